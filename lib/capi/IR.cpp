@@ -1,0 +1,104 @@
+#include "lib/capi/IR.h"
+
+#include <llvm/Support/SourceMgr.h>
+#include <mlir/Bytecode/BytecodeWriter.h>
+#include <mlir/CAPI/IR.h>
+#include <mlir/CAPI/Support.h>
+#include <mlir/CAPI/Utils.h>
+#include <mlir/IR/AsmState.h>
+#include <mlir/IR/BuiltinDialect.h>
+#include <mlir/IR/DialectResourceBlobManager.h>
+#include <mlir/Tools/ParseUtilities.h>
+
+using namespace mlir;
+
+DEFINE_C_API_PTR_METHODS(MlirshResources, FallbackAsmResourceMap)
+
+MlirshResources mlirshResourcesCreate(void) {
+  return wrap(new FallbackAsmResourceMap);
+}
+
+MlirOperation mlirshOperationParse(MlirContext context, MlirStringRef bytes, MlirStringRef name,
+                                   const MlirshParseConfig *config) {
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(bytes), unwrap(name)), {});
+  ParserConfig parser(unwrap(context), config->verify, unwrap(config->resources));
+  if (config->onReproducer)
+    parser.attachResourceParser("mlir_reproducer", [&](AsmParsedResourceEntry &entry) {
+      FailureOr<std::string> value = failure();
+      if (entry.getKind() != AsmResourceEntryKind::Bool)
+        value = entry.parseAsString();
+      else
+        value = std::string(entry.parseAsBool().value_or(false) ? "true" : "false");
+      if (succeeded(value))
+        config->onReproducer(wrap(entry.getKey()), wrap(StringRef(*value)), config->userData);
+      return LogicalResult(value);
+    });
+  return wrap(parseSourceFileForTool(sources, parser, config->implicitModule).release());
+}
+
+namespace {
+struct BufferedStream : detail::CallbackOstream {
+  BufferedStream(MlirStringCallback callback, void *userData)
+      : CallbackOstream(callback, userData) {
+    SetBufferSize(1 << 16);
+  }
+  ~BufferedStream() override { flush(); }
+};
+} // namespace
+
+void mlirshOperationPrint(MlirOperation op, MlirOpPrintingFlags flags, MlirshResources resources,
+                          MlirStringCallback callback, void *userData, MlirshLineCallback onLine,
+                          void *lineData) {
+  AsmState::LocationMap lines;
+  AsmState state(unwrap(op), *unwrap(flags), onLine ? &lines : nullptr, unwrap(resources));
+  {
+    BufferedStream stream(callback, userData);
+    unwrap(op)->print(stream, state);
+  }
+  if (onLine)
+    unwrap(op)->walk<WalkOrder::PreOrder>(
+        [&](Operation *each) { onLine(wrap(each), lines.lookup(each).first, lineData); });
+}
+
+void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
+                                  MlirStringCallback callback, void *userData) {
+  BufferedStream stream(callback, userData);
+  (void)writeBytecodeToFile(unwrap(op), stream, BytecodeWriterConfig(*unwrap(resources)));
+}
+
+MlirAttribute mlirshOperationGetAttribute(MlirOperation op, MlirStringRef name) {
+  if (!unwrap(op)->isRegistered() && unwrap(op)->getPropertiesStorageSize())
+    if (auto properties =
+            dyn_cast_if_present<DictionaryAttr>(unwrap(op)->getPropertiesAsAttribute()))
+      if (Attribute found = properties.get(unwrap(name)))
+        return wrap(found);
+  return wrap(unwrap(op)->getAttr(unwrap(name)));
+}
+
+void mlirshOperationCopyAttributes(MlirOperation op, MlirOperation from) {
+  unwrap(op)->setDiscardableAttrs(unwrap(from)->getRawDictionaryAttrs());
+  if (unwrap(op)->getPropertiesStorageSize())
+    unwrap(op)->copyProperties(unwrap(from)->getPropertiesStorage());
+}
+
+void mlirshContextForgetResources(MlirContext context) {
+  static std::vector<std::shared_ptr<DialectResourceBlobManager>> retired; // Attributes point here.
+  auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
+  retired.push_back(
+      std::exchange(blobs.blobManager, std::make_shared<DialectResourceBlobManager>()));
+}
+
+bool mlirshOperationIsIsolated(MlirOperation op) {
+  return unwrap(op)->mightHaveTrait<OpTrait::IsIsolatedFromAbove>();
+}
+
+bool mlirshOperationMightBeTerminator(MlirOperation op) {
+  return unwrap(op)->mightHaveTrait<OpTrait::IsTerminator>();
+}
+
+size_t mlirshOperationHashAttributes(MlirOperation op) {
+  Operation *operation = unwrap(op);
+  return llvm::hash_combine(operation->getName(), operation->getRawDictionaryAttrs(),
+                            operation->hashProperties());
+}

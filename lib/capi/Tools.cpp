@@ -1,0 +1,96 @@
+#include "lib/capi/Tools.h"
+
+#include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
+#include <llvm/FileCheck/FileCheck.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/xxhash.h>
+#include <mlir/CAPI/ExecutionEngine.h>
+#include <mlir/CAPI/IR.h>
+#include <mlir/CAPI/Support.h>
+#include <mlir/ExecutionEngine/OptUtils.h>
+#include <mlir/IR/Diagnostics.h>
+
+using namespace mlir;
+
+static std::vector<StringRef> toVector(const char *const *list) {
+  std::vector<StringRef> result;
+  for (; list && *list; ++list)
+    result.emplace_back(*list);
+  return result;
+}
+
+bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringRef input,
+                     const MlirshFileCheckConfig *config) {
+  llvm::FileCheckRequest request;
+  request.CheckPrefixes = toVector(config->prefixes);
+  request.ImplicitCheckNot = toVector(config->implicitCheckNot);
+  request.GlobalDefines = toVector(config->defines);
+  request.MatchFullLines = config->matchFullLines;
+  request.NoCanonicalizeWhiteSpace = config->strictWhitespace;
+  request.IgnoreCase = config->ignoreCase;
+  request.EnableVarScope = true; // As MLIR's lit configuration sets it.
+  request.AllowUnusedPrefixes = true;
+  llvm::FileCheck checker(request);
+  llvm::SourceMgr sources;
+  auto add = [&](StringRef text, StringRef name, SmallVectorImpl<char> &storage) {
+    StringRef clean =
+        checker.CanonicalizeFile(*llvm::MemoryBuffer::getMemBufferCopy(text), storage);
+    sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(clean, name), {});
+    return clean;
+  };
+  SmallString<0> checkStorage;
+  SmallString<0> inputStorage;
+  return checker.ValidateCheckPrefixes() &&
+         !checker.readCheckFile(sources, add(unwrap(checks), unwrap(checksName), checkStorage)) &&
+         checker.checkInput(sources, add(unwrap(input), "<output>", inputStorage));
+}
+
+bool mlirshVerifyDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,
+                             bool onlyExpected, void (*action)(void *), void *userData) {
+  using Level = SourceMgrDiagnosticVerifierHandler::Level;
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(text), unwrap(name)), {});
+  unwrap(context)->printOpOnDiagnostic(false);
+  SourceMgrDiagnosticVerifierHandler handler(sources, unwrap(context),
+                                             onlyExpected ? Level::OnlyExpected : Level::All);
+  action(userData);
+  return succeeded(handler.verify());
+}
+
+MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, unsigned optLevel,
+                                                const char *const *libraries,
+                                                MlirStringCallback onError, void *userData) {
+  auto report = [&](llvm::Error error) {
+    onError(wrap(StringRef(llvm::toString(std::move(error)))), userData);
+    return MlirExecutionEngine{nullptr};
+  };
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmParser();
+  llvm::InitializeNativeTargetAsmPrinter();
+  auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!builder)
+    return report(builder.takeError());
+  auto level = static_cast<llvm::CodeGenOptLevel>(optLevel);
+  auto machine = builder->setCodeGenOptLevel(level).createTargetMachine();
+  if (!machine)
+    return report(machine.takeError());
+
+  auto optimize = makeOptimizingTransformer(optLevel, 0, machine->get());
+  std::vector<StringRef> paths = toVector(libraries);
+  ExecutionEngineOptions options;
+  options.transformer = optimize;
+  options.jitCodeGenOptLevel = level;
+  options.sharedLibPaths = paths;
+  options.enablePerfNotificationListener = false;
+  auto engine = ExecutionEngine::create(unwrap(op), options, std::move(*machine));
+  return engine ? wrap(engine->release()) : report(engine.takeError());
+}
+
+unsigned mlirshEditDistance(MlirStringRef a, MlirStringRef b, unsigned limit) {
+  return unwrap(a).edit_distance_insensitive(unwrap(b), true, limit);
+}
+
+uint64_t mlirshHashBytes(const void *bytes, size_t length) {
+  return llvm::xxh3_64bits(ArrayRef(static_cast<const uint8_t *>(bytes), length));
+}

@@ -1,0 +1,45 @@
+// Parts of LLVM's tools that have no C API: FileCheck, -verify-diagnostics and mlir-runner's JIT.
+#ifndef MLIRSH_CAPI_TOOLS_H
+#define MLIRSH_CAPI_TOOLS_H
+
+#include <mlir-c/ExecutionEngine.h>
+#include <mlir-c/IR.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// FileCheck's options. The lists end with a null.
+typedef struct {
+  const char *const *prefixes;
+  const char *const *implicitCheckNot;
+  const char *const *defines;
+  bool matchFullLines;
+  bool strictWhitespace;
+  bool ignoreCase;
+} MlirshFileCheckConfig;
+
+/// Runs LLVM's FileCheck, which explains a mismatch on standard error.
+bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringRef input,
+                     const MlirshFileCheckConfig *config);
+
+/// Calls `action`, and checks the diagnostics that it causes against the `expected-*` comments in
+/// `text`, as -verify-diagnostics does. Differences go to standard error.
+bool mlirshVerifyDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,
+                             bool onlyExpected, void (*action)(void *), void *userData);
+
+/// Like mlirExecutionEngineCreate, but it gives its errors and leaves no perf map in the home
+/// folder. `libraries` ends with a null.
+MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, unsigned optLevel,
+                                                const char *const *libraries,
+                                                MlirStringCallback onError, void *userData);
+
+/// Insertions, deletions and replacements between two words; anything above `limit` is limit + 1.
+unsigned mlirshEditDistance(MlirStringRef a, MlirStringRef b, unsigned limit);
+
+uint64_t mlirshHashBytes(const void *bytes, size_t length);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

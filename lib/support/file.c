@@ -1,0 +1,165 @@
+#include "lib/support/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/support/error.h"
+#include "lib/support/interrupt.h"
+
+bool file_check_encoding(const char *name, Span *text, GError **error) {
+  if (span_starts_with(*text, "\xff\xfe") || span_starts_with(*text, "\xfe\xff") ||
+      (text->length >= 4 && !text->data[0] != !text->data[1] && !text->data[0] == !text->data[2] &&
+       !text->data[1] == !text->data[3]))
+    return fail(error, FAILURE_IO, "%s is UTF-16; save it as UTF-8", name);
+  if (span_starts_with(*text, "\xef\xbb\xbf"))
+    *text = span_between(text->data + 3, span_end(*text));
+  return true;
+}
+
+static bool refuse_size(const char *name, GError **error) {
+  return fail(error, FAILURE_IO, "%s is larger than the limit of %s", name,
+              figure_bytes(FILE_SIZE_LIMIT).text);
+}
+
+/// Reads through stdio, because a script on standard input may have buffered the start.
+static bool read_stream(FILE *stream, const char *name, GString *contents, GError **error) {
+  for (;;) {
+    size_t used = contents->len, room = MAX(contents->allocated_len - used - 1, 1 << 16);
+    g_string_set_size(contents, used + room);
+    g_string_set_size(contents, used + fread(contents->str + used, 1, room, stream));
+    if (!interrupt_check(error))
+      return false;
+    if (ferror(stream))
+      return fail_errno(error, "read %s", name);
+    if (contents->len > FILE_SIZE_LIMIT)
+      return refuse_size(name, error);
+    // No text or bytecode starts with zeros, and /dev/zero should not be read to the limit.
+    if (feof(stream) || (contents->len >= 8 && memcmp(contents->str, "\0\0\0\0\0\0\0", 8) == 0))
+      return true;
+  }
+}
+
+GBytes *file_read(const char *path, GError **error) {
+  bool is_stdin = strcmp(path, "-") == 0;
+  const char *name = is_stdin ? "standard input" : path;
+  FILE *stream = is_stdin ? stdin : fopen(path, "re");
+  if (!stream) {
+    fail_errno(error, "read %s", name);
+    return NULL;
+  }
+  struct stat status = {0};
+  fstat(fileno(stream), &status);
+  bool ok = true;
+  if (S_ISDIR(status.st_mode))
+    ok = fail(error, FAILURE_IO, "%s is a folder (directory), not a file", name);
+  else if ((size_t)status.st_size > FILE_SIZE_LIMIT)
+    ok = refuse_size(name, error);
+  g_autoptr(GString) contents = g_string_sized_new(ok ? status.st_size + 2 : 0);
+  ok = ok && read_stream(stream, name, contents, error);
+  if (is_stdin)
+    clearerr(stream);
+  else
+    fclose(stream);
+  Span text = {contents->str, contents->len};
+  if (!ok || !file_check_encoding(name, &text, error))
+    return NULL;
+  g_string_erase(contents, 0, text.data - contents->str);
+  return g_string_free_to_bytes(g_steal_pointer(&contents));
+}
+
+bool file_write_fd(int fd, Span contents) {
+  while (contents.length) {
+    ssize_t written = write(fd, contents.data, contents.length);
+    if (written < 0 && errno != EINTR)
+      return false;
+    if (written > 0)
+      contents = span_between(contents.data + written, span_end(contents));
+  }
+  return true;
+}
+
+/// Follows symbolic links to the name that holds, or will hold, the contents.
+static char *follow_links(const char *path) {
+  char *target = g_strdup(path);
+  for (int hops = 0; hops < 40; hops++) {
+    g_autofree char *link = g_file_read_link(target, NULL);
+    if (!link)
+      break;
+    g_autofree char *folder = g_path_get_dirname(target);
+    g_free(target);
+    target = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
+  }
+  return target;
+}
+
+bool file_write(const char *path, Span contents, GError **error) {
+  struct stat status;
+  bool exists = stat(path, &status) == 0;
+  if ((exists && !S_ISREG(status.st_mode)) || g_str_has_prefix(path, "/dev/fd/") ||
+      g_str_has_prefix(path, "/dev/std")) {
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return (fd >= 0 && file_write_fd(fd, contents)) || fail_errno(error, "write %s", path);
+  }
+  if (exists && access(path, W_OK) != 0)
+    return fail_errno(error, "write %s", path);
+  g_autofree char *target = follow_links(path);
+  g_autoptr(GError) failure = NULL;
+  if (!g_file_set_contents_full(target, contents.data, (gssize)contents.length,
+                                G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                exists ? (int)(status.st_mode & 0777) : 0666, &failure))
+    return fail(error, FAILURE_IO, "cannot write %s:%s", path,
+                strrchr(failure->message, ':') ? strrchr(failure->message, ':') + 1 : " it failed");
+  if (exists)
+    chmod(target, status.st_mode & 0777);
+  return true;
+}
+
+int file_in_memory(Span contents, GError **error) {
+  int fd = memfd_create("mlirsh", MFD_CLOEXEC);
+  if (fd >= 0 && file_write_fd(fd, contents) && lseek(fd, 0, SEEK_SET) == 0)
+    return fd;
+  fail_errno(error, "make a file in memory");
+  file_close(&fd);
+  return -1;
+}
+
+GBytes *file_map(int fd) {
+  g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, false, NULL);
+  return mapping ? g_mapped_file_get_bytes(mapping) : NULL;
+}
+
+char *file_stamp(const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return g_strdup("");
+  return g_strdup_printf("%ju:%jd:%jd.%ld", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+                         (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+bool file_same(const char *a, const char *b) {
+  struct stat left, right;
+  return stat(a, &left) == 0 && stat(b, &right) == 0 && left.st_dev == right.st_dev &&
+         left.st_ino == right.st_ino;
+}
+
+char *file_expand_home(const char *path) {
+  if (path[0] != '~')
+    return g_strdup(path);
+  const char *rest = strchrnul(path, '/');
+  if (rest == path + 1)
+    return g_strconcat(g_get_home_dir(), rest, NULL);
+  g_autofree char *user = span_copy(span_between(path + 1, rest));
+  const struct passwd *entry = getpwnam(user);
+  return entry ? g_strconcat(entry->pw_dir, rest, NULL) : g_strdup(path);
+}
+
+void file_close(int *fd) {
+  if (*fd >= 0)
+    close(*fd);
+  *fd = -1;
+}

@@ -1,0 +1,43 @@
+// Reading and writing whole files, on disk and in memory.
+#ifndef MLIRSH_SUPPORT_FILE_H
+#define MLIRSH_SUPPORT_FILE_H
+
+#include "lib/support/text.h"
+
+/// The most that is read from one file.
+#define FILE_SIZE_LIMIT ((size_t)4 << 30)
+
+/// A file's bytes, followed by an uncounted NUL and without a UTF-8 byte-order mark. The path "-"
+/// is standard input. UTF-16 is refused by name.
+GBytes *file_read(const char *path, GError **error);
+
+/// Refuses text that starts as UTF-16 does, and moves past a UTF-8 byte-order mark.
+bool file_check_encoding(const char *name, Span *text, GError **error);
+
+/// Replaces a file in one step, through symbolic links and keeping its mode. Devices and pipes are
+/// written in place.
+bool file_write(const char *path, Span contents, GError **error);
+
+/// Writes everything; false, with errno set, if that fails.
+bool file_write_fd(int fd, Span contents);
+
+/// A file with no name, which vanishes with its last descriptor; -1 on failure.
+int file_in_memory(Span contents, GError **error);
+
+/// Everything in an open regular file, without copying it.
+GBytes *file_map(int fd);
+
+/// Changes whenever the file does. Empty if there is no such file.
+char *file_stamp(const char *path);
+
+bool file_same(const char *a, const char *b);
+
+/// Replaces a leading `~` or `~user` by that home folder.
+char *file_expand_home(const char *path);
+
+void file_close(int *fd);
+
+/// Closes a descriptor at the end of its scope.
+#define AUTO_CLOSE __attribute__((cleanup(file_close)))
+
+#endif

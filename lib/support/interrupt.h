@@ -1,0 +1,20 @@
+// Ctrl-C. The handler only sets a flag; whoever waits looks at it.
+#ifndef MLIRSH_SUPPORT_INTERRUPT_H
+#define MLIRSH_SUPPORT_INTERRUPT_H
+
+#include "lib/support/base.h"
+
+/// Catches SIGINT so that it breaks system calls, and makes failed writes errors, not signals.
+void interrupt_install(void);
+
+/// Gives a program that is about to start the default handling of those signals.
+void interrupt_restore_defaults(void);
+
+void interrupt_request(void);
+bool interrupt_requested(void);
+void interrupt_clear(void);
+
+/// Fails with FAILURE_INTERRUPTED if Ctrl-C was pressed.
+bool interrupt_check(GError **error);
+
+#endif

@@ -1,0 +1,21 @@
+// Finding ops in printed IR by its indentation, without parsing it.
+#ifndef MLIRSH_SUPPORT_IR_TEXT_H
+#define MLIRSH_SUPPORT_IR_TEXT_H
+
+#include "lib/support/text.h"
+
+size_t ir_text_indent(Span line);
+
+/// The lines of the op whose first line starts `text`, with its regions.
+Span ir_text_op_at(Span text);
+
+/// The name of the symbol that a line defines, without `@` or quotes; empty if it defines none.
+Span ir_text_defined_symbol(Span line);
+
+/// The lines of the outermost op that defines `symbol`; empty if there is none.
+Span ir_text_find_symbol(Span text, Span symbol);
+
+/// Writes the lines without the indentation of the first.
+void ir_text_write_outdented(Span text, MlirStringCallback write, void *data);
+
+#endif

@@ -1,0 +1,144 @@
+#include "lib/support/text.h"
+
+#include <time.h>
+
+#include "lib/capi/Tools.h"
+
+Span span_of_bytes(GBytes *bytes) {
+  gsize length = 0;
+  const char *data = bytes ? g_bytes_get_data(bytes, &length) : NULL;
+  return (Span){data ?: "", length};
+}
+
+Span span_trim(Span span) {
+  while (span.length && g_ascii_isspace(span.data[0]))
+    span = (Span){span.data + 1, span.length - 1};
+  while (span.length && g_ascii_isspace(span.data[span.length - 1]))
+    span.length--;
+  return span;
+}
+
+bool span_next_line(Span *rest, Span *line) {
+  if (!rest->length)
+    return false;
+  const char *newline = memchr(rest->data, '\n', rest->length);
+  *line = span_between(rest->data, newline ?: span_end(*rest));
+  *rest = span_between(newline ? newline + 1 : span_end(*rest), span_end(*rest));
+  if (line->length && line->data[line->length - 1] == '\r')
+    line->length--;
+  return true;
+}
+
+int span_count_lines(Span text) {
+  int count = 0;
+  for (Span line; span_next_line(&text, &line);)
+    count++;
+  return count;
+}
+
+Span span_lines(Span text, int first, int last) {
+  Span line;
+  int number = 1;
+  while (number < first && span_next_line(&text, &line))
+    number++;
+  const char *start = text.data;
+  while (number <= last && span_next_line(&text, &line))
+    number++;
+  return span_between(start, text.data);
+}
+
+void text_append(Span piece, void *string) {
+  g_string_append_len(string, piece.data, (gssize)piece.length);
+}
+
+void text_write(Span piece, void *file) {
+  fwrite(piece.data, 1, piece.length, file);
+}
+
+void text_collect(Span piece, void *array) {
+  g_ptr_array_add(array, span_copy(piece));
+}
+
+int text_compare(gconstpointer a, gconstpointer b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *text_nearest(const char *word, const GPtrArray *candidates) {
+  size_t length = strlen(word);
+  if (length == 0 || length > 200)
+    return NULL;
+  unsigned limit = length < 3 ? 1 : MAX(2, length / 3);
+  const char *nearest = NULL, *container = NULL;
+  unsigned best = limit + 1;
+  EACH (const char, candidate, candidates) {
+    unsigned distance = mlirshEditDistance(span_of(word), span_of(candidate), limit);
+    if (distance < best) {
+      best = distance;
+      nearest = candidate;
+    }
+    if (length >= 4 && strstr(candidate, word) &&
+        (!container || strlen(candidate) < strlen(container)))
+      container = candidate;
+  }
+  // A word that is part of a name is more often that name cut short than a far misspelling.
+  return container && best > 2 ? container : nearest;
+}
+
+char *text_did_you_mean(const char *word, const GPtrArray *candidates) {
+  const char *nearest = text_nearest(word, candidates);
+  return nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : g_strdup("");
+}
+
+void text_append_visible(GString *out, Span text) {
+  const char *plain = text.data, *end = span_end(text);
+  for (const char *at = text.data; at < end;) {
+    guchar byte = *at;
+    if ((byte >= ' ' && byte < 0x7f) || byte == '\n' || byte == '\t') {
+      at++;
+      continue;
+    }
+    gunichar character = byte < 0x80 ? byte : g_utf8_get_char_validated(at, end - at);
+    if (g_unichar_validate(character) && !g_unichar_iscntrl(character)) {
+      at = g_utf8_next_char(at);
+      continue;
+    }
+    text_append(span_between(plain, at), out);
+    g_string_append_printf(out, "\\%02X", byte);
+    plain = ++at;
+  }
+  text_append(span_between(plain, end), out);
+}
+
+bool text_to_int(const char *text, int minimum, int maximum, int *value) {
+  gint64 number = 0;
+  if (!g_ascii_string_to_signed(text, 10, minimum, maximum, &number, NULL))
+    return false;
+  *value = (int)number;
+  return true;
+}
+
+Figure figure_seconds(double seconds) {
+  Figure figure;
+  if (seconds >= 1)
+    g_snprintf(figure.text, sizeof figure.text, "%.2f s", seconds);
+  else if (seconds >= 1e-5)
+    g_snprintf(figure.text, sizeof figure.text, "%.2f ms", seconds * 1e3);
+  else
+    g_snprintf(figure.text, sizeof figure.text, "%.3f us", seconds * 1e6);
+  return figure;
+}
+
+Figure figure_bytes(uint64_t bytes) {
+  Figure figure;
+  g_autofree char *text = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+  g_auto(GStrv) words = g_strsplit(text, "\u00a0", 2); // GLib joins them with a no-break space.
+  g_snprintf(figure.text, sizeof figure.text, "%s%s%s", words[0], words[1] ? " " : "",
+             words[1] ?: "");
+  return figure;
+}
+
+double clock_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
