@@ -1,0 +1,40 @@
+#include "lib/model/source.h"
+
+Source *source_new(const char *name, GBytes *bytes) {
+  Source *source = g_new0(Source, 1);
+  source->references = 1;
+  source->name = g_strdup(name);
+  source->bytes = bytes;
+  return source;
+}
+
+Source *source_from_text(const char *name, Span text) {
+  return source_new(name, g_string_free_to_bytes(g_string_new_len(text.data, (gssize)text.length)));
+}
+
+Source *source_ref(const Source *source) {
+  ((Source *)source)->references++;
+  return (Source *)source;
+}
+
+void source_unref(Source *source) {
+  if (--source->references)
+    return;
+  g_free(source->name);
+  g_free(source->path);
+  g_bytes_unref(source->bytes);
+  g_free(source->run_line);
+  g_clear_pointer(&source->dumps, g_array_unref);
+  g_free(source);
+}
+
+bool source_equal(const Source *a, const Source *b) {
+  return a && b && strcmp(a->name, b->name) == 0 && g_strcmp0(a->path, b->path) == 0 &&
+         g_strcmp0(a->run_line, b->run_line) == 0 && a->choice.line == b->choice.line &&
+         a->choice.chunk == b->choice.chunk && a->choice.run == b->choice.run &&
+         a->choice.log == b->choice.log && g_bytes_equal(a->bytes, b->bytes);
+}
+
+bool source_is_bytecode(const Source *source) {
+  return span_starts_with(span_of_bytes(source->bytes), "ML\xefR");
+}

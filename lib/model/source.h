@@ -1,0 +1,37 @@
+// A source module: its bytes as they were loaded, and where they came from.
+#ifndef MLIRSH_MODEL_SOURCE_H
+#define MLIRSH_MODEL_SOURCE_H
+
+#include "lib/support/text.h"
+
+/// How a file was asked for, so that `reload` can ask again. Zero means not given.
+typedef struct {
+  int line;
+  int chunk;
+  int run;
+  bool log;
+} SourceChoice;
+
+/// Shared, and not changed once it is in a plan.
+typedef struct {
+  int references;
+  char *name;    ///< As locations show it.
+  char *path;    ///< The file to reload, or null.
+  GBytes *bytes; ///< Followed by a NUL. A part of a file is padded to keep its line numbers.
+  SourceChoice choice;
+  char *run_line; ///< The RUN line that goes with it, or null.
+  GArray *dumps;  ///< The LogDumps of a log; null for a module.
+} Source;
+
+/// Takes the caller's reference to `bytes`.
+Source *source_new(const char *name, GBytes *bytes);
+Source *source_from_text(const char *name, Span text);
+
+Source *source_ref(const Source *source);
+void source_unref(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_unref)
+
+bool source_equal(const Source *a, const Source *b);
+bool source_is_bytecode(const Source *source);
+
+#endif

@@ -1,0 +1,33 @@
+// Reads mlir-opt's flag spelling, up to a whole pasted command or RUN line. Nothing is executed.
+#ifndef MLIRSH_PIPELINE_COMMAND_LINE_H
+#define MLIRSH_PIPELINE_COMMAND_LINE_H
+
+#include "lib/pipeline/step.h"
+
+typedef struct {
+  GPtrArray *steps;   ///< Of every *-opt in the command, in order, checked and nested.
+  GPtrArray *flags;   ///< Their other words, each flag as "--name" or "--name=value".
+  GPtrArray *others;  ///< The other programs in the command, each as a list of words.
+  bool merges_errors; ///< It has `2>&1`.
+} CommandLine;
+
+void command_line_clear(CommandLine *line);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommandLine, command_line_clear)
+
+/// Whether `text` is flags or a command, and not a textual pipeline.
+bool command_line_recognise(const char *text);
+
+bool command_line_parse(const char *text, const char *root, bool any_dialect, CommandLine *line,
+                        GError **error);
+
+/// The value of a flag in `flags`: null if it is absent, empty if it has none.
+const char *command_line_flag(const CommandLine *line, const char *name);
+
+/// The words of the first of `others` whose program name starts with `program`, or null.
+const char *const *command_line_other(const CommandLine *line, const char *program);
+
+/// If `words[*index]` is the flag `name` with one dash or two, gives its value, which may be the
+/// next word, and moves `index` to the last word used.
+const char *command_line_take_value(const char *const *words, guint *index, const char *name);
+
+#endif
