@@ -1,0 +1,190 @@
+#include "lib/engine/cache.h"
+
+#include <math.h>
+
+enum { NODE_LIMIT = 3 * STEP_LIMIT };
+static const int64_t SMALLEST_BUDGET = (int64_t)96 << 20;
+
+typedef struct {
+  Source *source;
+  char *variant; // The settings and anchor that the results depend on.
+  Node *node;
+} Root;
+
+struct Cache {
+  const Settings *settings;
+  GPtrArray *roots;
+  GPtrArray *checkpoints; // The nodes that have one.
+  guint64 clock;
+  guint node_count;
+  int64_t memory; // At least what the checkpoints hold together.
+};
+
+Cache *cache_new(const Settings *settings) {
+  Cache *cache = g_new0(Cache, 1);
+  *cache = (Cache){settings, g_ptr_array_new(), g_ptr_array_new(), 0, 0, 0};
+  return cache;
+}
+
+static Node *node_new(Cache *cache, Node *parent) {
+  Node *node = g_new0(Node, 1);
+  node->parent = parent;
+  node->children = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  cache->node_count++;
+  return node;
+}
+
+static void add_child(gpointer key G_GNUC_UNUSED, gpointer child, gpointer nodes) {
+  g_ptr_array_add(nodes, child);
+}
+
+/// Chains are thousands of nodes long, so trees are walked without recursion.
+static void tree_free(Cache *cache, Node *top) {
+  g_autoptr(GPtrArray) pending = g_ptr_array_new();
+  g_ptr_array_add(pending, top);
+  while (pending->len) {
+    Node *node = g_ptr_array_steal_index_fast(pending, pending->len - 1);
+    g_hash_table_foreach(node->children, add_child, pending);
+    g_hash_table_unref(node->children);
+    cache_drop_checkpoint(cache, node);
+    json_decref(node->result.review);
+    json_decref(node->result.passes);
+    if (node->result.transcript)
+      g_string_free(node->result.transcript, true);
+    g_free(node);
+    cache->node_count--;
+  }
+}
+
+static void remove_root(Cache *cache, guint index) {
+  Root *root = g_ptr_array_steal_index(cache->roots, index);
+  tree_free(cache, root->node);
+  source_unref(root->source);
+  g_free(root->variant);
+  g_free(root);
+}
+
+void cache_forget(Cache *cache, const Source *source) {
+  for (guint i = cache->roots->len; i-- > 0;)
+    if (!source || ((const Root *)cache->roots->pdata[i])->source == source)
+      remove_root(cache, i);
+}
+
+void cache_free(Cache *cache) {
+  cache_forget(cache, NULL);
+  g_ptr_array_unref(cache->roots);
+  g_ptr_array_unref(cache->checkpoints);
+  g_free(cache);
+}
+
+static Node *root_node(Cache *cache, const Plan *plan) {
+  g_autofree char *variant = g_strdup_printf("%d%d%s", cache->settings->verifier,
+                                             cache->settings->allow_unregistered, plan->anchor);
+  EACH (const Root, root, cache->roots)
+    if (root->source == plan->source && strcmp(root->variant, variant) == 0)
+      return root->node;
+  Root *root = g_new(Root, 1);
+  *root = (Root){source_ref(plan->source), g_steal_pointer(&variant), node_new(cache, NULL)};
+  g_ptr_array_add(cache->roots, root);
+  return root->node;
+}
+
+GPtrArray *cache_path(Cache *cache, const Plan *plan, int last) {
+  GPtrArray *path = g_ptr_array_sized_new(last + 1);
+  Node *node = root_node(cache, plan);
+  g_ptr_array_add(path, node);
+  for (int number = 1; number <= last; number++) {
+    g_autofree char *key = plan_step_key(plan_step(plan, number));
+    Node *child = g_hash_table_lookup(node->children, key);
+    if (!child)
+      g_hash_table_insert(node->children, g_steal_pointer(&key), child = node_new(cache, node));
+    g_ptr_array_add(path, node = child);
+  }
+  return path;
+}
+
+void cache_touch(Cache *cache, Node *node) {
+  node->used = ++cache->clock;
+}
+
+void cache_add_checkpoint(Cache *cache, Node *node, Process *process) {
+  cache_drop_checkpoint(cache, node);
+  node->checkpoint = process;
+  node->resident = process_own_memory(process->pid);
+  cache->memory += node->resident;
+  cache_touch(cache, node);
+  g_ptr_array_add(cache->checkpoints, node);
+}
+
+void cache_drop_checkpoint(Cache *cache, Node *node) {
+  if (node->checkpoint)
+    g_ptr_array_remove(cache->checkpoints, node);
+  g_clear_pointer(&node->checkpoint, process_free);
+}
+
+/// The time that a checkpoint saves, less the longer it has lain unused. Evicting one adds its time
+/// to the next, so the old ones thin out evenly, and dear steps keep theirs.
+static double worth(const Cache *cache, const Node *node) {
+  double seconds = 0.001 + node->result.seconds;
+  for (const Node *above = node->parent; above && !above->checkpoint; above = above->parent)
+    seconds += above->result.seconds;
+  guint64 age = cache->clock - node->used;
+  return age < 2 ? 1e9 - (double)age : seconds / (double)age;
+}
+
+static bool evict_one(Cache *cache, const Node *keep) {
+  Node *victim = NULL;
+  double least = INFINITY;
+  EACH (Node, node, cache->checkpoints)
+    if (node != keep && worth(cache, node) < least) {
+      least = worth(cache, node);
+      victim = node;
+    }
+  if (victim)
+    cache_drop_checkpoint(cache, victim);
+  return victim;
+}
+
+static int64_t budget(const Cache *cache) {
+  if (cache->settings->memory != SETTING_AUTO)
+    return cache->settings->memory;
+  int64_t largest = 0;
+  EACH (const Node, node, cache->checkpoints)
+    largest = MAX(largest, node->resident);
+  return MIN(MAX(3 * largest, SMALLEST_BUDGET), settings_machine_memory() / 4);
+}
+
+static int64_t measure(const Cache *cache) {
+  process_wait_for_freed(); // Until then they share in the pages.
+  int64_t total = 0;
+  EACH (const Node, node, cache->checkpoints)
+    total += process_shared_memory(node->checkpoint->pid);
+  return total;
+}
+
+void cache_trim(Cache *cache, const Node *keep) {
+  while (cache->checkpoints->len > CHECKPOINT_LIMIT)
+    evict_one(cache, keep);
+  // Measuring is slow, so it waits until the upper bound is over the budget, and evicts by the
+  // average size before it measures again.
+  int64_t allowed = budget(cache);
+  while (cache->memory > allowed && (cache->memory = measure(cache)) > allowed) {
+    int64_t each = cache->memory / MAX(cache->checkpoints->len, 1);
+    for (int64_t over = cache->memory - allowed; over > 0; over -= each)
+      if (!evict_one(cache, keep))
+        return;
+  }
+}
+
+void cache_collect(Cache *cache) {
+  for (guint i = cache->roots->len; i-- > 0;) {
+    const Source *source = ((const Root *)cache->roots->pdata[i])->source;
+    int ours = 0;
+    for (guint k = 0; source->references <= 8 && k < cache->roots->len; k++)
+      ours += ((const Root *)cache->roots->pdata[k])->source == source;
+    if (source->references == ours)
+      remove_root(cache, i);
+  }
+  while (cache->node_count > NODE_LIMIT)
+    remove_root(cache, 0);
+}

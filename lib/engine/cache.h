@@ -1,0 +1,54 @@
+// What is known about each prefix of each plan, and which prefixes have a checkpoint. Plans that
+// start alike share nodes. All of it can be recomputed, so any of it may be dropped.
+#ifndef MLIRSH_ENGINE_CACHE_H
+#define MLIRSH_ENGINE_CACHE_H
+
+#include "lib/engine/process.h"
+#include "lib/model/plan.h"
+#include "lib/model/settings.h"
+#include "lib/support/error.h"
+
+enum { CHECKPOINT_LIMIT = 64 };
+
+typedef struct {
+  json_t *review;      ///< The census (see lib/ir/census.h); null until the step has succeeded.
+  double seconds;      ///< As first measured.
+  json_t *passes;      ///< The seconds of each pass, if the step has several.
+  GString *transcript; ///< The start of what it wrote to standard error, or null.
+  bool failed;         ///< When it was last tried, in the way that `failure` says.
+  FailureKind failure;
+  bool advised; ///< For the caller: the user has heard that the step matches no op.
+} StepResult;
+
+typedef struct Node Node;
+typedef struct Cache Cache;
+
+struct Node {
+  StepResult result;
+  Process *checkpoint;
+  int64_t resident; ///< The checkpoint's memory, counting what it shares.
+  Node *parent;
+  GHashTable *children;
+  guint64 used;
+};
+
+Cache *cache_new(const Settings *settings);
+void cache_free(Cache *cache);
+
+/// The nodes of steps 0 to `last`. They stay valid until cache_collect or cache_forget.
+GPtrArray *cache_path(Cache *cache, const Plan *plan, int last);
+
+void cache_add_checkpoint(Cache *cache, Node *node, Process *process);
+void cache_drop_checkpoint(Cache *cache, Node *node);
+void cache_touch(Cache *cache, Node *node);
+
+/// Evicts checkpoints until they fit their limits, or only `keep` is left.
+void cache_trim(Cache *cache, const Node *keep);
+
+/// Drops the nodes of sources that nobody holds, and the oldest if there are very many.
+void cache_collect(Cache *cache);
+
+/// Drops all that is known about a source, or about every source if it is null.
+void cache_forget(Cache *cache, const Source *source);
+
+#endif

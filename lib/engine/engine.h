@@ -1,0 +1,93 @@
+// Computes the IR at any step of any plan, in processes whose death costs nothing, and reuses what
+// it can. See docs/architecture.md.
+#ifndef MLIRSH_ENGINE_ENGINE_H
+#define MLIRSH_ENGINE_ENGINE_H
+
+#include "lib/engine/cache.h"
+#include "lib/ir/module.h"
+
+typedef struct Engine Engine;
+
+typedef struct {
+  /// Whole lines of a job's standard error, with diagnostic records (see lib/ir/diagnostic.h).
+  void (*log)(Span lines, const Source *source, void *data);
+  /// What is being waited for; called many times a second.
+  void (*progress)(const char *text, void *data);
+  void *data;
+} EngineObserver;
+
+Engine *engine_new(const Settings *settings, EngineObserver observer);
+void engine_free(Engine *engine);
+
+const Settings *engine_settings(const Engine *engine);
+
+/// Makes sure that the results of steps 0 to `step` are known.
+bool engine_reach(Engine *engine, const Plan *plan, int step, GError **error);
+
+/// The StepResults of steps 0 to `last`, known or not. Valid until engine_tidy or engine_forget.
+GPtrArray *engine_results(Engine *engine, const Plan *plan, int last);
+
+/// The last step up to which all results are known; -1 if not even the source's is.
+int engine_known(Engine *engine, const Plan *plan);
+
+/// The census at a step, computed if need be. Valid as the results are.
+json_t *engine_census(Engine *engine, const Plan *plan, int step, GError **error);
+
+typedef struct {
+  json_t *value;
+  GBytes *text; ///< What the query wrote. It is there even if the query then failed or died.
+} Reply;
+
+void reply_clear(Reply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
+
+typedef struct {
+  const Plan *plan; ///< Null for a query that needs no module.
+  int step;
+  Query query;
+  json_t *arguments; ///< May be null.
+  double time_limit; ///< Replaces `set timeout`, if it is shorter.
+  bool has_effects;  ///< It must not start before the IR is known to be valid.
+} Question;
+
+/// Runs a query on the IR at a step.
+bool engine_ask(Engine *engine, const Question *question, Reply *reply, GError **error);
+
+/// Gets each answer, or the failure, as it comes. Returning false ends the batch.
+typedef bool (*AnswerCallback)(guint index, Reply *reply, const GError *failure, void *data);
+
+/// Runs queries side by side. It fails only if a step that one needs does, or on Ctrl-C.
+bool engine_ask_all(Engine *engine, const Question *questions, guint count, AnswerCallback callback,
+                    void *data, GError **error);
+
+/// Runs a query that calls worker_pause. `meanwhile` gets the pid of the paused job, and a
+/// descriptor that lets it go on once anything has closed it.
+bool engine_hold(Engine *engine, const Question *question,
+                 bool (*meanwhile)(pid_t pid, void *data, GError **error), void *data,
+                 GError **error);
+
+/// A search keeps what its jobs print from the user, and names its own progress. Each step that it
+/// tries gets at most `time_limit` seconds, if that is not 0. Searches nest.
+typedef struct {
+  Engine *engine;
+  const char *outer_label;
+  double outer_limit;
+} EngineSearch;
+
+EngineSearch engine_begin_search(Engine *engine, const char *label, double time_limit);
+void engine_end_search(EngineSearch *search);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EngineSearch, engine_end_search)
+
+/// Adds to the progress of a search, as in "12 of 290".
+void engine_report_progress(Engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/// Drops what is known about a source, or about all if it is null.
+void engine_forget(Engine *engine, const Source *source);
+
+/// Frees what is no longer needed. Call it between commands.
+void engine_tidy(Engine *engine);
+
+/// Puts "step 3, func.func(cse), " before the message of a failure that names a step.
+void engine_name_step(const Plan *plan, GError **error);
+
+#endif

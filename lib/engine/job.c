@@ -1,0 +1,255 @@
+#include "lib/engine/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/engine/channel.h"
+#include "lib/engine/worker.h"
+#include "lib/model/host.h"
+#include "lib/support/file.h"
+#include "lib/support/interrupt.h"
+#include "lib/support/json.h"
+
+enum { STATUS_SLOTS = 256, TICK_MILLISECONDS = 20, LOG_PIECE = 1 << 20 };
+
+static GPtrArray *active;
+static JobStatus *slots; // Shared with every worker.
+
+static Job *job_new(void) {
+  active = active ?: g_ptr_array_new();
+  if (!active->len)
+    process_reap();
+  Job *job = g_new0(Job, 1);
+  job->log = job->out = -1;
+  g_ptr_array_add(active, job);
+  return job;
+}
+
+/// Slots are used in turn, so that a job that was just killed is gone before its own is used again.
+static JobStatus *next_slot(void) {
+  static guint turn;
+  if (!slots) {
+    void *memory = mmap(NULL, sizeof *slots * STATUS_SLOTS, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+      return NULL;
+    slots = memory;
+  }
+  for (;;) {
+    JobStatus *slot = &slots[turn++ % STATUS_SLOTS];
+    bool taken = false;
+    EACH (const Job, job, active)
+      taken |= job->status == slot;
+    if (!taken)
+      return slot;
+  }
+}
+
+/// Returns the pid, 0 if the checkpoint is dead, or -1 with errno set.
+static pid_t launch(const Process *checkpoint, json_t *request, const int fds[WORKER_FD_COUNT]) {
+  if (!checkpoint) {
+    host_context(); // Made once, here, and not in every worker.
+    pid_t pid = process_fork();
+    if (pid == 0)
+      worker_main(request, fds);
+    return pid;
+  }
+  if (!channel_send(checkpoint->socket, json_incref(request), fds, WORKER_FD_COUNT))
+    return 0;
+  // One that was stopped from outside would never answer.
+  struct pollfd reply = {checkpoint->socket, POLLIN, 0};
+  while (poll(&reply, 1, 1000) <= 0)
+    kill(checkpoint->pid, SIGCONT);
+  g_autoptr(json_t) answer = channel_receive(checkpoint->socket, NULL, 0);
+  errno = json_get_int(answer, "errno");
+  return json_get_int(answer, "pid");
+}
+
+Job *job_start(const Process *checkpoint, json_t *request, const Settings *settings,
+               GError **error) {
+  g_autoptr(json_t) owned = request;
+  g_autoptr(Job) job = job_new();
+  job->time_limit = settings->timeout;
+  job->memory_limit = settings_job_memory(settings);
+  job->status = next_slot();
+  int ends[2];
+  if ((!job->status && !fail_errno(error, "map memory")) ||
+      (job->log = file_in_memory((Span){0}, error)) < 0 ||
+      (job->out = file_in_memory((Span){0}, error)) < 0 || !channel_open(ends, error))
+    return NULL;
+  *job->status = (JobStatus){.settings = *settings};
+  json_object_set_new(owned, "status", json_integer((json_int_t)(uintptr_t)job->status));
+  fcntl(job->log, F_SETFL, O_APPEND);
+  pid_t pid = launch(checkpoint, owned, (int[]){ends[1], job->log, job->out});
+  if (pid < 0)
+    fail_errno(error, "fork a job");
+  close(ends[1]);
+  if (pid <= 0) {
+    close(ends[0]);
+    return NULL;
+  }
+  job->process = process_adopt(pid, ends[0]);
+  return g_steal_pointer(&job);
+}
+
+Job *job_adopt(const Job *parent, pid_t pid, int socket) {
+  Job *job = job_new();
+  job->process = process_adopt(pid, socket);
+  job->time_limit = parent->time_limit;
+  job->memory_limit = parent->memory_limit;
+  return job;
+}
+
+static off_t size_of(int fd) {
+  struct stat status = {0};
+  return fd >= 0 && fstat(fd, &status) == 0 ? status.st_size : 0;
+}
+
+/// Passes on the log up to `end`; only whole lines, unless it is `complete`.
+static void relay(Job *job, off_t end, bool complete) {
+  off_t start = job->relayed;
+  for (size_t room = LOG_PIECE; job->relayed < end && (complete || !interrupt_requested());) {
+    size_t wanted = MIN(room, (size_t)(end - job->relayed));
+    g_autofree char *piece = g_malloc(wanted);
+    if (pread(job->log, piece, wanted, job->relayed) != (ssize_t)wanted)
+      break;
+    bool is_last = job->relayed + (off_t)wanted == end;
+    const char *newline = memrchr(piece, '\n', wanted);
+    if (!newline && !is_last) {
+      room *= 2;
+      continue;
+    }
+    Span lines = {piece, complete && is_last ? wanted
+                         : newline           ? (size_t)(newline + 1 - piece)
+                                             : 0};
+    if (!lines.length)
+      break;
+    job->out_of_memory |= span_find(lines, "out of memory") || span_find(lines, "std::bad_alloc");
+    if (job->on_log)
+      job->on_log(lines, job->data);
+    job->relayed += (off_t)lines.length;
+  }
+  if (job->relayed / LOG_PIECE != start / LOG_PIECE)
+    fallocate(job->log, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, job->relayed);
+}
+
+static void stop(Job *job, FailureKind reason) {
+  job->stopped = true;
+  job->stop_reason = reason;
+  process_kill(job->process);
+}
+
+static void enforce_limits(Job *job, double seconds, bool weigh) {
+  if (job->status && job->serial != job->status->serial) {
+    job->serial = job->status->serial;
+    job->elapsed = 0;
+  } else {
+    job->elapsed += seconds;
+  }
+  // The time limit is for passes and programs; parsing and printing end by themselves.
+  bool timed =
+      !job->status || job->status->step || g_str_has_prefix(job->status->activity, "running");
+  if (interrupt_requested())
+    stop(job, FAILURE_INTERRUPTED);
+  else if (timed && job->time_limit > 0 && job->elapsed > job->time_limit)
+    stop(job, FAILURE_TIMEOUT);
+  else if (weigh && process_own_memory(job->process->pid) + size_of(job->out) + size_of(job->log) -
+                            job->relayed >
+                        job->memory_limit)
+    stop(job, FAILURE_MEMORY);
+}
+
+Job *job_wait(Job *const *jobs, guint count) {
+  static double last_weighed;
+  g_autofree struct pollfd *sockets = g_new0(struct pollfd, count);
+  g_autofree off_t *logged = g_new0(off_t, count);
+  for (;;) {
+    // A job sends a message before it starts its next step. So if none has come by the end of the
+    // poll, what was in the log before it belongs to the step being waited for.
+    for (guint i = 0; i < count; i++) {
+      sockets[i] = (struct pollfd){jobs[i]->process->socket, POLLIN, 0};
+      logged[i] = size_of(jobs[i]->log);
+    }
+    double started = clock_seconds();
+    int ready = poll(sockets, count, TICK_MILLISECONDS);
+    double now = clock_seconds();
+    bool weigh = now - MAX(last_weighed, ready > 0 ? started : 0) >= TICK_MILLISECONDS / 2e3;
+    last_weighed = weigh ? now : last_weighed;
+    EACH (Job, job, active) // Time spent suspended by Ctrl-Z does not count.
+      if (!job->stopped)
+        enforce_limits(job, MIN(now - started, TICK_MILLISECONDS / 200.0), weigh);
+    for (guint i = 0; i < count; i++)
+      if (sockets[i].revents)
+        return jobs[i];
+    for (guint i = 0; ready == 0 && i < count; i++) {
+      relay(jobs[i], logged[i], false);
+      if (jobs[i]->on_tick)
+        jobs[i]->on_tick(jobs[i], jobs[i]->data);
+    }
+  }
+}
+
+static void explain_death(Job *job, GError **error) {
+  int status = process_wait(job->process), signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  relay(job, size_of(job->log), !interrupt_requested());
+  if (job->stopped && job->stop_reason == FAILURE_INTERRUPTED)
+    fail(error, FAILURE_INTERRUPTED, "was interrupted");
+  else if (job->stopped && job->stop_reason == FAILURE_TIMEOUT)
+    fail(error, FAILURE_TIMEOUT, "timed out after %g s (set timeout)", job->time_limit);
+  else if (job->stopped || job->out_of_memory)
+    fail(error, FAILURE_MEMORY, "ran out of memory; the limit is %s (set job-memory)",
+         figure_bytes(job->memory_limit).text);
+  else if (signal)
+    fail(error, FAILURE_CRASH, "%s SIG%s (%s)",
+         signal == SIGKILL ? "was killed from outside by" : "crashed with",
+         sigabbrev_np(signal) ?: "NAL", g_strsignal(signal));
+  else
+    fail(error, FAILURE_CRASH, "crashed: it exited with status %d", WEXITSTATUS(status));
+
+  FailureDetail *detail = failure_detail(*error);
+  detail->signal = job->stopped ? 0 : signal;
+  if (!job->status)
+    return;
+  detail->step = job->status->step;
+  g_strlcpy(detail->pass, job->status->pass, sizeof detail->pass);
+  if (!detail->step)
+    g_prefix_error(error, "%s ", *job->status->activity ? job->status->activity : "the job");
+  else if (*job->status->activity)
+    failure_advise(error, "this happened while %s", job->status->activity);
+}
+
+json_t *job_receive(Job *job, int *fd, GError **error) {
+  job_wait(&job, 1);
+  g_autoptr(json_t) message = channel_receive(job->process->socket, fd, fd != NULL);
+  if (!message) {
+    process_kill(job->process); // In case it closed the socket and lives on.
+    explain_death(job, error);
+    return NULL;
+  }
+  relay(job, json_integer_value(json_object_get(message, "log")), true);
+  if (json_object_get(message, "failure")) {
+    fail_from_json(error, json_object_get(message, "failure"));
+    return NULL;
+  }
+  return g_steal_pointer(&message);
+}
+
+Process *job_release(Job *job) {
+  Process *process = g_steal_pointer(&job->process);
+  job_free(job);
+  return process;
+}
+
+void job_free(Job *job) {
+  g_ptr_array_remove_fast(active, job);
+  g_clear_pointer(&job->process, process_free);
+  file_close(&job->log);
+  file_close(&job->out);
+  g_free(job);
+}

@@ -1,0 +1,48 @@
+// The shell's side of a running job: starting it, watching its limits, and hearing how it ends.
+#ifndef MLIRSH_ENGINE_JOB_H
+#define MLIRSH_ENGINE_JOB_H
+
+#include "lib/engine/process.h"
+#include "lib/ir/module.h"
+
+typedef struct Job Job;
+
+struct Job {
+  Process *process;
+  JobStatus *status; ///< Null for a reviewer.
+  int log;           ///< What it writes to standard output and error.
+  int out;           ///< What its query writes.
+  off_t relayed;     ///< How much of the log has gone to `on_log`.
+  double time_limit; ///< For one step or activity; 0 for none.
+  int64_t memory_limit;
+  double elapsed; ///< In the present step or activity.
+  int serial;
+  bool stopped; ///< The shell killed it, for `stop_reason`.
+  FailureKind stop_reason;
+  bool out_of_memory;                       ///< Its log says that an allocation failed.
+  void (*on_log)(Span lines, void *data);   ///< May be null.
+  void (*on_tick)(const Job *, void *data); ///< Called now and then while it is waited for.
+  void *data;
+};
+
+/// Starts a request (see worker.h), which it takes, in a fork of `checkpoint`, or of the shell if
+/// that is null. Returns null with no error if the checkpoint turns out to be dead.
+Job *job_start(const Process *checkpoint, json_t *request, const Settings *settings,
+               GError **error);
+
+/// Watches a fork that `parent` announced.
+Job *job_adopt(const Job *parent, pid_t pid, int socket);
+
+/// Waits until one of the jobs has a message or has ended, and keeps all jobs within their limits.
+Job *job_wait(Job *const *jobs, guint count);
+
+/// The job's next message, once the log up to it is relayed. Null if the job failed or died.
+json_t *job_receive(Job *job, int *fd, GError **error);
+
+/// Ends the watch and hands over the process.
+Process *job_release(Job *job);
+
+void job_free(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+#endif

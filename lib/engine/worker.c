@@ -1,0 +1,262 @@
+#include "lib/engine/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/engine/channel.h"
+#include "lib/engine/process.h"
+#include "lib/engine/sandbox.h"
+#include "lib/ir/runner.h"
+#include "lib/model/host.h"
+#include "lib/support/file.h"
+#include "lib/support/json.h"
+
+/// A checkpoint is kept once it would save this much recomputing.
+static const double WORTH_A_CHECKPOINT = 0.002;
+
+static Module module;
+static int shell_socket = -1;
+static int out_fd = -1;
+
+/// The way through a job's steps.
+typedef struct {
+  double unsaved; // Seconds since the last checkpoint.
+  int reviewer;   // A pipe from the fork that is reviewing the last step, or -1.
+} Progress;
+
+/// What a reviewer tells the job that forked it, if the IR is good.
+typedef struct {
+  uint64_t fingerprint;
+  int size;
+  int functions;
+  bool verified;
+} Verdict;
+
+static void *address(const json_t *request, const char *key) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return (void *)(uintptr_t)json_integer_value(json_object_get(request, key));
+}
+
+static void tell_shell(json_t *message, const int *fd) {
+  mlirshFlushOutput();
+  fflush(NULL);
+  struct stat log = {0};
+  fstat(STDOUT_FILENO, &log);
+  json_object_set_new(message, "log", json_integer(log.st_size));
+  if (!channel_send(shell_socket, message, fd, fd != NULL))
+    _exit(1);
+}
+
+void worker_pause(json_t *message) {
+  tell_shell(message, NULL);
+  json_decref(channel_receive(shell_socket, NULL, 0));
+}
+
+G_GNUC_NORETURN static void finish(json_t *answer, const GError *error) {
+  tell_shell(answer ? json_pack("{so}", "answer", answer)
+                    : json_pack("{so}", "failure", failure_to_json(error)),
+             NULL);
+  _exit(0);
+}
+
+static bool is_invalid(const json_t *review) {
+  return json_object_get(review, "invalid");
+}
+
+static void await_review(Progress *progress) {
+  if (progress->reviewer < 0)
+    return;
+  Verdict verdict;
+  module_announce(&module, 0, "verifying");
+  if (read(progress->reviewer, &verdict, sizeof verdict) != sizeof verdict)
+    _exit(0); // The reviewer has told the shell why, or has died.
+  file_close(&progress->reviewer);
+  module.fingerprint = verdict.fingerprint;
+  module.size = verdict.size;
+  module.functions = verdict.functions;
+  module.verified = verdict.verified;
+}
+
+static void review_in_fork(const json_t *step, int verdict_fd) {
+  json_t *review = runner_review(&module, step);
+  bool invalid = is_invalid(review);
+  Verdict verdict = {module.fingerprint, module.size, module.functions, module.verified};
+  if (!invalid)
+    file_write_fd(verdict_fd, (Span){(const char *)&verdict, sizeof verdict});
+  close(verdict_fd);
+  if (!channel_send(shell_socket, json_pack("{so}", "review", review), NULL, 0) || invalid)
+    _exit(0);
+}
+
+/// Leaves a fork behind as a checkpoint, which first reviews the step if `message` has no review.
+/// Returns true in the fork.
+static bool fork_checkpoint(json_t *message, const json_t *step, Progress *progress) {
+  g_autoptr(GError) error = NULL;
+  int ends[2], verdict[2] = {-1, -1};
+  bool reviews = !json_object_get(message, "review");
+  if (!channel_open(ends, &error) ||
+      (reviews && pipe2(verdict, O_CLOEXEC) != 0 && !fail_errno(&error, "make a pipe")))
+    finish(NULL, error);
+  pid_t pid = process_fork();
+  if (pid < 0 && !fail_errno(&error, "fork a checkpoint"))
+    finish(NULL, error);
+  if (pid == 0) {
+    close(shell_socket);
+    close(ends[0]);
+    file_close(&verdict[0]);
+    shell_socket = ends[1];
+    if (reviews)
+      review_in_fork(step, verdict[1]);
+    json_decref(message);
+    return true;
+  }
+  close(ends[1]);
+  file_close(&verdict[1]);
+  *progress = (Progress){.reviewer = verdict[0]};
+  json_object_set_new(message, "pid", json_integer(pid));
+  tell_shell(message, &ends[0]);
+  close(ends[0]);
+  return false;
+}
+
+/// Reports a step, or the source if `step` is null. With `more` the job has further work. Returns
+/// true in a process that is now a checkpoint.
+static bool report(const json_t *step, json_t *times, bool more, Progress *progress) {
+  json_t *message = json_pack("{si so}", "step", json_get_int(step, "number"), "times", times);
+  progress->unsaved += json_get_number(times, "seconds");
+  await_review(progress);
+  // A large module is reviewed on another core while this process goes on. Whatever it does
+  // meanwhile is thrown away if the review fails.
+  if (more && step && module.size > RUNNER_LARGE_MODULE && !host_config()->tool) {
+    bool is_checkpoint = fork_checkpoint(message, step, progress);
+    module.verified = is_checkpoint ? module.verified : module.settings->verifier;
+    return is_checkpoint;
+  }
+  module_announce(&module, json_get_int(step, "number"), "verifying");
+  json_t *review = runner_review(&module, step);
+  json_object_set_new(message, "review", review);
+  bool invalid = is_invalid(review);
+  if (!step)
+    json_object_set(review, "reproducer", module.reproducer);
+  if (!invalid && more &&
+      (progress->unsaved > WORTH_A_CHECKPOINT || json_get_bool(step, "effects")))
+    return fork_checkpoint(message, step, progress);
+  json_object_set_new(message, "stay", json_boolean(!more));
+  tell_shell(message, NULL);
+  if (invalid)
+    _exit(0);
+  return !more;
+}
+
+/// Does a request. Returns only in a process that has become a checkpoint.
+static void work(json_t *request) {
+  g_autoptr(GError) error = NULL;
+  json_t *recipe = json_object_get(request, "recipe"), *step = NULL;
+  size_t index = 0, count = json_array_size(json_object_get(recipe, "steps"));
+  Query query = (Query)address(request, "query");
+  Progress progress = {.reviewer = -1};
+  if (address(request, "source")) {
+    double started = clock_seconds();
+    if (!module_load(&module, address(request, "source"), &error))
+      finish(NULL, error);
+    if (report(NULL, json_pack("{sf}", "seconds", clock_seconds() - started), count || query,
+               &progress))
+      return;
+  }
+  if (count && !manager_load_dialects(&module, recipe, &error))
+    finish(NULL, error);
+  json_array_foreach (json_object_get(recipe, "steps"), index, step) {
+    if (json_get_bool(step, "effects"))
+      await_review(&progress);
+    json_t *times = runner_run_step(&module, recipe, index, &error);
+    if (!times)
+      finish(NULL, error);
+    if (report(step, times, index + 1 < count || query, &progress))
+      return;
+  }
+  module_announce(&module, 0, "");
+  FILE *out = fdopen(out_fd, "w");
+  json_t *answer = query(&module, json_object_get(request, "arguments"), out, &error);
+  if (answer && fflush(out) != 0 && !fail_errno(&error, "hold the output"))
+    answer = NULL;
+  finish(answer, error);
+}
+
+static void begin_job(const json_t *request, const int fds[WORKER_FD_COUNT]) {
+  module.status = address(request, "status");
+  static Settings settings;
+  settings = module.status->settings;
+  module.settings = &settings;
+  shell_socket = fds[WORKER_SOCKET];
+  out_fd = fds[WORKER_OUT];
+  dup2(fds[WORKER_LOG], STDOUT_FILENO);
+  dup2(fds[WORKER_LOG], STDERR_FILENO);
+  close(fds[WORKER_LOG]);
+#ifndef MLIRSH_SANITIZED // The sanitizers reserve terabytes.
+  // The shell watches memory, but not while it is blocked on its own output.
+  struct rlimit data;
+  getrlimit(RLIMIT_DATA, &data);
+  data.rlim_cur =
+      MIN(data.rlim_max, (rlim_t)settings_job_memory(&settings) * 3 / 2 + ((rlim_t)2 << 30));
+  setrlimit(RLIMIT_DATA, &data);
+#endif
+}
+
+/// Waits as a checkpoint. Returns a request in the fork that is to do it.
+static json_t *serve(void) {
+  file_close(&out_fd);
+  dup2(STDIN_FILENO, STDOUT_FILENO); // Lets go of the last job's log.
+  dup2(STDIN_FILENO, STDERR_FILENO);
+  for (;;) {
+    int fds[WORKER_FD_COUNT];
+    json_t *request = channel_receive(shell_socket, fds, WORKER_FD_COUNT);
+    if (!request)
+      _exit(0);
+    pid_t pid = process_fork();
+    if (pid == 0) {
+      close(shell_socket);
+      begin_job(request, fds);
+      return request;
+    }
+    int reason = errno;
+    json_decref(request);
+    for (int i = 0; i < WORKER_FD_COUNT; i++)
+      close(fds[i]);
+    channel_send(shell_socket, json_pack("{si si}", "pid", pid, "errno", reason), NULL, 0);
+  }
+}
+
+/// Keeps only the job's own descriptors, as 3 and up, so that it holds open nothing of the shell's.
+static void shed_descriptors(const int from[WORKER_FD_COUNT], int to[WORKER_FD_COUNT]) {
+  int above = 3 + WORKER_FD_COUNT;
+  for (int i = 0; i < WORKER_FD_COUNT; i++)
+    to[i] = from[i] >= above ? from[i] : fcntl(from[i], F_DUPFD, above);
+  for (int i = 0; i < WORKER_FD_COUNT; i++)
+    to[i] = dup3(to[i], 3 + i, O_CLOEXEC);
+  closefrom(above);
+  AUTO_CLOSE int null = open("/dev/null", O_RDWR);
+  dup2(null, STDIN_FILENO);
+}
+
+void worker_main(json_t *request, const int fds[WORKER_FD_COUNT]) {
+  // Workers stay in the shell's process group, so that Ctrl-Z stops them, but Ctrl-C is the
+  // shell's.
+  signal(SIGINT, SIG_IGN);
+  signal(SIGWINCH, SIG_DFL);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  int own[WORKER_FD_COUNT];
+  shed_descriptors(fds, own);
+  begin_job(request, own);
+  module.wrapped = json_get_bool(request, "wrapped");
+  g_autoptr(GError) error = NULL;
+  if (!module_prepare(&module, &error) || (host_config()->sandboxed && !sandbox_enter(&error)))
+    finish(NULL, error);
+  for (;; request = serve()) {
+    work(request);
+    json_decref(request);
+  }
+}

@@ -1,0 +1,160 @@
+#include "lib/ir/census.h"
+
+#include <fnmatch.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <mlir-c/Dialect/SparseTensor.h>
+
+#include "lib/ir/walk.h"
+#include "lib/support/json.h"
+
+enum { NEST_DEPTH_LIMIT = 8 };
+
+typedef struct {
+  GHashTable *counts;  // By the address of the op's name.
+  GHashTable *numbers; // Values and blocks, numbered when first met.
+  GHashTable *types;
+  MlirType last_type;
+  json_t *nests;
+  uint64_t hash;
+  int total;
+  int functions;
+} Census;
+
+static void mix(Census *census, uint64_t value) {
+  census->hash = (census->hash ^ value) * 0x9e3779b97f4a7c15;
+  census->hash ^= census->hash >> 29;
+}
+
+/// A number, unlike an address, stays the same when a pass rebuilds the same IR.
+static void mix_identity(Census *census, const void *thing) {
+  gpointer number = g_hash_table_lookup(census->numbers, thing);
+  if (!number) {
+    number = GUINT_TO_POINTER(g_hash_table_size(census->numbers) + 1);
+    g_hash_table_insert(census->numbers, (gpointer)thing, number);
+  }
+  mix(census, GPOINTER_TO_UINT(number));
+}
+
+static void mix_definition(Census *census, MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  mix_identity(census, value.ptr);
+  mix(census, (uintptr_t)type.ptr);
+  if (type.ptr != census->last_type.ptr)
+    g_hash_table_add(census->types, (gpointer)type.ptr);
+  census->last_type = type;
+}
+
+static void visit(Census *census, MlirOperation op, const char *path, int depth);
+
+static void visit_regions(Census *census, MlirOperation op, const char *path, int depth) {
+  for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++) {
+    mix(census, '{');
+    for (MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, i));
+         !mlirBlockIsNull(block); block = mlirBlockGetNextInRegion(block)) {
+      mix_identity(census, block.ptr);
+      for (intptr_t k = 0; k < mlirBlockGetNumArguments(block); k++)
+        mix_definition(census, mlirBlockGetArgument(block, k));
+      EACH_CHILD_OP (child, block)
+        visit(census, child, path, depth + 1);
+    }
+    mix(census, '}');
+  }
+}
+
+/// `path` is the nesting that reaches the op's parent, or null if none does.
+static void visit(Census *census, MlirOperation op, const char *path, int depth) {
+  int *count = g_hash_table_lookup(census->counts, op_name(op));
+  if (!count)
+    g_hash_table_insert(census->counts, (gpointer)op_name(op), count = g_new0(int, 1));
+  ++*count;
+  census->total++;
+  mix(census, mlirshOperationHashAttributes(op));
+  for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; i++)
+    mix_identity(census, mlirOperationGetOperand(op, i).ptr);
+  for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; i++)
+    mix_definition(census, mlirOperationGetResult(op, i));
+  for (intptr_t i = 0, n = mlirOperationGetNumSuccessors(op); i < n; i++)
+    mix_identity(census, mlirOperationGetSuccessor(op, i).ptr);
+  if (!mlirOperationGetNumRegions(op))
+    return;
+
+  g_autofree char *own_path = NULL;
+  if (depth == 0) {
+    own_path = g_strdup("");
+  } else if (path && depth <= NEST_DEPTH_LIMIT && mlirshOperationIsIsolated(op)) {
+    own_path = g_strconcat(path, *path ? "/" : "", op_name(op), NULL);
+    json_count(census->nests, own_path, 1);
+    census->functions += !mlirBlockIsNull(op_first_block(op));
+  }
+  visit_regions(census, op, own_path, depth);
+}
+
+static void note_type(gpointer handle, gpointer unused G_GNUC_UNUSED, gpointer kinds) {
+  MlirType type = {handle};
+  if (mlirTypeIsATensor(type))
+    json_count(kinds, "tensor", 1);
+  if (mlirTypeIsAMemRef(type) || mlirTypeIsAUnrankedMemRef(type))
+    json_count(kinds, "memref", 1);
+  MlirAttribute encoding =
+      mlirTypeIsARankedTensor(type) ? mlirRankedTensorTypeGetEncoding(type) : (MlirAttribute){NULL};
+  if (!mlirAttributeIsNull(encoding) && mlirAttributeIsASparseTensorEncodingAttr(encoding))
+    json_count(kinds, "sparse", 1);
+  MlirType element = mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
+  if (span_is(mlirDialectGetNamespace(mlirTypeGetDialect(element)), "quant"))
+    json_count(kinds, "quant", 1);
+}
+
+static void note_count(gpointer name, gpointer count, gpointer ops) {
+  g_autofree char *valid = g_utf8_make_valid(name, -1);
+  json_count(ops, valid, *(int *)count);
+}
+
+json_t *census_take(Module *module) {
+  g_autoptr(GHashTable) counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+  Census census = {.counts = counts, .numbers = numbers, .types = types, .nests = json_object()};
+  visit(&census, module->op, NULL, 0);
+
+  json_t *ops = json_object(), *kinds = json_object();
+  g_hash_table_foreach(counts, note_count, ops);
+  g_hash_table_foreach(types, note_type, kinds);
+  bool changed = census.hash != module->fingerprint;
+  module->fingerprint = census.hash;
+  module->size = census.total;
+  module->functions = census.functions;
+  return json_pack("{si so so so sb}", "total", census.total, "ops", ops, "nests", census.nests,
+                   "types", kinds, "changed", changed);
+}
+
+json_t *census_by_dialect(const json_t *ops) {
+  json_t *dialects = json_object(), *count = NULL;
+  const char *name = NULL;
+  json_object_foreach ((json_t *)ops, name, count) {
+    g_autofree char *dialect = g_strndup(name, strcspn(name, "."));
+    json_count(dialects, dialect, json_integer_value(count));
+  }
+  return dialects;
+}
+
+json_t *census_difference(const json_t *before, const json_t *after) {
+  json_t *difference = json_object(), *count = NULL;
+  const char *name = NULL;
+  json_object_foreach ((json_t *)after, name, count)
+    if (json_integer_value(count) != json_get_int(before, name))
+      json_count(difference, name, json_integer_value(count) - json_get_int(before, name));
+  json_object_foreach ((json_t *)before, name, count)
+    if (!json_object_get(after, name))
+      json_count(difference, name, -json_integer_value(count));
+  return difference;
+}
+
+int census_count(const json_t *ops, const char *glob) {
+  int total = 0;
+  json_t *count = NULL;
+  const char *name = NULL;
+  json_object_foreach ((json_t *)ops, name, count)
+    if (fnmatch(glob, name, 0) == 0)
+      total += (int)json_integer_value(count);
+  return total;
+}

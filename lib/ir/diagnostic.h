@@ -1,0 +1,26 @@
+// MLIR's diagnostics, written into a job's standard error as records among the plain text, so that
+// they keep their order. A record is the mark, a JSON object, and a newline; the object has
+// "severity", "message", "notes" and, where known, "file", "line" and "column".
+#ifndef MLIRSH_IR_DIAGNOSTIC_H
+#define MLIRSH_IR_DIAGNOSTIC_H
+
+#include "lib/ir/module.h"
+
+#define DIAGNOSTIC_MARK '\x1e'
+
+/// The module must stay where it is.
+void diagnostics_attach(Module *module);
+
+/// Sends records to `records` instead, until it is called with null.
+void diagnostics_divert(GString *records);
+
+/// The first error since the last call of diagnostics_divert, cut short as JobStatus.cause is.
+const char *diagnostics_diverted_cause(void);
+
+/// Calls `listener` with each error's message before it is written.
+void diagnostics_listen(void (*listener)(const char *message, void *data), void *data);
+
+/// The op that a "failed to legalize" message names, or null for any other message.
+char *diagnostic_illegal_op(const char *message);
+
+#endif
