@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.20)
+include(cmake/FindLLVMPrefix.cmake)
+project(mlirsh VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "An interactive shell for MLIR pass pipelines")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+option(MLIRSH_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(MLIRSH_WERROR "Treat warnings as errors" OFF)
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Link.cmake)
+
+set(MLIRSH_SHARED_PROGRAM libexec/mlirsh/mlirsh-shared)
+
+add_library(mlirsh_options INTERFACE)
+target_include_directories(mlirsh_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(mlirsh_options SYSTEM INTERFACE
+  ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${LIBS_INCLUDE_DIRS})
+target_compile_definitions(mlirsh_options INTERFACE
+  _GNU_SOURCE
+  MLIRSH_VERSION="${PROJECT_VERSION}"
+  MLIRSH_MLIR_VERSION="${LLVM_PACKAGE_VERSION}"
+  MLIRSH_PREFIX="${CMAKE_INSTALL_PREFIX}"
+  MLIRSH_SHARED_PROGRAM="${MLIRSH_SHARED_PROGRAM}"
+  MLIRSH_RUNTIME_DIR="${LLVM_LIBRARY_DIR}"
+  MLIRSH_LLVM_ASSERTIONS=$<BOOL:${LLVM_ENABLE_ASSERTIONS}>
+  MLIRSH_APPLY_SYMBOL="${APPLY_SYMBOL}"
+  MLIRSH_FOLD_SYMBOL="${FOLD_SYMBOL}"
+  MLIRSH_FOLD_WITH_SYMBOL="${FOLD_WITH_SYMBOL}")
+target_compile_options(mlirsh_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+  $<$<BOOL:${MLIRSH_WERROR}>:-Werror>
+  # lib/capi reaches what MLIR keeps private, and must see MLIR's headers as MLIR was built.
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-access-control;-fno-exceptions>"
+  $<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>>)
+if(MLIRSH_SANITIZE)
+  # MLIR's own libraries are not instrumented, and its allocators' inline code must match theirs.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(mlirsh_options INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g>")
+  target_compile_definitions(mlirsh_options INTERFACE MLIRSH_SANITIZED)
+  target_link_options(mlirsh_options INTERFACE ${sanitizers})
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  lib/*.c lib/*.cpp completions/*.c repl/*.c)
+list(REMOVE_ITEM sources repl/main.c lib/capi/Rewrite.cpp)
+add_library(mlirsh_objects OBJECT ${sources})
+set_target_properties(mlirsh_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(mlirsh_objects PUBLIC mlirsh_options)
+
+# The program. Linking MLIR statically is what makes it start in milliseconds.
+add_executable(mlirsh repl/main.c lib/capi/Rewrite.cpp)
+target_compile_definitions(mlirsh PRIVATE MLIRSH_STATIC=1)
+target_link_libraries(mlirsh PRIVATE mlirsh_objects mlirsh_options)
+mlirsh_link_statically(mlirsh)
+
+# The shell as a library on libMLIR.so, for embedding; and the program that loads plugins.
+add_library(mlirsh_library STATIC lib/capi/Rewrite.cpp $<TARGET_OBJECTS:mlirsh_objects>)
+set_target_properties(mlirsh_library PROPERTIES
+  OUTPUT_NAME mlirsh EXPORT_NAME mlirsh POSITION_INDEPENDENT_CODE ON)
+target_compile_definitions(mlirsh_library PRIVATE MLIRSH_STATIC=0)
+target_link_libraries(mlirsh_library PUBLIC $<BUILD_INTERFACE:mlirsh_options>)
+target_include_directories(mlirsh_library INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+mlirsh_link_shared(mlirsh_library)
+add_library(mlirsh::mlirsh ALIAS mlirsh_library)
+
+add_executable(mlirsh-shared repl/main.c)
+set_target_properties(mlirsh-shared PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/mlirsh INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+target_link_libraries(mlirsh-shared PRIVATE mlirsh_library)
+target_link_options(mlirsh-shared PRIVATE ${USE_LLD})

@@ -1,0 +1,49 @@
+# The two ways of linking against MLIR.
+
+# The functions that lib/capi/Rewrite.cpp replaces: PatternApplicator::matchAndRewrite, and both
+# overloads of Operation::fold.
+set(APPLY_SYMBOL _ZN4mlir17PatternApplicator15matchAndRewriteEPNS_9OperationERNS_15PatternRewriterEN4llvm12function_refIFbRKNS_7PatternEEEENS6_IFvS9_EEENS6_IFNS5_13LogicalResultES9_EEE)
+set(FOLD_SYMBOL _ZN4mlir9Operation4foldERN4llvm15SmallVectorImplINS_12OpFoldResultEEE)
+set(FOLD_WITH_SYMBOL _ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_12OpFoldResultEEE)
+set(REPLACED_SYMBOLS ${APPLY_SYMBOL} ${FOLD_SYMBOL} ${FOLD_WITH_SYMBOL})
+
+# Archives are named by file, since their targets would drag in libMLIR.so and libLLVM.so.
+function(mlirsh_archives result pattern)
+  set(files)
+  foreach(target IN LISTS MLIR_EXPORTED_TARGETS LLVM_AVAILABLE_LIBS)
+    if(TARGET ${target} AND target MATCHES "${pattern}" AND NOT target MATCHES "Test|Polly")
+      get_target_property(type ${target} TYPE)
+      if(type STREQUAL STATIC_LIBRARY)
+        get_target_property(file ${target} LOCATION)
+        list(APPEND files ${file})
+      endif()
+    endif()
+  endforeach()
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+function(mlirsh_link_statically target)
+  mlirsh_archives(archives ".")
+  list(TRANSFORM REPLACED_SYMBOLS PREPEND "LINKER:--wrap=" OUTPUT_VARIABLE wraps)
+  # Each shared library costs start-up time, and again at each fork.
+  set(libraries glib-2.0 pcre2-8 jansson readline tinfo seccomp z zstd)
+  if(NOT MLIRSH_SANITIZE)
+    list(PREPEND libraries jemalloc)
+    target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/allocator.c)
+  endif()
+  list(TRANSFORM libraries REPLACE "(.+)" "-l:lib\\1.a")
+  target_link_libraries(${target} PRIVATE ${archives} ${libraries} m)
+  target_link_options(${target} PRIVATE ${USE_LLD} -no-pie -static-libstdc++ -static-libgcc
+    LINKER:--gc-sections LINKER:--as-needed ${wraps})
+endfunction()
+
+function(mlirsh_link_shared target)
+  mlirsh_archives(c_api "^MLIRCAPI(RegisterEverything|ExecutionEngine|Target|TransformDialectTransforms|Transforms|IRDL|SparseTensor|IR)$")
+  list(TRANSFORM REPLACED_SYMBOLS PREPEND "LINKER:--export-dynamic-symbol=" OUTPUT_VARIABLE exports)
+  get_target_property(mlir MLIR LOCATION)
+  get_target_property(llvm LLVM LOCATION)
+  # Readline comes before libLLVM.so, whose libedit exports the same names.
+  target_link_libraries(${target} INTERFACE
+    ${LIBS_LIBRARIES} ${c_api} ${c_api} ${mlir} ${llvm} stdc++ m)
+  target_link_options(${target} INTERFACE ${exports})
+endfunction()

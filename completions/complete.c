@@ -1,0 +1,229 @@
+#include "completions/complete.h"
+
+#include "lib/analysis/trace.h"
+#include "lib/ir/walk.h"
+#include "lib/pipeline/catalog.h"
+#include "lib/support/file.h"
+#include "lib/support/json.h"
+
+/// Ends the line, so that the word being completed is there even when it is still empty.
+#define CURSOR "\x01"
+
+typedef struct {
+  const GPtrArray *commands;
+  Session *session;
+  const char *line;
+  const char *previous; // The argument before the word.
+} Context;
+
+static void offer_words(Candidates *candidates, const char *const *words) {
+  EACH_STRING (word, words)
+    candidates_offer(candidates, word, NULL, g_str_has_suffix(word, "=") ? '\0' : ' ');
+}
+
+static void offer_commands(Candidates *candidates, const GPtrArray *commands) {
+  EACH (const CommandSyntax, command, commands)
+    candidates_offer(candidates, command->name, command->summary, ' ');
+}
+
+/// `typed` is the word without its quotes. Names are offered in the quoting that it started in.
+static void offer_files(Candidates *candidates, const char *typed) {
+  size_t stem = strrchr(typed, '/') ? strrchr(typed, '/') + 1 - typed : 0;
+  g_autofree char *folder = g_strndup(typed, stem);
+  g_autofree char *real_folder = file_expand_home(stem ? folder : ".");
+  g_autoptr(GDir) listing = g_dir_open(real_folder, 0, NULL);
+  char quote = *candidates->word && strchr("\"'", *candidates->word) ? *candidates->word : '\0';
+  for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
+    if (!g_str_has_prefix(name, typed + stem) || (*name == '.' && typed[stem] != '.'))
+      continue;
+    g_autofree char *path = g_build_filename(real_folder, name, NULL);
+    bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autoptr(GString) text = g_string_append(g_string_new(folder), name);
+    EACH_STRING (special, STRINGS("\\", " ", "\"", "'")) {
+      g_autofree char *escaped = g_strconcat("\\", special, NULL);
+      if (!quote)
+        g_string_replace(text, special, escaped, 0);
+    }
+    if (quote)
+      g_string_prepend_c(text, quote);
+    g_string_append(text, is_folder ? "/" : "");
+    candidates_offer(candidates, text->str, NULL, is_folder ? '\0' : quote ?: ' ');
+  }
+}
+
+static json_t *query_symbols(Module *module, json_t *unused G_GNUC_UNUSED, FILE *out G_GNUC_UNUSED,
+                             GError **error G_GNUC_UNUSED) {
+  json_t *symbols = json_object();
+  g_autoptr(GPtrArray) ops = op_list(module->op);
+  for (guint i = 0; i < ops->len; i++)
+    if (op_symbol(op_at(ops, i)))
+      json_object_set_new(symbols, op_symbol(op_at(ops, i)), json_text(op_name(op_at(ops, i))));
+  return symbols;
+}
+
+/// Tab never runs a pass for the first time: it looks at the last IR that is known.
+static int known_step(Session *session) {
+  return session->plan->source && !plan_is_log(session->plan)
+             ? engine_known(session->engine, session->plan)
+             : -1;
+}
+
+static void offer_symbols(Candidates *candidates, Session *session) {
+  g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "listing symbols", 0);
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) ignored = NULL;
+  Question question = {.plan = session->plan, .step = known_step(session), .query = query_symbols};
+  if (question.step < 0 || !engine_ask(session->engine, &question, &reply, &ignored))
+    return;
+  const char *name = NULL;
+  json_t *op = NULL;
+  json_object_foreach (reply.value, name, op) {
+    g_autofree char *text = g_strconcat("@", name, NULL);
+    candidates_offer(candidates, text, json_string_value(op), ' ');
+  }
+}
+
+static void offer_ops(Candidates *candidates, Session *session) {
+  int known = known_step(session);
+  g_autoptr(GPtrArray) results =
+      known < 0 ? g_ptr_array_new() : engine_results(session->engine, session->plan, known);
+  EACH (const StepResult, result, results) {
+    const char *name = NULL;
+    json_t *count = NULL;
+    json_object_foreach (json_object_get(result->review, "ops"), name, count)
+      candidates_offer(candidates, name, NULL, ' ');
+  }
+}
+
+static void offer_steps(Candidates *candidates, const Plan *plan, const Param *param) {
+  int last = plan_length(plan) + (param->kind == PARAM_NEW_STEP);
+  for (int number = param->kind == PARAM_STEP || param->kind == PARAM_PLACE ? 0 : 1; number <= last;
+       number++) {
+    g_autofree char *text = g_strdup_printf("%d", number);
+    candidates_offer(candidates, text,
+                     number == 0                  ? "the source"
+                     : number > plan_length(plan) ? "at the end"
+                                                  : plan_step(plan, number)->text,
+                     ' ');
+  }
+}
+
+static void offer_marks(Candidates *candidates, const Session *session) {
+  g_autoptr(GPtrArray) names = session_mark_names(session);
+  EACH (const char, name, names)
+    candidates_offer(candidates, name, "a mark", ' ');
+}
+
+static void offer_dialects(Candidates *candidates) {
+  g_autoptr(GPtrArray) names = catalog_dialects();
+  EACH (const char, name, names)
+    candidates_offer(candidates, name, NULL, ' ');
+}
+
+static void offer_values(Candidates *candidates, const Context *context, const Argument *argument) {
+  Session *session = context->session;
+  const Param *param = argument->param;
+  offer_words(candidates, param->words);
+  switch (param->kind) {
+  case PARAM_PLACE:
+    offer_marks(candidates, session);
+    G_GNUC_FALLTHROUGH;
+  case PARAM_STEP:
+  case PARAM_OLD_STEP:
+  case PARAM_NEW_STEP:
+    offer_steps(candidates, session->plan, param);
+    break;
+  case PARAM_MARK:
+    offer_marks(candidates, session);
+    break;
+  case PARAM_FILE:
+    offer_files(candidates, argument->value);
+    break;
+  case PARAM_SYMBOL:
+    offer_symbols(candidates, session);
+    break;
+  case PARAM_SETTING:
+    for (const SettingInfo *info = setting_table; info->name; info++)
+      candidates_offer(candidates, info->name, info->help, ' ');
+    break;
+  case PARAM_SETTING_VALUE:
+    if (setting_find(context->previous, NULL))
+      offer_words(candidates, setting_words(setting_find(context->previous, NULL)));
+    break;
+  case PARAM_TOPIC:
+    for (const TraceTopic *topic = trace_topics; topic->name; topic++)
+      candidates_offer(candidates, topic->name, topic->help, ' ');
+    break;
+  case PARAM_OP:
+    offer_ops(candidates, session);
+    break;
+  case PARAM_DIALECT:
+    offer_dialects(candidates);
+    break;
+  case PARAM_ANCHOR:
+    complete_anchors(candidates, ' ');
+    break;
+  case PARAM_SUBJECT:
+    offer_commands(candidates, context->commands);
+    G_GNUC_FALLTHROUGH;
+  case PARAM_PASS:
+    complete_passes(candidates, "", ' ');
+    break;
+  default:
+    break;
+  }
+}
+
+static Candidates *complete_rest(const Context *context, const Param *param, const char *start) {
+  int number = 0;
+  const Plan *plan = context->session->plan;
+  if (param->kind == PARAM_OPTION && text_to_int(context->previous, 1, plan_length(plan), &number))
+    return complete_options(context->line, start, plan_step(plan, number)->name);
+  if (param->kind == PARAM_PIPELINE && *start != '!' && *start != '<')
+    return complete_pipeline(context->line, start);
+  const char *word = strrchr(start, ' ') ? strrchr(start, ' ') + 1 : start;
+  Candidates *candidates = candidates_new(context->line, word);
+  offer_files(candidates, word);
+  return candidates;
+}
+
+static Candidates *complete_argument(Context *context, const CommandSyntax *command) {
+  g_autofree char *marked = g_strconcat(context->line, CURSOR, NULL);
+  ArgumentReader reader = syntax_reader(command, marked);
+  g_auto(Argument) argument = {0};
+  g_autofree char *previous = g_strdup("");
+  while (syntax_next(&reader, &argument) && *span_end(argument.raw)) {
+    g_free(previous);
+    previous = g_strdup(argument.value ?: "");
+  }
+  context->previous = previous;
+  const char *start = context->line + (argument.raw.data - marked);
+  if (argument.value)
+    g_strdelimit(argument.value, CURSOR, '\0');
+  if (argument.param && argument.param->kind >= PARAM_PIPELINE)
+    return complete_rest(context, argument.param, start);
+
+  Candidates *candidates = candidates_new(context->line, start);
+  if (argument.param && *start != '-')
+    offer_values(candidates, context, &argument);
+  bool nothing_else = !*start && !candidates->list->len;
+  if (nothing_else && syntax_param_of_kind(command, PARAM_SYMBOL))
+    offer_symbols(candidates, context->session);
+  for (const Param *param = command->params; param->key; param++)
+    if (param->flag &&
+        (*start == '-' || (nothing_else && !(argument.param && argument.param->flag))))
+      candidates_offer(candidates, param->flag, param->help, param->flag[1] == '-' ? ' ' : '\0');
+  return candidates;
+}
+
+Candidates *complete_line(const GPtrArray *commands, Session *session, const char *line) {
+  Span name = syntax_command_name(line);
+  Context context = {commands, session, line, ""};
+  EACH (const CommandSyntax, command, commands)
+    if (*span_end(name) && span_is(name, command->name))
+      return candidates_finish(complete_argument(&context, command));
+  Candidates *candidates = candidates_new(line, name.data);
+  if (!*span_end(name))
+    offer_commands(candidates, commands);
+  return candidates_finish(candidates);
+}

@@ -1,0 +1,28 @@
+// Runs that are watched: debug topics and IR printing. Both need the passes really to run, on one
+// thread, in one unsplit pass manager.
+#ifndef MLIRSH_ANALYSIS_TRACE_H
+#define MLIRSH_ANALYSIS_TRACE_H
+
+#include "lib/ir/module.h"
+
+typedef struct {
+  const char *name;
+  const char *help;
+} TraceTopic;
+
+/// The topics that work on every MLIR build. Ends with one that has no name.
+extern const TraceTopic trace_topics[];
+
+bool trace_topic_is_own(const char *topic);
+
+/// Whether any code here could print under an LLVM_DEBUG type.
+bool trace_topic_can_print(const char *topic);
+
+/// A pattern's name without the namespaces that say nothing. It is kept for the process's life.
+const char *trace_pattern_name(Span debug_name);
+
+/// Query: runs a recipe that also has "topics", "ir-printing" and, to print the result, "style".
+/// The answer has the seconds of each step, by number.
+json_t *trace_query_run(Module *module, json_t *recipe, FILE *out, GError **error);
+
+#endif

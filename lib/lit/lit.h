@@ -1,0 +1,17 @@
+// The parts and RUN lines of a lit test.
+#ifndef MLIRSH_LIT_LIT_H
+#define MLIRSH_LIT_LIT_H
+
+#include "lib/model/source.h"
+
+/// How many parts the `// -----` lines split the text into.
+int lit_part_count(Span text);
+
+/// The part that `choice` names by line or by number, after enough newlines to keep its line
+/// numbers.
+GBytes *lit_part(Span text, const char *name, SourceChoice choice, GError **error);
+
+/// The RUN lines, with continuations joined and DEFINE and REDEFINE substitutions made.
+GPtrArray *lit_run_lines(Span text);
+
+#endif

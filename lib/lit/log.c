@@ -1,0 +1,186 @@
+#include "lib/lit/log.h"
+
+#include "lib/support/error.h"
+#include "lib/support/ir_text.h"
+
+#define HEADING "IR Dump "
+
+/// The op's own first line, after any aliases.
+static Span first_op(Span text) {
+  Span line;
+  for (Span rest = text; span_next_line(&rest, &line); text = rest)
+    if (line.length && !strchr("#!", line.data[0]))
+      break;
+  return text;
+}
+
+/// A dump ends with its op, then any aliases and resources; diagnostics and other output may
+/// follow.
+static Span trim_to_ir(Span text) {
+  Span op = first_op(text), line;
+  const char *closer = NULL;
+  Span rest = op;
+  if (!span_next_line(&rest, &line))
+    return text;
+  bool has_body = span_find(line, "{") && span_starts_with(rest, " ");
+  for (const char *at = rest.data;
+       has_body && (closer = memmem(at, span_end(text) - at, "\n}", 2));) {
+    rest = span_between(closer + 1, span_end(text));
+    span_next_line(&rest, &line);
+    has_body = line.data[line.length - 1] == '{';
+    at = rest.data - 1;
+  }
+  bool in_resources = false;
+  const char *end = rest.data;
+  while (span_next_line(&rest, &line) &&
+         (in_resources || !line.length || line.data[0] == '#' || span_starts_with(line, "{-#"))) {
+    in_resources =
+        span_starts_with(line, "{-#") || (in_resources && !span_starts_with(line, "#-}"));
+    end = line.length ? rest.data : end;
+  }
+  return span_between(text.data, end);
+}
+
+/// Reads "After CSE (cse) //----- //", "After Foo Failed (foo) ('func.func' operation: @f)", or
+/// "After Foo: foo{options}".
+static LogDump read_heading(Span heading) {
+  const char *name = (const char *)memchr(heading.data, ' ', heading.length) ?: heading.data;
+  const char *close = span_find(heading, " //-") ?: span_find(heading, " ***");
+  Span words = span_trim(span_between(name, close && close > name ? close : span_end(heading)));
+  const char *scope = span_find(words, " ('");
+  words = span_between(words.data, scope ?: span_end(words));
+  LogDump dump = {.pass = words, .failed = span_find(words, " Failed")};
+  const char *open = memrchr(words.data, '(', words.length), *colon = span_find(words, ": ");
+  if (colon)
+    dump.pass =
+        span_between(colon + 2, memchr(colon, '{', span_end(words) - colon) ?: span_end(words));
+  else if (open && span_end(words)[-1] == ')')
+    dump.pass = open + 2 < span_end(words) ? span_between(open + 1, span_end(words) - 1)
+                                           : span_trim(span_between(words.data, open));
+  return dump;
+}
+
+static void classify(LogDump *dump, const GArray *dumps) {
+  Span op = first_op(dump->text), line = {"", 0};
+  span_next_line(&op, &line);
+  dump->symbol = ir_text_defined_symbol(line);
+  dump->is_top = span_starts_with(line, "module") || span_starts_with(line, "\"builtin.module\"");
+  // A module inside the top one is told by its name.
+  for (guint i = 0; dump->is_top && i < dumps->len; i++)
+    if (g_array_index(dumps, LogDump, i).is_top) {
+      const LogDump *top = &g_array_index(dumps, LogDump, i);
+      dump->is_top = span_equal(top->symbol, dump->symbol) || !dump->symbol.length;
+      break;
+    }
+}
+
+static const char *next_heading(Span text) {
+  for (const char *found = NULL; (found = span_find(text, HEADING));
+       text = span_between(found + 1, span_end(text))) {
+    Span after = span_between(found + strlen(HEADING), span_end(text));
+    if (span_starts_with(after, "After ") || span_starts_with(after, "Before "))
+      return found;
+  }
+  return NULL;
+}
+
+Plan *log_read(Source *source, GError **error) {
+  Span log = span_of_bytes(source->bytes);
+  source->dumps = g_array_new(false, true, sizeof(LogDump));
+  g_array_append_val(source->dumps, ((LogDump){.text = {"", 0}, .symbol = {"", 0}}));
+  g_autoptr(GPtrArray) steps = steps_new();
+  bool has_after = span_find(log, HEADING "After ");
+  Span pending = {"", 0}; // In a log of dumps before each pass, a dump shows the last one's result.
+  for (const char *at = next_heading(log), *next = NULL; at; at = next) {
+    Span rest = span_between(at + strlen(HEADING), span_end(log)), heading;
+    span_next_line(&rest, &heading);
+    next = next_heading(rest);
+    const char *newline = next ? memrchr(rest.data, '\n', next - rest.data) : NULL;
+    LogDump dump = read_heading(heading);
+    dump.text = trim_to_ir(span_between(rest.data, !next     ? span_end(log)
+                                                   : newline ? newline + 1
+                                                             : rest.data));
+    classify(&dump, source->dumps);
+    bool before = span_starts_with(heading, "Before ");
+    Span own_pass = dump.pass;
+    dump.pass = before ? pending : own_pass;
+    pending = own_pass;
+    if (before && !steps->len && !log_dump(source, 0)->text.length) {
+      g_array_index(source->dumps, LogDump, 0) = dump;
+    } else if (!before || !has_after) {
+      g_autofree char *name = g_utf8_make_valid(dump.pass.data, (gssize)MIN(dump.pass.length, 200));
+      g_ptr_array_add(steps, step_new(NULL, name, NULL, NULL));
+      g_array_append_val(source->dumps, dump);
+    }
+  }
+  if (!steps->len && !log_dump(source, 0)->text.length) {
+    fail(error, FAILURE_PARSE,
+         "%s holds no \"IR Dump After\" heading; such a log is the standard "
+         "error of --mlir-print-ir-after-all",
+         source->name);
+    return NULL;
+  }
+  return plan_new(source, MODULE_OP, steps);
+}
+
+const LogDump *log_dump(const Source *source, int step) {
+  return &g_array_index(source->dumps, LogDump, step);
+}
+
+static void append_aliases(GString *out, Span module) {
+  text_append(span_between(module.data, first_op(module).data), out);
+}
+
+static int by_position(gconstpointer a, gconstpointer b) {
+  const Span *left = a, *right = b;
+  return (left->data > right->data) - (left->data < right->data);
+}
+
+/// The dump `top` with the newest of the dumps after it, up to `last`, in place of their ops.
+static GBytes *splice(const Source *source, int top, int last) {
+  Span module = log_dump(source, top)->text;
+  g_autoptr(GArray) swaps = g_array_new(false, false, 2 * sizeof(Span));
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  for (int i = last; i > top; i--) {
+    const LogDump *part = log_dump(source, i);
+    if (!g_hash_table_add(seen, span_copy(part->symbol)))
+      continue;
+    Span swap[2] = {ir_text_find_symbol(module, part->symbol), part->text};
+    if (swap[0].length)
+      g_array_append_vals(swaps, swap, 1);
+  }
+  g_array_sort(swaps, by_position);
+  GString *out = g_string_sized_new(module.length);
+  const char *done = module.data;
+  for (guint i = 0; i < swaps->len; i++) {
+    const Span *swap = (const Span *)swaps->data + (size_t)2 * i;
+    if (swap[0].data < done)
+      continue;
+    text_append(span_between(done, swap[0].data), out);
+    for (Span rest = swap[1], line; span_next_line(&rest, &line);)
+      g_string_append_printf(out, "%*s%.*s\n", (int)ir_text_indent(swap[0]), "", SPAN_ARGS(line));
+    done = span_end(swap[0]);
+  }
+  text_append(span_between(done, span_end(module)), out);
+  return g_string_free_to_bytes(out);
+}
+
+GBytes *log_state(const Source *source, int earlier, int step) {
+  const LogDump *wanted = log_dump(source, step);
+  for (int i = earlier; i >= 0; i--) {
+    const LogDump *dump = log_dump(source, i);
+    if (wanted->is_top && dump->is_top)
+      return splice(source, i, earlier);
+    if (!wanted->is_top && !dump->is_top && dump->text.length &&
+        span_equal(dump->symbol, wanted->symbol))
+      return g_bytes_new(dump->text.data, dump->text.length);
+    Span op = wanted->is_top ? (Span){"", 0} : ir_text_find_symbol(dump->text, wanted->symbol);
+    if (op.length && (dump->is_top || ir_text_indent(op))) {
+      GString *out = g_string_new(NULL);
+      append_aliases(out, dump->text);
+      ir_text_write_outdented(op, text_append, out);
+      return g_string_free_to_bytes(out);
+    }
+  }
+  return NULL;
+}

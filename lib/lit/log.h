@@ -1,0 +1,25 @@
+// Logs of --mlir-print-ir-after-all. Each dump is a step; its text is never parsed to find it.
+#ifndef MLIRSH_LIT_LOG_H
+#define MLIRSH_LIT_LOG_H
+
+#include "lib/model/plan.h"
+
+typedef struct {
+  Span pass;   ///< The pass's argument, or its class name if the log gives none.
+  Span text;   ///< The IR.
+  Span symbol; ///< What the dump shows, if that is not the top op.
+  bool is_top; ///< It shows the whole module.
+  bool failed;
+} LogDump;
+
+/// Sets `source->dumps`, and gives a plan with a step for each. Dump 0 is the IR before the first
+/// pass, and is empty unless the log has it.
+Plan *log_read(Source *source, GError **error);
+
+const LogDump *log_dump(const Source *source, int step);
+
+/// What the op that a step's dump shows looked like after `earlier`: the last whole module up to
+/// there with the later dumps of its parts put in. Null if the log has not shown it by then.
+GBytes *log_state(const Source *source, int earlier, int step);
+
+#endif

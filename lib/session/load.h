@@ -1,0 +1,16 @@
+// Loading: files, parts of lit tests, reproducers, logs and typed text.
+#ifndef MLIRSH_SESSION_LOAD_H
+#define MLIRSH_SESSION_LOAD_H
+
+#include "lib/session/session.h"
+
+/// Splits a trailing `:LINE` or `:LINE:COLUMN` off a path that names no file as it stands.
+char *load_split_line(const char *argument, int *line);
+
+bool session_load_file(Session *session, const char *path, SourceChoice choice, GError **error);
+bool session_load_text(Session *session, const char *name, Span text, GError **error);
+
+/// Reads the file, plugins and defined scripts again, and keeps the steps.
+bool session_reload(Session *session, GError **error);
+
+#endif

@@ -1,0 +1,226 @@
+#include "lib/session/session.h"
+
+#include "lib/ir/census.h"
+#include "lib/lit/log.h"
+#include "lib/model/host.h"
+#include "lib/pipeline/catalog.h"
+#include "lib/support/ir_text.h"
+#include "lib/support/json.h"
+#include "lib/support/program.h"
+
+static int compare_names(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
+  return strcmp(a, b);
+}
+
+void session_init(Session *session, EngineObserver observer) {
+  *session = (Session){
+      .settings = settings_defaults,
+      .plan = plan_new(NULL, MODULE_OP, NULL),
+      .marks = g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)plan_unref),
+      .debug_frames = json_array(),
+      .warnings = g_ptr_array_new_with_free_func(g_free),
+  };
+  session->engine = engine_new(&session->settings, observer);
+}
+
+void session_clear(Session *session) {
+  engine_free(session->engine);
+  plan_unref(session->plan);
+  g_queue_clear_full(&session->undo, (GDestroyNotify)plan_unref);
+  g_queue_clear_full(&session->redo, (GDestroyNotify)plan_unref);
+  g_tree_unref(session->marks);
+  json_decref(session->debug_frames);
+  json_decref(session->ir_printing);
+  g_clear_pointer(&session->failed_plan, plan_unref);
+  g_clear_error(&session->failure);
+  g_free(session->host_stamp);
+  g_clear_pointer(&session->rejected_edit, g_bytes_unref);
+  g_ptr_array_unref(session->warnings);
+}
+
+void session_warn(Session *session, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_ptr_array_add(session->warnings, g_strdup_vprintf(format, arguments));
+  va_end(arguments);
+}
+
+void session_commit(Session *session, const Plan *plan) {
+  g_queue_push_head(&session->undo, session->plan);
+  session->plan = plan_ref(plan);
+  g_queue_clear_full(&session->redo, (GDestroyNotify)plan_unref);
+  if (session->undo.length > UNDO_LIMIT)
+    plan_unref(g_queue_pop_tail(&session->undo));
+}
+
+static bool travel(Session *session, GQueue *from, GQueue *to, const char *verb, GError **error) {
+  if (!from->length)
+    return fail(error, FAILURE_USAGE, "there is nothing to %s", verb);
+  g_queue_push_head(to, session->plan);
+  session->plan = g_queue_pop_head(from);
+  return true;
+}
+
+bool session_undo(Session *session, GError **error) {
+  return travel(session, &session->undo, &session->redo, "undo", error);
+}
+
+bool session_redo(Session *session, GError **error) {
+  return travel(session, &session->redo, &session->undo, "redo", error);
+}
+
+bool session_mark(Session *session, const char *name, GError **error) {
+  if (!name[strspn(name, G_CSET_DIGITS)] || strchr("-@", *name) || !g_utf8_validate(name, -1, NULL))
+    return fail(error, FAILURE_USAGE,
+                "'%s' cannot name a mark: it would be read as a step, flag or symbol", name);
+  g_tree_replace(session->marks, g_strdup(name), plan_ref(session->plan));
+  return true;
+}
+
+GPtrArray *session_mark_names(const Session *session) {
+  GPtrArray *names = g_ptr_array_new();
+  for (GTreeNode *node = g_tree_node_first(session->marks); node; node = g_tree_node_next(node))
+    g_ptr_array_add(names, g_tree_node_key(node));
+  return names;
+}
+
+const Plan *session_find_mark(const Session *session, const char *name, GError **error) {
+  const Plan *plan = g_tree_lookup(session->marks, name);
+  if (!plan) {
+    g_autoptr(GPtrArray) names = session_mark_names(session);
+    g_autofree char *hint = text_did_you_mean(name, names);
+    fail(error, FAILURE_USAGE, "there is no mark '%s'%s", name, hint);
+  }
+  return plan;
+}
+
+void session_note_failure(Session *session, const Plan *plan, const GError *error) {
+  if (!failure_is_from_pass(error) || failure_detail(error)->step > plan_length(plan))
+    return;
+  plan_replace(&session->failed_plan, plan_ref(plan));
+  g_clear_error(&session->failure);
+  session->failure = g_error_copy(error);
+}
+
+json_t *session_style(const Session *session, bool may_elide, bool on_terminal) {
+  const Settings *settings = &session->settings;
+  json_t *style = json_pack("{sb sb sb}", "generic", settings->generic, "debug-info",
+                            settings->debug_info, "local-scope", settings->local_scope);
+  int limit = settings->elide != SETTING_AUTO ? settings->elide : on_terminal ? 64 : 0;
+  if (may_elide && limit)
+    json_object_set_new(style, "elide-elements", json_integer(limit));
+  if (may_elide && limit && on_terminal)
+    json_object_set_new(style, "elide-resources", json_integer(MAX(limit, 256)));
+  return style;
+}
+
+char *session_ir_printing_words(const Session *session) {
+  GString *text = g_string_new(session->ir_printing ? "" : "off");
+  const char *key = NULL;
+  json_t *value = NULL;
+  json_object_foreach (session->ir_printing, key, value) {
+    g_autofree char *path = program_quote(json_string_value(value) ?: "");
+    g_string_append_printf(text, "%s%s", text->len ? " " : "", key);
+    if (json_is_integer(value))
+      g_string_append_printf(text, "=%d", (int)json_integer_value(value));
+    else if (json_is_string(value))
+      g_string_append_printf(text, "=%s", path);
+  }
+  return g_string_free(text, false);
+}
+
+static GBytes *print_dump(const Source *source, int step, const char *symbol, GError **error) {
+  Span text = log_dump(source, step)->text;
+  if (!text.length) {
+    fail(error, FAILURE_USAGE, "the log does not show the IR at step %d", step);
+    return NULL;
+  }
+  if (!symbol)
+    return g_bytes_new_from_bytes(source->bytes, text.data - span_of_bytes(source->bytes).data,
+                                  text.length);
+  text = ir_text_find_symbol(text, span_of(symbol));
+  if (!text.length) {
+    fail(error, FAILURE_USAGE, "there is no symbol @%s in this dump", symbol);
+    return NULL;
+  }
+  GString *out = g_string_new(NULL);
+  ir_text_write_outdented(text, text_append, out);
+  return g_string_free_to_bytes(out);
+}
+
+GBytes *session_print(Session *session, const Plan *plan, int step, json_t *style, GError **error) {
+  if (plan_is_log(plan))
+    return print_dump(plan->source, step, json_get_string(style, "symbol"), error);
+  g_auto(Reply) reply = {0};
+  Question question = {.plan = plan, .step = step, .query = module_query_print, .arguments = style};
+  return engine_ask(session->engine, &question, &reply, error) ? g_steal_pointer(&reply.text)
+                                                               : NULL;
+}
+
+/// A dump may be a lone function that names symbols which are not there, so it is not verified.
+static json_t *query_dump_census(Module *module, json_t *arguments, FILE *out G_GNUC_UNUSED,
+                                 GError **error) {
+  mlirContextSetAllowUnregisteredDialects(module->context, true);
+  const char *text = json_get_string(arguments, "text");
+  module->op = mlirshOperationParse(module->context, span_of(text), span_of("<dump>"),
+                                    &(MlirshParseConfig){.resources = module->resources});
+  if (!mlirOperationIsNull(module->op))
+    return census_take(module);
+  fail(error, FAILURE_PARSE, "this dump does not parse, so its ops cannot be counted");
+  return NULL;
+}
+
+json_t *session_census(Session *session, const Plan *plan, int step, GError **error) {
+  if (!plan_is_log(plan))
+    return json_incref(engine_census(session->engine, plan, step, error));
+  g_autoptr(GBytes) dump = print_dump(plan->source, step, NULL, error);
+  if (!dump)
+    return NULL;
+  Span text = span_of_bytes(dump);
+  g_autoptr(json_t) arguments = json_pack("{so}", "text", json_text_n(text.data, text.length));
+  g_auto(Reply) reply = {0};
+  engine_ask(session->engine, &(Question){.query = query_dump_census, .arguments = arguments},
+             &reply, error);
+  return json_incref(reply.value);
+}
+
+static json_t *query_plugins(Module *module G_GNUC_UNUSED, json_t *arguments G_GNUC_UNUSED,
+                             FILE *out, GError **error G_GNUC_UNUSED) {
+  catalog_describe_plugins(out);
+  return json_object();
+}
+
+static GBytes *host_help(Session *session, GError **error) {
+  const char *tool = host_config()->tool;
+  if (!tool) {
+    catalog_all(); // So that the job can tell what the plugins add.
+    g_auto(Reply) reply = {0};
+    return engine_ask(session->engine, &(Question){.query = query_plugins}, &reply, error)
+               ? g_steal_pointer(&reply.text)
+               : NULL;
+  }
+  g_auto(GStrv) argv = host_tool_command(STRINGS("--help"));
+  g_auto(ProgramResult) result = {0};
+  if (!program_capture((const char *const *)argv, span_of(""), NULL, &result, error))
+    return NULL;
+  if (span_find(span_of_bytes(result.out), "--pass-pipeline"))
+    return g_steal_pointer(&result.out);
+  fail(error, FAILURE_USAGE, "%s is not like mlir-opt: its --help has no --pass-pipeline", tool);
+  return NULL;
+}
+
+bool session_refresh_host(Session *session, GError **error) {
+  if (!host_is_extended())
+    return true;
+  g_autofree char *stamp = host_stamp();
+  if (g_strcmp0(stamp, session->host_stamp) == 0)
+    return true;
+  g_autoptr(GBytes) help = host_help(session, error);
+  if (!help)
+    return false;
+  catalog_adopt(span_of_bytes(help));
+  engine_forget(session->engine, NULL);
+  g_free(session->host_stamp);
+  session->host_stamp = g_steal_pointer(&stamp);
+  return true;
+}

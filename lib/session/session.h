@@ -1,0 +1,61 @@
+// A session: the present plan, its history and marks, the settings, and the engine.
+#ifndef MLIRSH_SESSION_SESSION_H
+#define MLIRSH_SESSION_SESSION_H
+
+#include "lib/engine/engine.h"
+
+enum { UNDO_LIMIT = 1000 };
+
+typedef struct {
+  Settings settings;
+  Engine *engine;
+  Plan *plan;
+  GQueue undo; ///< Earlier plans, the newest at the head.
+  GQueue redo;
+  GTree *marks;         ///< Plans by name.
+  json_t *debug_frames; ///< An array of arrays of topics.
+  json_t *ir_printing;  ///< The words of `ir-printing` as an object; null when it is off.
+  Plan *failed_plan;    ///< Where a pass last failed, and how; or null.
+  GError *failure;
+  char *host_stamp;      ///< Of the plugins that the catalogue describes.
+  GBytes *rejected_edit; ///< What the last `edit` left if it did not parse.
+  GPtrArray *warnings;   ///< For the caller to show and clear.
+} Session;
+
+/// The session must stay where it is.
+void session_init(Session *session, EngineObserver observer);
+void session_clear(Session *session);
+
+void session_warn(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/// Makes `plan` the present one, as a change that `undo` takes back.
+void session_commit(Session *session, const Plan *plan);
+
+bool session_undo(Session *session, GError **error);
+bool session_redo(Session *session, GError **error);
+
+bool session_mark(Session *session, const char *name, GError **error);
+const Plan *session_find_mark(const Session *session, const char *name, GError **error);
+
+/// The names of the marks in order, borrowed.
+GPtrArray *session_mark_names(const Session *session);
+
+/// If a step of `plan` is to blame for `error`, remembers that for `print failed` and `reduce`.
+void session_note_failure(Session *session, const Plan *plan, const GError *error);
+
+/// The print style (see module_flags_new) that the settings ask for.
+json_t *session_style(const Session *session, bool may_elide, bool on_terminal);
+
+/// The arguments of `ir-printing` that give the present state.
+char *session_ir_printing_words(const Session *session);
+
+/// The IR at a step, or with "symbol" in `style` one symbol of it. Also for a log.
+GBytes *session_print(Session *session, const Plan *plan, int step, json_t *style, GError **error);
+
+/// The census at a step. Also for a log.
+json_t *session_census(Session *session, const Plan *plan, int step, GError **error);
+
+/// Reads the plugins' or tool's passes anew if their files changed, and then forgets every result.
+bool session_refresh_host(Session *session, GError **error);
+
+#endif

@@ -1,0 +1,28 @@
+// The lists of commands, one a file, and what their handlers share.
+#ifndef MLIRSH_REPL_COMMANDS_H
+#define MLIRSH_REPL_COMMANDS_H
+
+#include "repl/command.h"
+
+extern const Command file_commands[];
+extern const Command step_commands[];
+extern const Command history_commands[];
+extern const Command run_commands[];
+extern const Command setting_commands[];
+extern const Command help_commands[];
+extern const Command shell_commands[];
+
+/// Makes `plan`, whose reference it takes, the present one, if it has no more steps than the limit.
+bool commit_plan(Shell *shell, Plan *plan, GError **error);
+
+/// Says at the prompt what the session now holds.
+void confirm_plan(const Shell *shell, const char *verb);
+
+/// Writes a file, or standard output for "-".
+bool write_output_file(const char *path, Span contents, GError **error);
+
+/// Runs a shell command in the foreground, and fails unless it succeeds.
+bool run_in_foreground(const Shell *shell, const char *const *argv, const char *what,
+                       GError **error);
+
+#endif

@@ -1,0 +1,205 @@
+// Commands that read and write the module: load, reload, print and save.
+#include "repl/commands/commands.h"
+
+#include "lib/ir/runner.h"
+#include "lib/model/host.h"
+#include "lib/session/load.h"
+#include "lib/session/steps.h"
+#include "lib/support/file.h"
+
+static void report_loaded(Shell *shell) {
+  Session *session = &shell->session;
+  const Plan *plan = session->plan;
+  output_result("name", json_text(plan->source->name));
+  output_result("steps", json_integer(plan_length(plan)));
+  if (plan_is_log(plan) || engine_known(session->engine, plan) < 0) {
+    confirm_plan(shell, "loaded");
+    return;
+  }
+  int ops = json_get_int(engine_census(session->engine, plan, 0, NULL), "total");
+  output_result("ops", json_integer(ops));
+  output_confirm("loaded %s: %d op%s, %d step%s", plan->source->name, ops, PLURAL(ops),
+                 plan_length(plan), PLURAL(plan_length(plan)));
+  session_warn_of_idle_steps(session, plan);
+}
+
+static bool load_file(Shell *shell, json_t *arguments, GError **error) {
+  SourceChoice choice = {.chunk = json_get_int(arguments, "chunk"),
+                         .run = json_get_int(arguments, "run"),
+                         .log = json_get_bool(arguments, "log")};
+  g_autofree char *path = load_split_line(json_get_string(arguments, "file"), &choice.line);
+  if ((json_object_get(arguments, "chunk") && !choice.chunk) ||
+      (json_object_get(arguments, "run") && !choice.run))
+    return fail(error, FAILURE_USAGE, "parts and RUN lines count from 1");
+  if ((choice.line && choice.chunk) || (choice.log && (choice.line || choice.chunk || choice.run)))
+    return fail(error, FAILURE_USAGE,
+                "give only one of :LINE, --chunk and --log; and a log has no RUN line");
+  if (strcmp(path, "-") == 0 && output_format() == OUTPUT_MCP)
+    return fail(error, FAILURE_USAGE, "standard input carries the protocol; give the IR as text");
+  return command_check_path(path, error) && session_load_file(&shell->session, path, choice, error);
+}
+
+static bool load(Shell *shell, json_t *arguments, GError **error) {
+  const char *text = json_get_string(arguments, "text");
+  if (text ? json_object_size(arguments) > 1 : !json_get_string(arguments, "file"))
+    return fail(error, FAILURE_USAGE, "load needs either a FILE or <<END");
+  if (text ? !session_load_text(&shell->session, "<input>", span_of(text), error)
+           : !load_file(shell, arguments, error))
+    return false;
+  report_loaded(shell);
+  return true;
+}
+
+static bool reload(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
+  const Source *source = shell->session.plan->source;
+  if ((source->path && !command_check_path(source->path, error)) ||
+      !session_reload(&shell->session, error))
+    return false;
+  report_loaded(shell);
+  return true;
+}
+
+/// The failed step is run again, and what it leaves is printed.
+static GBytes *print_wreck(Session *session, json_t *style, GError **error) {
+  if (!session->failure) {
+    fail(error, FAILURE_USAGE, "no step has failed");
+    return NULL;
+  }
+  int step = failure_detail(session->failure)->step;
+  FailureKind kind = failure_kind(session->failure);
+  if ((kind != FAILURE_PASS && kind != FAILURE_VERIFIER) || host_config()->tool) {
+    fail(error, FAILURE_UNSUPPORTED,
+         "step %d left no IR, since its process ended; `print %d` shows what it was given", step,
+         step - 1);
+    return NULL;
+  }
+  g_autoptr(json_t) recipe = plan_recipe(session->failed_plan, step - 1, step);
+  json_object_set(recipe, "style", style);
+  g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "running the failed step", 0);
+  g_auto(Reply) reply = {0};
+  Question question = {session->failed_plan, step - 1, runner_query_wreck, recipe,
+                       .has_effects = true};
+  return engine_ask(session->engine, &question, &reply, error) ? g_steal_pointer(&reply.text)
+                                                               : NULL;
+}
+
+/// Reads "A-B", "A-" or "A".
+static bool parse_range(const char *text, int *first, int *last, GError **error) {
+  g_auto(GStrv) ends = g_strsplit(text, "-", 2);
+  if (ends[0] && text_to_int(ends[0], 1, G_MAXINT, first) &&
+      ((ends[1] && !*ends[1]) || text_to_int(ends[1] ?: ends[0], *first, G_MAXINT, last)))
+    return true;
+  return fail(error, FAILURE_USAGE, "--lines takes a range such as 10-40, not '%s'", text);
+}
+
+static bool print(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  int first = 1, last = G_MAXINT;
+  const char *range = json_get_string(arguments, "lines"),
+             *symbol = json_get_string(arguments, "symbol");
+  if (range && !parse_range(range, &first, &last, error))
+    return false;
+  g_autoptr(json_t) style = session_style(session, true, output_is_terminal());
+  if (symbol)
+    json_object_set_new(style, "symbol", json_text(symbol));
+  g_autoptr(GBytes) ir =
+      json_get_string(arguments, "step")
+          ? print_wreck(session, style, error)
+          : session_print(session, session->plan, json_get_int(arguments, "step"), style, error);
+  if (!ir)
+    return false;
+  Span text = range ? span_lines(span_of_bytes(ir), first, last) : span_of_bytes(ir);
+  if (!text.length)
+    return fail(error, FAILURE_USAGE, "this IR has only %d lines",
+                span_count_lines(span_of_bytes(ir)));
+  output_ir(text);
+  return true;
+}
+
+bool write_output_file(const char *path, Span contents, GError **error) {
+  if (strcmp(path, "-") == 0) {
+    output_bytes(contents);
+    return true;
+  }
+  if (!file_write(path, contents, error))
+    return false;
+  output_result("file", json_text(path));
+  output_result("bytes", json_integer((json_int_t)contents.length));
+  output_confirm("wrote %s: %s", path, figure_bytes(contents.length).text);
+  return true;
+}
+
+static GBytes *contents_for(Session *session, const char *path, int step, GError **error) {
+  g_autoptr(json_t) style = session_style(session, false, false);
+  Query query = g_str_has_suffix(path, ".mlirbc") ? module_query_bytecode
+                : g_str_has_suffix(path, ".ll")   ? module_query_llvm_ir
+                                                  : NULL;
+  json_object_del(style, "local-scope"); // It would leave the resources out.
+  if (!query)
+    return session_print(session, session->plan, step, style, error);
+  if (plan_is_log(session->plan) || (query == module_query_llvm_ir && host_config()->tool)) {
+    fail(error, FAILURE_UNSUPPORTED, "%s cannot be saved in this form",
+         host_config()->tool ? "the IR of an --opt tool" : "a dump from a log");
+    return NULL;
+  }
+  g_auto(Reply) reply = {0};
+  return engine_ask(session->engine, &(Question){session->plan, step, query}, &reply, error)
+             ? g_steal_pointer(&reply.text)
+             : NULL;
+}
+
+static bool save(Shell *shell, json_t *arguments, GError **error) {
+  const char *path = json_get_string(arguments, "file"),
+             *loaded = shell->session.plan->source->path;
+  if (loaded && file_same(path, loaded) && !json_get_bool(arguments, "force"))
+    return fail(error, FAILURE_USAGE, "%s is the loaded file; add --force to replace it", path);
+  g_autoptr(GBytes) contents =
+      contents_for(&shell->session, path, json_get_int(arguments, "step"), error);
+  return contents && write_output_file(path, span_of_bytes(contents), error);
+}
+
+const Command file_commands[] = {
+    {{"load",
+      "Load a module: text, bytecode, part of a lit test, a reproducer or a log",
+      "The pipeline is kept, unless --run or a reproducer brings one. FILE:LINE loads the `// "
+      "-----` "
+      "part that holds LINE, and line numbers stay the file's. `load <<END` takes the IR up to a "
+      "line "
+      "END. The bytes are kept, so a file that changes on disk changes nothing until `reload`.",
+      "load test/fold.mlir:120 --run",
+      {{"file", PARAM_FILE, "FILE[:LINE]|<<END", "The file; - is standard input", .optional = true},
+       {"chunk", PARAM_NUMBER, "K", "Load the Kth part of a split file", "--chunk"},
+       {"run", PARAM_NUMBER, "K", "Take the passes and flags of the first or Kth RUN line", "--run",
+        .optional = true},
+       {"log", PARAM_FLAG, NULL, "Read a --mlir-print-ir-after-all log as read-only steps",
+        "--log"},
+       {"text", PARAM_HEREDOC, NULL, "The IR itself, in place of a file"}}},
+     0,
+     load},
+    {{"reload", "Read the file, plugins and defined scripts again",
+      "Steps, marks and settings stay.", "reload"},
+     NEEDS_MODULE | WORKS_ON_LOG,
+     reload},
+    {{"print",
+      "Print the IR at a step",
+      "`print failed` shows what the last failed step left behind.",
+      "print 2 @main --lines 1-20",
+      {{"step", PARAM_STEP, "N|failed", "The step; 0 is the source, and the last is the default",
+        .words = STRINGS("failed"), .optional = true},
+       {"symbol", PARAM_SYMBOL, "@SYMBOL", "Print only this symbol", .optional = true},
+       {"lines", PARAM_WORD, "A-B", "Print only these lines", "--lines"}}},
+     NEEDS_MODULE | WORKS_ON_LOG | CHANGES_NOTHING,
+     print},
+    {{"save",
+      "Write the IR at a step to a file",
+      "It writes bytecode for .mlirbc, LLVM IR for .ll, and otherwise text. The file is replaced "
+      "in one "
+      "step, and nothing is elided.",
+      "save lowered.mlir",
+      {{"file", PARAM_FILE, "FILE", "Where to write; - is standard output"},
+       STEP_PARAM,
+       {"force", PARAM_FLAG, NULL, "Allow replacing the loaded file", "--force"}}},
+     NEEDS_MODULE | WORKS_ON_LOG,
+     save},
+    {0},
+};

@@ -1,0 +1,198 @@
+// Commands that run and show the pipeline: run, list, show and dump.
+#include "repl/commands/commands.h"
+
+#include "lib/analysis/diff.h"
+#include "lib/analysis/trace.h"
+#include "lib/lit/log.h"
+#include "lib/session/steps.h"
+#include "repl/timing.h"
+
+static json_t *timing_row(const Plan *plan, int number, double seconds, bool reused,
+                          json_t *passes) {
+  return json_pack("{si ss sf sb sO*}", "step", number, "text", plan_step(plan, number)->text,
+                   "seconds", seconds, "reused", reused, "passes",
+                   json_object_size(passes) ? passes : NULL);
+}
+
+/// `timing` gets a row for each step that has succeeded.
+static bool run_cached(Session *session, int last, json_t *style, Reply *reply, json_t *timing,
+                       GError **error) {
+  const Plan *plan = session->plan;
+  int reused = MIN(engine_known(session->engine, plan), last);
+  g_autoptr(GPtrArray) results = engine_results(session->engine, plan, last);
+  for (int number = 1; number <= reused; number++) {
+    const GString *said = ((const StepResult *)results->pdata[number])->transcript;
+    if (said)
+      output_job_log((Span){said->str, said->len}, plan->source, NULL);
+  }
+  bool ok = style ? engine_ask(session->engine, &(Question){plan, last, module_query_print, style},
+                               reply, error)
+                  : engine_reach(session->engine, plan, last, error);
+  int done = ok ? last : MIN(engine_known(session->engine, plan), last);
+  for (int number = 1;
+       (session->settings.timing || output_format() != OUTPUT_TEXT) && number <= done; number++) {
+    const StepResult *result = results->pdata[number];
+    json_array_append_new(
+        timing, timing_row(plan, number, result->seconds, number <= reused, result->passes));
+  }
+  if (ok)
+    output_result("ops", json_incref(json_object_get(
+                             ((const StepResult *)results->pdata[last])->review, "total")));
+  return ok;
+}
+
+static bool run_watched(Session *session, int last, json_t *style, Reply *reply, json_t *timing,
+                        GError **error) {
+  g_autoptr(json_t) recipe = plan_recipe(session->plan, 0, last);
+  json_t *topics = json_array(), *frame = NULL;
+  size_t index = 0;
+  json_array_foreach (session->debug_frames, index, frame)
+    json_array_extend(topics, frame);
+  json_object_set_new(recipe, "topics", topics);
+  json_object_set(recipe, "style", style);
+  if (session->ir_printing) {
+    json_t *words = session_style(session, false, false);
+    json_object_update(words, session->ir_printing);
+    json_object_set_new(recipe, "ir-printing", words);
+  }
+  Question question = {session->plan, 0, trace_query_run, recipe, .has_effects = true};
+  if (!engine_ask(session->engine, &question, reply, error))
+    return false;
+  for (int number = 1; number <= last; number++) {
+    g_autofree char *key = g_strdup_printf("%d", number);
+    json_array_append_new(
+        timing, timing_row(session->plan, number, json_get_number(reply->value, key), false, NULL));
+  }
+  return true;
+}
+
+static bool run(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  if (json_get_bool(arguments, "fresh"))
+    engine_forget(session->engine, session->plan->source);
+  g_autoptr(json_t) style =
+      json_get_bool(arguments, "quiet") ? NULL : session_style(session, true, output_is_terminal());
+  g_autoptr(json_t) timing = json_array();
+  g_auto(Reply) reply = {0};
+  bool watched = session->ir_printing || json_array_size(session->debug_frames);
+  bool ok = (watched ? run_watched : run_cached)(session, json_get_int(arguments, "step"), style,
+                                                 &reply, timing, error);
+  output_result("timing", json_incref(timing));
+  if (session->settings.timing && (ok || json_array_size(timing)))
+    timing_report(timing);
+  if (ok)
+    output_ir(span_of_bytes(reply.text));
+  return ok;
+}
+
+static void list_log(const Plan *plan, json_t *rows) {
+  for (int number = 1; number <= plan_length(plan); number++) {
+    const LogDump *dump = log_dump(plan->source, number);
+    g_autoptr(GBytes) before = log_state(plan->source, number - 1, number);
+    const char *state = dump->failed                                      ? "failed"
+                        : !before                                         ? NULL
+                        : diff_is_same(span_of_bytes(before), dump->text) ? "unchanged"
+                                                                          : "changed";
+    g_autofree char *text = dump->is_top
+                                ? g_strdup(plan_step(plan, number)->text)
+                                : g_strdup_printf("%s on @%.*s", plan_step(plan, number)->text,
+                                                  SPAN_ARGS(dump->symbol));
+    json_array_append_new(
+        rows, json_pack("{si so ss*}", "step", number, "text", json_text(text), "state", state));
+  }
+}
+
+static void list_steps(Session *session, json_t *rows) {
+  const Plan *plan = session->plan;
+  int known = plan->source ? engine_known(session->engine, plan) : -1;
+  g_autoptr(GPtrArray) results =
+      plan->source ? engine_results(session->engine, plan, plan_length(plan)) : NULL;
+  for (int number = 1; number <= plan_length(plan); number++) {
+    json_t *row = json_pack("{si ss}", "step", number, "text", plan_step(plan, number)->text);
+    const StepResult *result = results ? results->pdata[number] : NULL;
+    if (number <= known)
+      json_object_update_new(
+          row, json_pack("{sf si ss}", "seconds", result->seconds, "ops",
+                         json_get_int(result->review, "total"), "state",
+                         json_get_bool(result->review, "changed") ? "changed" : "unchanged"));
+    else if (result && result->failed)
+      json_object_update_new(row, json_pack("{ss ss}", "state", "failed", "failure",
+                                            failure_kind_name(result->failure)));
+    json_array_append_new(rows, row);
+  }
+}
+
+static void print_row(const json_t *row, int width) {
+  const char *state = json_get_string(row, "state"), *failure = json_get_string(row, "failure");
+  bool idle = g_strcmp0(state, "unchanged") == 0;
+  output_printf(idle ? STYLE_FAINT : STYLE_PLAIN, "%3d  %-*s", json_get_int(row, "step"),
+                state ? width : 0, json_get_string(row, "text"));
+  if (json_object_get(row, "ops"))
+    output_printf(STYLE_FAINT, " %10s %7d ops",
+                  figure_seconds(json_get_number(row, "seconds")).text, json_get_int(row, "ops"));
+  if (state)
+    output_printf(idle                           ? STYLE_FAINT
+                  : strcmp(state, "failed") == 0 ? STYLE_ERROR
+                                                 : STYLE_GOOD,
+                  "  %s", state);
+  output_printf(STYLE_PLAIN, failure && strcmp(failure, "pass") != 0 ? " (%s)\n" : "\n", failure);
+}
+
+static bool list(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+  json_t *rows = json_array(), *row = NULL;
+  if (plan_is_log(shell->session.plan))
+    list_log(shell->session.plan, rows);
+  else
+    list_steps(&shell->session, rows);
+  size_t index = 0;
+  int width = 0;
+  json_array_foreach (rows, index, row)
+    width = MAX(width, MIN((int)strlen(json_get_string(row, "text")), 44));
+  json_array_foreach (rows, index, row)
+    print_row(row, width);
+  if (!json_array_size(rows))
+    output_confirm("the pipeline is empty; add appends passes");
+  output_result("steps", rows);
+  return true;
+}
+
+static bool show(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+  g_autofree char *text = plan_pipeline_text(shell->session.plan);
+  output_printf(STYLE_PLAIN, "%s\n", text);
+  output_result("pipeline", json_text(text));
+  return true;
+}
+
+static bool dump(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
+  const Plan *plan = shell->session.plan;
+  g_autoptr(GBytes) text = session_dump_steps(&shell->session, plan->anchor, plan->steps, error);
+  output_bytes(span_of_bytes(text));
+  return text;
+}
+
+const Command run_commands[] = {
+    {{"show", "Print the pipeline on one line",
+      "The line is valid for mlir-opt --pass-pipeline and for `add`, and has only the options that "
+      "were given.",
+      "show"},
+     NEEDS_PIPELINE | CHANGES_NOTHING,
+     show},
+    {{"list", "List the steps, with time, op count and effect once known", NULL, "list"},
+     CHANGES_NOTHING,
+     list},
+    {{"dump", "Print the pass manager as MLIR's dump() does, with every option", NULL, "dump"},
+     NEEDS_PIPELINE | CHANGES_NOTHING,
+     dump},
+    {{"run",
+      "Run the pipeline and print the IR",
+      "The source is never consumed, and steps that have run are reused. With a debug topic or IR "
+      "printing "
+      "on, every pass really runs.",
+      "run 2",
+      {STEP_PARAM,
+       {"fresh", PARAM_FLAG, NULL, "Reuse nothing", "--fresh"},
+       {"quiet", PARAM_FLAG, NULL, "Print no IR", "--quiet"}}},
+     NEEDS_MODULE | CHANGES_NOTHING,
+     run},
+    {0},
+};

@@ -1,0 +1,12 @@
+// The order of the commands in `help` and the manual.
+#include "repl/commands/commands.h"
+
+#define LISTS(...) ((const Command *const[]){__VA_ARGS__, NULL})
+
+const CommandFamily command_families[] = {
+    {"The module and the pipeline",
+     LISTS(file_commands, step_commands, history_commands, run_commands)},
+    {"Settings", LISTS(setting_commands)},
+    {"Your own passes, and the rest", LISTS(help_commands, shell_commands)},
+    {0},
+};

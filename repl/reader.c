@@ -1,0 +1,38 @@
+#include "repl/reader.h"
+
+#include "lib/support/error.h"
+#include "lib/support/file.h"
+#include "lib/support/interrupt.h"
+
+static bool read_from_file(Reader *reader, GString *line, bool continues G_GNUC_UNUSED,
+                           size_t limit, GError **error) {
+  g_string_truncate(line, 0);
+  reader->line++;
+  int byte = 0;
+  size_t zeros = 0;
+  while ((byte = getc_unlocked(reader->file)) != EOF && byte != '\n' && line->len <= limit &&
+         zeros < 8) {
+    g_string_append_c(line, (char)byte);
+    zeros += !byte;
+  }
+  if (!interrupt_check(error))
+    return false;
+  if (ferror(reader->file))
+    return fail_errno(error, "read %s", reader->name);
+  Span text = {line->str, line->len};
+  if (reader->line == 1 && !file_check_encoding(reader->name, &text, error))
+    return false;
+  if (zeros)
+    return fail(error, FAILURE_USAGE, "this is binary data, not a script: it has NUL bytes");
+  if (line->len > limit)
+    return fail(error, FAILURE_USAGE, "this line is longer than the limit of %s",
+                figure_bytes(limit).text);
+  g_string_erase(line, 0, text.data - line->str);
+  if (line->len && line->str[line->len - 1] == '\r')
+    g_string_truncate(line, line->len - 1);
+  return byte != EOF || line->len;
+}
+
+Reader reader_for_file(FILE *file, const char *name) {
+  return (Reader){.read = read_from_file, .name = name, .file = file};
+}

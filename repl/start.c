@@ -1,0 +1,167 @@
+// From the command line to the input loop.
+#include "include/mlirsh.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "completions/complete.h"
+#include "lib/capi/Registry.h"
+#include "lib/capi/Rewrite.h"
+#include "lib/pipeline/catalog.h"
+#include "lib/support/file.h"
+#include "lib/support/interrupt.h"
+#include "lib/support/program.h"
+#include "repl/loop.h"
+#include "repl/options.h"
+#include "repl/prompt.h"
+
+enum { EXIT_WRONG_COMMAND_LINE = 2 };
+
+void mlirshRegisterPass(MlirPass (*create)(void *userData), void *userData) {
+  mlirshPassRegister(create, userData);
+}
+
+/// Plugins link against libMLIR.so, so they need the build of the shell that does too.
+static bool switch_to_shared_build(const HostConfig *host, char **argv, GError **error) {
+  if (!mlirshIsLinkedStatically() || host->tool || (!host->pass_plugins && !host->dialect_plugins))
+    return true;
+  g_autofree char *program = program_installed_file(MLIRSH_SHARED_PROGRAM);
+  execv(program, argv);
+  return fail_errno(error, "start %s, which plugins need", program);
+}
+
+/// If a standard stream was closed, the next file opened would take its place.
+static void hold_standard_streams(void) {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl(fd, F_GETFD) < 0)
+      open("/dev/null", O_RDONLY);
+}
+
+static LoopStatus load_first_file(Shell *shell, const char *file) {
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(json_t) arguments = json_pack("{so}", "file", json_string_nocheck(file));
+  g_autofree char *line = g_strconcat("load ", file, NULL);
+  output_begin_command();
+  command_run(shell, command_find(span_of("load")), arguments, &failure);
+  return loop_conclude(shell, line, NULL, &failure);
+}
+
+static LoopStatus run_command(Shell *shell, char *text, int *line) {
+  FILE *file = fmemopen(text, strlen(text), "r");
+  Reader reader = reader_for_file(file, "-c");
+  reader.line = *line;
+  LoopStatus status = loop_run(shell, &reader);
+  *line += MAX(span_count_lines(span_of(text)), 1);
+  fclose(file);
+  return status;
+}
+
+static bool goes_on(const Shell *shell, LoopStatus status) {
+  return !shell->quitting && (status == LOOP_OK || (status == LOOP_FAILED && shell->keep_going));
+}
+
+/// FILE, then each -c and -f.
+static LoopStatus run_arguments(Shell *shell, const Options *options) {
+  LoopStatus worst = options->file ? load_first_file(shell, options->file) : LOOP_OK;
+  int line = 0;
+  EACH (char, script, options->scripts) {
+    if (!goes_on(shell, worst))
+      break;
+    LoopStatus status =
+        *script == 'c' ? run_command(shell, script + 1, &line) : loop_run_file(shell, script + 1);
+    worst = MAX(worst, status);
+  }
+  return worst;
+}
+
+static LoopStatus print_completions(Shell *shell, const Options *options) {
+  const char *line = options->complete;
+  g_autoptr(Candidates) candidates = *line == '-'
+                                         ? candidates_new(line, line)
+                                         : complete_line(command_syntaxes(), &shell->session, line);
+  for (const GOptionEntry *entry = option_table; *line == '-' && entry->long_name; entry++) {
+    g_autofree char *flag = g_strconcat("--", entry->long_name, NULL);
+    candidates_offer(candidates, flag, entry->description, ' ');
+  }
+  EACH (const Candidate, candidate, candidates->list) {
+    if (options->whole_lines)
+      output_printf(STYLE_PLAIN, "%.*s%s\t%s\n", (int)candidates->start, line, candidate->text,
+                    candidate->description);
+    else
+      output_printf(STYLE_PLAIN, "%s\n", candidate->text);
+  }
+  g_autoptr(GError) failure = NULL;
+  return loop_conclude(shell, line, NULL, &failure);
+}
+
+static void read_rc_file(Shell *shell) {
+  g_autofree char *path = g_build_filename(g_get_user_config_dir(), "mlirsh", "rc", NULL);
+  // A relative XDG_CONFIG_HOME would lead into the working folder, which may be anybody's.
+  if (g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_EXISTS))
+    loop_run_file(shell, path);
+}
+
+static void apply_options(Settings *settings, const Options *options) {
+  settings->allow_unregistered |= options->allow_unregistered;
+  if (options->color)
+    setting_set(settings, setting_find("color", NULL), options->color, NULL);
+}
+
+static LoopStatus run(Shell *shell, const Options *options) {
+  bool reads_stdin = (!options->scripts->len || options->interactive) && !options->complete;
+  bool prompts = reads_stdin && isatty(STDIN_FILENO) && output_format() == OUTPUT_TEXT;
+  g_autoptr(GError) failure = NULL;
+  if (!session_refresh_host(&shell->session, &failure))
+    return loop_conclude(shell, "", NULL, &failure);
+  if (prompts && !options->no_rc)
+    read_rc_file(shell);
+  apply_options(&shell->session.settings, options);
+  shell->stdin_is_script = reads_stdin && !prompts;
+  LoopStatus status = run_arguments(shell, options);
+  if (prompts && !shell->quitting) {
+    Reader reader = prompt_reader(&shell->session);
+    loop_run(shell, &reader);
+  } else if (goes_on(shell, status) && (reads_stdin || options->complete)) {
+    LoopStatus rest =
+        options->complete ? print_completions(shell, options) : loop_run_file(shell, "-");
+    status = MAX(status, rest);
+  }
+  return status;
+}
+
+static int print_and_leave(const char *text) {
+  return file_write_fd(STDOUT_FILENO, span_of(text)) ? 0 : 1;
+}
+
+int mlirshMain(int argc G_GNUC_UNUSED, char **argv, MlirDialectRegistry registry) {
+  hold_standard_streams();
+  g_autoptr(GError) error = NULL;
+  Options *options = options_parse(argv, &error);
+  if (!options || !switch_to_shared_build(&options->host, argv, &error)) {
+    g_autoptr(GString) message = g_string_new(NULL);
+    text_append_visible(message, span_of(error->message));
+    fprintf(stderr, "mlirsh: %s\nSee mlirsh --help.\n", message->str);
+    return EXIT_WRONG_COMMAND_LINE;
+  }
+  if (options->help) {
+    g_autofree char *help = options_help();
+    return print_and_leave(help);
+  }
+  if (options->version)
+    return print_and_leave("mlirsh " MLIRSH_VERSION " (MLIR " MLIRSH_MLIR_VERSION ")\n");
+
+  interrupt_install();
+  options->host.embedded = registry;
+  catalog_note_embedded();
+  host_init(&options->host);
+  Shell shell = {.keep_going = options->keep_going};
+  session_init(&shell.session, (EngineObserver){output_job_log, output_progress, NULL});
+  output_init(options->mcp    ? OUTPUT_MCP
+              : options->json ? OUTPUT_JSON
+                              : OUTPUT_TEXT,
+              &shell.session.settings);
+  apply_options(&shell.session.settings, options);
+  LoopStatus status = run(&shell, options);
+  session_clear(&shell.session);
+  return (int)status;
+}

@@ -1,0 +1,56 @@
+"""Compares mlirsh with mlir-opt, byte for byte, on every case of a corpus folder.
+
+Usage: corpus_parity.py CORPUS
+"""
+import concurrent.futures
+import os
+import pathlib
+import sys
+
+from harness import cases, opt, records, shell
+
+# A pass that is not deterministic gives mlir-opt itself more than one answer.
+ORACLE_TRIES = 20
+
+
+def answers(case):
+    """mlirsh's IR for each way of giving the pipeline."""
+    load, add = f"load {case['path']}", f"add {case['pipeline']}"
+    _, _, listed, shown = records(load, add, "list", "show")
+    yield "pipeline", shell(load, add, "run").stdout
+    if case.get("flags"):
+        yield "flags", shell(load, f"add {case['flags']}", "run").stdout
+    stepped = [command for step in listed["result"]["steps"]
+               for command in (f"add builtin.module({step['text']})", "run --quiet")]
+    # A step may fail until a later one brings the dialect that it leans on.
+    yield "steps", shell(load, *stepped, "run", flags=["--keep-going"]).stdout
+    yield "show", opt(case["path"], shown["result"]["pipeline"]).stdout
+
+
+def mismatches(case):
+    first = opt(case["path"], case["pipeline"])
+    if first.returncode:
+        return [f"{case['name']}: mlir-opt itself fails"]
+    right, wrong = {first.stdout}, []
+    for way, answer in answers(case):
+        for _ in range(ORACLE_TRIES):
+            if answer not in right:
+                right.add(opt(case["path"], case["pipeline"]).stdout)
+        if answer not in right:
+            wrong.append(f"{case['name']}: differs as {way}")
+    return wrong
+
+
+def main(corpus):
+    everything = [case for part in ("models", "parity", "programs")
+                  for case in cases(pathlib.Path(corpus) / part)]
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        failures = [lines for lines in pool.map(mismatches, everything) if lines]
+    for lines in failures:
+        print("\n".join(lines))
+    print(f"parity: {len(everything) - len(failures)} passed, {len(failures)} failed")
+    return bool(failures) or not everything
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))
