@@ -76,3 +76,6 @@ set_target_properties(mlirsh-shared PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/mlirsh INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 target_link_libraries(mlirsh-shared PRIVATE mlirsh_library)
 target_link_options(mlirsh-shared PRIVATE ${USE_LLD})
+
+enable_testing()
+add_subdirectory(test)

@@ -75,8 +75,7 @@ bool program_capture(const char *const *argv, Span input, const Span *second_inp
 
 bool program_run(const char *const *argv, int input_fd, int *status, GError **error) {
   GPid pid = 0;
-  if (!start(argv, set_up_foreground, NULL, (int[]){input_fd, STDOUT_FILENO, STDERR_FILENO}, NULL,
-             NULL, 0, &pid, error))
+  if (!start(argv, set_up_foreground, NULL, (int[]){input_fd, -1, -1}, NULL, NULL, 0, &pid, error))
     return false;
   // On a terminal Ctrl-C reaches the program too, and it decides what that means.
   while (waitpid(pid, status, 0) < 0 && errno == EINTR)

@@ -1,0 +1,35 @@
+# Each file in unit/, scripts/ and pty/, and each drivers/test_*.py, is one test. One that needs a
+# tool which is missing fails; none is skipped.
+function(mlirsh_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment MLIRSH_BUILD=${PROJECT_BINARY_DIR} LLVM_PREFIX=${LLVM_PREFIX} PYTHONDONTWRITEBYTECODE=1)
+  if(MLIRSH_SANITIZE)
+    # A crash in a pass must stay a signal. Workers end by _exit, so only the shell is checked for leaks.
+    list(APPEND environment MLIRSH_SANITIZED=1
+      ASAN_OPTIONS=handle_segv=0:handle_sigfpe=0:handle_sigbus=0:allocator_may_return_null=1:detect_container_overflow=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:exitcode=99
+      LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0
+      G_SLICE=always-malloc)
+  endif()
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+endfunction()
+
+function(mlirsh_tests pattern)
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${pattern})
+  foreach(file IN LISTS files)
+    mlirsh_test(${file} ${ARGN} ${file})
+  endforeach()
+endfunction()
+
+file(GLOB units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*.c)
+foreach(file IN LISTS units)
+  get_filename_component(name ${file} NAME_WE)
+  add_executable(unit-${name} ${file})
+  set_target_properties(unit-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(unit-${name} PRIVATE mlirsh_library)
+  target_link_options(unit-${name} PRIVATE ${USE_LLD})
+  mlirsh_test(${file} unit-${name})
+endforeach()
+
+mlirsh_tests(scripts/*.mlirsh bash run_script.sh)
+mlirsh_tests(pty/*.exp expect -f)
+mlirsh_tests(drivers/test_*.py python3)
