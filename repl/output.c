@@ -18,6 +18,7 @@ static struct {
   bool out_terminal;
   bool err_terminal;
   bool interactive;
+  bool color_wanted;
   GString *text; // Standard output that is not written yet.
   GString *log;  // Standard error, likewise.
   json_t *result;
@@ -32,6 +33,7 @@ void output_init(OutputFormat format, const Settings *settings) {
   state.settings = settings;
   state.out_terminal = format == OUTPUT_TEXT && isatty(STDOUT_FILENO);
   state.err_terminal = format == OUTPUT_TEXT && isatty(STDERR_FILENO);
+  state.color_wanted = terminal_is_capable() && !*(g_getenv("NO_COLOR") ?: "");
   state.text = g_string_new(NULL);
   state.log = g_string_new(NULL);
   state.result = json_object();
@@ -57,7 +59,11 @@ void output_set_interactive(bool interactive) {
 static bool colored(bool terminal) {
   if (state.format != OUTPUT_TEXT || state.settings->color != SETTING_AUTO)
     return state.format == OUTPUT_TEXT && state.settings->color;
-  return terminal && terminal_is_capable() && !*(g_getenv("NO_COLOR") ?: "");
+  return terminal && state.color_wanted;
+}
+
+bool output_is_colored(void) {
+  return colored(state.out_terminal);
 }
 
 static void clear_progress(void) {
@@ -163,18 +169,11 @@ void output_failure(const GError *failure, const char *where) {
 }
 
 void output_job_log(Span lines, const Source *source, void *unused G_GNUC_UNUSED) {
-  while (lines.length) {
-    const char *mark = memchr(lines.data, DIAGNOSTIC_MARK, lines.length) ?: span_end(lines);
-    text_append_visible(state.log, span_between(lines.data, mark));
-    lines = span_between(mark, span_end(lines));
-    Span line;
-    if (!span_next_line(&lines, &line))
-      break;
-    g_autoptr(json_t) record = json_loadb(line.data + 1, line.length - 1, 0, NULL);
-    if (json_get_string(record, "severity") && json_get_string(record, "message"))
+  json_t *record = NULL;
+  for (Span text; diagnostics_next(&lines, &text, &record); json_decref(record)) {
+    text_append_visible(state.log, text);
+    if (record)
       show_diagnostic(record, source);
-    else
-      text_append_visible(state.log, span_between(mark, lines.data));
   }
   if (state.log->len && state.log->str[state.log->len - 1] != '\n')
     g_string_append_c(state.log, '\n');

@@ -16,6 +16,9 @@ OutputFormat output_format(void);
 bool output_is_terminal(void);
 bool output_errors_on_terminal(void);
 
+/// Whether standard output is being coloured.
+bool output_is_colored(void);
+
 /// Turns on confirmations and the pager, for commands typed at the prompt.
 void output_set_interactive(bool interactive);
 

@@ -147,6 +147,21 @@ static int check_names(const Matching *matching) {
   return kept;
 }
 
+/// Of neighbours with one shape, the one whose text is its partner's is the likelier survivor.
+static void prefer_same_text(const Matching *matching) {
+  const ListingLine *a = matching->a->lines;
+  int *partners = matching->partners;
+  for (int line = matching->a->count - 1; line > 0; line--) {
+    if (partners[line] < 0 || partners[line - 1] >= 0 || a[line - 1].shape != a[line].shape)
+      continue;
+    Span wanted = matching->b->lines[partners[line]].text;
+    if (span_equal(a[line - 1].text, wanted) && !span_equal(a[line].text, wanted)) {
+      partners[line - 1] = partners[line];
+      partners[line] = -1;
+    }
+  }
+}
+
 static int *partners_new(const Listing *listing) {
   return memset(g_new(int, listing->count + 1), -1, sizeof(int) * (listing->count + 1));
 }
@@ -160,6 +175,7 @@ static int *best_partners(const Listing *a, const Listing *b, bool exact, GError
   Matching matching = {a, b, by_shape, twins};
   if (!match_lines(&matching, exact ? KEY_TEXT : KEY_SHAPE, error))
     return NULL;
+  prefer_same_text(&matching);
   int matched = 0;
   for (int line = 0; line < a->count; line++)
     matched += by_shape[line] >= 0;
@@ -183,6 +199,20 @@ static GHashTable *alias_shapes(const Listing *listing) {
 /// Aliases are printed in the order of their first use, so one that only moved has not changed.
 static bool only_moved(const ListingLine *line, GHashTable *others) {
   return others && line->is_alias && g_hash_table_contains(others, GSIZE_TO_POINTER(line->shape));
+}
+
+/// Lines are set against each other in a change that keeps their number. In any other, only the
+/// last are, since a lowering ends with the op that stands for the old one.
+static void pair_counterparts(Diff *diff) {
+  DiffRow *rows = (DiffRow *)diff->rows->data;
+  for (guint start = 0, middle = 0, end = 0; start < diff->rows->len; start = MAX(end, start + 1)) {
+    diff_change_extent(diff, start, &middle, &end);
+    guint pairs = middle - start == end - middle ? end - middle : middle > start && end > middle;
+    for (guint i = 1; i <= pairs; i++) {
+      rows[middle - i].counterpart = rows[end - i].new_text;
+      rows[end - i].counterpart = rows[middle - i].old_text;
+    }
+  }
 }
 
 Diff *diff_new(Span before, Span after, bool exact, GError **error) {
@@ -215,6 +245,7 @@ Diff *diff_new(Span before, Span after, bool exact, GError **error) {
     diff->added += row.mark == '+';
     g_array_append_val(diff->rows, row);
   }
+  pair_counterparts(diff);
   return diff;
 }
 

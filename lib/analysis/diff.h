@@ -12,6 +12,8 @@ typedef struct {
   Span new_text;
   int old_line; ///< Counted from 1; where a row is not on that side, the line that follows.
   int new_line;
+  Span
+      counterpart; ///< The line that this one replaces or is replaced by; its data is null if none.
 } DiffRow;
 
 typedef struct {
@@ -27,6 +29,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
 static inline const DiffRow *diff_row(const Diff *diff, guint index) {
   return &g_array_index(diff->rows, DiffRow, index);
+}
+
+static inline Span diff_row_text(const DiffRow *row) {
+  return row->mark == '-' ? row->old_text : row->new_text;
 }
 
 /// Finds the next stretch of changes with their context, from row `*end` on. False if there is

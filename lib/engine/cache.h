@@ -30,6 +30,7 @@ struct Node {
   Node *parent;
   GHashTable *children;
   guint64 used;
+  guint64 version; ///< Different for each result that any node has ever held.
 };
 
 Cache *cache_new(const Settings *settings);

@@ -15,6 +15,8 @@ struct Engine {
   const Settings *settings;
   EngineObserver observer;
   Cache *cache;
+  Memo *memo;
+  guint64 versions;
   const char *search; // Its label, or null outside a search.
   double search_limit;
   char search_detail[128];
@@ -34,23 +36,20 @@ typedef struct {
 
 Engine *engine_new(const Settings *settings, EngineObserver observer) {
   Engine *engine = g_new(Engine, 1);
-  *engine = (Engine){.settings = settings, .observer = observer, .cache = cache_new(settings)};
+  *engine = (Engine){
+      .settings = settings, .observer = observer, .cache = cache_new(settings), .memo = memo_new()};
   return engine;
 }
 
 void engine_free(Engine *engine) {
   cache_free(engine->cache);
+  memo_free(engine->memo);
   process_wait_for_freed();
   g_free(engine);
 }
 
 const Settings *engine_settings(const Engine *engine) {
   return engine->settings;
-}
-
-void reply_clear(Reply *reply) {
-  g_clear_pointer(&reply->value, json_decref);
-  g_clear_pointer(&reply->text, g_bytes_unref);
 }
 
 static int known_prefix(const Plan *plan, const GPtrArray *path) {
@@ -197,6 +196,7 @@ static void record(Journey *journey, const json_t *times, json_t *review) {
   StepResult *result = &node_at(journey, journey->next)->result;
   result->failed = false;
   if (journey->next > journey->known) {
+    node_at(journey, journey->next)->version = ++journey->engine->versions;
     json_decref(result->review);
     json_decref(result->passes);
     result->review = json_incref(review);
@@ -301,9 +301,40 @@ static bool ensure_checkpoint(Engine *engine, const Question *question, GError *
          travel(engine, question->plan, question->step, NULL, NULL, error);
 }
 
+/// What a question's reply is remembered under; null if it cannot be.
+static char *memo_key(Engine *engine, const Question *question) {
+  if (!question->repeatable)
+    return NULL;
+  g_autoptr(GPtrArray) path = cache_path(engine->cache, question->plan, question->step);
+  g_autofree char *arguments = json_to_line(question->arguments);
+  if (known_prefix(question->plan, path) < question->step)
+    return NULL;
+  return g_strdup_printf("%" G_GUINT64_FORMAT " %p %s",
+                         ((const Node *)path->pdata[question->step])->version,
+                         (const void *)question->query, arguments);
+}
+
+static bool recall(Engine *engine, const Question *question, Reply *reply) {
+  g_autofree char *key = memo_key(engine, question);
+  return key && memo_recall(engine->memo, key, reply);
+}
+
+static void remember(Engine *engine, const Question *question, const Reply *reply) {
+  g_autofree char *key = reply->value ? memo_key(engine, question) : NULL;
+  int64_t memory = engine->settings->memory;
+  if (key)
+    memo_remember(engine->memo, key, reply,
+                  memory == SETTING_AUTO ? MEMO_SIZE_LIMIT : MIN(memory / 8, MEMO_SIZE_LIMIT));
+}
+
 bool engine_ask(Engine *engine, const Question *question, Reply *reply, GError **error) {
-  return (!question->has_effects || ensure_checkpoint(engine, question, error)) &&
-         travel(engine, question->plan, question->step, question, reply, error);
+  if (recall(engine, question, reply))
+    return true;
+  if ((question->has_effects && !ensure_checkpoint(engine, question, error)) ||
+      !travel(engine, question->plan, question->step, question, reply, error))
+    return false;
+  remember(engine, question, reply);
+  return true;
 }
 
 /// Starts a job that goes straight to its query.
@@ -330,6 +361,12 @@ bool engine_ask_all(Engine *engine, const Question *questions, guint count, Answ
   g_autoptr(GPtrArray) jobs = g_ptr_array_new();
   guint width = MIN(count, (guint)settings_parallel_jobs(engine->settings));
   for (guint next = 0; next < count || jobs->len;) {
+    g_auto(Reply) reply = {0};
+    if (next < count && recall(engine, &questions[next], &reply)) {
+      if (!callback(next++, &reply, NULL, data))
+        break;
+      continue;
+    }
     if (next < count && jobs->len < width) {
       Journey *journey = g_new0(Journey, 1);
       g_ptr_array_add(journeys, journey);
@@ -342,10 +379,10 @@ bool engine_ask_all(Engine *engine, const Question *questions, guint count, Answ
     }
     Job *job = job_wait((Job *const *)jobs->pdata, jobs->len);
     Journey *journey = job->data;
-    g_auto(Reply) reply = {0};
     g_autoptr(GError) failure = NULL;
     hear_answer(journey, &reply, &failure);
     guint index = journey->index;
+    remember(engine, &questions[index], &reply);
     g_ptr_array_remove(jobs, job);
     g_ptr_array_remove(journeys, journey);
     if (!interrupt_check(error))

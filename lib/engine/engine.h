@@ -4,6 +4,7 @@
 #define MLIRSH_ENGINE_ENGINE_H
 
 #include "lib/engine/cache.h"
+#include "lib/engine/memo.h"
 #include "lib/ir/module.h"
 
 typedef struct Engine Engine;
@@ -34,20 +35,13 @@ int engine_known(Engine *engine, const Plan *plan);
 json_t *engine_census(Engine *engine, const Plan *plan, int step, GError **error);
 
 typedef struct {
-  json_t *value;
-  GBytes *text; ///< What the query wrote. It is there even if the query then failed or died.
-} Reply;
-
-void reply_clear(Reply *reply);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
-
-typedef struct {
   const Plan *plan; ///< Null for a query that needs no module.
   int step;
   Query query;
   json_t *arguments; ///< May be null.
   double time_limit; ///< Replaces `set timeout`, if it is shorter.
   bool has_effects;  ///< It must not start before the IR is known to be valid.
+  bool repeatable;   ///< It gives the same reply each time, so that one may be remembered.
 } Question;
 
 /// Runs a query on the IR at a step.

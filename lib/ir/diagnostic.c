@@ -85,6 +85,34 @@ void diagnostics_attach(Module *module) {
   mlirContextAttachDiagnosticHandler(module->context, handle, module, NULL);
 }
 
+bool diagnostics_next(Span *log, Span *text, json_t **record) {
+  const char *start = log->data;
+  Span line;
+  *record = NULL;
+  if (log->length && *start == DIAGNOSTIC_MARK && span_next_line(log, &line))
+    *record = json_loadb(line.data + 1, line.length - 1, 0, NULL);
+  else
+    *log =
+        span_between(memchr(start, DIAGNOSTIC_MARK, log->length) ?: span_end(*log), span_end(*log));
+  if (!json_get_string(*record, "severity") || !json_get_string(*record, "message"))
+    g_clear_pointer(record, json_decref);
+  *text = span_between(start, *record ? start : log->data);
+  return log->data > start;
+}
+
+void diagnostics_append_plain(GString *out, Span log) {
+  json_t *record = NULL;
+  for (Span text; diagnostics_next(&log, &text, &record); json_decref(record)) {
+    text_append(text, out);
+    if (json_get_string(record, "file"))
+      g_string_append_printf(out, "%s:%d:%d: ", json_get_string(record, "file"),
+                             json_get_int(record, "line"), json_get_int(record, "column"));
+    if (record)
+      g_string_append_printf(out, "%s: %s\n", json_get_string(record, "severity"),
+                             json_get_string(record, "message"));
+  }
+}
+
 char *diagnostic_illegal_op(const char *message) {
   static const char lead[] = "failed to legalize operation '";
   if (!g_str_has_prefix(message, lead))

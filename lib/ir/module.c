@@ -7,6 +7,7 @@
 
 #include "lib/capi/Registry.h"
 #include "lib/ir/diagnostic.h"
+#include "lib/ir/line_map.h"
 #include "lib/ir/tool.h"
 #include "lib/ir/walk.h"
 #include "lib/model/host.h"
@@ -113,20 +114,6 @@ bool module_print(Module *module, const json_t *style, MlirStringCallback write,
   return true;
 }
 
-typedef struct {
-  const char *symbol;
-  MlirOperation op;
-  int line;
-} SymbolSearch;
-
-static void note_symbol_line(MlirOperation op, unsigned line, void *data) {
-  SymbolSearch *search = data;
-  if (mlirOperationIsNull(mlirOperationGetParentOperation(op)))
-    search->op = op_find_symbol(op, search->symbol);
-  if (mlirOperationEqual(op, search->op))
-    search->line = (int)line;
-}
-
 static bool refuse_symbol(const Module *module, const char *symbol, GError **error) {
   g_autoptr(GPtrArray) ops = op_list(module->op);
   g_autoptr(GPtrArray) symbols = g_ptr_array_new();
@@ -139,14 +126,16 @@ static bool refuse_symbol(const Module *module, const char *symbol, GError **err
 
 /// A symbol is cut out of the whole print, so that its values and aliases have the same names.
 static json_t *print_symbol(Module *module, json_t *style, FILE *out, GError **error) {
-  SymbolSearch search = {.symbol = json_get_string(style, "symbol")};
-  g_autoptr(GString) text = g_string_new(NULL);
-  if (!module_print(module, style, text_append, text, note_symbol_line, &search, error) ||
-      (!search.line && !refuse_symbol(module, search.symbol, error)))
+  const char *symbol = json_get_string(style, "symbol");
+  MlirOperation op = op_find_symbol(module->op, symbol);
+  if (mlirOperationIsNull(op) && !refuse_symbol(module, symbol, error))
     return NULL;
-  Span op = ir_text_op_at(span_lines((Span){text->str, text->len}, search.line, G_MAXINT));
-  ir_text_write_outdented(op, text_write, out);
-  return json_pack("{si}", "line", search.line);
+  g_autoptr(LineMap) map = line_map_new(module, style, error);
+  if (!map)
+    return NULL;
+  ir_text_write_outdented(ir_text_op_at(line_map_from(map, line_map_line(map, op))), text_write,
+                          out);
+  return json_pack("{si}", "line", line_map_line(map, op));
 }
 
 json_t *module_query_print(Module *module, json_t *style, FILE *out, GError **error) {

@@ -66,6 +66,7 @@ static char *substitute(const char *command, json_t *definitions) {
           text->len < RUN_LINE_LIMIT)
         changes += g_string_replace(text, name, json_string_value(value), 0);
   }
+  g_string_replace(text, "%%", "%", 0);
   return g_string_free(text, false);
 }
 
@@ -85,6 +86,8 @@ GPtrArray *lit_run_lines(Span text) {
   if (!span_find(text, "RUN:"))
     return commands;
   for (Span line; span_next_line(&text, &line);) {
+    if (span_is(span_trim(line), "// END."))
+      break;
     const char *keyword = NULL, *start = find_directive(line, &keyword);
     if (!start)
       continue;

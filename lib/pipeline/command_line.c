@@ -79,6 +79,8 @@ const char *command_line_take_value(const char *const *words, guint *index, cons
 }
 
 static bool add_pipeline(const Reader *reader, const char *text, const char *root) {
+  if (!reader->root)
+    return true;
   g_autoptr(GPtrArray) steps =
       resolve_pipeline(text, root, reader->any_dialect, NULL, reader->error);
   if (steps)
@@ -108,7 +110,7 @@ static bool read_flag(const Reader *reader, const char *const *words, guint *ind
         *rest == '=' ? g_strdup_printf("%s{%s}", name, rest + 1) : g_strdup(flag);
     return add_pipeline(reader, step, reader->root);
   }
-  if (!is_tool_flag(name)) {
+  if (reader->root && !is_tool_flag(name)) {
     g_autofree char *hint = catalog_did_you_mean(name);
     const char *found = strstr(reader->text, name);
     return fail_at(reader->error, reader->text, found ? found - reader->text : 0, strlen(name),

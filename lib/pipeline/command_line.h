@@ -17,6 +17,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommandLine, command_line_clear)
 /// Whether `text` is flags or a command, and not a textual pipeline.
 bool command_line_recognise(const char *text);
 
+/// With no `root`, the passes are not looked at.
 bool command_line_parse(const char *text, const char *root, bool any_dialect, CommandLine *line,
                         GError **error);
 

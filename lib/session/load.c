@@ -47,8 +47,7 @@ static void advise_on_parse_failure(const Source *source, GError **error) {
                    "TOOL, or for generic form --allow-unregistered-dialect");
 }
 
-/// The census of a source, which has been parsed by then.
-static json_t *parse(Session *session, const Plan *plan, GError **error) {
+json_t *session_parse(Session *session, const Plan *plan, GError **error) {
   json_t *review = engine_census(session->engine, plan, 0, error);
   if (!review && failure_kind(*error) == FAILURE_PARSE)
     advise_on_parse_failure(plan->source, error);
@@ -107,7 +106,7 @@ static Plan *plan_from_run_line(Session *session, const Source *source, GError *
     return NULL;
   g_autoptr(Plan) plan = plan_new(source, MODULE_OP, line.steps);
   g_autoptr(GError) failure = NULL;
-  if (parse(session, plan, &failure))
+  if (session_parse(session, plan, &failure))
     return g_steal_pointer(&plan);
   // A test of the parser or verifier is loaded all the same, for `filecheck`.
   if (failure_kind(failure) != FAILURE_PARSE || !command_line_flag(&line, "verify-diagnostics") ||
@@ -144,7 +143,7 @@ static Plan *plan_with_source(Session *session, const Source *source, bool reloa
                               GError **error) {
   const Plan *old = session->plan;
   g_autoptr(Plan) plan = plan_new(source, old->anchor, plan_is_log(old) ? NULL : old->steps);
-  const json_t *review = parse(session, plan, error);
+  const json_t *review = session_parse(session, plan, error);
   if (!review)
     return NULL;
   if (!reloading)

@@ -34,7 +34,7 @@ void session_clear(Session *session) {
   g_clear_pointer(&session->failed_plan, plan_unref);
   g_clear_error(&session->failure);
   g_free(session->host_stamp);
-  g_clear_pointer(&session->rejected_edit, g_bytes_unref);
+  g_clear_pointer(&session->rejected_edit, plan_unref);
   g_ptr_array_unref(session->warnings);
 }
 
@@ -152,7 +152,11 @@ GBytes *session_print(Session *session, const Plan *plan, int step, json_t *styl
   if (plan_is_log(plan))
     return print_dump(plan->source, step, json_get_string(style, "symbol"), error);
   g_auto(Reply) reply = {0};
-  Question question = {.plan = plan, .step = step, .query = module_query_print, .arguments = style};
+  Question question = {.plan = plan,
+                       .step = step,
+                       .query = module_query_print,
+                       .arguments = style,
+                       .repeatable = true};
   return engine_ask(session->engine, &question, &reply, error) ? g_steal_pointer(&reply.text)
                                                                : NULL;
 }

@@ -17,9 +17,9 @@ typedef struct {
   json_t *ir_printing;  ///< The words of `ir-printing` as an object; null when it is off.
   Plan *failed_plan;    ///< Where a pass last failed, and how; or null.
   GError *failure;
-  char *host_stamp;      ///< Of the plugins that the catalogue describes.
-  GBytes *rejected_edit; ///< What the last `edit` left if it did not parse.
-  GPtrArray *warnings;   ///< For the caller to show and clear.
+  char *host_stamp;    ///< Of the plugins that the catalogue describes.
+  Plan *rejected_edit; ///< What the last `edit` left if it did not parse, with the steps after it.
+  GPtrArray *warnings; ///< For the caller to show and clear.
 } Session;
 
 /// The session must stay where it is.

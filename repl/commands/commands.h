@@ -9,6 +9,10 @@ extern const Command step_commands[];
 extern const Command history_commands[];
 extern const Command run_commands[];
 extern const Command setting_commands[];
+extern const Command compare_commands[];
+extern const Command query_commands[];
+extern const Command edit_commands[];
+extern const Command export_commands[];
 extern const Command help_commands[];
 extern const Command shell_commands[];
 
@@ -17,6 +21,12 @@ bool commit_plan(Shell *shell, Plan *plan, GError **error);
 
 /// Says at the prompt what the session now holds.
 void confirm_plan(const Shell *shell, const char *verb);
+
+#define OUTPUT_FILE_PARAM {"file", PARAM_FILE, "FILE", "Where to write; - is standard output"}
+#define FORCE_PARAM {"force", PARAM_FLAG, NULL, "Allow replacing the loaded file", "--force"}
+
+/// Fails if those two arguments would replace the loaded file without leave.
+bool check_not_loaded_file(const Shell *shell, const json_t *arguments, GError **error);
 
 /// Writes a file, or standard output for "-".
 bool write_output_file(const char *path, Span contents, GError **error);

@@ -148,11 +148,17 @@ static GBytes *contents_for(Session *session, const char *path, int step, GError
              : NULL;
 }
 
-static bool save(Shell *shell, json_t *arguments, GError **error) {
+bool check_not_loaded_file(const Shell *shell, const json_t *arguments, GError **error) {
   const char *path = json_get_string(arguments, "file"),
              *loaded = shell->session.plan->source->path;
-  if (loaded && file_same(path, loaded) && !json_get_bool(arguments, "force"))
-    return fail(error, FAILURE_USAGE, "%s is the loaded file; add --force to replace it", path);
+  return !loaded || !file_same(path, loaded) || json_get_bool(arguments, "force") ||
+         fail(error, FAILURE_USAGE, "%s is the loaded file; add --force to replace it", path);
+}
+
+static bool save(Shell *shell, json_t *arguments, GError **error) {
+  const char *path = json_get_string(arguments, "file");
+  if (!check_not_loaded_file(shell, arguments, error))
+    return false;
   g_autoptr(GBytes) contents =
       contents_for(&shell->session, path, json_get_int(arguments, "step"), error);
   return contents && write_output_file(path, span_of_bytes(contents), error);
@@ -196,9 +202,7 @@ const Command file_commands[] = {
       "in one "
       "step, and nothing is elided.",
       "save lowered.mlir",
-      {{"file", PARAM_FILE, "FILE", "Where to write; - is standard output"},
-       STEP_PARAM,
-       {"force", PARAM_FLAG, NULL, "Allow replacing the loaded file", "--force"}}},
+      {OUTPUT_FILE_PARAM, STEP_PARAM, FORCE_PARAM}},
      NEEDS_MODULE | WORKS_ON_LOG,
      save},
     {0},

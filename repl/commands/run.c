@@ -25,9 +25,11 @@ static bool run_cached(Session *session, int last, json_t *style, Reply *reply, 
     if (said)
       output_job_log((Span){said->str, said->len}, plan->source, NULL);
   }
-  bool ok = style ? engine_ask(session->engine, &(Question){plan, last, module_query_print, style},
-                               reply, error)
-                  : engine_reach(session->engine, plan, last, error);
+  bool ok = style
+                ? engine_ask(session->engine,
+                             &(Question){plan, last, module_query_print, style, .repeatable = true},
+                             reply, error)
+                : engine_reach(session->engine, plan, last, error);
   int done = ok ? last : MIN(engine_known(session->engine, plan), last);
   for (int number = 1;
        (session->settings.timing || output_format() != OUTPUT_TEXT) && number <= done; number++) {

@@ -7,6 +7,8 @@ const CommandFamily command_families[] = {
     {"The module and the pipeline",
      LISTS(file_commands, step_commands, history_commands, run_commands)},
     {"Settings", LISTS(setting_commands)},
+    {"Seeing what happened",
+     LISTS(compare_commands, query_commands, edit_commands, export_commands)},
     {"Your own passes, and the rest", LISTS(help_commands, shell_commands)},
     {0},
 };

@@ -1,5 +1,5 @@
 # Runs mlirsh on a pty with a private home. Tests wait on output and never sleep.
-set timeout 60
+set timeout 20
 log_user 0
 match_max -d 1000000
 set home [exec mktemp -d]

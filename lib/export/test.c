@@ -1,0 +1,105 @@
+// The session as a lit test.
+#include "lib/export/export.h"
+
+#include "lib/analysis/listing.h"
+#include "lib/support/ir_text.h"
+
+/// FileCheck reads `[[` and `{{` as the start of a variable or a regular expression.
+static void append_literal(GString *out, Span text) {
+  for (const char *at = text.data; at < span_end(text); at++) {
+    Span after = span_between(at + 1, span_end(text));
+    if (*at == '[' && span_starts_with(after, "["))
+      g_string_append(out, "{{\\[}}");
+    else if (*at == '{' && (span_starts_with(after, "{") || span_starts_with(after, "[[")))
+      g_string_append(out, "{{[{]}}");
+    else
+      g_string_append_c(out, *at);
+  }
+}
+
+typedef struct {
+  const Listing *listing;
+  int *numbers; // For each definition, its variable once that has been captured.
+  int counts[3];
+} Captures;
+
+static void append_name(GString *out, Captures *captures, const ListingName *name) {
+  if (name->definition < 0) {
+    text_append(name->text, out);
+    return;
+  }
+  int kind = *name->text.data == '^' ? 0 : span_starts_with(name->text, "%arg") ? 1 : 2;
+  int *number = &captures->numbers[name->definition];
+  bool first = !*number;
+  *number = first ? ++captures->counts[kind] : *number;
+  g_string_append_printf(out, "%c[[%s%d%s]]", *name->text.data, STRINGS("BLOCK", "ARG", "V")[kind],
+                         *number - 1, first ? ":[^ ,]+" : "");
+}
+
+static void append_pattern(GString *out, Captures *captures, int line) {
+  const Listing *listing = captures->listing;
+  Span text = span_trim(listing->lines[line].text);
+  if (*text.data == '^' && span_find(text, " //")) // The comment names the predecessors by number.
+    text = span_trim(span_between(text.data, span_find(text, " //")));
+  // A pattern may match inside a line, where `return` would match `llvm.return`.
+  if (g_ascii_isalpha(*text.data) && !memchr(text.data, '.', strcspn(text.data, " \n")))
+    g_string_append(out, "{{^ *}}");
+  const char *done = text.data;
+  for (int i = listing->lines[line].first_name; i < listing->lines[line + 1].first_name; i++) {
+    append_literal(out, span_between(done, listing->names[i].text.data));
+    append_name(out, captures, &listing->names[i]);
+    done = span_end(listing->names[i].text);
+  }
+  append_literal(out, span_between(done, span_end(text)));
+  if (!strchr("{}:", span_end(text)[-1]))
+    g_string_append(out, "{{$}}");
+}
+
+static void append_checks(GString *out, Span result, const char *prefix) {
+  g_autoptr(Listing) listing = listing_new(result);
+  g_autofree int *numbers = g_new0(int, listing->name_count + 1);
+  Captures captures = {listing, numbers, {0}};
+  for (int line = 0; line < listing->count; line++) {
+    Span text = listing->lines[line].text;
+    if (!span_trim(text).length) {
+      g_string_append_printf(out, "// %s-EMPTY:\n", prefix);
+      continue;
+    }
+    g_string_append_printf(out, "// %s%s %*s", prefix, line ? "-NEXT:" : ":     ",
+                           (int)ir_text_indent(text), "");
+    append_pattern(out, &captures, line);
+    g_string_append_c(out, '\n');
+  }
+}
+
+bool export_test(Session *session, GString *out, GError **error) {
+  const Plan *plan = session->plan;
+  g_autoptr(json_t) plain = json_object();
+  g_autoptr(json_t) style = session_style(session, true, false);
+  if (session->settings.debug_info)
+    return fail(error, FAILURE_UNSUPPORTED,
+                "locations would differ in the test's own file; use `set debug-info off`");
+  g_autoptr(GBytes) source = session_print(session, plan, 0, plain, error);
+  g_autoptr(GBytes) result =
+      source ? session_print(session, plan, plan_length(plan), style, error) : NULL;
+  g_autoptr(GString) run = g_string_new(NULL);
+  if (!result || !export_append_programs(session, "mlir-opt", "\x01", run, error))
+    return false;
+  if (strpbrk(run->str, "\r\n"))
+    return fail(error, FAILURE_UNSUPPORTED, "a name with a line break cannot stand in a RUN line");
+  g_string_replace(run, "%", "%%", 0);
+  g_string_replace(run, "\x01", "%s", 1);
+
+  // Strings in the IR must not be read as directives: not by FileCheck, and after END. not by lit.
+  Span text = span_of_bytes(source);
+  g_autoptr(GString) prefix = g_string_new("CHECK");
+  while (span_find(text, prefix->str))
+    g_string_append_c(prefix, 'X');
+  g_string_append_printf(out, "// RUN: %s | FileCheck %%s", run->str);
+  if (strcmp(prefix->str, "CHECK") != 0)
+    g_string_append_printf(out, " --check-prefix=%s", prefix->str);
+  g_string_append(out, memchr(text.data, '"', text.length) ? "\n// END.\n\n" : "\n\n");
+  text_append(text, out);
+  append_checks(out, span_of_bytes(result), prefix->str);
+  return true;
+}

@@ -1,0 +1,162 @@
+// Commands that set two states of the IR side by side: apply, diff and stats.
+#include "repl/commands/commands.h"
+
+#include "lib/ir/census.h"
+#include "lib/session/compare.h"
+#include "lib/session/steps.h"
+#include "repl/diff_view.h"
+
+static bool show_diff(Shell *shell, const Place places[2], const json_t *arguments,
+                      GError **error) {
+  // Nothing is elided, since that could hide a change.
+  g_autoptr(json_t) style = session_style(&shell->session, false, false);
+  g_auto(Comparison) comparison = {0};
+  if (!session_compare(&shell->session, places, style, json_get_string(arguments, "symbol"),
+                       json_get_bool(arguments, "exact"), &comparison, error))
+    return false;
+  const Diff *diff = comparison.diff;
+  g_autofree char *before = place_label(places[0]);
+  g_autofree char *after = place_label(places[1]);
+  output_result("removed", json_integer(diff->removed));
+  output_result("added", json_integer(diff->added));
+  if (!diff->removed && !diff->added) {
+    output_message("note", "no change from %s to %s", before, after);
+    return true;
+  }
+  output_printf(STYLE_STRONG, "--- %s\n", before);
+  output_printf(STYLE_STRONG, "+++ %s\n", after);
+  (json_get_bool(arguments, "side") ? diff_show_side_by_side : diff_show_unified)(diff);
+  return true;
+}
+
+static bool apply(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  int before = plan_length(session->plan);
+  g_autoptr(GPtrArray) steps = session_read_steps(session, json_get_string(arguments, "pipeline"),
+                                                  session->plan->anchor, error);
+  if (!steps)
+    return false;
+  const Plan *plan = shell->subject = plan_splice(session->plan, before + 1, 0, steps);
+  return engine_reach(session->engine, plan, plan_length(plan), error) &&
+         show_diff(shell, (Place[]){{plan, before}, {plan, plan_length(plan)}}, arguments, error) &&
+         commit_plan(shell, plan_ref(plan), error);
+}
+
+/// Fills both places if two are given, and otherwise only the second.
+static bool read_places(Shell *shell, const json_t *arguments, Place places[2], GError **error) {
+  const Session *session = &shell->session;
+  const char *a = json_get_string(arguments, "a"), *b = json_get_string(arguments, "b");
+  places[0] = (Place){0};
+  places[1] = (Place){session->plan, plan_length(session->plan), NULL};
+  if ((a && !place_parse(session, a, &places[!b], error)) ||
+      (b && !place_parse(session, b, &places[1], error)))
+    return false;
+  // If a step fails, the failure has to be put down to the right plan.
+  for (int i = 0; i < 2; i++)
+    if (places[i].mark && !plan_is_log(places[i].plan) &&
+        !engine_reach(session->engine, places[i].plan, places[i].step, error)) {
+      shell->subject = plan_ref(places[i].plan);
+      return false;
+    }
+  return true;
+}
+
+static bool diff(Shell *shell, json_t *arguments, GError **error) {
+  Place places[2];
+  if (!read_places(shell, arguments, places, error))
+    return false;
+  const Plan *plan = shell->session.plan;
+  if (!places[0].plan && places[1].mark) {
+    places[0] = places[1];
+    places[1] = (Place){plan, plan_length(plan), NULL};
+  } else if (!places[0].plan) {
+    places[0] = (Place){plan, places[1].step - 1, NULL};
+  }
+  if (places[0].step < 0)
+    return fail(error, FAILURE_USAGE,
+                "step 0 is the source, which no step has changed; add a step, or name two");
+  return show_diff(shell, places, arguments, error);
+}
+
+/// With no `before`, the count alone.
+static void show_count(Style style, const char *indent, const char *name, const json_t *before,
+                       const json_t *after) {
+  int old = json_get_int(before, name), new = json_get_int(after, name);
+  output_printf(style, "%s%-*s", indent, 40 - (int)strlen(indent), name);
+  if (before)
+    output_printf(style, " %7d ->", old);
+  output_printf(style, " %7d", new);
+  output_printf(new < old ? STYLE_REMOVED : STYLE_ADDED, before ? "  %+d\n" : "\n", new - old);
+}
+
+static void show_counts(const json_t *before, json_t *after, json_t *shown) {
+  g_autoptr(json_t) dialects_before = before ? census_by_dialect(before) : NULL;
+  g_autoptr(json_t) dialects_after = census_by_dialect(after);
+  g_autoptr(json_t) dialects_shown = census_by_dialect(shown);
+  g_autoptr(GPtrArray) dialects = json_keys_by_count(dialects_shown);
+  g_autoptr(GPtrArray) names = json_keys_by_count(shown);
+  EACH (const char, dialect, dialects) {
+    show_count(STYLE_STRONG, "", dialect, dialects_before, dialects_after);
+    EACH (const char, name, names)
+      if (span_is((Span){name, strcspn(name, ".")}, dialect))
+        show_count(STYLE_PLAIN, "  ", name, before, after);
+  }
+  output_result("dialects", json_incref(dialects_after));
+}
+
+static bool stats(Shell *shell, json_t *arguments, GError **error) {
+  Place places[2];
+  if (!read_places(shell, arguments, places, error))
+    return false;
+  g_autoptr(json_t) before =
+      places[0].plan ? session_census(&shell->session, places[0].plan, places[0].step, error)
+                     : NULL;
+  g_autoptr(json_t) after =
+      *error ? NULL : session_census(&shell->session, places[1].plan, places[1].step, error);
+  if (!after)
+    return false;
+  json_t *ops = json_object_get(after, "ops");
+  g_autoptr(json_t) shown =
+      before ? census_difference(json_object_get(before, "ops"), ops) : json_incref(ops);
+  show_counts(json_object_get(before, "ops"), ops, shown);
+  show_count(STYLE_STRONG, "", "total", before, after);
+  output_result("ops", json_incref(ops));
+  output_result("total", json_incref(json_object_get(after, "total")));
+  if (before)
+    output_result("difference", json_incref(shown));
+  return true;
+}
+
+#define PLACE_PARAM(key, label)                                                                    \
+  {key, PARAM_PLACE, label, "A step number or a mark", .optional = true}
+
+const Command compare_commands[] = {
+    {{"apply",
+      "Add passes, run them and show what they changed",
+      "If they fail, nothing is added.",
+      "apply canonicalize",
+      {PIPELINE_PARAM}},
+     NEEDS_MODULE,
+     apply},
+    {{"diff",
+      "Show what a step changed, or how two steps or marks differ",
+      "With no argument it shows the last step's change; with one step, that step's; with one "
+      "mark, the way "
+      "from there to here. Renumbered values, blocks and aliases are not changes.",
+      "diff 0 2 @main --side",
+      {PLACE_PARAM("a", "A"),
+       PLACE_PARAM("b", "B"),
+       {"symbol", PARAM_SYMBOL, "@SYMBOL", "Compare only this symbol", .optional = true},
+       {"side", PARAM_FLAG, NULL, "Show the two side by side", "--side"},
+       {"exact", PARAM_FLAG, NULL, "Compare the text as it is, numbering included", "--exact"}}},
+     NEEDS_MODULE | WORKS_ON_LOG | CHANGES_NOTHING,
+     diff},
+    {{"stats",
+      "Count the ops by dialect and name; with two places, show the difference",
+      NULL,
+      "stats 0 2",
+      {PLACE_PARAM("a", "A"), PLACE_PARAM("b", "B")}},
+     NEEDS_MODULE | WORKS_ON_LOG | CHANGES_NOTHING,
+     stats},
+    {0},
+};

@@ -1,0 +1,96 @@
+"""Lit tests, reproducers and logs."""
+import os
+import unittest
+
+from harness import INPUTS, REPORTS, Case, opt, records, shell
+
+LIT = INPUTS / "lit.mlir"
+LOOPS = INPUTS / "loops.mlir"
+
+
+class Lit(Case):
+    def test_run_lines(self):
+        self.assertEqual(self.succeeds(shell(f"load {LIT}:15 --run", "show", "filecheck")),
+                         "builtin.module(canonicalize{top-down=false},cse)\n")
+        self.assertEqual(self.succeeds(shell(f"load {LIT} --chunk 1 --run 2", "show", "filecheck")),
+                         "builtin.module(canonicalize{max-iterations=3})\n")
+        self.fails(shell(f"load {LIT}:15 --run 4"), "has 3 RUN lines")
+
+    def test_a_failing_check_points_at_its_line_and_nothing_is_executed(self):
+        self.fails(shell(f"load {LIT}:15 --run 3", "filecheck"), "lit.mlir:11:", "CHECK-NEXT")
+        self.assertEqual(os.listdir(), [])
+
+    def test_flags_and_line_numbers(self):
+        self.succeeds(shell(f"load {LIT} --chunk 2 --run", "filecheck"))
+        self.fails(shell(f"load {LIT} --chunk 2"), "lit.mlir:25:")
+
+    def test_expected_diagnostics(self):
+        self.succeeds(shell(f"load {LIT}:33 --run", "filecheck"))
+        self.fails(shell(f"load {LIT}:39 --run", "filecheck"), "this never comes", "not produced")
+
+    def test_a_split_file_that_does_not_load_whole(self):
+        self.fails(shell(f"load {LIT}"), "--chunk", "4 parts")
+        self.fails(shell(f"load {LIT} --chunk 5"), "only 4 parts")
+
+    def test_windows_line_ends(self):
+        path = self.write("t.mlir", b"\xef\xbb\xbf" + LIT.read_bytes().replace(b"\n", b"\r\n"))
+        self.succeeds(shell(f"load {path}:15 --run", "filecheck", f"load {path}:33 --run",
+                            "filecheck"))
+
+
+class Reproducers(Case):
+    def test_a_crash_reproducer_brings_its_pipeline(self):
+        opt(REPORTS / "tosa-pool-not-legalized.mlir", "builtin.module(cse,func.func(tosa-to-linalg))",
+            "--mlir-pass-pipeline-crash-reproducer=r.mlir")
+        self.fails(shell("add sccp", "load r.mlir", "run"), "step 2, func.func(tosa-to-linalg")
+
+    def test_an_unknown_pass_leaves_the_module(self):
+        self.write("r.mlir", """func.func private @f()
+            {-# external_resources: {mlir_reproducer: {pipeline: "builtin.module(mine)"}} #-}""")
+        done = shell("load r.mlir", "run")
+        self.assertIn("@f", self.succeeds(done))
+        self.assertIn("warning", done.stderr)
+
+
+class Logs(Case):
+    CALLER = """func.func @caller(%x: i32) -> i32 {
+      %m = arith.index_cast %x : i32 to index
+      %n = affine.apply affine_map<(d0) -> (d0 + 1)>(%m)
+      "vector.print"(%n) : (index) -> ()
+      %y = call @twice(%x) : (i32) -> i32
+      return %y : i32
+    }"""
+
+    def log(self, pipeline, *flags):
+        path = self.write("m.mlir", LOOPS.read_text() + self.CALLER)
+        done = opt(path, f"builtin.module({pipeline})", "--mlir-disable-threading", *flags)
+        return self.write("log", "noise before\n" + done.stderr + done.stdout)
+
+    def test_lone_functions_and_nested_passes(self):
+        log = self.log("sccp,func.func(cse),symbol-dce,inline", "--mlir-print-ir-after-all")
+        _, listed, printed, counted, scale, whole, refused = records(
+            f"load --log {log}", "list", "print 4", "stats 4", "diff 2", "diff 5", "run")
+        steps = [(row["text"], row.get("state")) for row in listed["result"]["steps"]]
+        self.assertEqual(steps[:5], [("sccp", None), ("cse on @scale", "changed"),
+                                     ("cse on @twice", "unchanged"), ("cse on @caller", "unchanged"),
+                                     ("symbol-dce", "unchanged")])
+        self.assertEqual(steps[-1], ("inline", "changed"))
+        self.assertTrue(printed["output"].startswith("func.func @caller"))
+        self.assertEqual(counted["result"]["ops"]["func.call"], 1)
+        self.assertEqual(scale["result"], {"removed": 2, "added": 1})
+        self.assertEqual(whole["result"], {"removed": 0, "added": 0})
+        self.assertIn("read-only", refused["error"]["message"])
+
+    def test_dumps_before_give_step_0_and_the_result_is_not_a_dump(self):
+        log = self.log("cse", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
+        _, changed, last = records(f"load --log {log}", "diff", "print")
+        self.assertEqual(changed["result"]["removed"], 5)
+        self.assertEqual(last["output"].count("module {"), 1)
+
+    def test_what_is_no_log(self):
+        self.fails(shell(f"load --log {LOOPS}"), "IR Dump After")
+        self.fails(shell(f"load {self.log('cse,cse', '--mlir-print-ir-after-all')}"), "load --log")
+
+
+if __name__ == "__main__":
+    unittest.main()
