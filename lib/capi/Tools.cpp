@@ -71,7 +71,8 @@ MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, unsigned optLe
   auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
   if (!builder)
     return report(builder.takeError());
-  auto level = static_cast<llvm::CodeGenOptLevel>(optLevel);
+  // mlir-runner generates code at the default level whatever its -O says.
+  auto level = optLevel < 3 ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::Aggressive;
   auto machine = builder->setCodeGenOptLevel(level).createTargetMachine();
   if (!machine)
     return report(machine.takeError());

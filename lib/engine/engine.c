@@ -23,7 +23,7 @@ struct Engine {
 };
 
 /// One job on its way along a plan.
-typedef struct {
+typedef struct Journey {
   Engine *engine;
   const Plan *plan;
   GPtrArray *path;
@@ -350,14 +350,14 @@ static bool start_question(Engine *engine, const Question *question, Journey *jo
   return ok || fail_with(error, &failure);
 }
 
-static void journey_free(Journey *journey) {
-  journey_clear(journey);
-  g_free(journey);
+void held_job_free(HeldJob *held) {
+  journey_clear(held);
+  g_free(held);
 }
 
 bool engine_ask_all(Engine *engine, const Question *questions, guint count, AnswerCallback callback,
                     void *data, GError **error) {
-  g_autoptr(GPtrArray) journeys = g_ptr_array_new_with_free_func((GDestroyNotify)journey_free);
+  g_autoptr(GPtrArray) journeys = g_ptr_array_new_with_free_func((GDestroyNotify)held_job_free);
   g_autoptr(GPtrArray) jobs = g_ptr_array_new();
   guint width = MIN(count, (guint)settings_parallel_jobs(engine->settings));
   for (guint next = 0; next < count || jobs->len;) {
@@ -393,14 +393,20 @@ bool engine_ask_all(Engine *engine, const Question *questions, guint count, Answ
   return true;
 }
 
-bool engine_hold(Engine *engine, const Question *question,
-                 bool (*meanwhile)(pid_t pid, void *data, GError **error), void *data,
-                 GError **error) {
-  g_auto(Journey) journey = {0};
-  if (!start_question(engine, question, &journey, error))
-    return false;
-  g_autoptr(json_t) paused = job_receive(journey.job, NULL, error);
-  return paused && meanwhile(journey.job->process->pid, data, error);
+HeldJob *engine_hold(Engine *engine, const Question *question, GError **error) {
+  g_autoptr(HeldJob) held = g_new0(HeldJob, 1);
+  g_autoptr(json_t) paused =
+      start_question(engine, question, held, error) ? job_receive(held->job, NULL, error) : NULL;
+  return paused ? g_steal_pointer(&held) : NULL;
+}
+
+pid_t held_job_pid(const HeldJob *held) {
+  return held->job->process->pid;
+}
+
+json_t *held_job_resume(HeldJob *held, json_t *message, GError **error) {
+  channel_send(held->job->process->socket, message, NULL, 0);
+  return job_receive(held->job, NULL, error);
 }
 
 EngineSearch engine_begin_search(Engine *engine, const char *label, double time_limit) {

@@ -54,11 +54,19 @@ typedef bool (*AnswerCallback)(guint index, Reply *reply, const GError *failure,
 bool engine_ask_all(Engine *engine, const Question *questions, guint count, AnswerCallback callback,
                     void *data, GError **error);
 
-/// Runs a query that calls worker_pause. `meanwhile` gets the pid of the paused job, and a
-/// descriptor that lets it go on once anything has closed it.
-bool engine_hold(Engine *engine, const Question *question,
-                 bool (*meanwhile)(pid_t pid, void *data, GError **error), void *data,
-                 GError **error);
+/// A job whose query waits for the shell with worker_pause.
+typedef struct Journey HeldJob;
+
+/// Starts such a query, and waits for its first pause.
+HeldJob *engine_hold(Engine *engine, const Question *question, GError **error);
+
+pid_t held_job_pid(const HeldJob *held);
+
+/// Lets it go on with `message`, which it takes, and gives what it says at its next pause.
+json_t *held_job_resume(HeldJob *held, json_t *message, GError **error);
+
+void held_job_free(HeldJob *held);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeldJob, held_job_free)
 
 /// A search keeps what its jobs print from the user, and names its own progress. Each step that it
 /// tries gets at most `time_limit` seconds, if that is not 0. Searches nest.

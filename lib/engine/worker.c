@@ -45,15 +45,19 @@ static void tell_shell(json_t *message, const int *fd) {
   mlirshFlushOutput();
   fflush(NULL);
   struct stat log = {0};
-  fstat(STDOUT_FILENO, &log);
+  fstat(STDERR_FILENO, &log);
   json_object_set_new(message, "log", json_integer(log.st_size));
   if (!channel_send(shell_socket, message, fd, fd != NULL))
     _exit(1);
 }
 
-void worker_pause(json_t *message) {
+json_t *worker_pause(json_t *message) {
+  module_announce(&module, 0, "");
   tell_shell(message, NULL);
-  json_decref(channel_receive(shell_socket, NULL, 0));
+  json_t *answer = channel_receive(shell_socket, NULL, 0);
+  if (!answer)
+    _exit(0);
+  return answer;
 }
 
 G_GNUC_NORETURN static void finish(json_t *answer, const GError *error) {

@@ -21,7 +21,7 @@ enum { WORKER_SOCKET, WORKER_LOG, WORKER_OUT, WORKER_FD_COUNT };
 /// Turns a fresh fork of the shell into a job.
 G_GNUC_NORETURN void worker_main(json_t *request, const int fds[WORKER_FD_COUNT]);
 
-/// For a query that waits for the shell: sends `message`, and returns once the shell answers.
-void worker_pause(json_t *message);
+/// For a query that waits for the shell: sends `message`, which it takes, and gives the answer.
+json_t *worker_pause(json_t *message);
 
 #endif

@@ -1,6 +1,7 @@
 #include "lib/ir/census.h"
 
 #include <fnmatch.h>
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/SparseTensor.h>
 
@@ -18,6 +19,7 @@ typedef struct {
   uint64_t hash;
   int total;
   int functions;
+  int elementwise;
 } Census;
 
 static void mix(Census *census, uint64_t value) {
@@ -42,6 +44,26 @@ static void mix_definition(Census *census, MlirValue value) {
   if (type.ptr != census->last_type.ptr)
     g_hash_table_add(census->types, (gpointer)type.ptr);
   census->last_type = type;
+}
+
+/// A function that is only declared has types that no value shows.
+static void note_signature(const Census *census, MlirOperation function) {
+  MlirAttribute attribute = op_attribute(function, "function_type");
+  if (mlirAttributeIsNull(attribute) || !mlirAttributeIsAType(attribute) ||
+      !mlirTypeIsAFunction(mlirTypeAttrGetValue(attribute)))
+    return;
+  MlirType type = mlirTypeAttrGetValue(attribute);
+  for (intptr_t i = 0; i < mlirFunctionTypeGetNumInputs(type); i++)
+    g_hash_table_add(census->types, (gpointer)mlirFunctionTypeGetInput(type, i).ptr);
+  for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(type); i++)
+    g_hash_table_add(census->types, (gpointer)mlirFunctionTypeGetResult(type, i).ptr);
+}
+
+static bool is_elementwise_on_tensors(MlirOperation op) {
+  const char *name = op_name(op);
+  return (g_str_has_prefix(name, "arith.") || g_str_has_prefix(name, "math.")) &&
+         mlirOperationGetNumOperands(op) &&
+         mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(op, 0)));
 }
 
 static void visit(Census *census, MlirOperation op, const char *path, int depth);
@@ -71,10 +93,14 @@ static void visit(Census *census, MlirOperation op, const char *path, int depth)
   mix(census, mlirshOperationHashAttributes(op));
   for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; i++)
     mix_identity(census, mlirOperationGetOperand(op, i).ptr);
+  if (mlirOperationGetNumRegions(op) && !mlirOperationGetNumResults(op) &&
+      g_str_has_suffix(op_name(op), ".func"))
+    note_signature(census, op);
   for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; i++)
     mix_definition(census, mlirOperationGetResult(op, i));
   for (intptr_t i = 0, n = mlirOperationGetNumSuccessors(op); i < n; i++)
     mix_identity(census, mlirOperationGetSuccessor(op, i).ptr);
+  census->elementwise += is_elementwise_on_tensors(op);
   if (!mlirOperationGetNumRegions(op))
     return;
 
@@ -89,19 +115,25 @@ static void visit(Census *census, MlirOperation op, const char *path, int depth)
   visit_regions(census, op, own_path, depth);
 }
 
+static bool is_strided(MlirType memref) {
+  g_autofree int64_t *strides = g_new(int64_t, mlirShapedTypeGetRank(memref) + 1);
+  return mlirLogicalResultIsSuccess(
+      mlirMemRefTypeGetStridesAndOffset(memref, strides + 1, strides));
+}
+
 static void note_type(gpointer handle, gpointer unused G_GNUC_UNUSED, gpointer kinds) {
   MlirType type = {handle};
   if (mlirTypeIsATensor(type))
-    json_count(kinds, "tensor", 1);
-  if (mlirTypeIsAMemRef(type) || mlirTypeIsAUnrankedMemRef(type))
-    json_count(kinds, "memref", 1);
+    json_count(kinds, ":tensor", 1);
+  if (mlirTypeIsAMemRef(type) && !is_strided(type))
+    json_count(kinds, ":layout", 1);
   MlirAttribute encoding =
       mlirTypeIsARankedTensor(type) ? mlirRankedTensorTypeGetEncoding(type) : (MlirAttribute){NULL};
   if (!mlirAttributeIsNull(encoding) && mlirAttributeIsASparseTensorEncodingAttr(encoding))
-    json_count(kinds, "sparse", 1);
+    json_count(kinds, ":sparse", 1);
   MlirType element = mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
   if (span_is(mlirDialectGetNamespace(mlirTypeGetDialect(element)), "quant"))
-    json_count(kinds, "quant", 1);
+    json_count(kinds, ":quant", 1);
 }
 
 static void note_count(gpointer name, gpointer count, gpointer ops) {
@@ -119,12 +151,14 @@ json_t *census_take(Module *module) {
   json_t *ops = json_object(), *kinds = json_object();
   g_hash_table_foreach(counts, note_count, ops);
   g_hash_table_foreach(types, note_type, kinds);
+  if (census.elementwise)
+    json_count(kinds, ":elementwise", census.elementwise);
   bool changed = census.hash != module->fingerprint;
   module->fingerprint = census.hash;
   module->size = census.total;
   module->functions = census.functions;
   return json_pack("{si so so so sb}", "total", census.total, "ops", ops, "nests", census.nests,
-                   "types", kinds, "changed", changed);
+                   "features", kinds, "changed", changed);
 }
 
 json_t *census_by_dialect(const json_t *ops) {

@@ -159,6 +159,7 @@ json_t *module_query_llvm_ir(Module *module, json_t *arguments, FILE *out, GErro
   LLVMModuleRef translated = mlirTranslateModuleToLLVMIR(module->op, LLVMContextCreate());
   if (!translated) {
     fail(error, FAILURE_UNSUPPORTED, "this IR does not translate to LLVM IR; try `lower` first");
+    g_strlcpy(failure_detail(*error)->cause, module->status->cause, sizeof module->status->cause);
     return NULL;
   }
   if (!json_get_bool(arguments, "quiet"))

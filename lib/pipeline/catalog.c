@@ -223,11 +223,15 @@ void catalog_define(const char *name, PassOrigin origin, const char *body, const
   enter(entry);
 }
 
+bool pass_touches_files(const PassEntry *entry) {
+  return g_strv_contains(STRINGS("snapshot-op-locations", "gpu-module-to-binary",
+                                 "gpu-lower-to-nvvm-pipeline", "gpu-lower-to-xevm-pipeline"),
+                         entry->name);
+}
+
 bool pass_has_effects(const PassEntry *entry) {
-  // These write files, start programs, or run whatever pass their options or the IR name.
-  return !entry || entry->origin != PASS_UPSTREAM ||
-         g_strv_contains(STRINGS("snapshot-op-locations", "gpu-module-to-binary",
-                                 "gpu-lower-to-nvvm-pipeline", "gpu-lower-to-xevm-pipeline",
-                                 "transform-interpreter", "composite-fixed-point-pass"),
+  // The last two run whatever pass the IR or their options name.
+  return !entry || entry->origin != PASS_UPSTREAM || pass_touches_files(entry) ||
+         g_strv_contains(STRINGS("transform-interpreter", "composite-fixed-point-pass"),
                          entry->name);
 }

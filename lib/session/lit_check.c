@@ -1,8 +1,11 @@
 #include "lib/session/lit_check.h"
 
 #include "lib/capi/Tools.h"
+#include "lib/exec/execute.h"
+#include "lib/exec/jit.h"
 #include "lib/ir/diagnostic.h"
 #include "lib/ir/runner.h"
+#include "lib/model/host.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/support/json.h"
 
@@ -99,12 +102,35 @@ static void note_prefixes_in_use(Span text, const json_t *flags, GPtrArray *chec
   }
 }
 
+/// Does what mlir-runner would with these words, in mlirsh's own JIT.
+static bool execute_as(Session *session, const char *const *words, GString *input, GError **error) {
+  if (host_config()->sandboxed)
+    return fail(error, FAILURE_DENIED, "this test executes its IR, which needs --mcp-allow-all");
+  const char *function = "main";
+  for (guint i = 1; words[i]; i++)
+    function = command_line_take_value(words, &i, "e") ?: function;
+  g_auto(Executable) executable = {0};
+  g_auto(Reply) reply = {0};
+  if (!executable_prepare(session->engine, session->plan, function, false, &executable, error))
+    return false;
+  json_object_set_new(executable.call, "piped", json_true());
+  Question question = executable_question(&executable, jit_query_call);
+  if (!engine_ask(session->engine, &question, &reply, error))
+    return false;
+  text_append(span_of_bytes(reply.text), input);
+  return true;
+}
+
 /// What the RUN line would pipe into FileCheck.
 static bool produce_output(Session *session, const CommandLine *line, json_t *style, GString *input,
                            GError **error) {
   const Plan *plan = session->plan;
   g_auto(Reply) reply = {0};
   Question question = {plan, plan_length(plan), module_query_print, style, .repeatable = true};
+  const char *const *runner =
+      command_line_other(line, "mlir-runner") ?: command_line_other(line, "mlir-cpu-runner");
+  if (runner)
+    return execute_as(session, runner, input, error);
   if (command_line_other(line, "mlir-translate"))
     question.query = module_query_llvm_ir;
   if (!engine_ask(session->engine, &question, &reply, error))

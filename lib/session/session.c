@@ -32,6 +32,8 @@ void session_clear(Session *session) {
   json_decref(session->debug_frames);
   json_decref(session->ir_printing);
   g_clear_pointer(&session->failed_plan, plan_unref);
+  g_clear_pointer(&session->failed_from, plan_unref);
+  g_free(session->checked_function);
   g_clear_error(&session->failure);
   g_free(session->host_stamp);
   g_clear_pointer(&session->rejected_edit, plan_unref);
@@ -98,6 +100,7 @@ void session_note_failure(Session *session, const Plan *plan, const GError *erro
   if (!failure_is_from_pass(error) || failure_detail(error)->step > plan_length(plan))
     return;
   plan_replace(&session->failed_plan, plan_ref(plan));
+  plan_replace(&session->failed_from, plan_ref(session->plan));
   g_clear_error(&session->failure);
   session->failure = g_error_copy(error);
 }

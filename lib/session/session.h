@@ -17,7 +17,9 @@ typedef struct {
   json_t *ir_printing;  ///< The words of `ir-printing` as an object; null when it is off.
   Plan *failed_plan;    ///< Where a pass last failed, and how; or null.
   GError *failure;
-  char *host_stamp;    ///< Of the plugins that the catalogue describes.
+  Plan *failed_from;      ///< The present plan at that time. It differs after a failed `apply`.
+  char *checked_function; ///< That the last `check` was told, or null.
+  char *host_stamp;       ///< Of the plugins that the catalogue describes.
   Plan *rejected_edit; ///< What the last `edit` left if it did not parse, with the steps after it.
   GPtrArray *warnings; ///< For the caller to show and clear.
 } Session;

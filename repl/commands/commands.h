@@ -13,11 +13,17 @@ extern const Command compare_commands[];
 extern const Command query_commands[];
 extern const Command edit_commands[];
 extern const Command export_commands[];
+extern const Command search_commands[];
+extern const Command execute_commands[];
+extern const Command extend_commands[];
 extern const Command help_commands[];
 extern const Command shell_commands[];
 
 /// Makes `plan`, whose reference it takes, the present one, if it has no more steps than the limit.
 bool commit_plan(Shell *shell, Plan *plan, GError **error);
+
+/// The glob for a PARAM_OP: a dialect's name stands for all its ops.
+char *op_glob(const char *pattern);
 
 /// Says at the prompt what the session now holds.
 void confirm_plan(const Shell *shell, const char *verb);

@@ -7,8 +7,7 @@
 #include "lib/session/lit_check.h"
 #include "repl/op_view.h"
 
-/// A dialect's name stands for all its ops.
-static char *glob_from(const char *pattern) {
+char *op_glob(const char *pattern) {
   return strpbrk(pattern, ".*?[") ? g_strdup(pattern) : g_strconcat(pattern, ".*", NULL);
 }
 
@@ -49,7 +48,7 @@ static void show_match(Span row, json_t *matches) {
 }
 
 static bool find(Shell *shell, json_t *arguments, GError **error) {
-  g_autofree char *glob = glob_from(json_get_string(arguments, "pattern"));
+  g_autofree char *glob = op_glob(json_get_string(arguments, "pattern"));
   int step = json_get_int(arguments, "step"),
       count = count_matches(&shell->session, step, glob, error);
   g_auto(Reply) reply = {0};
@@ -67,7 +66,7 @@ static bool find(Shell *shell, json_t *arguments, GError **error) {
 }
 
 static bool assert_count(Shell *shell, json_t *arguments, GError **error) {
-  g_autofree char *glob = glob_from(json_get_string(arguments, "pattern"));
+  g_autofree char *glob = op_glob(json_get_string(arguments, "pattern"));
   const char *relation = json_get_string(arguments, "relation");
   int wanted = json_get_int(arguments, "count");
   int count = count_matches(&shell->session, plan_length(shell->session.plan), glob, error);
@@ -103,7 +102,7 @@ static bool choose_ops(Session *session, int step, const char *subject, json_t *
                            error) &&
            json_object_set(recipe, "index", json_object_get(reply.value, "index")) == 0;
   }
-  g_autofree char *glob = glob_from(subject);
+  g_autofree char *glob = op_glob(subject);
   json_object_set_new(recipe, "pattern", json_text(glob));
   if (!engine_reach(session->engine, session->plan, step, error))
     return false;

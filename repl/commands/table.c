@@ -9,6 +9,7 @@ const CommandFamily command_families[] = {
     {"Settings", LISTS(setting_commands)},
     {"Seeing what happened",
      LISTS(compare_commands, query_commands, edit_commands, export_commands)},
-    {"Your own passes, and the rest", LISTS(help_commands, shell_commands)},
+    {"Letting the shell find it", LISTS(search_commands, execute_commands)},
+    {"Your own passes, and the rest", LISTS(extend_commands, help_commands, shell_commands)},
     {0},
 };

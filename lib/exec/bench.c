@@ -1,0 +1,91 @@
+#include "lib/exec/bench.h"
+
+#include "lib/exec/jit.h"
+#include "lib/support/json.h"
+
+enum { FEWEST_ROUNDS = 5, MOST_ROUNDS = 41, MOST_CALLS = 1 << 24 };
+
+/// A sample is long enough for the clock. Sampling ends early for a slow program, and for one that
+/// frees nothing, which is usual for lowered tensor code.
+static const double SAMPLE_SECONDS = 0.005, SECONDS_EACH = 1, MEMORY_EACH = 1e9;
+
+typedef struct {
+  HeldJob *job;
+  int calls;
+  GArray *samples;
+} Runner;
+
+static void runner_clear(Runner *runner) {
+  g_clear_pointer(&runner->job, held_job_free);
+  g_clear_pointer(&runner->samples, g_array_unref);
+}
+
+static json_t *sample(const Runner *runner, GError **error) {
+  return held_job_resume(runner->job, json_pack("{si}", "calls", runner->calls), error);
+}
+
+/// Doubles the calls in a sample until it is long enough, which also warms the program up.
+static bool warm_up(Runner *runner, GError **error) {
+  for (runner->calls = 1;; runner->calls *= 2) {
+    g_autoptr(json_t) answer = sample(runner, error);
+    if (!answer || json_get_number(answer, "seconds") >= SAMPLE_SECONDS ||
+        runner->calls == MOST_CALLS)
+      return answer;
+  }
+}
+
+static int by_value(gconstpointer a, gconstpointer b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static json_t *summarise(const Runner *runner) {
+  g_array_sort(runner->samples, by_value);
+  const double *sorted = (const double *)runner->samples->data;
+  guint last = runner->samples->len - 1;
+  return json_pack("{sf sf sf sf sf si si}", "median",
+                   (sorted[last / 2] + sorted[(last + 1) / 2]) / 2, "low", sorted[last / 4], "high",
+                   sorted[last - last / 4], "min", sorted[0], "max", sorted[last], "samples",
+                   last + 1, "calls", runner->calls);
+}
+
+static bool take_samples(Engine *engine, const GArray *runners, GError **error) {
+  double deadline = clock_seconds() + SECONDS_EACH * runners->len, memory = 0;
+  for (int round = 0; round < FEWEST_ROUNDS ||
+                      (round < MOST_ROUNDS && clock_seconds() < deadline && memory < MEMORY_EACH);
+       round++) {
+    engine_report_progress(engine, "round %d", round + 1);
+    for (guint turn = 0; turn < runners->len; turn++) {
+      const Runner *runner = &g_array_index(runners, Runner, (turn + round) % runners->len);
+      g_autoptr(json_t) answer = sample(runner, error);
+      if (!answer)
+        return false;
+      g_array_append_val(runner->samples,
+                         (double){json_get_number(answer, "seconds") / runner->calls});
+      memory = MAX(memory, json_get_number(answer, "memory"));
+    }
+  }
+  return true;
+}
+
+json_t *bench_run(Engine *engine, const Executable *executables, guint count, GError **error) {
+  g_autoptr(GArray) runners = g_array_new(false, true, sizeof(Runner));
+  g_array_set_clear_func(runners, (GDestroyNotify)runner_clear);
+  for (guint i = 0; i < count; i++) {
+    Question question = executable_question(&executables[i], jit_query_bench);
+    Runner runner = {engine_hold(engine, &question, error), 0,
+                     g_array_new(false, false, sizeof(double))};
+    g_array_append_val(runners, runner);
+    if (!runner.job)
+      return NULL;
+  }
+  g_auto(EngineSearch) quiet = engine_begin_search(engine, "timing,", 0);
+  for (guint i = 0; i < count; i++)
+    if (!warm_up(&g_array_index(runners, Runner, i), error))
+      return NULL;
+  if (!take_samples(engine, runners, error))
+    return NULL;
+  json_t *summaries = json_array();
+  for (guint i = 0; i < count; i++)
+    json_array_append_new(summaries, summarise(&g_array_index(runners, Runner, i)));
+  return summaries;
+}

@@ -1,0 +1,165 @@
+#include "lib/exec/check.h"
+
+#include "lib/exec/execute.h"
+#include "lib/exec/jit.h"
+#include "lib/exec/outputs.h"
+#include "lib/support/interrupt.h"
+#include "lib/support/json.h"
+
+/// A step may make the program this much slower than the reference before it counts as hanging.
+static const double SLOWDOWN_LIMIT = 30, SHORTEST_LIMIT = 3;
+
+typedef struct {
+  Engine *engine;
+  const Plan *plan;
+  const char *function;
+  Executable reference; // The first step that could be executed.
+  json_t *memrefs;      // Which of its arguments are memrefs, and so outputs.
+  GString *expected;
+  GString *again; // A second run of the reference, made only when there is a difference to judge.
+  double time_limit;
+  int last_good;
+} Checker;
+
+/// All that a run gives, as one text. Fresh memory is filled with `fill`.
+static GString *observe(Checker *checker, const Executable *executable, int fill, GError **error) {
+  json_object_set_new(executable->call, "fill", json_integer(fill));
+  Question question = executable_question(executable, jit_query_call);
+  question.time_limit = checker->time_limit;
+  g_auto(Reply) reply = {0};
+  if (!engine_ask(checker->engine, &question, &reply, error))
+    return NULL;
+  GString *text = g_string_new(NULL);
+  text_append(span_of_bytes(reply.text), text);
+  checker->memrefs = checker->memrefs ?: json_incref(json_object_get(reply.value, "memrefs"));
+  size_t index = 0;
+  json_t *value = NULL;
+  json_array_foreach (json_object_get(reply.value, "results"), index, value)
+    g_string_append_printf(text, "\nresult %zu = %.*s", index,
+                           (int)strcspn(json_string_value(value), ":"), json_string_value(value));
+  json_array_foreach (json_object_get(reply.value, "memrefs"), index, value)
+    if (json_is_string(json_array_get(checker->memrefs, index)) && json_is_string(value))
+      g_string_append_printf(text, "\nargument %zu = %.*s", index,
+                             (int)strcspn(json_string_value(value), ":"), json_string_value(value));
+  return text;
+}
+
+static Span span_of_string(const GString *text) {
+  return text ? (Span){text->str, text->len} : (Span){NULL, 0};
+}
+
+/// Timers, thread ids and memory that was never written differ from run to run, whatever the step.
+static char *judge(Checker *checker, const GString *got) {
+  double tolerance = engine_settings(checker->engine)->tolerance;
+  g_autofree char *difference =
+      outputs_difference(span_of_string(checker->expected), span_of_string(checker->again),
+                         span_of_string(got), tolerance);
+  if (!difference || checker->again)
+    return g_steal_pointer(&difference);
+  g_autoptr(GError) failure = NULL;
+  checker->again =
+      observe(checker, &checker->reference, 0x55, &failure) ?: g_string_new(checker->expected->str);
+  return judge(checker, got);
+}
+
+static bool same_shape_of_call(const json_t *a, const json_t *b) {
+  return json_array_size(json_object_get(a, "inputs")) ==
+             json_array_size(json_object_get(b, "inputs")) &&
+         json_array_size(json_object_get(a, "outputs")) ==
+             json_array_size(json_object_get(b, "outputs"));
+}
+
+static json_t *row_new(int step, const char *state, const char *reason) {
+  return json_pack("{si ss so*}", "step", step, "state", state, "reason",
+                   reason ? json_text(reason) : NULL);
+}
+
+static json_t *unchecked(int step, const GError *failure) {
+  const char *remaining = strstr(failure->message, "these ops remain");
+  const char *reason = remaining ?: failure->message;
+  g_autofree char *line = g_strdup_printf("%s%.*s", remaining ? "it cannot be lowered; " : "",
+                                          (int)strcspn(reason, "\n"), reason);
+  return row_new(step, "unchecked", line);
+}
+
+static json_t *check_step(Checker *checker, int step) {
+  g_autoptr(Plan) prefix = plan_truncate(checker->plan, step);
+  g_auto(Executable) executable = {0};
+  g_autoptr(GError) failure = NULL;
+  if (!executable_prepare(checker->engine, prefix, checker->function, true, &executable, &failure))
+    return unchecked(step, failure);
+  if (checker->expected && !same_shape_of_call(checker->reference.call, executable.call))
+    return row_new(step, "unchecked", "the function has other arguments or results now");
+  double started = clock_seconds();
+  g_autoptr(GString) got = observe(checker, &executable, 0, &failure);
+  if (!got)
+    return checker->expected && g_str_has_prefix(failure->message, "running")
+               ? row_new(step, "differs", failure->message)
+               : unchecked(step, failure);
+  if (checker->expected) {
+    g_autofree char *difference = judge(checker, got);
+    return row_new(step, difference ? "differs" : "same", difference);
+  }
+  checker->expected = g_steal_pointer(&got);
+  checker->reference =
+      (Executable){g_steal_pointer(&executable.lowered), g_steal_pointer(&executable.call)};
+  checker->time_limit = MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * (clock_seconds() - started));
+  return row_new(step, "reference", NULL);
+}
+
+static void accuse(const Checker *checker, const json_t *row, GError **error) {
+  int step = json_get_int(row, "step");
+  fail(error, FAILURE_CHECK, "changes what @%s does:\n%s", checker->function,
+       json_get_string(row, "reason"));
+  failure_detail(*error)->step = step;
+  engine_name_step(checker->plan, error);
+  if (checker->last_good < step - 1)
+    failure_advise(error, "or else one of the steps from %d on does, which could not be executed",
+                   checker->last_good + 1);
+}
+
+static void check_steps(Checker *checker, json_t *rows, GError **error) {
+  const Plan *plan = checker->plan;
+  int compared = 0;
+  for (int step = 0; step <= plan_length(plan) && interrupt_check(error); step++) {
+    engine_report_progress(checker->engine, "step %d of %d:", step, plan_length(plan));
+    const json_t *previous = json_array_get(rows, step - 1);
+    json_t *row = NULL;
+    if (!step || json_get_bool(engine_census(checker->engine, plan, step, NULL), "changed"))
+      row = check_step(checker, step);
+    else if (checker->last_good == step - 1)
+      row = row_new(step, "unchanged", NULL);
+    else
+      row = row_new(step, "unchecked", json_get_string(previous, "reason"));
+    json_array_append_new(rows, row);
+    const char *state = json_get_string(row, "state");
+    if (strcmp(state, "differs") == 0 && interrupt_check(error))
+      accuse(checker, row, error);
+    if (*error)
+      return;
+    checker->last_good = strcmp(state, "unchecked") == 0 ? checker->last_good : step;
+    compared += checker->last_good == step;
+  }
+  if (!*error && compared < MIN(2, plan_length(plan) + 1))
+    fail(error, FAILURE_UNSUPPORTED, "nothing could be compared, since %s could be executed",
+         compared ? "only one step" : "no step");
+}
+
+json_t *check_plan(Engine *engine, const Plan *plan, const char *function, GError **error) {
+  g_autoptr(Plan) source = plan_truncate(plan, 0);
+  g_autoptr(json_t) signature = engine_reach(engine, plan, plan_length(plan), error)
+                                    ? executable_signature(engine, source, function, error)
+                                    : NULL;
+  if (!signature)
+    return NULL;
+  g_auto(EngineSearch) quiet = engine_begin_search(engine, "checking", 0);
+  Checker checker = {engine, plan, json_get_string(signature, "function"), .last_good = -1,
+                     .time_limit = quiet.outer_limit};
+  json_t *rows = json_array();
+  check_steps(&checker, rows, error);
+  executable_clear(&checker.reference);
+  json_decref(checker.memrefs);
+  g_autoptr(GString) expected G_GNUC_UNUSED = checker.expected;
+  g_autoptr(GString) again G_GNUC_UNUSED = checker.again;
+  return rows;
+}

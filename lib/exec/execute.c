@@ -1,0 +1,52 @@
+#include "lib/exec/execute.h"
+
+#include "lib/exec/jit.h"
+#include "lib/search/lower.h"
+#include "lib/support/json.h"
+
+void executable_clear(Executable *executable) {
+  g_clear_pointer(&executable->lowered, plan_unref);
+  g_clear_pointer(&executable->call, json_decref);
+}
+
+static json_t *signature_at(Engine *engine, const Plan *plan, int step, const char *function,
+                            GError **error) {
+  g_autoptr(json_t) arguments =
+      json_pack("{so*}", "function", function ? json_text(function) : NULL);
+  g_auto(Reply) reply = {0};
+  engine_ask(engine, &(Question){plan, step, jit_query_signature, arguments, .repeatable = true},
+             &reply, error);
+  return json_deep_copy(reply.value);
+}
+
+json_t *executable_signature(Engine *engine, const Plan *plan, const char *function,
+                             GError **error) {
+  g_autoptr(json_t) call = signature_at(engine, plan, plan_length(plan), function, error);
+  // A lowered function's own types are those that it had at the last step where it was not.
+  for (int step = plan_length(plan) - 1; step >= 0 && json_get_bool(call, "lowered"); step--) {
+    if (!json_object_get(json_object_get(engine_census(engine, plan, step, NULL), "ops"),
+                         "func.func"))
+      continue;
+    g_autoptr(GError) missing = NULL;
+    g_autoptr(json_t) earlier =
+        signature_at(engine, plan, step, json_get_string(call, "function"), &missing);
+    if (!earlier)
+      break;
+    json_object_update(call, earlier);
+  }
+  return g_steal_pointer(&call);
+}
+
+bool executable_prepare(Engine *engine, const Plan *plan, const char *function, bool cautious,
+                        Executable *executable, GError **error) {
+  executable->call = executable_signature(engine, plan, function, error);
+  if (executable->call)
+    executable->lowered =
+        lower_search(engine, plan, (LowerOptions){"llvm", false, cautious}, error);
+  return executable->lowered;
+}
+
+Question executable_question(const Executable *executable, Query query) {
+  return (Question){executable->lowered, plan_length(executable->lowered), query, executable->call,
+                    .has_effects = true};
+}

@@ -1,0 +1,26 @@
+// Queries that compile a function and call it. Their arguments are a call:
+//   "function"             its name
+//   "inputs", "outputs"    its types as text, from before it was lowered
+//   "literals"             the first arguments; the rest are random
+//   "level"                0 to 3
+//   "fill"                 if given, the byte that fresh memory from malloc holds
+//   "piped"                if given, the values are printed too; true in mlir-runner's order for a
+//   pipe
+#ifndef MLIRSH_EXEC_JIT_H
+#define MLIRSH_EXEC_JIT_H
+
+#include "lib/ir/module.h"
+
+/// The start of a call to "function", or to the obvious entry point if that is not given. It has
+/// "lowered" if the function is an llvm.func, whose types no longer tell of tensors and memrefs.
+json_t *jit_query_signature(Module *module, json_t *arguments, FILE *out, GError **error);
+
+/// What the program prints goes to `out`. The answer has "results", and "memrefs": each argument
+/// after the call, or null if it is no memref.
+json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error);
+
+/// Pauses when compiled. For each "calls" that the shell sends, answers with the "seconds" that
+/// they took and the "memory" that the process has grown by.
+json_t *jit_query_bench(Module *module, json_t *call, FILE *out, GError **error);
+
+#endif

@@ -1,0 +1,92 @@
+#include "lib/exec/outputs.h"
+
+#include <math.h>
+
+typedef struct {
+  Span text;
+  bool is_number;
+  bool is_float;
+  double number;
+} Word;
+
+static bool is_word_byte(char byte) {
+  return g_ascii_isalnum(byte) || byte == '.' || byte == '_';
+}
+
+/// Moves past what depends on where and how a buffer was allocated.
+static void skip_layout(Span *rest) {
+  for (const char *before = NULL; before != rest->data;) {
+    *rest = span_between(span_trim(*rest).data, span_end(*rest));
+    before = rest->data;
+    const char *end = span_starts_with(*rest, "base@ = ")      ? span_find(*rest, " rank")
+                      : span_starts_with(*rest, "offset = ")   ? span_find(*rest, " sizes")
+                      : span_starts_with(*rest, "strides = [") ? memchr(before, ']', rest->length)
+                                                               : NULL;
+    if (end && end - before < 400)
+      *rest = span_between(end + (*end == ']'), span_end(*rest));
+  }
+}
+
+static bool next_word(Span *rest, Word *word) {
+  skip_layout(rest);
+  const char *at = rest->data, *end = span_end(*rest);
+  *word = (Word){{at, 0}, false, false, 0};
+  if (at == end)
+    return false;
+  at += *at == '-' && at + 1 < end && is_word_byte(at[1]);
+  if (!is_word_byte(*at++))
+    end = at;
+  while (at < end &&
+         (is_word_byte(*at) || (strchr("+-", *at) && at[-1] == 'e' && g_ascii_isdigit(at[-2]))))
+    at++;
+  word->text = span_between(rest->data, at);
+  *rest = span_between(at, span_end(*rest));
+  char digits[64] = "", *stop = NULL;
+  memcpy(digits, word->text.data, MIN(word->text.length, sizeof digits - 1));
+  if (g_str_has_prefix(digits, "0x") && strspn(digits + 2, "0123456789abcdef") >= 6) {
+    word->text = span_of("an address");
+    return true;
+  }
+  word->number = g_ascii_strtod(digits, &stop);
+  word->is_number = stop == digits + word->text.length;
+  word->is_float = word->is_number && strpbrk(digits, ".en");
+  return true;
+}
+
+static bool agree(const Word *a, const Word *b, double tolerance) {
+  if (span_equal(a->text, b->text))
+    return true;
+  if (!a->is_number || !b->is_number || (!a->is_float && !b->is_float && a->number != 0))
+    return false;
+  return (isnan(a->number) && isnan(b->number)) || a->number == b->number ||
+         (isfinite(a->number - b->number) && (a->is_float || b->is_float) &&
+          fabs(a->number - b->number) <=
+              tolerance * fmax(1, fmax(fabs(a->number), fabs(b->number))));
+}
+
+/// The part of a line around where `rest` starts.
+static char *excerpt(Span whole, Span rest) {
+  enum { REACH = 50 };
+  const char *start = rest.data, *end = rest.data;
+  while (start > whole.data && start[-1] != '\n' && rest.data - start < REACH)
+    start--;
+  while (end < span_end(whole) && *end != '\n' && end - rest.data < REACH)
+    end++;
+  Span line = span_trim(span_between(start, end));
+  return line.length ? span_copy(line) : g_strdup("nothing more");
+}
+
+char *outputs_difference(Span expected, Span again, Span got, double tolerance) {
+  Span a = expected, b = got;
+  for (bool more = true; more;) {
+    Word wanted, other = {0}, given;
+    more = next_word(&a, &wanted) + next_word(&b, &given) > 0;
+    bool unstable = again.data && next_word(&again, &other) && !agree(&wanted, &other, tolerance);
+    if (unstable || agree(&wanted, &given, tolerance))
+      continue;
+    g_autofree char *before = excerpt(expected, a);
+    g_autofree char *after = excerpt(got, b);
+    return g_strdup_printf("  before: %s\n  after:  %s", before, after);
+  }
+  return NULL;
+}

@@ -1,0 +1,32 @@
+// Scalars, tensors and memrefs as MLIR's calling convention passes them.
+#ifndef MLIRSH_EXEC_VALUES_H
+#define MLIRSH_EXEC_VALUES_H
+
+#include "lib/ir/module.h"
+
+/// An argument or a result.
+typedef struct {
+  MlirType type;
+  MlirType element;
+  int rank; ///< -1 for a scalar.
+  /// A scalar's bytes; or a descriptor: two pointers, the offset, the sizes and the strides.
+  int64_t *words;
+} Value;
+
+/// Fails for a type that cannot be passed, such as a vector.
+bool value_init(Value *value, MlirType type, GError **error);
+
+/// How many parameters it becomes in LLVM, each one of its words.
+int value_word_count(const Value *value);
+
+/// Its size and alignment in a struct of results.
+size_t value_size(const Value *value);
+size_t value_alignment(const Value *value);
+
+/// Fills it from an MLIR literal, or with random numbers if that is null.
+bool value_fill(Value *value, const char *literal, GRand *random, GError **error);
+
+/// As an MLIR literal; a scalar as mlir-runner prints it.
+char *value_text(const Value *value);
+
+#endif

@@ -1,0 +1,378 @@
+// A descent takes, again and again, the first rule that makes progress; where none does, it tries
+// the catalogue. If it still ends above the target, it is repeated with each of its choices banned
+// in turn. The engine keeps common prefixes, so a repeat costs only what differs.
+#include "lib/search/lower.h"
+
+#include "lib/capi/Registry.h"
+#include "lib/ir/census.h"
+#include "lib/ir/runner.h"
+#include "lib/ir/walk.h"
+#include "lib/model/host.h"
+#include "lib/search/rules.h"
+#include "lib/search/trial.h"
+
+#include "lib/support/json.h"
+
+enum { DESCENT_LIMIT = 80, FULL_SEARCH_LIMIT = 3 };
+
+typedef struct {
+  Engine *engine;
+  LowerOptions options;
+  const char *banned; // A choice that this descent may not make.
+  int full_searches;
+  GHashTable *needed;
+  GError *error; // Only Ctrl-C ends a search.
+} Search;
+
+typedef struct {
+  Plan *plan;
+  json_t *census;
+  json_t *above;
+  GPtrArray *choices;
+  GHashTable *seen; // The op counts that it has been through.
+  json_t *idle;     // For each rule that did nothing: the triggers that it had.
+  char *obstacle;   // The first error that it met.
+  bool arrived;
+} Descent;
+
+static void descent_free(Descent *descent) {
+  plan_unref(descent->plan);
+  json_decref(descent->census);
+  json_decref(descent->above);
+  g_ptr_array_unref(descent->choices);
+  g_hash_table_unref(descent->seen);
+  json_decref(descent->idle);
+  g_free(descent->obstacle);
+  g_free(descent);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Descent, descent_free)
+
+static char *census_key(const json_t *census) {
+  g_autoptr(json_t) parts =
+      json_pack("[OO]", json_object_get(census, "ops"), json_object_get(census, "features"));
+  return json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS);
+}
+
+static void move_to(const Search *search, Descent *descent, const Plan *plan, json_t *census) {
+  plan_replace(&descent->plan, plan_ref(plan));
+  json_decref(descent->census);
+  json_decref(descent->above);
+  descent->census = json_incref(census);
+  descent->above = ops_above_target(census, search->options.target);
+  g_hash_table_add(descent->seen, census_key(census));
+}
+
+static bool is_new(const Descent *descent, const json_t *census) {
+  g_autofree char *key = census_key(census);
+  return !g_hash_table_contains(descent->seen, key);
+}
+
+/// How many of the ops in `counts` a census no longer has.
+static int removed_from(json_t *counts, const json_t *census) {
+  int removed = 0;
+  const char *name = NULL;
+  json_t *count = NULL;
+  json_object_foreach (counts, name, count) {
+    int left = json_get_int(json_object_get(census, *name == ':' ? "features" : "ops"), name);
+    removed += MAX((int)json_integer_value(count) - left, 0);
+  }
+  return removed;
+}
+
+static void note_obstacle(Search *search, Descent *descent, const char *choice, GError **failure) {
+  const char *cause = failure_detail(*failure)->cause;
+  if (failure_kind(*failure) == FAILURE_INTERRUPTED || failure_kind(*failure) == FAILURE_IO)
+    search->error = g_steal_pointer(failure);
+  else if (!descent->obstacle)
+    descent->obstacle = g_strdup_printf("%s: %s", choice, *cause ? cause : (*failure)->message);
+}
+
+static bool is_progress(const Descent *descent, const json_t *census, const char *choice,
+                        json_t *triggers) {
+  if (triggers)
+    return removed_from(triggers, census) && is_new(descent, census);
+  // A change that leaves the counts as they were, such as refining types, is worth making once.
+  return json_get_bool(census, "changed") &&
+         (is_new(descent, census) ||
+          !g_ptr_array_find_with_equal_func(descent->choices, choice, g_str_equal, NULL));
+}
+
+/// Runs the steps, and keeps them if they remove some of `triggers`, or with null change anything.
+static bool advance(Search *search, Descent *descent, const GPtrArray *steps, const char *choice,
+                    json_t *triggers) {
+  int length = plan_length(descent->plan);
+  g_autoptr(Plan) plan = plan_splice(descent->plan, length + 1, 0, steps);
+  g_autoptr(GError) failure = NULL;
+  engine_report_progress(search->engine, "after %u step%s:", descent->choices->len,
+                         PLURAL(descent->choices->len));
+  json_t *census = engine_census(search->engine, plan, plan_length(plan), &failure);
+  if (!census)
+    note_obstacle(search, descent, choice, &failure);
+  if (!census || !is_progress(descent, census, choice, triggers))
+    return false;
+  g_ptr_array_add(descent->choices, g_strdup(choice));
+  move_to(search, descent, plan, census);
+  return true;
+}
+
+/// For each depth of module that holds a transform schedule: the other symbols at that depth.
+static json_t *query_schedules(Module *module, json_t *unused G_GNUC_UNUSED,
+                               FILE *out G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+  json_t *depths = json_array();
+  g_autoptr(GPtrArray) ops = op_list(module->op);
+  for (guint i = 1; i < ops->len; i++) {
+    MlirOperation op = op_at(ops, i), parent = mlirOperationGetParentOperation(op);
+    if (strcmp(op_name(parent), MODULE_OP) != 0 || !op_symbol(op))
+      continue;
+    size_t depth = 0;
+    while (!mlirOperationIsNull(parent = mlirOperationGetParentOperation(parent)))
+      depth++;
+    while (json_array_size(depths) <= depth)
+      json_array_append_new(depths, json_pack("{s[]}", "keep"));
+    if (g_str_has_prefix(op_name(op), "transform."))
+      json_object_set_new(json_array_get(depths, depth), "schedule", json_true());
+    else
+      json_array_append_new(json_object_get(json_array_get(depths, depth), "keep"),
+                            json_text(op_symbol(op)));
+  }
+  return depths;
+}
+
+/// No upstream pass erases a schedule, but one that is made private is a dead symbol.
+static GPtrArray *erase_schedules(Search *search, const Descent *descent) {
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) failure = NULL;
+  engine_ask(search->engine,
+             &(Question){descent->plan, plan_length(descent->plan), query_schedules}, &reply,
+             &failure);
+  g_autoptr(GPtrArray) nest = g_ptr_array_new_null_terminated(1, NULL, true);
+  GPtrArray *steps = steps_new();
+  size_t depth = 0;
+  json_t *level = NULL;
+  json_array_foreach (reply.value, depth, level) {
+    g_autofree const char **keep = json_to_strings(json_object_get(level, "keep"));
+    g_autofree char *list = g_strjoinv(",", (char **)keep);
+    g_autofree char *options = *list ? g_strconcat("exclude=", list, NULL) : NULL;
+    if (json_get_bool(level, "schedule") && !strpbrk(list, " {}\"'\n")) {
+      g_ptr_array_add(
+          steps, step_new((const char *const *)nest->pdata, "symbol-privatize", options, NULL));
+      g_ptr_array_add(steps, step_new((const char *const *)nest->pdata, "symbol-dce", NULL, NULL));
+    }
+    g_ptr_array_add(nest, MODULE_OP);
+  }
+  return steps;
+}
+
+static bool follow_rule(Search *search, Descent *descent, const Rule *rule) {
+  const char *choice = rule->pipeline ?: "erasing the transform schedules";
+  if (!rule_serves(rule, search->options.target) || g_strcmp0(choice, search->banned) == 0 ||
+      (search->options.cautious && rule->flags & RULE_OPTIMISES))
+    return false;
+  g_autoptr(json_t) triggers = rule_triggers(rule, descent->above);
+  g_autofree char *key = g_strconcat(rule->when, choice, NULL);
+  if (!json_object_size(triggers) || json_equal(triggers, json_object_get(descent->idle, key)))
+    return false;
+  g_autoptr(GPtrArray) steps = rule->pipeline
+                                   ? trial_place(descent->plan, rule->pipeline, descent->census)
+                                   : erase_schedules(search, descent);
+  if (!steps || !steps->len ||
+      !advance(search, descent, steps, choice, rule->flags & RULE_PREPARES ? NULL : triggers)) {
+    json_object_set(descent->idle, key, triggers);
+    return false;
+  }
+  // What it has left of its ops, it would leave again.
+  json_object_set_new(descent->idle, key, rule_triggers(rule, descent->above));
+  EACH (const Step, step, steps)
+    if (rule->flags & RULE_NEEDED)
+      g_hash_table_add(search->needed, step_ref(step));
+  return true;
+}
+
+static bool follow_rules(Search *search, Descent *descent) {
+  for (const Rule *rule = lowering_rules; rule->when && !search->error; rule++)
+    if (follow_rule(search, descent, rule))
+      return true;
+  return false;
+}
+
+/// The ops of the highest dialect that is left. Casts come last.
+static json_t *highest_ops(json_t *above) {
+  json_t *highest = json_object(), *count = NULL;
+  const char *name = NULL;
+  int top = G_MAXINT;
+  json_object_foreach (above, name, count) {
+    int level = *name == ':' || g_str_has_prefix(name, "builtin.") ? G_MAXINT : dialect_level(name);
+    if (level < top)
+      json_object_clear(highest);
+    if (level <= top)
+      json_object_set(highest, name, count);
+    top = MIN(top, level);
+  }
+  return highest;
+}
+
+static bool is_users_own(const PassEntry *entry) {
+  return entry->origin != PASS_UPSTREAM &&
+         (!host_config()->tool || mlirshPassLookup(span_of(entry->name)) == MlirshNotRegistered);
+}
+
+static bool names_a_dialect(const PassEntry *entry, const json_t *ops) {
+  g_autoptr(json_t) dialects = census_by_dialect(ops);
+  const char *name = NULL;
+  json_t *count = NULL;
+  json_object_foreach (dialects, name, count) {
+    g_autofree char *spelt = g_strdelimit(g_strdup(name), "_", '-');
+    if (strstr(entry->name, spelt))
+      return true;
+  }
+  return false;
+}
+
+/// Tries the user's own passes and those named after the highest ops, or with `full` all the
+/// others.
+static bool try_catalog(Search *search, Descent *descent, bool full) {
+  g_autoptr(json_t) highest = highest_ops(descent->above);
+  g_autoptr(GPtrArray) trials = trials_new();
+  const GPtrArray *all = catalog_all();
+  EACH (const PassEntry, entry, all) {
+    bool own = is_users_own(entry), likely = own || names_a_dialect(entry, highest);
+    if (likely != full &&
+        (own || !search->options.cautious || g_str_has_prefix(entry->name, "convert-")) &&
+        g_strcmp0(entry->name, search->banned) != 0 &&
+        !pass_leads_astray(entry->name, json_object_get(descent->census, "ops"),
+                           search->options.target))
+      trials_add(trials, descent->plan, entry->name, descent->census);
+  }
+  if (!trials_run(search->engine, descent->plan, trials, NULL, NULL, &search->error))
+    return false;
+  const Trial *best = NULL;
+  int most = 0;
+  EACH (const Trial, trial, trials) {
+    int removed =
+        trial->census && is_new(descent, trial->census) ? removed_from(highest, trial->census) : 0;
+    if (removed > most) {
+      most = removed;
+      best = trial;
+    }
+  }
+  return best && advance(search, descent, best->steps, best->pass, highest);
+}
+
+static bool has_unknown_dialect(json_t *above) {
+  g_autoptr(json_t) highest = highest_ops(above);
+  const char *name = json_object_iter_key(json_object_iter(highest));
+  return *name != ':' && !g_str_has_prefix(name, "builtin.") && dialect_level(name) < 0;
+}
+
+static bool take_step(Search *search, Descent *descent) {
+  // What an unknown dialect lowers to may need every rule, so it goes first.
+  g_autoptr(json_t) highest = highest_ops(descent->above);
+  if (has_unknown_dialect(descent->above) &&
+      !json_equal(highest, json_object_get(descent->idle, ""))) {
+    if (try_catalog(search, descent, false))
+      return true;
+    json_object_set(descent->idle, "", highest);
+  }
+  if (follow_rules(search, descent))
+    return true;
+  // A rule that failed earlier may work now that other ops have gone.
+  json_object_clear(descent->idle);
+  if (follow_rules(search, descent))
+    return true;
+  if (search->error || search->banned)
+    return false;
+  bool small = json_get_int(descent->census, "total") < 10 * RUNNER_LARGE_MODULE;
+  return try_catalog(search, descent, false) ||
+         (!search->error && small && search->full_searches++ < FULL_SEARCH_LIMIT &&
+          try_catalog(search, descent, true));
+}
+
+json_t *lower_query_finish(Module *module, json_t *recipe, FILE *out, GError **error) {
+  const char *target = json_get_string(recipe, "target");
+  bool has_steps = json_array_size(json_object_get(recipe, "steps"));
+  g_autoptr(json_t) census = has_steps ? runner_run_all(module, recipe, error)
+                                       : json_incref(json_object_get(recipe, "census"));
+  g_autoptr(json_t) above = census ? ops_above_target(census, target) : NULL;
+  if (!above || (json_object_size(above) && !fail(error, FAILURE_CHECK, "ops remain")))
+    return NULL;
+  g_autoptr(json_t) quiet = json_pack("{sb}", "quiet", true);
+  return strcmp(target, "llvm") == 0 && !host_config()->tool
+             ? module_query_llvm_ir(module, quiet, out, error)
+             : json_object();
+}
+
+static bool confirm(Search *search, Descent *descent) {
+  g_autoptr(json_t) recipe =
+      json_pack("{ss sO}", "target", search->options.target, "census", descent->census);
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) failure = NULL;
+  Question question = {descent->plan, plan_length(descent->plan), lower_query_finish, recipe,
+                       .repeatable = true};
+  if (engine_ask(search->engine, &question, &reply, &failure))
+    return true;
+  g_clear_pointer(&descent->obstacle, g_free);
+  note_obstacle(search, descent, "translating to LLVM IR", &failure);
+  return false;
+}
+
+static Descent *descend(Search *search, const Plan *plan, json_t *census) {
+  Descent *descent = g_new(Descent, 1);
+  *descent = (Descent){.choices = g_ptr_array_new_with_free_func(g_free),
+                       .idle = json_object(),
+                       .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+  move_to(search, descent, plan, census);
+  while (json_object_size(descent->above) && descent->choices->len < DESCENT_LIMIT &&
+         take_step(search, descent))
+    continue;
+  descent->arrived =
+      !search->error && !json_object_size(descent->above) && confirm(search, descent);
+  return descent;
+}
+
+static void explain(const Descent *descent, int first, const char *target, GError **error) {
+  g_autoptr(Plan) added = plan_splice(descent->plan, 1, first, NULL);
+  g_autofree char *steps = steps_print(added->steps, NULL);
+  g_autoptr(GString) left = g_string_new(NULL);
+  g_autoptr(GPtrArray) names = json_keys_by_count(descent->above);
+  EACH (const char, name, names)
+    if (*name != ':' && left->len < 600)
+      g_string_append_printf(left, "%s%s (%d)", left->len ? ", " : "", name,
+                             json_get_int(descent->above, name));
+  fail(error, FAILURE_CHECK, "found no way to lower this to %s; nothing was changed", target);
+  failure_advise(error, "it got this far: %s", *steps ? steps : "no step helps");
+  if (left->len)
+    failure_advise(error, "these ops remain: %s", left->str);
+  if (descent->obstacle)
+    failure_advise(error, "the first obstacle was %s", descent->obstacle);
+}
+
+Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
+  g_autoptr(json_t) census = json_incref(engine_census(engine, plan, plan_length(plan), error));
+  if (!census)
+    return NULL;
+  // Lowering makes IR many times larger, and these passes are wanted, not merely tried.
+  g_auto(EngineSearch) quiet =
+      engine_begin_search(engine, "lowering,", 20 * trial_time_limit(engine, census));
+  g_autoptr(GHashTable) needed =
+      g_hash_table_new_full(NULL, NULL, (GDestroyNotify)step_unref, NULL);
+  Search search = {.engine = engine, .options = options, .needed = needed};
+  g_autoptr(Descent) first = descend(&search, plan, census);
+  g_autoptr(Descent) other = NULL;
+  for (guint i = 0;
+       !first->arrived && !(other && other->arrived) && !search.error && i < first->choices->len;
+       i++) {
+    search.banned = first->choices->pdata[i];
+    g_clear_pointer(&other, descent_free);
+    other = descend(&search, plan, census);
+  }
+  const Descent *found = first->arrived ? first : other && other->arrived ? other : NULL;
+  if (search.error)
+    fail_with(error, &search.error);
+  else if (!found)
+    explain(first, plan_length(plan), options.target, error);
+  if (*error)
+    return NULL;
+  return options.shorten
+             ? lower_shorten(engine, found->plan, plan_length(plan), options.target, needed, error)
+             : plan_ref(found->plan);
+}

@@ -1,0 +1,204 @@
+#include "lib/search/rules.h"
+
+#include <fnmatch.h>
+
+#include "lib/ir/census.h"
+#include "lib/support/json.h"
+
+#define BUFFERIZE(options) "one-shot-bufferize{bufferize-function-boundaries" options "}"
+#define TENSORS ":tensor tensor.*"
+#define TRANSFERS "vector.transfer_* vector.print"
+#define SCALARS "arith.* cf.* complex.* func.* index.* math.* memref.* ub.* vector.*"
+#define CAST "builtin.unrealized_conversion_cast"
+#define LLVM "llvm"
+
+const Rule lowering_rules[] = {
+    // These ops have no pass of their own, so a schedule that comes with them is the only way down.
+    {"linalg.pack linalg.unpack linalg.softmax linalg.winograd_*", "transform-interpreter"},
+    {"transform.*", NULL},
+
+    {"tosa.cond_if tosa.while_loop tosa.scatter", "tosa-to-scf"},
+    {"tosa.variable*", "tosa-to-mlprogram"},
+    {"tosa.transpose_conv2d", "tosa-optional-decompositions"},
+    {"tosa.*conv* tosa.matmul tosa.*pool2d tosa.transpose", "tosa-to-linalg-named"},
+    {"tosa.*", "tosa-to-linalg"},
+    {"tosa.concat tosa.pad tosa.reshape tosa.slice", "tosa-to-tensor"},
+    {"tosa.const tosa.apply_scale", "tosa-to-arith{include-apply-rescale}"},
+    {"tosa.const_shape", "cse"},
+    {"tosa.*", "tosa-infer-shapes", NULL, RULE_PREPARES},
+    {"tosa.*", "tosa-make-broadcastable", NULL, RULE_PREPARES},
+    {"tosa.*", "tosa-optional-decompositions"},
+
+    {"quant.*cast", "lower-quant-ops"},
+    {":quant", "strip-func-quant-types"},
+    {"quant.scast", "canonicalize", NULL, RULE_OPTIMISES},
+    {"shape.num_elements", "shape-to-shape-lowering"},
+    {"shape.cstr_*", "convert-shape-constraints"},
+    {"shape.*", "convert-shape-to-std"},
+
+    {":elementwise", "convert-elementwise-to-linalg"},
+    {":sparse sparse_tensor.*", "sparsifier", LLVM},
+    {":sparse sparse_tensor.*", "sparsifier{enable-runtime-library=false}", LLVM},
+    {":sparse sparse_tensor.*", "linalg-generalize-named-ops,sparsification-and-bufferization"},
+
+    {TENSORS, BUFFERIZE("")},
+    {TENSORS, BUFFERIZE(" allow-return-allocs-from-loops")},
+    {TENSORS,
+     BUFFERIZE(
+         " allow-return-allocs-from-loops function-boundary-type-conversion=identity-layout-map"
+         " unknown-type-conversion=identity-layout-map")},
+    {"tensor.empty", "empty-tensor-to-alloc-tensor"},
+    {"tensor.pad", "convert-tensor-to-linalg"},
+    {TENSORS, BUFFERIZE(" allow-return-allocs-from-loops copy-before-write")},
+    {TENSORS, "one-shot-bufferize"},
+    {"bufferization.to_*", "canonicalize", NULL, RULE_OPTIMISES},
+    {"bufferization.*", "convert-bufferization-to-memref"},
+    {"bufferization.dealloc", "bufferization-lower-deallocations"},
+
+    {"linalg.*", "convert-linalg-to-affine-loops", "affine"},
+    {"linalg.*", "convert-linalg-to-loops"},
+    {":layout", "normalize-memrefs"},
+
+    {"async.func async.call", "async-func-to-async-runtime"},
+    {"async.execute async.await* async.create_group async.add_to_group",
+     "async-to-async-runtime,async-runtime-ref-counting", NULL, RULE_NEEDED},
+    {"async.*", "convert-async-to-llvm", LLVM},
+
+    {"vector.mask", "lower-vector-mask"},
+    {"vector.multi_reduction", "lower-vector-multi-reduction"},
+    {TRANSFERS, "convert-vector-to-scf", NULL, RULE_PREPARES},
+    {"complex.*", "convert-complex-to-standard"},
+    {"math.ipowi", "convert-math-to-funcs"},
+    {"math.erf math.erfc math.cbrt math.acosh math.asinh math.atanh", "convert-math-to-libm", LLVM},
+    {"math.clampf", "math-expand-ops{ops=clampf}"},
+    {"arith.scaling_*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
+    {"memref.realloc", "expand-realloc"},
+    {"memref.reshape", "memref-expand"},
+    {"memref.subview memref.*_shape", "expand-strided-metadata"},
+    {"affine.*linearize_index", "affine-expand-index-ops"},
+    {"affine.*", "lower-affine"},
+
+    {SCALARS " scf.*", "convert-to-emitc", "emitc"},
+    {"scf.*", "convert-scf-to-spirv", "spirv"},
+    {"scf.*", "convert-scf-to-cf", "cf vector complex math index arith func llvm"},
+    {"vector.*", "convert-vector-to-llvm", LLVM},
+    {"x86vector.*", "convert-vector-to-llvm{enable-x86vector}", LLVM},
+    {"amx.*", "convert-vector-to-llvm{enable-amx}", LLVM},
+    {SCALARS " mpi.*", "convert-to-llvm", LLVM},
+    {"memref.*", "finalize-memref-to-llvm", LLVM},
+    {"func.*", "convert-func-to-llvm", LLVM},
+    {"math.*", "convert-math-to-libm", LLVM},
+    {"math.*", "math-expand-ops"},
+    {"complex.*", "convert-complex-to-libm", LLVM},
+    {"arith.*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
+    {CAST, "reconcile-unrealized-casts"},
+    {CAST, "convert-openmp-to-llvm", LLVM, RULE_PREPARES},
+    {"*", "cse"},
+    {"*", "canonicalize", NULL, RULE_OPTIMISES},
+    {0},
+};
+
+/// From high to low. A target leaves none of the dialects before it.
+static const char *const levels[] = {"transform",
+                                     "tosa",
+                                     "quant",
+                                     "shape",
+                                     "sparse_tensor",
+                                     "linalg",
+                                     "tensor",
+                                     "bufferization",
+                                     "memref",
+                                     "affine",
+                                     "async",
+                                     "scf",
+                                     "cf",
+                                     "vector",
+                                     "complex",
+                                     "math",
+                                     "index",
+                                     "arith",
+                                     "ub",
+                                     "ml_program",
+                                     "func",
+                                     LLVM,
+                                     NULL};
+
+static bool in_dialect(const char *name, const char *dialect) {
+  return g_str_has_prefix(name, dialect) &&
+         (!name[strlen(dialect)] || name[strlen(dialect)] == '.');
+}
+
+int dialect_level(const char *op_or_dialect) {
+  for (int level = 0; levels[level]; level++)
+    if (in_dialect(op_or_dialect, levels[level]))
+      return level;
+  return -1;
+}
+
+/// A feature goes with the dialect that it belongs to.
+static const char *home_of(const char *name) {
+  static const char *const homes[][2] = {{":tensor", "tensor"},
+                                         {":sparse", "sparse_tensor"},
+                                         {":quant", "quant"},
+                                         {":elementwise", "shape"},
+                                         {":layout", "memref"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(homes); i++)
+    if (strcmp(name, homes[i][0]) == 0)
+      return homes[i][1];
+  return name;
+}
+
+bool is_above_target(const char *name, const char *target) {
+  name = home_of(name);
+  if (strcmp(name, "builtin.module") == 0 || in_dialect(name, target))
+    return false;
+  // These stay beside the LLVM dialect, and are translated with it.
+  EACH_STRING (companion, STRINGS("omp", "nvvm", "rocdl"))
+    if (in_dialect(name, companion) && dialect_level(target) >= 0)
+      return false;
+  return dialect_level(target) < 0 || dialect_level(name) < dialect_level(target);
+}
+
+json_t *ops_above_target(const json_t *census, const char *target) {
+  json_t *above = json_object(), *count = NULL;
+  const char *name = NULL;
+  EACH_STRING (part, STRINGS("ops", "features"))
+    json_object_foreach (json_object_get(census, part), name, count)
+      if (is_above_target(name, target))
+        json_object_set(above, name, count);
+  return above;
+}
+
+json_t *rule_triggers(const Rule *rule, json_t *counts) {
+  g_auto(GStrv) globs = g_strsplit(rule->when, " ", -1);
+  json_t *triggers = json_object(), *count = NULL;
+  const char *name = NULL;
+  json_object_foreach (counts, name, count)
+    EACH_STRING (glob, globs)
+      if ((*glob == '*' || *glob == *name) && fnmatch(glob, name, 0) == 0)
+        json_object_set(triggers, name, count);
+  return triggers;
+}
+
+bool rule_serves(const Rule *rule, const char *target) {
+  g_auto(GStrv) targets = rule->targets ? g_strsplit(rule->targets, " ", -1) : NULL;
+  return !targets || g_strv_contains((const char *const *)targets, target);
+}
+
+bool pass_leads_astray(const char *pass, const json_t *ops, const char *target) {
+  static const char *const destinations[][2] = {
+      {"spirv", "spirv"},        {"-spv", "spirv"},
+      {"emitc", "emitc"},        {"rocdl", "rocdl"},
+      {"amdgpu", "amdgpu"},      {"nvvm", "nvvm"},
+      {"xevm", "xevm"},          {"xegpu", "xegpu"},
+      {"to-gpu", "gpu"},         {"arm-", "arm_sme"},
+      {"-amx", "amx"},           {"apfloat", "none"},
+      {"linalg-to-std", "none"}, {"remove-shape-constraints", "none"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(destinations); i++) {
+    g_autofree char *glob = g_strconcat(destinations[i][1], ".*", NULL);
+    if (strstr(pass, destinations[i][0]) && strcmp(target, destinations[i][1]) != 0 &&
+        !census_count(ops, glob))
+      return true;
+  }
+  return false;
+}

@@ -1,0 +1,198 @@
+// Commands that search: suggest, lower, bisect and reduce.
+#include "repl/commands/commands.h"
+
+#include <sys/wait.h>
+
+#include "lib/ir/census.h"
+#include "lib/search/lower.h"
+#include "lib/search/reduce.h"
+#include "lib/search/suggest.h"
+#include "lib/session/compare.h"
+#include "lib/support/interrupt.h"
+#include "lib/support/program.h"
+
+typedef struct {
+  const json_t *census;
+  json_t *found;
+  json_t *unfinished;
+} Suggestions;
+
+static void show_suggestion(const Trial *trial, void *data) {
+  const Suggestions *suggestions = data;
+  if (trial->failure) {
+    json_array_append_new(
+        suggestions->unfinished,
+        json_pack("{ss so}", "text", trial->text, "error", failure_to_json(trial->failure)));
+    if (failure_kind(trial->failure) == FAILURE_TIMEOUT)
+      output_printf(STYLE_WARNING, "%-44s  timed out, so its effect is not known\n", trial->text);
+    else
+      output_confirm("%-44s  %.*s", trial->text, (int)strcspn(trial->failure->message, "\n"),
+                     trial->failure->message);
+    return;
+  }
+  g_autofree char *effect = suggest_describe(suggestions->census, trial);
+  output_printf(STYLE_STRONG, "%-44s", trial->text);
+  output_printf(STYLE_PLAIN, "  %s\n", effect);
+  output_flush();
+  json_array_append_new(suggestions->found,
+                        json_pack("{ss si so}", "text", trial->text, "ops",
+                                  json_get_int(trial->census, "total"), "difference",
+                                  census_difference(json_object_get(suggestions->census, "ops"),
+                                                    json_object_get(trial->census, "ops"))));
+}
+
+static bool suggest(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  const char *subject = json_get_string(arguments, "subject");
+  g_autofree char *glob = subject ? op_glob(subject) : NULL;
+  const json_t *census =
+      engine_census(session->engine, session->plan, plan_length(session->plan), error);
+  if (!census)
+    return false;
+  if (glob && !census_count(json_object_get(census, "ops"), glob))
+    return fail(error, FAILURE_USAGE, "no op matches %s here; `stats` lists those that there are",
+                glob);
+  Suggestions suggestions = {census, json_array(), json_array()};
+  output_result("suggestions", suggestions.found);
+  output_result("unfinished", suggestions.unfinished);
+  if (!suggest_search(session->engine, session->plan, glob, show_suggestion, &suggestions, error))
+    return false;
+  if (!json_array_size(suggestions.found))
+    output_message("note", glob ? "no pass removes %s" : "no pass changes this IR", glob);
+  return true;
+}
+
+static bool lower(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  const char *target = json_get_string(arguments, "dialect") ?: "llvm";
+  g_autoptr(GPtrArray) dialects = catalog_dialects();
+  if (!g_ptr_array_find_with_equal_func(dialects, target, g_str_equal, NULL)) {
+    g_autofree char *hint = text_did_you_mean(target, dialects);
+    return fail(error, FAILURE_USAGE, "there is no dialect '%s'%s", target, hint);
+  }
+  int before = plan_length(session->plan);
+  g_autoptr(Plan) plan =
+      lower_search(session->engine, session->plan, (LowerOptions){target, true, false}, error);
+  if (!plan)
+    return false;
+  json_t *added = json_array();
+  for (int number = before + 1; number <= plan_length(plan); number++) {
+    json_array_append_new(
+        added, json_pack("{si ss}", "step", number, "text", plan_step(plan, number)->text));
+    output_report(STYLE_PLAIN, "%3d  %s\n", number, plan_step(plan, number)->text);
+  }
+  output_result("added", added);
+  if (plan_length(plan) == before)
+    output_message("note", "nothing above %s is left, so no step is needed", target);
+  return plan_length(plan) == before || commit_plan(shell, g_steal_pointer(&plan), error);
+}
+
+/// Sets `passed` to whether the command accepts the IR at a step.
+static bool test_step(Session *session, int step, const char *command, bool *passed,
+                      GError **error) {
+  g_autoptr(json_t) style = session_style(session, false, false);
+  g_autoptr(GBytes) ir = session_print(session, session->plan, step, style, error);
+  g_auto(ProgramResult) result = {0};
+  if (!ir || !program_capture(SHELL_COMMAND(command), span_of_bytes(ir), NULL, &result, error))
+    return false;
+  *passed = result.status == 0;
+  if (!*passed)
+    output_job_log(span_lines(span_of_bytes(result.err), 1, 20), NULL, NULL);
+  return !WIFEXITED(result.status) || WEXITSTATUS(result.status) < 126 ||
+         WEXITSTATUS(result.status) > 127 ||
+         fail(error, FAILURE_USAGE, "the command could not be run");
+}
+
+/// The steps are taken in order. Halving would be quicker, but would miss a fault that a later step
+/// hides.
+static bool bisect(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  const char *command = json_get_string(arguments, "command");
+  command += *command == '!';
+  if (!span_trim(span_of(command)).length)
+    return fail(error, FAILURE_USAGE, "usage: bisect ! COMMAND");
+  for (int step = 0; step <= plan_length(session->plan); step++) {
+    g_autofree char *progress =
+        g_strdup_printf("testing step %d of %d", step, plan_length(session->plan));
+    output_progress(progress, NULL);
+    bool same =
+        step && step <= engine_known(session->engine, session->plan) &&
+        !session->settings.debug_info &&
+        !json_get_bool(engine_census(session->engine, session->plan, step, NULL), "changed");
+    bool passed = true;
+    if (!same && !test_step(session, step, command, &passed, error))
+      return false;
+    if (passed)
+      continue;
+    g_autofree char *label = place_label((Place){session->plan, step});
+    output_printf(STYLE_PLAIN,
+                  step ? "%s, is the first whose IR makes the command fail\n"
+                       : "step 0, the %s, already makes the command fail\n",
+                  label);
+    output_result("step", json_integer(step));
+    return true;
+  }
+  output_printf(STYLE_PLAIN, "the command succeeds at every step\n");
+  output_result("step", json_null());
+  return true;
+}
+
+static bool reduce(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
+  Session *session = &shell->session;
+  g_auto(Reduction) reduction = {0};
+  // A failed `apply` added nothing, so its steps are only in the plan that failed.
+  const Plan *plan = session->failed_from == session->plan ? session->failed_plan : session->plan;
+  if (!reduce_search(session, plan, &reduction, error))
+    return false;
+  session_commit(session, reduction.plan);
+  session_note_failure(session, reduction.plan, reduction.failure);
+  g_autofree char *pipeline = plan_pipeline_text(reduction.plan);
+  output_report(STYLE_PLAIN, "%s %d line%s and %s, in %d tries\n",
+                interrupt_requested() ? "interrupted; the best so far is" : "reduced to",
+                reduction.lines, PLURAL(reduction.lines), pipeline, reduction.tries);
+  output_report(STYLE_PLAIN, "it still fails: %s\n", reduction.failure->message);
+  output_confirm(
+      "`print 0` shows it, `export reproducer FILE` saves it, and `undo` brings back the original");
+  output_result("lines", json_integer(reduction.lines));
+  output_result("pipeline", json_text(pipeline));
+  output_result("failure", failure_to_json(reduction.failure));
+  return true;
+}
+
+const Command search_commands[] = {
+    {{"suggest",
+      "Try every pass, and list those that change the IR",
+      "Each line has the text to `add`, then what it does to the op counts; the most useful come "
+      "first. On "
+      "large IR they appear as they are found. A pass gets `set timeout`, or a limit that grows "
+      "with the IR.",
+      "suggest linalg",
+      {{"subject", PARAM_OP, "DIALECT|OP", "List only the passes that remove such ops",
+        .optional = true}}},
+     NEEDS_MODULE | CHANGES_NOTHING,
+     suggest},
+    {{"lower",
+      "Find and append the steps that lower the IR to llvm, or to another dialect",
+      "Each step is confirmed by running it, and steps that are not needed are dropped. If there "
+      "is no way, "
+      "nothing changes, and the ops that remain are named.",
+      "lower",
+      {{"dialect", PARAM_DIALECT, "DIALECT", "The target; llvm is the default", .optional = true}}},
+     NEEDS_MODULE | NEEDS_OWN_MLIR,
+     lower},
+    {{"bisect",
+      "Find the first step whose IR, on standard input, makes a command fail",
+      NULL,
+      "bisect ! grep -q affine.for",
+      {{"command", PARAM_SHELL, "! COMMAND", "A command for /bin/sh"}}},
+     NEEDS_MODULE | RUNS_PROGRAMS,
+     bisect},
+    {{"reduce", "Shrink the module and pipeline while they fail in the same way",
+      "It keeps a crash, an error, a hang or a failed `check`. Ctrl-C keeps the best so far, and "
+      "`undo` brings "
+      "back the original.",
+      "reduce"},
+     NEEDS_MODULE,
+     reduce},
+    {0},
+};

@@ -1,0 +1,54 @@
+"""Tries `lower`, `exec` and `check` on the programs and models of a corpus folder.
+
+mlir-opt must accept each pipeline that is found, and mlir-runner must print for its result what it
+prints for the case's own pipeline.
+
+Usage: corpus_programs.py CORPUS
+"""
+import concurrent.futures
+import os
+import pathlib
+import sys
+
+from harness import TRANSLATE, call, cases, masked, opt, records, run_lowered
+
+
+def lowering_problems(path, entry=None, result="void", expected=None):
+    """What is wrong with lowering a file and, given an entry point, with executing it."""
+    answers = records("lower", "show", "clear", *([f"exec @{entry}"] if entry else []), flags=[path])
+    if not answers[1]["ok"]:
+        return [f"lower: {answers[1]['error']['message']}"]
+    lowered = opt(path, answers[2]["result"]["pipeline"])
+    if lowered.returncode or call(TRANSLATE, "--mlir-to-llvmir", stdin=lowered.stdout).returncode:
+        return [f"{answers[2]['output']} does not work outside mlirsh"]
+    if not entry:
+        return []
+    outputs = {"mlir-runner": run_lowered(lowered.stdout, entry, result).stdout,
+               "exec": answers[4]["output"] if answers[4]["ok"] else str(answers[4]["error"])}
+    return [f"{way} prints {output[:300]!r}" for way, output in outputs.items()
+            if masked(output) != masked(expected)]
+
+
+def problems(case):
+    if "entry" not in case:
+        return lowering_problems(case["path"])
+    reference = run_lowered(opt(case["path"], case["pipeline"]).stdout, case["entry"], case["result"])
+    found = lowering_problems(case["path"], case["entry"], case["result"], reference.stdout)
+    checked = records(f"add {case['pipeline']}", f"check @{case['entry']}", flags=[case["path"]])[-1]
+    return found + ([] if checked["ok"] else [f"check: {checked['error']['message']}"])
+
+
+def main(corpus):
+    everything = [case for part in ("models", "programs")
+                  for case in cases(pathlib.Path(corpus) / part)]
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        failures = [(case, found) for case, found in zip(everything, pool.map(problems, everything))
+                    if found]
+    for case, found in failures:
+        print(case["name"], *found, sep="\n  ")
+    print(f"programs: {len(everything) - len(failures)} passed, {len(failures)} failed")
+    return bool(failures) or not everything
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))
