@@ -15,7 +15,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/Dependencies.cmake)
 include(cmake/Link.cmake)
 
+# The program finds these from its own place, in the build tree as when installed.
 set(MLIRSH_SHARED_PROGRAM libexec/mlirsh/mlirsh-shared)
+set(MLIRSH_GDB_PRINTERS share/mlirsh/gdb/mlir_printers.py)
 
 add_library(mlirsh_options INTERFACE)
 target_include_directories(mlirsh_options INTERFACE ${PROJECT_SOURCE_DIR})
@@ -27,14 +29,16 @@ target_compile_definitions(mlirsh_options INTERFACE
   MLIRSH_MLIR_VERSION="${LLVM_PACKAGE_VERSION}"
   MLIRSH_PREFIX="${CMAKE_INSTALL_PREFIX}"
   MLIRSH_SHARED_PROGRAM="${MLIRSH_SHARED_PROGRAM}"
+  MLIRSH_GDB_PRINTERS="${MLIRSH_GDB_PRINTERS}"
   MLIRSH_RUNTIME_DIR="${LLVM_LIBRARY_DIR}"
+  MLIRSH_RUNTIME_SUFFIX=".so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}${LLVM_VERSION_SUFFIX}"
   MLIRSH_LLVM_ASSERTIONS=$<BOOL:${LLVM_ENABLE_ASSERTIONS}>
   MLIRSH_APPLY_SYMBOL="${APPLY_SYMBOL}"
   MLIRSH_FOLD_SYMBOL="${FOLD_SYMBOL}"
   MLIRSH_FOLD_WITH_SYMBOL="${FOLD_WITH_SYMBOL}")
 target_compile_options(mlirsh_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
-  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+  -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
   $<$<BOOL:${MLIRSH_WERROR}>:-Werror>
   # lib/capi reaches what MLIR keeps private, and must see MLIR's headers as MLIR was built.
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-access-control;-fno-exceptions>"
@@ -74,8 +78,12 @@ add_library(mlirsh::mlirsh ALIAS mlirsh_library)
 add_executable(mlirsh-shared repl/main.c)
 set_target_properties(mlirsh-shared PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/mlirsh INSTALL_RPATH ${LLVM_LIBRARY_DIR})
-target_link_libraries(mlirsh-shared PRIVATE mlirsh_library)
+target_link_libraries(mlirsh-shared PRIVATE $<$<NOT:$<BOOL:${MLIRSH_SANITIZE}>>:jemalloc> mlirsh_library)
 target_link_options(mlirsh-shared PRIVATE ${USE_LLD})
 
+# GDB stops in this file, and shows its variables.
+set_source_files_properties(lib/engine/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0")
+
+include(cmake/Install.cmake)
 enable_testing()
 add_subdirectory(test)

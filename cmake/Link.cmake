@@ -34,6 +34,8 @@ function(mlirsh_link_statically target)
   list(TRANSFORM libraries REPLACE "(.+)" "-l:lib\\1.a")
   target_link_libraries(${target} PRIVATE ${archives} ${libraries} m)
   target_link_options(${target} PRIVATE ${USE_LLD} -no-pie -static-libstdc++ -static-libgcc
+    # For calling from GDB.
+    LINKER:--undefined=mlirOperationDump LINKER:--undefined=mlirOpPrintingFlagsSkipRegions
     LINKER:--gc-sections LINKER:--as-needed ${wraps})
 endfunction()
 

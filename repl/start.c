@@ -12,6 +12,7 @@
 #include "lib/support/interrupt.h"
 #include "lib/support/program.h"
 #include "repl/loop.h"
+#include "repl/mcp/server.h"
 #include "repl/options.h"
 #include "repl/prompt.h"
 
@@ -111,13 +112,17 @@ static LoopStatus run(Shell *shell, const Options *options) {
   bool reads_stdin = (!options->scripts->len || options->interactive) && !options->complete;
   bool prompts = reads_stdin && isatty(STDIN_FILENO) && output_format() == OUTPUT_TEXT;
   g_autoptr(GError) failure = NULL;
-  if (!session_refresh_host(&shell->session, &failure))
-    return loop_conclude(shell, "", NULL, &failure);
+  if (!session_refresh_host(&shell->session, &failure)) {
+    LoopStatus status = loop_conclude(shell, "", NULL, &failure);
+    return options->mcp ? mcp_serve(shell, status) : status;
+  }
   if (prompts && !options->no_rc)
     read_rc_file(shell);
   apply_options(&shell->session.settings, options);
   shell->stdin_is_script = reads_stdin && !prompts;
   LoopStatus status = run_arguments(shell, options);
+  if (options->mcp)
+    return mcp_serve(shell, status);
   if (prompts && !shell->quitting) {
     Reader reader = prompt_reader(&shell->session);
     loop_run(shell, &reader);
@@ -155,7 +160,8 @@ int mlirshMain(int argc G_GNUC_UNUSED, char **argv, MlirDialectRegistry registry
   catalog_note_embedded();
   host_init(&options->host);
   Shell shell = {.keep_going = options->keep_going};
-  session_init(&shell.session, (EngineObserver){output_job_log, output_progress, NULL});
+  session_init(&shell.session,
+               (EngineObserver){output_job_log, options->mcp ? mcp_listen : output_progress, NULL});
   output_init(options->mcp    ? OUTPUT_MCP
               : options->json ? OUTPUT_JSON
                               : OUTPUT_TEXT,

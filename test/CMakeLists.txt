@@ -30,6 +30,23 @@ foreach(file IN LISTS units)
   mlirsh_test(${file} unit-${name})
 endforeach()
 
+# The examples are built as their own projects would build them.
+add_subdirectory(../examples/plugin examples/plugin)
+add_subdirectory(../examples/embedded examples/embedded)
+
+# The plugin as it is after a change and a rebuild.
+add_library(demo-rebuilt MODULE ../examples/plugin/Demo.cpp)
+target_compile_definitions(demo-rebuilt PRIVATE DEMO_FACTOR=3)
+target_link_libraries(demo-rebuilt PRIVATE demo-settings)
+
+# A program that knows nothing of mlirsh, for the GDB printers.
+add_executable(debuggee inputs/debuggee.cpp)
+set_target_properties(debuggee PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(debuggee PRIVATE demo-settings)
+target_compile_options(debuggee PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>)
+
 mlirsh_tests(scripts/*.mlirsh bash run_script.sh)
 mlirsh_tests(pty/*.exp expect -f)
 mlirsh_tests(drivers/test_*.py python3)
+mlirsh_test(mcp/client.js bash mcp/run.sh)
+mlirsh_test(docs/commands.md sh -c "$<TARGET_FILE:reference> markdown | diff -u ../docs/commands.md -")

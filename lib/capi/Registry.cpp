@@ -82,6 +82,9 @@ void mlirshRegisterGPUTranslations(MlirDialectRegistry registry) {
 void mlirshContextForEachDialect(MlirContext context, MlirStringCallback callback, void *userData) {
   for (StringRef name : unwrap(context)->getAvailableDialects())
     callback(wrap(name), userData);
+  for (Dialect *dialect : unwrap(context)->getLoadedDialects()) // Such as those from IRDL.
+    if (!unwrap(context)->getDialectRegistry().getDialectAllocator(dialect->getNamespace()))
+      callback(wrap(dialect->getNamespace()), userData);
 }
 
 void mlirshContextForEachAnchor(MlirContext context, MlirStringCallback callback, void *userData) {

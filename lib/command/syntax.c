@@ -90,6 +90,8 @@ bool syntax_next(ArgumentReader *reader, Argument *argument) {
   const Param *next = reader->positional;
   while (next->key && (next->flag || next->kind == PARAM_SYMBOL || next->kind == PARAM_HEREDOC))
     next++;
+  if (next->optional && *start == '-' && next[1].key && next[1].kind >= PARAM_PIPELINE)
+    next++; // As in `gdb -batch`, with the step left out.
   const Param *symbol = syntax_param_of_kind(reader->syntax, PARAM_SYMBOL);
   read_word(start, argument);
   if (reader->awaited) {

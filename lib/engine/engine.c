@@ -1,6 +1,7 @@
 #include "lib/engine/engine.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 #include "lib/engine/channel.h"
 #include "lib/engine/job.h"
@@ -407,6 +408,10 @@ pid_t held_job_pid(const HeldJob *held) {
 json_t *held_job_resume(HeldJob *held, json_t *message, GError **error) {
   channel_send(held->job->process->socket, message, NULL, 0);
   return job_receive(held->job, NULL, error);
+}
+
+void held_job_let_go(HeldJob *held) {
+  channel_send(held->job->process->socket, json_object(), &(int){STDERR_FILENO}, 1);
 }
 
 EngineSearch engine_begin_search(Engine *engine, const char *label, double time_limit) {

@@ -65,6 +65,9 @@ pid_t held_job_pid(const HeldJob *held);
 /// Lets it go on with `message`, which it takes, and gives what it says at its next pause.
 json_t *held_job_resume(HeldJob *held, json_t *message, GError **error);
 
+/// Lets it go on alone, writing to the shell's own standard error. It is no longer watched.
+void held_job_let_go(HeldJob *held);
+
 void held_job_free(HeldJob *held);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeldJob, held_job_free)
 

@@ -54,9 +54,12 @@ static void tell_shell(json_t *message, const int *fd) {
 json_t *worker_pause(json_t *message) {
   module_announce(&module, 0, "");
   tell_shell(message, NULL);
-  json_t *answer = channel_receive(shell_socket, NULL, 0);
+  AUTO_CLOSE int stream = -1;
+  json_t *answer = channel_receive(shell_socket, &stream, 1);
   if (!answer)
     _exit(0);
+  for (int fd = STDOUT_FILENO; stream >= 0 && fd <= STDERR_FILENO; fd++)
+    dup2(stream, fd);
   return answer;
 }
 

@@ -22,6 +22,7 @@ enum { WORKER_SOCKET, WORKER_LOG, WORKER_OUT, WORKER_FD_COUNT };
 G_GNUC_NORETURN void worker_main(json_t *request, const int fds[WORKER_FD_COUNT]);
 
 /// For a query that waits for the shell: sends `message`, which it takes, and gives the answer.
+/// A descriptor that comes with it becomes standard output and error.
 json_t *worker_pause(json_t *message);
 
 #endif

@@ -169,18 +169,22 @@ static bool prepare_arguments(const Module *module, const json_t *call, Invocati
   return true;
 }
 
-/// MLIR's runtime libraries each bring in all of LLVM, so one is loaded only for what is declared.
-static const char *library_for(MlirOperation op) {
+/// MLIR's runtime libraries bring in all of LLVM, so they are loaded only if something calls for
+/// them.
+static const char *const *libraries_of(MlirOperation op) {
+  static const char *const openmp[] = {"libomp.so.5", NULL},
+                           *const async[] = {"libmlir_async_runtime" MLIRSH_RUNTIME_SUFFIX, NULL};
+  static const char *const utilities[] = {"libmlir_runner_utils" MLIRSH_RUNTIME_SUFFIX,
+                                          "libmlir_c_runner_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
+  static const char *const always[] = {"libmlir_float16_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
+  if (mlirOperationIsNull(mlirOperationGetParentOperation(op)))
+    return always;
   if (g_str_has_prefix(op_name(op), "omp."))
-    return "libomp.so";
+    return openmp;
   if (strcmp(op_name(op), "llvm.func") != 0 || !mlirBlockIsNull(op_first_block(op)) ||
       dlsym(RTLD_DEFAULT, op_symbol(op)))
     return NULL;
-  const char *name = op_symbol(op);
-  return g_str_has_prefix(name, "mlirAsyncRuntime") ? "libmlir_async_runtime.so"
-         : strstr(name, "printMemref") || strstr(name, "verifyMemRef") || strstr(name, "nanoTime")
-             ? "libmlir_runner_utils.so"
-             : "libmlir_c_runner_utils.so";
+  return g_str_has_prefix(op_symbol(op), "mlirAsyncRuntime") ? async : utilities;
 }
 
 static GPtrArray *libraries_for(const Module *module) {
@@ -191,11 +195,10 @@ static GPtrArray *libraries_for(const Module *module) {
     g_ptr_array_add(paths, g_strdup(path));
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GPtrArray) ops = op_list(module->op);
-  for (guint i = 0; i <= ops->len; i++) {
-    const char *name = i < ops->len ? library_for(op_at(ops, i)) : "libmlir_float16_utils.so";
-    if (name && g_hash_table_add(seen, (gpointer)name))
-      g_ptr_array_add(paths, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
-  }
+  for (guint i = 0; i < ops->len; i++)
+    EACH_STRING (name, libraries_of(op_at(ops, i)))
+      if (g_hash_table_add(seen, (gpointer)name))
+        g_ptr_array_add(paths, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
   return paths;
 }
 

@@ -175,7 +175,7 @@ static char *shaped_type_text(const Value *value) {
 
 /// MLIR wants a point in every float, and people write 3.
 static char *with_points(const char *literal) {
-  g_autoptr(GRegex) whole = g_regex_new("(?<![\\w.])(?<![eE][-+])\\d+(?![\\w.])", 0, 0, NULL);
+  g_autoptr(GRegex) whole = g_regex_new("(?<![\\w.])(?<![eE][-+])\\d+(?![\\dx.])", 0, 0, NULL);
   return g_regex_replace(whole, literal, -1, 0, "\\0.0", 0, NULL);
 }
 

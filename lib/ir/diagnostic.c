@@ -8,10 +8,15 @@
 /// "see current operation" can hold a whole function.
 enum { MESSAGE_LINES = 24, MESSAGE_BYTES = 4000 };
 
+static bool plain;
 static GString *diverted;
 static char diverted_cause[sizeof((JobStatus *)0)->cause];
 static void (*error_listener)(const char *, void *);
 static void *listener_data;
+
+void diagnostics_write_plainly(void) {
+  plain = true;
+}
 
 void diagnostics_divert(GString *records) {
   diverted = records;
@@ -74,10 +79,13 @@ static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *data) {
   }
   g_autofree char *json = json_to_line(record);
   g_autofree char *line = g_strdup_printf("%c%s\n", DIAGNOSTIC_MARK, json);
+  g_autoptr(GString) text = g_string_new(plain ? "" : line);
+  if (plain)
+    diagnostics_append_plain(text, span_of(line));
   if (diverted)
-    g_string_append(diverted, line);
+    g_string_append(diverted, text->str);
   else
-    fputs(line, stderr);
+    fputs(text->str, stderr);
   return mlirLogicalResultSuccess();
 }
 

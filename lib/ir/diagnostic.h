@@ -11,6 +11,9 @@
 /// The module must stay where it is.
 void diagnostics_attach(Module *module);
 
+/// From now on writes plain text, for a job whose output a person reads directly.
+void diagnostics_write_plainly(void);
+
 /// Sends records to `records` instead, until it is called with null.
 void diagnostics_divert(GString *records);
 

@@ -21,7 +21,8 @@ typedef struct {
   const char *banned; // A choice that this descent may not make.
   int full_searches;
   GHashTable *needed;
-  GError *error; // Only Ctrl-C ends a search.
+  GHashTable *ruinous; // The choices that hung or ate the memory, which are too dear to try again.
+  GError *error;       // Only Ctrl-C ends a search.
 } Search;
 
 typedef struct {
@@ -79,11 +80,18 @@ static int removed_from(json_t *counts, const json_t *census) {
   return removed;
 }
 
+// These passes are wanted, not merely tried, so they get longer than a trial does.
+double lower_time_limit(const Engine *engine, const json_t *census) {
+  return 5 * trial_time_limit(engine, census);
+}
+
 static void note_obstacle(Search *search, Descent *descent, const char *choice, GError **failure) {
   const char *cause = failure_detail(*failure)->cause;
   if (failure_kind(*failure) == FAILURE_INTERRUPTED || failure_kind(*failure) == FAILURE_IO)
     search->error = g_steal_pointer(failure);
-  else if (!descent->obstacle)
+  else if (failure_kind(*failure) == FAILURE_TIMEOUT || failure_kind(*failure) == FAILURE_MEMORY)
+    g_hash_table_add(search->ruinous, g_strdup(choice));
+  if (*failure && !descent->obstacle)
     descent->obstacle = g_strdup_printf("%s: %s", choice, *cause ? cause : (*failure)->message);
 }
 
@@ -105,6 +113,8 @@ static bool advance(Search *search, Descent *descent, const GPtrArray *steps, co
   g_autoptr(GError) failure = NULL;
   engine_report_progress(search->engine, "after %u step%s:", descent->choices->len,
                          PLURAL(descent->choices->len));
+  g_auto(EngineSearch) limit =
+      engine_begin_search(search->engine, "", lower_time_limit(search->engine, descent->census));
   json_t *census = engine_census(search->engine, plan, plan_length(plan), &failure);
   if (!census)
     note_obstacle(search, descent, choice, &failure);
@@ -163,9 +173,13 @@ static GPtrArray *erase_schedules(Search *search, const Descent *descent) {
   return steps;
 }
 
+static bool may_choose(const Search *search, const char *choice) {
+  return g_strcmp0(choice, search->banned) != 0 && !g_hash_table_contains(search->ruinous, choice);
+}
+
 static bool follow_rule(Search *search, Descent *descent, const Rule *rule) {
   const char *choice = rule->pipeline ?: "erasing the transform schedules";
-  if (!rule_serves(rule, search->options.target) || g_strcmp0(choice, search->banned) == 0 ||
+  if (!rule_serves(rule, search->options.target) || !may_choose(search, choice) ||
       (search->options.cautious && rule->flags & RULE_OPTIMISES))
     return false;
   g_autoptr(json_t) triggers = rule_triggers(rule, descent->above);
@@ -238,7 +252,7 @@ static bool try_catalog(Search *search, Descent *descent, bool full) {
     bool own = is_users_own(entry), likely = own || names_a_dialect(entry, highest);
     if (likely != full &&
         (own || !search->options.cautious || g_str_has_prefix(entry->name, "convert-")) &&
-        g_strcmp0(entry->name, search->banned) != 0 &&
+        may_choose(search, entry->name) &&
         !pass_leads_astray(entry->name, json_object_get(descent->census, "ops"),
                            search->options.target))
       trials_add(trials, descent->plan, entry->name, descent->census);
@@ -350,12 +364,11 @@ Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GErro
   g_autoptr(json_t) census = json_incref(engine_census(engine, plan, plan_length(plan), error));
   if (!census)
     return NULL;
-  // Lowering makes IR many times larger, and these passes are wanted, not merely tried.
-  g_auto(EngineSearch) quiet =
-      engine_begin_search(engine, "lowering,", 20 * trial_time_limit(engine, census));
+  g_auto(EngineSearch) quiet = engine_begin_search(engine, "lowering,", 0);
+  g_autoptr(GHashTable) ruinous = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) needed =
       g_hash_table_new_full(NULL, NULL, (GDestroyNotify)step_unref, NULL);
-  Search search = {.engine = engine, .options = options, .needed = needed};
+  Search search = {.engine = engine, .options = options, .needed = needed, .ruinous = ruinous};
   g_autoptr(Descent) first = descend(&search, plan, census);
   g_autoptr(Descent) other = NULL;
   for (guint i = 0;

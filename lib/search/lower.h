@@ -13,6 +13,9 @@ typedef struct {
 /// `plan` with the steps added. If there is no way down, the failure says how far the search got.
 Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GError **error);
 
+/// How long a step of a lowering may take on IR of this size.
+double lower_time_limit(const Engine *engine, const json_t *census);
+
 /// Query: runs a recipe, and fails unless the result is lowered to its "target".
 json_t *lower_query_finish(Module *module, json_t *recipe, FILE *out, GError **error);
 

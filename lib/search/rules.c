@@ -11,6 +11,7 @@
 #define SCALARS "arith.* cf.* complex.* func.* index.* math.* memref.* ub.* vector.*"
 #define CAST "builtin.unrealized_conversion_cast"
 #define LLVM "llvm"
+#define SPIRV "spirv"
 
 const Rule lowering_rules[] = {
     // These ops have no pass of their own, so a schedule that comes with them is the only way down.
@@ -79,9 +80,13 @@ const Rule lowering_rules[] = {
     {"affine.*", "lower-affine"},
 
     {SCALARS " scf.*", "convert-to-emitc", "emitc"},
-    {"scf.*", "convert-scf-to-spirv", "spirv"},
+    {"memref.*", "map-memref-spirv-storage-class", SPIRV, RULE_PREPARES},
+    {"scf.*", "convert-scf-to-spirv", SPIRV},
+    {"func.*", "convert-func-to-spirv", SPIRV},
+    {"memref.*", "convert-memref-to-spirv", SPIRV},
     {"scf.*", "convert-scf-to-cf", "cf vector complex math index arith func llvm"},
     {"vector.*", "convert-vector-to-llvm", LLVM},
+    {"vector.contract", "convert-vector-to-llvm{vector-contract-lowering=outerproduct}", LLVM},
     {"x86vector.*", "convert-vector-to-llvm{enable-x86vector}", LLVM},
     {"amx.*", "convert-vector-to-llvm{enable-amx}", LLVM},
     {SCALARS " mpi.*", "convert-to-llvm", LLVM},
@@ -91,6 +96,8 @@ const Rule lowering_rules[] = {
     {"math.*", "math-expand-ops"},
     {"complex.*", "convert-complex-to-libm", LLVM},
     {"arith.*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
+    {"arith.*f", "convert-arith-to-apfloat", LLVM},
+    {"math.*", "convert-math-to-apfloat", LLVM},
     {CAST, "reconcile-unrealized-casts"},
     {CAST, "convert-openmp-to-llvm", LLVM, RULE_PREPARES},
     {"*", "cse"},
@@ -99,29 +106,12 @@ const Rule lowering_rules[] = {
 };
 
 /// From high to low. A target leaves none of the dialects before it.
-static const char *const levels[] = {"transform",
-                                     "tosa",
-                                     "quant",
-                                     "shape",
-                                     "sparse_tensor",
-                                     "linalg",
-                                     "tensor",
-                                     "bufferization",
-                                     "memref",
-                                     "affine",
-                                     "async",
-                                     "scf",
-                                     "cf",
-                                     "vector",
-                                     "complex",
-                                     "math",
-                                     "index",
-                                     "arith",
-                                     "ub",
-                                     "ml_program",
-                                     "func",
-                                     LLVM,
-                                     NULL};
+static const char *const levels[] = {"transform",     "tosa",    "quant",  "shape",
+                                     "sparse_tensor", "linalg",  "tensor", "bufferization",
+                                     "affine",        "async",   "scf",    "cf",
+                                     "vector",        "complex", "math",   "memref",
+                                     "index",         "arith",   "ub",     "ml_program",
+                                     "func",          LLVM,      NULL};
 
 static bool in_dialect(const char *name, const char *dialect) {
   return g_str_has_prefix(name, dialect) &&
@@ -156,7 +146,9 @@ bool is_above_target(const char *name, const char *target) {
   EACH_STRING (companion, STRINGS("omp", "nvvm", "rocdl"))
     if (in_dialect(name, companion) && dialect_level(target) >= 0)
       return false;
-  return dialect_level(target) < 0 || dialect_level(name) < dialect_level(target);
+  // Memrefs last nearly to the end, but to ask for them is only to ask for no tensors.
+  int level = dialect_level(strcmp(target, "memref") == 0 ? "affine" : target);
+  return level < 0 || dialect_level(name) < level;
 }
 
 json_t *ops_above_target(const json_t *census, const char *target) {
@@ -200,5 +192,5 @@ bool pass_leads_astray(const char *pass, const json_t *ops, const char *target) 
         !census_count(ops, glob))
       return true;
   }
-  return false;
+  return strcmp(target, LLVM) != 0 && (strstr(pass, "-llvm") || strcmp(pass, "sparsifier") == 0);
 }

@@ -57,7 +57,9 @@ static bool keep_droppable(Engine *engine, const Plan *plan, const char *target,
     json_t *recipe = plan_recipe(without, number - 1, plan_length(without));
     json_object_update_new(recipe, json_pack("{ss sb}", "target", target, "one-thread", true));
     json_array_append_new(recipes, recipe);
-    questions[i] = (Question){plan, number - 1, lower_query_finish, recipe};
+    questions[i] =
+        (Question){plan, number - 1, lower_query_finish, recipe,
+                   lower_time_limit(engine, engine_census(engine, plan, plan_length(plan), NULL))};
   }
   if (!engine_ask_all(engine, questions, candidates->len, note_answer, works, error))
     return false;

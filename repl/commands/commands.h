@@ -15,7 +15,8 @@ extern const Command edit_commands[];
 extern const Command export_commands[];
 extern const Command search_commands[];
 extern const Command execute_commands[];
-extern const Command extend_commands[];
+extern const Command define_commands[];
+extern const Command gdb_commands[];
 extern const Command help_commands[];
 extern const Command shell_commands[];
 

@@ -10,6 +10,7 @@ const CommandFamily command_families[] = {
     {"Seeing what happened",
      LISTS(compare_commands, query_commands, edit_commands, export_commands)},
     {"Letting the shell find it", LISTS(search_commands, execute_commands)},
-    {"Your own passes, and the rest", LISTS(extend_commands, help_commands, shell_commands)},
+    {"Your own passes, and the rest",
+     LISTS(define_commands, gdb_commands, help_commands, shell_commands)},
     {0},
 };

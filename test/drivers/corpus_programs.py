@@ -8,6 +8,7 @@ Usage: corpus_programs.py CORPUS
 import concurrent.futures
 import os
 import pathlib
+import re
 import sys
 
 from harness import TRANSLATE, call, cases, masked, opt, records, run_lowered
@@ -26,14 +27,22 @@ def lowering_problems(path, entry=None, result="void", expected=None):
     outputs = {"mlir-runner": run_lowered(lowered.stdout, entry, result).stdout,
                "exec": answers[4]["output"] if answers[4]["ok"] else str(answers[4]["error"])}
     return [f"{way} prints {output[:300]!r}" for way, output in outputs.items()
-            if masked(output) != masked(expected)]
+            if not re.fullmatch(expected, masked(output))]
+
+
+def reference_pattern(case):
+    """mlir-runner's output; a line that shows memory which was never written may be anything."""
+    ir = opt(case["path"], case["pipeline"]).stdout
+    runs = [masked(run_lowered(ir, case["entry"], case["result"],
+                               env=dict(os.environ, MALLOC_PERTURB_=fill)).stdout).split("\n")
+            for fill in ("1", "2")]
+    return "\n".join(re.escape(a) if a == b else ".*" for a, b in zip(*runs))
 
 
 def problems(case):
     if "entry" not in case:
         return lowering_problems(case["path"])
-    reference = run_lowered(opt(case["path"], case["pipeline"]).stdout, case["entry"], case["result"])
-    found = lowering_problems(case["path"], case["entry"], case["result"], reference.stdout)
+    found = lowering_problems(case["path"], case["entry"], case["result"], reference_pattern(case))
     checked = records(f"add {case['pipeline']}", f"check @{case['entry']}", flags=[case["path"]])[-1]
     return found + ([] if checked["ok"] else [f"check: {checked['error']['message']}"])
 

@@ -6,6 +6,7 @@ import pathlib
 import re
 import subprocess
 import tempfile
+import time
 import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -46,9 +47,9 @@ def opt(path, pipeline, *flags, **options):
     return call(OPT, path, f"--pass-pipeline={pipeline}", *flags, **options)
 
 
-def run_lowered(ir, entry="main", result="void"):
+def run_lowered(ir, entry="main", result="void", **options):
     return call(RUNNER, "-O0", "-e", entry, f"--entry-point-result={result}",
-                f"--shared-libs={RUNTIME}", stdin=ir)
+                f"--shared-libs={RUNTIME}", stdin=ir, **options)
 
 
 def masked(output):
@@ -64,6 +65,15 @@ def cases(folder):
 def children(pid):
     listing = pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text()
     return [int(word) for word in listing.split()]
+
+
+def wait_until(condition):
+    """For what another process brings about, and gives no sign of."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError("it never came about")
+        time.sleep(0.002)
 
 
 class Live:

@@ -77,7 +77,7 @@ class Logs(Case):
         self.assertEqual(steps[-1], ("inline", "changed"))
         self.assertTrue(printed["output"].startswith("func.func @caller"))
         self.assertEqual(counted["result"]["ops"]["func.call"], 1)
-        self.assertEqual(scale["result"], {"removed": 2, "added": 1})
+        self.assertEqual(scale["result"], {"removed": 3, "added": 1})
         self.assertEqual(whole["result"], {"removed": 0, "added": 0})
         self.assertIn("read-only", refused["error"]["message"])
 

@@ -29,7 +29,7 @@ static bool define(Shell *shell, json_t *arguments, GError **error) {
   return ok;
 }
 
-const Command extend_commands[] = {
+const Command define_commands[] = {
     {{"define",
       "Make a pass of your own from a pipeline, a program or a script",
       "`define NAME PIPELINE` names a pipeline. `define NAME ! COMMAND` pipes the IR through a "

@@ -1,0 +1,265 @@
+"""Times mlirsh against LLVM's own tools, in alternating pairs, and prints a Markdown table.
+
+Usage: benchmark.py CORPUS [WORD...]    Only the groups named by a WORD are run, if any is given.
+"""
+import os
+import pathlib
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+import generate
+from harness import (FILECHECK, INPUTS, MLIRSH, OPT, REPORTS, ROOT, RUNNER, RUNTIME, call, cases, children,
+                     records)
+
+SMALL = INPUTS / "loops.mlir"
+GROUPS = []
+
+
+def group(function):
+    GROUPS.append(function)
+    return function
+
+
+def timed(*argv, stdin=None, may_fail=False):
+    """A function that gives the seconds of one run of a program."""
+    def run():
+        with open(stdin or os.devnull) as source:
+            started = time.perf_counter()
+            done = subprocess.run([str(word) for word in argv], stdin=source, stdout=subprocess.DEVNULL,
+                                  stderr=subprocess.DEVNULL)
+            seconds = time.perf_counter() - started
+        assert may_fail or done.returncode == 0, argv
+        return seconds
+    return run
+
+
+def script(*commands, flags=()):
+    path = tempfile.mkstemp(dir=".")[1]
+    pathlib.Path(path).write_text("\n".join(commands) + "\n")
+    return timed(MLIRSH, *flags, stdin=path)
+
+
+def mlir_opt(path, steps, *flags, **options):
+    return timed(OPT, path, f"--pass-pipeline=builtin.module({','.join(steps)})", *flags, **options)
+
+
+def total(*runs):
+    return lambda: sum(run() for run in runs)
+
+
+class Session:
+    """A shell that stays open, so that one command can be timed."""
+
+    def __init__(self, *commands, flags=()):
+        self.process = subprocess.Popen([MLIRSH, *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                        stderr=subprocess.DEVNULL, bufsize=0)
+        self.time(*commands)
+
+    def time(self, *commands):
+        started, tail = time.perf_counter(), b""
+        self.process.stdin.write(("\n".join(commands) + "\nset tolerance\n").encode())
+        while b"tolerance 0.0001" not in tail:
+            piece = os.read(self.process.stdout.fileno(), 1 << 20)
+            assert piece, commands
+            tail = (tail + piece[-300:])[-300:]
+        return time.perf_counter() - started
+
+    def close(self):
+        self.process.stdin.close()
+        self.process.wait()
+
+
+def after(setup, *commands, flags=()):
+    """Times commands the first time that they are given, in a new shell that has done `setup`."""
+    def run():
+        session = Session(*setup, flags=flags)
+        seconds = session.time(*commands)
+        session.close()
+        return seconds
+    return run
+
+
+def row(work, target, ours, theirs, pairs=5):
+    """`target` is the least ratio of their time to ours."""
+    samples = [(ours(), theirs()) if turn % 2 else (theirs(), ours())[::-1] for turn in range(pairs)]
+    report(work, target, *(statistics.median(side) * 1000 for side in zip(*samples)), "ms")
+
+
+def report(work, target, ours, theirs, unit):
+    ratio = theirs / ours
+    print(f"| {work} | {ours:,.{2 if ours < 100 else 0}f} {unit} | {theirs:,.{1 if theirs < 100 else 0}f} {unit} "
+          f"| {ratio:,.{2 if ratio < 100 else 0}f} | {target:.3g}{'' if ratio >= target else ', missed'} |",
+          flush=True)
+
+
+class Model:
+    def __init__(self, name, path, pipeline):
+        self.name, self.path = name, path
+        listed = records(f"add {pipeline}", "list")[1]["result"]["steps"]
+        self.steps = [each["text"] for each in listed]
+        self.load = [f"load {path}", f"add {pipeline}"]
+        self.ran = [*self.load, "run --quiet"]
+
+    def stepped(self):
+        return [self.load[0], *(line for step in self.steps for line in (f"add {step}", "run --quiet"))]
+
+    def up_to(self, step, *flags):
+        return mlir_opt(self.path, self.steps[:step], *flags)
+
+
+@group
+def small(models):
+    baseline = mlir_opt(SMALL, ["canonicalize", "cse"])
+    commands = [f"load {SMALL}", "add canonicalize,cse", "run"]
+    row("Small one-shot, pipe", 4, script(*commands), baseline, 101)
+    row("Small one-shot, -c", 4, timed(MLIRSH, *(word for line in commands for word in ("-c", line))), baseline, 101)
+    row("Small one-shot, --json", 4, script(*commands, flags=["--json"]), baseline, 101)
+    calls = [f'{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"{name}","arguments":{given}}}}}'
+             for name, given in (("load", '{"file":"small.mlir"}'), ("add", '{"pipeline":"canonicalize,cse"}'),
+                                 ("run", "{}"))]
+    pathlib.Path("small.mlir").write_text(SMALL.read_text())
+    row("Small one-shot, --mcp", 4, script(*calls, flags=["--mcp"]), baseline, 101)
+    row("Tab, against the shell's start-up", 0.5, timed(MLIRSH, "--complete", "add func.func(to-ll"),
+        timed(MLIRSH, "-c", "quit"), 101)
+    row("`passes`, against --list-passes", 2, script("passes"), timed(OPT, "--list-passes"), 51)
+    lit = INPUTS / "lit.mlir"
+    part = pathlib.Path("part.mlir")
+    part.write_text(lit.read_text().split("// -----")[0])
+    row("`filecheck`, against mlir-opt and FileCheck", 2, script(f"load {part} --run", "filecheck"),
+        timed("sh", "-c", f"{OPT} {part} -canonicalize -cse | {FILECHECK} {part}"), 51)
+
+
+@group
+def cold(models):
+    for model in models.values():
+        row(f"Cold run, {model.name}", 1.3, script(*model.load, "run"), model.up_to(None), 7)
+
+
+@group
+def stepped(models):
+    for model in (models["DeepSeek"], models["MobileNet"]):
+        baseline = total(*(mlir_opt(f"{number}.mlir" if number else model.path, [step], "-o", f"{number + 1}.mlir")
+                           for number, step in enumerate(model.steps)))
+        row(f"Stepped, {model.name}", 5, script(*model.stepped(), "run"), baseline, 3)
+
+
+@group
+def reuse(models):
+    for model in (models["DeepSeek"], models["MobileNet"]):
+        last = len(model.steps)
+        other = [*model.load, f"replace {last} symbol-dce", "run --quiet"]
+        change = [f"replace {last} {model.steps[-1]}", "run"]
+        timing = records(*other, *change[:1], "run --quiet")[-1]["result"]["timing"]
+        assert [each["step"] for each in timing if not each["reused"]] == [last]
+        row(f"Change the last pass and print, {model.name}", 6, after(other, *change), model.up_to(None))
+        row(f"The same with --json, {model.name}", 6, after(other, *change, flags=["--json"]), model.up_to(None))
+        session = Session(*model.ran, "mark all")
+        row(f"Undo, goto and rerun, {model.name}", 100,
+            lambda: session.time("remove", "undo", "goto all", "run --quiet"), model.up_to(None), 3)
+        session.close()
+
+
+@group
+def seeing(models):
+    for model in (models["DeepSeek"], models["MobileNet"]):
+        last = len(model.steps)
+        for step in (1, last // 2, last - 3, last):
+            baseline = total(model.up_to(step - 1, "-o", "a"), model.up_to(step, "-o", "b"),
+                             timed("diff", "-u", "a", "b", may_fail=True))
+            row(f"`diff {step}`, {model.name}", 2, after(model.ran, f"diff {step}"), baseline, 3)
+        for step in (1, last):
+            row(f"`stats {step}`, {model.name}", 10, after(model.ran, f"stats {step}"), model.up_to(step), 3)
+            row(f"`find *.*add* {step}`, {model.name}", 10, after(model.ran, f"find *.*add* {step}"),
+                model.up_to(step), 3)
+        plain = after(model.load, "run --quiet")
+        row(f"`blame`, against a plain run, {model.name}", 1 / 3, after(model.ran, "blame memref.copy"), plain, 3)
+        row(f"Traced, against a plain run, {model.name}", 1 / 3,
+            after([*model.load, "debug push pass-manager greedy-rewriter dialect-conversion"], "run --quiet"), plain, 3)
+
+
+@group
+def log(models):
+    model = models["DeepSeek"]
+    dumps = call(OPT, model.path, f"--pass-pipeline=builtin.module({','.join(model.steps)})",
+                 "--mlir-print-ir-after-all", "-o", "last.mlir").stderr
+    pathlib.Path("log").write_text(dumps[:dumps.index("// -----// IR Dump", 50 << 20)])
+    grep = timed("sh", "-c", "grep -c 'IR Dump' log > count")
+    row("`load --log` of 50 MB, against 5 greps and a parse", 1, script("load --log log"),
+        total(*[grep] * 5, timed(OPT, "last.mlir", "--emit-bytecode")))
+
+
+@group
+def search(models):
+    names = [each["name"] for each in records("passes")[0]["result"]["passes"]]
+    row("`suggest`, against a loop over mlir-opt", 30, script(f"load {SMALL}", "suggest"),
+        total(*(timed("env", "TMPDIR=.", OPT, SMALL, f"--{name}", may_fail=True) for name in names)), 3)
+    programs = ROOT / "test" / "programs"
+    for name, path, runs in (("a small program", programs / "tosa.mlir", 10),
+                             *((name, models[name].path, 5) for name in ("DeepSeek", "MobileNet"))):
+        steps = [each["text"] for each in records("lower", flags=[path])[1]["result"]["added"]]
+        row(f"`lower`, against one run of what it finds, {name}", 1 / runs, script(f"load {path}", "lower"),
+            mlir_opt(path, steps), 3)
+
+    text = pathlib.Path(models["MobileNet"].path).read_text()
+    split = text.rindex("  func.func")
+    pathlib.Path("planted.mlir").write_text(
+        text[:split] + (REPORTS / "unroll-step-zero.mlir").read_text() + text[split:])
+    steps = ["cse", "symbol-dce", "strip-debuginfo", "canonicalize", "func.func(affine-loop-unroll)"]
+    commands = ["load planted.mlir", f"add {','.join(steps)}", "reduce"]
+    assert records(*commands)[-1]["result"]["lines"] <= 15
+    row("`reduce` of a crash in MobileNet, against one run", 1 / 100, script(*commands),
+        mlir_opt("planted.mlir", steps, may_fail=True), 3)
+
+    model = models["MobileNet"]
+    row("`bisect`, MobileNet", 2, script(*model.load, "bisect ! ! grep -q llvm.func"),
+        total(*(model.up_to(step) for step in range(len(model.steps) - 1))), 3)
+
+
+@group
+def execute(models):
+    path = ROOT / "examples" / "matmul.mlir"
+    steps = [each["text"] for each in records("lower", flags=[path])[1]["result"]["added"]]
+    line = f"{OPT} {path} '--pass-pipeline=builtin.module({','.join(steps)})'"
+    baseline = timed("sh", "-c", f"{line} | {RUNNER} -entry-point-result=void --shared-libs={RUNTIME}")
+    commands = [f"load {path}", f"add {','.join(steps)}"]
+    row("`exec`, against mlir-opt and mlir-runner", 2, script(*commands, "exec"), baseline, 21)
+    row("`check`, against those for each step", 2, script(*commands, "check"), total(*[baseline] * (len(steps) + 1)))
+
+
+@group
+def memory(models):
+    for model in (models["DeepSeek"], models["MobileNet"]):
+        session = Session(*model.stepped(), "run")
+        ours = sum(int(re.search(r"Pss: +(\d+)|$", pathlib.Path(f"/proc/{pid}/smaps_rollup").read_text())[1] or 0)
+                   for pid in [session.process.pid, *children(session.process.pid)]
+                   if pathlib.Path(f"/proc/{pid}/statm").read_text()[0] != "0")
+        session.close()
+        process = subprocess.Popen([OPT, model.path, f"--pass-pipeline=builtin.module({','.join(model.steps)})"],
+                                   stdout=subprocess.DEVNULL)
+        report(f"Memory after stepping, {model.name}", 1 / 2.5, ours / 1024,
+               os.wait4(process.pid, 0)[2].ru_maxrss / 1024, "MB")
+
+
+def main(corpus, *words):
+    deepseek, mobilenet = cases(pathlib.Path(corpus) / "models")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        pathlib.Path("huge.mlir").write_text(generate.module(functions=1, loops=4000))
+        pathlib.Path("many.mlir").write_text(generate.module(functions=4000, loops=1))
+        models = {model.name: model for model in (
+            Model("DeepSeek", deepseek["path"], deepseek["pipeline"]),
+            Model("MobileNet", mobilenet["path"], mobilenet["pipeline"]),
+            Model("one huge function", "huge.mlir", generate.PIPELINE),
+            Model("4,000 functions", "many.mlir", generate.PIPELINE))}
+        print("| Work | mlirsh | Baseline | Ratio | Target |\n|---|--:|--:|--:|---|")
+        for each in GROUPS:
+            if not words or each.__name__ in words:
+                each(models)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

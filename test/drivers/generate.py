@@ -1,0 +1,23 @@
+"""Seeded modules of any size."""
+import random
+
+PIPELINE = ("builtin.module(func.func(canonicalize,cse,loop-invariant-code-motion),lower-affine,convert-scf-to-cf,"
+            "convert-arith-to-llvm,convert-cf-to-llvm,finalize-memref-to-llvm,convert-func-to-llvm,"
+            "reconcile-unrealized-casts)")
+OPS_A_LOOP = 13
+
+
+def loop(chance):
+    lines = [f"affine.for %i = 0 to {chance.randint(2, 64)} {{",
+             "  %v0 = affine.load %m[%i] : memref<64xi32>",
+             f"  %v1 = arith.constant {chance.randint(0, 9)} : i32"]
+    for value in range(2, 10):
+        lines.append(f"  %v{value} = arith.{chance.choice(['addi', 'muli', 'subi', 'xori'])} "
+                     f"%v{value - 1}, %v{chance.randrange(value)} : i32")
+    return "\n".join(lines) + "\n  affine.store %v9, %m[%i] : memref<64xi32>\n}\n"
+
+
+def module(functions, loops, seed=1):
+    chance = random.Random(seed)
+    return "".join(f"func.func @f{number}(%m: memref<64xi32>) {{\n"
+                   + "".join(loop(chance) for _ in range(loops)) + "return\n}\n" for number in range(functions))

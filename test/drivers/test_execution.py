@@ -1,0 +1,146 @@
+"""exec, bench and check."""
+import os
+import unittest
+
+from harness import REPORTS, ROOT, Case, masked, opt, records, run_lowered, shell
+
+MATMUL = ROOT / "examples" / "matmul.mlir"
+KERNELS = """
+func.func @mixed(%b: i1, %n: i8, %h: f16, %t: tensor<?x2xbf16>, %d: f64)
+    -> (i1, i8, f16, tensor<?x2xbf16>, f64) {
+  %twice = arith.addi %n, %n : i8
+  return %b, %twice, %h, %t, %d : i1, i8, f16, tensor<?x2xbf16>, f64
+}
+func.func @bump(%m: memref<2xi32, strided<[3], offset: 2>>, %i: index) {
+  %old = memref.load %m[%i] : memref<2xi32, strided<[3], offset: 2>>
+  %new = arith.muli %old, %old : i32
+  memref.store %new, %m[%i] : memref<2xi32, strided<[3], offset: 2>>
+  return
+}
+func.func @crash(%n: i64) -> i32 {
+  vector.print %n : i64
+  %p = llvm.inttoptr %n : i64 to !llvm.ptr
+  %v = llvm.load volatile %p : !llvm.ptr -> i32
+  return %v : i32
+}
+func.func @spin() {
+  cf.br ^again
+^again:
+  cf.br ^again
+}
+func.func @wide(%v: vector<2xf32>) { return }
+"""
+SUM = """
+func.func @sum(%m: memref<COUNTxf32>) -> f32 {
+  %zero = arith.constant 0.0 : f32
+  %sum = affine.for %i = 0 to COUNT iter_args(%s = %zero) -> f32 {
+    %x = affine.load %m[%i] : memref<COUNTxf32>
+    %t = arith.addf %s, %x : f32
+    affine.store %t, %m[%i] : memref<COUNTxf32>
+    affine.yield %t : f32
+  }
+  return %sum : f32
+}"""
+
+
+class Exec(Case):
+    def test_it_prints_what_mlir_runner_does_and_changes_nothing(self):
+        _, ran, shown, _, lowered = records("exec", "show", "lower", "show", flags=[MATMUL],
+                                            env=dict(os.environ, HOME=str(self.folder)))
+        expected = run_lowered(opt(MATMUL, lowered["result"]["pipeline"]).stdout).stdout
+        self.assertEqual(masked(ran["output"]), masked(expected))
+        self.assertEqual((shown["output"], os.listdir()), ("builtin.module()\n", []))
+
+    def test_arguments_and_results(self):
+        path = self.write("k.mlir", KERNELS)
+        for setup in ([], ["lower"]):
+            *_, mixed, bump, first, second, wrong, vector = records(
+                *setup, "exec @mixed -O2 true -3 0.5 dense<[[1, 2], [3, 4], [5, 6.5]]> 1e3",
+                "exec @bump dense<[5, 7]> : tensor<2xi32> 1", "exec @mixed", "exec @mixed",
+                "exec @bump dense<[1, 2, 3]>", "exec @wide", flags=[path])
+            self.assertEqual(mixed["result"]["results"], [
+                "true", "-6", "5.000000e-01",
+                "dense<[[1.000000e+00, 2.000000e+00], [3.000000e+00, 4.000000e+00], "
+                "[5.000000e+00, 6.500000e+00]]> : tensor<3x2xbf16>", "1.000000e+03"])
+            self.assertEqual(bump["output"], "%arg0 = dense<[5, 49]> : tensor<2xi32>\n")
+            self.assertEqual(first["output"], second["output"])
+            self.assertIn("tensor<4x2xbf16>", first["output"])
+            self.assertEqual((wrong["error"]["kind"], vector["error"]["kind"]), ("usage", "unsupported"))
+
+    def test_a_crash_or_a_spin_costs_only_that_command(self):
+        _, crash, _, spin, fine = records("exec @crash 8", "set timeout 0.3", "exec @spin",
+                                          "exec @bump dense<2> 0", flags=[self.write("k.mlir", KERNELS)])
+        self.assertEqual((crash["error"]["kind"], crash["output"]), ("crash", "8\n"))
+        self.assertEqual(spin["error"]["kind"], "timeout")
+        self.assertIn("[4, 2]", fine["output"])
+
+    def test_a_lit_test_that_pipes_into_mlir_runner(self):
+        header = "// RUN: mlir-opt %s -cse | mlir-runner -e main -entry-point-result=void | FileCheck %s\n"
+        for number, status in ((11, 0), (12, 1)):
+            self.write("t.mlir", f"{header}// CHECK: [10, {number}]\n{MATMUL.read_text()}")
+            self.assertEqual(shell("load t.mlir --run", "filecheck").returncode, status)
+
+
+class Bench(Case):
+    def test_marks_side_by_side(self):
+        self.write("short.mlir", SUM.replace("COUNT", "10"))
+        self.write("long.mlir", SUM.replace("COUNT", "100000"))
+        record = records("load short.mlir", "mark short", "load long.mlir", "mark long",
+                         "bench short long -O1")[-1]
+        short, long = record["result"]["timings"]
+        self.assertEqual((short["name"], short["samples"]), ("short", long["samples"]))
+        self.assertGreaterEqual(short["samples"], 5)
+        self.assertLessEqual(short["min"], short["median"])
+        self.assertRegex(record["output"], r"\nlong .*\+- .*x (slower|faster)")
+
+
+class Check(Case):
+    def check(self, path, pipeline, *setup):
+        record = records(*setup, f"add {pipeline}", "check", flags=[path])[-1]
+        return [row["state"] for row in record["result"]["steps"]], record.get("error", {})
+
+    def test_the_reported_miscompile(self):
+        states, error = self.check(REPORTS / "range-folding-negative.mlir",
+                                   "sccp,scf-for-loop-range-folding,canonicalize")
+        self.assertEqual((error["step"], error["pass"], states[-1]), (2, "scf-for-loop-range-folding", "differs"))
+        self.assertIn("-30", error["message"])
+
+    def test_miscompiled_results_memory_and_termination(self):
+        path = self.write("s.mlir", SUM.replace("COUNT", "8"))
+        for edit in ("s/return %0/return %cst/", "/affine.store/d", "s/0 to 8/0 to 800000000/"):
+            with self.subTest(edit):
+                _, error = self.check(path, "symbol-dce,bad,lower-affine", f"define bad ! sed '{edit}'")
+                self.assertEqual((error["kind"], error["step"]), ("check", 2))
+
+    def test_tolerance(self):
+        path = self.write("s.mlir", SUM.replace("COUNT", "8"))
+        nudge = "define nudge ! sed s/0.000000e+00/0.00001/"
+        self.assertEqual(self.check(path, "nudge", nudge), (["reference", "same"], {}))
+        self.assertEqual(self.check(path, "nudge", nudge, "set tolerance 1e-9")[1]["step"], 1)
+
+    def test_tensors_compare_with_their_memrefs(self):
+        record = records("lower", "check @matmul", flags=[MATMUL])[-1]
+        self.assertEqual({row["state"] for row in record["result"]["steps"][1:]}, {"same"})
+
+    def test_timers_and_unwritten_memory_raise_no_alarm(self):
+        path = self.write("n.mlir", """func.func private @rtclock() -> f64
+          func.func private @printI64(i64)
+          func.func @main() {
+            %t = call @rtclock() : () -> f64
+            %bits = arith.bitcast %t : f64 to i64
+            %m = memref.alloc() : memref<i64>
+            %junk = memref.load %m[] : memref<i64>
+            vector.print %bits : i64
+            vector.print %junk : i64
+            return
+          }""")
+        self.assertEqual(self.check(path, "symbol-dce,convert-to-llvm")[1], {})
+
+    def test_a_step_that_cannot_be_executed_is_unchecked(self):
+        path = self.write("s.mlir", SUM.replace("COUNT", "8"))
+        states, error = self.check(path, "lower-affine,convert-arith-to-emitc,cse")
+        self.assertEqual((states, error), (["reference", "same", "unchecked", "unchecked"], {}))
+
+
+if __name__ == "__main__":
+    unittest.main()

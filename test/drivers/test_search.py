@@ -1,0 +1,162 @@
+"""suggest, lower, bisect and reduce."""
+import concurrent.futures
+import os
+import re
+import signal
+import unittest
+
+from corpus_programs import lowering_problems
+from harness import (INPUTS, OPT, REPORTS, ROOT, Case, Live, call, opt, records, shell,
+                     wait_until)
+
+LOOPS = INPUTS / "loops.mlir"
+MATMUL = ROOT / "examples" / "matmul.mlir"
+
+
+class Suggest(Case):
+    def test_it_lists_exactly_the_passes_that_change_the_ir(self):
+        environment = dict(os.environ, TMPDIR=str(self.folder))
+        _, passes, found = records("passes", "suggest", flags=[LOOPS], env=environment)
+        self.assertEqual((os.listdir(), found["log"], found["diagnostics"]), ([], "", []))
+        texts = [each["text"] for each in found["result"]["suggestions"]]
+        listed = {re.sub(r".*\(|[{)].*", "", text) for text in texts}
+        source = call(OPT, LOOPS).stdout
+
+        def changes(name):
+            for pipeline in (name, f"func.func({name})"):
+                done = opt(LOOPS, f"builtin.module({pipeline})", env=environment)
+                if not re.search("unable to schedule|did you intend to nest", done.stderr):
+                    return done.returncode == 0 and done.stdout != source
+            return False
+        names = [each["name"] for each in passes["result"]["passes"]]
+        with concurrent.futures.ThreadPoolExecutor(2) as pool:
+            self.assertEqual(listed, {name for name, yes in zip(names, pool.map(changes, names)) if yes})
+        self.assertEqual(texts[:3], ["lower-affine", "canonicalize", "inline"])
+        self.succeeds(shell(*(f"add {text}" for text in texts)))
+
+    def test_for_an_op(self):
+        lines = self.succeeds(shell("suggest affine.for", flags=[LOOPS])).split("\n")
+        self.assertRegex(lines[0], r"^lower-affine +19 -> \d+ ops: -1 affine.for")
+        self.assertFalse([line for line in lines if line.startswith("cse ")])
+
+    def test_passes_that_hang_or_crash_do_not_stop_it(self):
+        hung = self.succeeds(shell("set timeout 0.1", "suggest",
+                                   flags=[REPORTS / "canonicalize-self-use.mlir"]))
+        self.assertRegex(hung, r"(?m)^canonicalize +timed out")
+        found = records("suggest", flags=[REPORTS / "dead-values-constant-if.mlir"])[1]["result"]
+        self.assertIn("remove-dead-values", [each["text"] for each in found["unfinished"]])
+
+    def test_a_failure_to_legalize_names_the_pass_that_helps(self):
+        self.fails(shell("add tosa-to-linalg", "run", flags=[REPORTS / "tosa-pool-not-legalized.mlir"]),
+                   "insert 1 func.func(tosa-to-linalg-named)")
+
+
+class Lower(Case):
+    def test_programs(self):
+        paths = sorted((ROOT / "test" / "programs").glob("*.mlir"))
+        self.assertGreater(len(paths), 10)
+        for path in paths:
+            with self.subTest(path.name):
+                words = path.read_text().split("\n")[0].removeprefix("// Prints:").split()
+                expected = r"\s+".join(map(re.escape, words)) + r"\s*"
+                self.assertEqual(lowering_problems(path, "main", "void", expected), [])
+
+    def test_no_step_is_spare(self):
+        steps = [each["text"] for each in records("lower", flags=[MATMUL])[1]["result"]["added"]]
+        self.assertFalse({"canonicalize", "cse", "inline"} & set(steps))
+        for spare in range(len(steps)):
+            rest = ",".join(steps[:spare] + steps[spare + 1:])
+            self.fails(shell(f"add {rest}", "save x.ll", flags=[MATMUL]))
+
+    def test_other_targets(self):
+        for path, target, absent in ((MATMUL, "affine", "linalg"), (MATMUL, "scf", "linalg"),
+                                     (LOOPS, "cf", "scf"), (LOOPS, "emitc", "arith"),
+                                     (REPORTS / "tosa-pool-not-legalized.mlir", "linalg", "tosa")):
+            self.succeeds(shell(f"lower {target}", f"assert {target} >= 1", f"assert {absent} == 0",
+                                "assert llvm == 0", flags=[path]))
+
+    def test_stuck(self):
+        path = self.write("m.mlir", LOOPS.read_text().replace("return\n", '"my.op"() : () -> ()\nreturn\n'))
+        _, stuck, shown = records("lower", "show", flags=[path, "--allow-unregistered-dialect"])
+        self.assertRegex(stuck["error"]["message"], r"this far: .*lower-affine.*\n.*remain: my.op \(1\)")
+        self.assertEqual(shown["output"], "builtin.module()\n")
+
+
+class Bisect(Case):
+    def test_the_first_failing_step_even_if_later_ones_pass(self):
+        found = records("add cse,lower-affine,convert-scf-to-cf,cse", "bisect ! ! grep -q scf.for",
+                        "bisect ! true", "bisect ! false", "bisect ! no-such-program", flags=[LOOPS])
+        self.assertEqual([each["result"].get("step") for each in found[2:5]], [2, None, 0])
+        self.assertFalse(found[5]["ok"])
+
+
+def padding(count):
+    return "".join(f"  %p{i} = arith.constant {i} : i32\n  vector.print %p{i} : i32\n" for i in range(count))
+
+
+class Reduce(Case):
+    def reduce(self, text, pipeline, *setup):
+        """The reduced IR, its pipeline and the failure that it keeps."""
+        path = self.write("big.mlir", text)
+        *_, reduced, printed, _, restored = records(*setup, f"add {pipeline}", "reduce", "print 0",
+                                                    "undo", "print 0", flags=[path])
+        self.assertTrue(reduced["ok"], reduced)
+        self.assertEqual(restored["output"], call(OPT, path).stdout)
+        self.assertLessEqual(reduced["result"]["lines"], 15, printed["output"])
+        small = self.write("small.mlir", printed["output"])
+        return small, reduced["result"]["pipeline"], reduced["result"]["failure"]
+
+    def test_a_crash_among_other_functions_and_passes(self):
+        text = LOOPS.read_text() + (REPORTS / "dead-values-constant-if.mlir").read_text() + MATMUL.read_text()
+        small, pipeline, _ = self.reduce(text, "cse,lower-affine,strip-debuginfo,remove-dead-values,cse")
+        self.assertEqual(pipeline, "builtin.module(remove-dead-values)")
+        self.assertEqual(opt(small, pipeline).returncode, -signal.SIGSEGV)
+
+    def test_inside_one_large_function(self):
+        text = (REPORTS / "unroll-step-zero.mlir").read_text()
+        text = text.replace("  affine.for", padding(700) + "  affine.for %o = 0 to 3 {\n  affine.for")
+        small, pipeline, _ = self.reduce(text.replace("  return", "  }\n  return"), "cse,affine-loop-unroll")
+        self.assertEqual(opt(small, pipeline).returncode, -signal.SIGFPE)
+
+    def test_among_many_blocks(self):
+        blocks = "".join(f"  cf.br ^b{i}(%z : i16)\n^b{i}(%v{i}: i16):\n" for i in range(40))
+        text = (REPORTS / "unroll-step-zero.mlir").read_text().replace("  affine.for", blocks + "  affine.for")
+        self.reduce(text, "affine-loop-unroll")
+
+    def test_an_error_a_hang_and_a_miscompile(self):
+        for name, pipeline, kind in (
+                ("affine-licm-region-capture", "affine-loop-invariant-code-motion", "verifier"),
+                ("tosa-pool-not-legalized", "tosa-to-linalg", "pass"),
+                ("canonicalize-self-use", "symbol-dce,canonicalize", "timeout"),
+                ("range-folding-negative", "cse,scf-for-loop-range-folding", "check")):
+            with self.subTest(name):
+                text = LOOPS.read_text() + (REPORTS / f"{name}.mlir").read_text()
+                limit = ["set timeout 0.5"] * (kind == "timeout")
+                self.assertEqual(self.reduce(text, pipeline, *limit)[2]["kind"], kind)
+
+    def test_it_is_offered_and_needs_a_failure(self):
+        self.fails(shell("apply affine-loop-unroll", flags=[REPORTS / "unroll-step-zero.mlir"]), "`reduce`")
+        self.assertTrue(records("apply affine-loop-unroll", "reduce",
+                                flags=[REPORTS / "unroll-step-zero.mlir"])[-1]["ok"])
+        self.fails(shell("add cse", "reduce", flags=[MATMUL]), "nothing to reduce")
+
+    def test_interrupted_it_keeps_the_best_so_far(self):
+        # The pass fails while @scale is there, and blocks once the search has got into its body.
+        self.write("pass", """ir=$(cat)
+            case $ir in *memref.store*) exit 1;; *@scale*) touch stuck; sleep 99;; esac
+            echo "$ir"
+            """)
+        with Live(LOOPS, "-c", "define p ! sh pass", "-c", "add cse,p", "-i") as live:
+            for _ in range(3):
+                live.receive()
+            live.send("reduce")
+            wait_until(lambda: os.path.exists("stuck"))
+            live.process.send_signal(signal.SIGINT)
+            reduced = live.receive()
+        self.assertIn("the best so far", reduced["log"])
+        self.assertLess(reduced["result"]["lines"], 16)
+        self.assertEqual(reduced["result"]["pipeline"], "builtin.module(p)")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,110 @@
+// Uses the MCP server through the official SDK's client, which checks each message's schema.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import test from "node:test";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+const command = `${process.env.MLIRSH_BUILD}/bin/mlirsh`;
+const read = (name) => fs.readFileSync(name, "utf8");
+
+async function connect(t, ...flags) {
+  const outside = fs.mkdtempSync(path.join(os.tmpdir(), "mlirsh-mcp-"));
+  const cwd = path.join(outside, "work");
+  fs.mkdirSync(cwd);
+  const client = new Client({ name: "test", version: "1" });
+  const args = ["--mcp", ...flags];
+  await client.connect(new StdioClientTransport({ command, args, cwd, env: process.env }));
+  t.after(async () => {
+    await client.close();
+    fs.rmSync(outside, { recursive: true });
+  });
+  const call = (name, args = {}, options = {}) =>
+    client.callTool({ name, arguments: args }, undefined, options);
+  const ok = async (name, args) => {
+    const answer = await call(name, args);
+    assert.equal(answer.isError, false, answer.content[0].text);
+    return answer.structuredContent;
+  };
+  const kind = async (name, args) => (await call(name, args)).structuredContent.error?.kind;
+  return { client, call, ok, kind, cwd, outside };
+}
+
+test("the tools are the commands", async (t) => {
+  const { client, ok, kind, call } = await connect(t, "--mcp-allow-all");
+  const { tools } = await client.listTools();
+  const commands = (await ok("help")).result.commands.map((each) => each.name);
+  const missing = commands.filter((name) => !tools.some((tool) => tool.name === name));
+  assert.deepEqual(missing, ["edit", "gdb", "!", "quit"]);
+  await ok("load", { text: read("../examples/matmul.mlir") });
+  await ok("add", { pipeline: "cse" });
+  assert.equal((await ok("stats", { a: 0, b: "1" })).result.difference["arith.constant"], -1);
+  assert.match((await ok("exec")).text, /\[10, +11\]/);
+  assert.equal((await ok("shell", { command: "echo hello" })).text, "hello\n");
+  assert.equal(await kind("add", { pipeline: "csee" }), "usage");
+  assert.equal(await kind("run", { quiet: "yes" }), "usage");
+  assert.equal(await kind("run", { loud: true }), "usage");
+  await assert.rejects(call("nothing"), { code: -32602 });
+});
+
+test("large IR comes in pages", async (t) => {
+  const { ok, kind } = await connect(t);
+  const text = Array.from({ length: 3000 }, (_, i) => `func.func private @f${i}()`).join("\n");
+  await ok("load", { text });
+  let page = await ok("run");
+  let whole = page.text;
+  assert.ok(page.nextCursor);
+  while (page.nextCursor) whole += (page = await ok("next_page", { cursor: page.nextCursor })).text;
+  const expected = execFileSync(`${process.env.LLVM_PREFIX}/bin/mlir-opt`, { input: text });
+  assert.equal(whole, expected.toString());
+  assert.equal(await kind("next_page", { cursor: "9:0" }), "usage");
+});
+
+test("a hanging pass answers pings and can be cancelled", async (t) => {
+  const { client, call, ok } = await connect(t);
+  await ok("load", { text: read("reports/canonicalize-self-use.mlir") });
+  await ok("add", { pipeline: "canonicalize" });
+  const controller = new AbortController();
+  const running = call("run", {}, { signal: controller.signal });
+  await client.ping();
+  controller.abort();
+  await assert.rejects(running);
+  assert.equal((await ok("show")).text, "builtin.module(canonicalize)\n");
+});
+
+test("by default it keeps to the working folder and starts nothing", async (t) => {
+  const { ok, kind, call, cwd, outside } = await connect(t);
+  const other = path.join(outside, "other.mlir");
+  fs.writeFileSync(other, "func.func private @elsewhere()\n");
+  fs.symlinkSync(outside, path.join(cwd, "up"));
+  fs.symlinkSync(path.join(outside, "new.mlir"), path.join(cwd, "dangling.mlir"));
+  fs.writeFileSync(path.join(cwd, "script"), "! touch ../made\n");
+  await ok("load", { text: read("../examples/matmul.mlir") });
+  await ok("save", { file: "inside.mlir" });
+  for (const [name, args] of [
+    ["load", { file: other }],
+    ["load", { file: "up/other.mlir:1" }],
+    ["save", { file: "../new.mlir" }],
+    ["save", { file: "dangling.mlir" }],
+    ["export", { form: "html", file: "up/new.html" }],
+    ["define", { name: "p", body: "! true" }],
+    ["define", { name: "p", body: "< ../other.mlir" }],
+    ["ir-printing", { what: ["dir=../dumps"] }],
+    ["shell", { command: "true" }],
+    ["bisect", { command: "true" }],
+    ["exec", {}],
+    ["check", {}],
+  ])
+    assert.equal(await kind(name, args), "denied", name);
+  assert.ok(await kind("source", { file: "script" }));
+
+  // Nor through a pass's options, or a location that a diagnostic would quote.
+  assert.equal(await kind("apply", { pipeline: "snapshot-op-locations{filename=../snap}" }), "pass");
+  const answer = await call("load", { text: `func.return loc("${other}":1:1)` });
+  assert.ok(answer.isError);
+  assert.doesNotMatch(JSON.stringify(answer), /@elsewhere/);
+  assert.deepEqual(fs.readdirSync(outside).sort(), ["other.mlir", "work"]);
+});
