@@ -29,14 +29,14 @@ function(mlirsh_link_statically target)
   set(libraries glib-2.0 pcre2-8 jansson readline tinfo seccomp z zstd)
   if(NOT MLIRSH_SANITIZE)
     list(PREPEND libraries jemalloc)
-    target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/allocator.c)
   endif()
   list(TRANSFORM libraries REPLACE "(.+)" "-l:lib\\1.a")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/start-up.ld)
   target_link_libraries(${target} PRIVATE ${archives} ${libraries} m)
   target_link_options(${target} PRIVATE ${USE_LLD} -no-pie -static-libstdc++ -static-libgcc
     # For calling from GDB.
     LINKER:--undefined=mlirOperationDump LINKER:--undefined=mlirOpPrintingFlagsSkipRegions
-    LINKER:--gc-sections LINKER:--as-needed ${wraps})
+    LINKER:-T,${PROJECT_SOURCE_DIR}/cmake/start-up.ld LINKER:--gc-sections LINKER:--as-needed ${wraps})
 endfunction()
 
 function(mlirsh_link_shared target)

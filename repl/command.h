@@ -11,6 +11,7 @@ typedef struct {
   Session session;
   bool keep_going;
   bool quitting;
+  bool at_last_command; ///< It is known that none will follow.
   bool stdin_is_script; ///< So programs that the shell starts must not read it.
   int depth;            ///< Of `source`.
   bool too_deep;        ///< Every script under way is given up.

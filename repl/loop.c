@@ -136,6 +136,7 @@ LoopStatus loop_run(Shell *shell, Reader *reader) {
       reader->remember(entry.typed->str);
     output_set_interactive(at_prompt);
     output_begin_command();
+    shell->at_last_command = reader->is_last && reader_is_exhausted(reader);
     if (got)
       command_run_line(shell, entry.command->str, entry.body ? entry.body->str : NULL, &failure);
     g_autofree char *where = at_prompt ? NULL : g_strdup_printf("%s:%d", reader->name, entry.line);
@@ -152,7 +153,7 @@ LoopStatus loop_run(Shell *shell, Reader *reader) {
   return at_prompt ? LOOP_OK : worst;
 }
 
-LoopStatus loop_run_file(Shell *shell, const char *path) {
+LoopStatus loop_run_file(Shell *shell, const char *path, bool is_last) {
   bool is_stdin = strcmp(path, "-") == 0;
   FILE *file = is_stdin ? stdin : fopen(path, "re");
   if (!file) {
@@ -162,6 +163,7 @@ LoopStatus loop_run_file(Shell *shell, const char *path) {
   }
   shell->stdin_is_script |= is_stdin;
   Reader reader = reader_for_file(file, is_stdin ? "<stdin>" : path);
+  reader.is_last = is_last;
   LoopStatus status = loop_run(shell, &reader);
   if (!is_stdin)
     fclose(file);

@@ -14,7 +14,8 @@ typedef enum { LOOP_OK = 0, LOOP_FAILED = 1, LOOP_INTERRUPTED = 130 } LoopStatus
 /// the prompt never stops, and always ends well.
 LoopStatus loop_run(Shell *shell, Reader *reader);
 
-LoopStatus loop_run_file(Shell *shell, const char *path);
+/// `is_last` says that the shell ends with this script.
+LoopStatus loop_run_file(Shell *shell, const char *path, bool is_last);
 
 /// Ends a command: writes its output, shows `failure` if it is not null, and tidies up. `where` may
 /// be null.

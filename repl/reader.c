@@ -1,5 +1,8 @@
 #include "repl/reader.h"
 
+#include <poll.h>
+#include <sys/stat.h>
+
 #include "lib/support/error.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
@@ -35,4 +38,13 @@ static bool read_from_file(Reader *reader, GString *line, bool continues G_GNUC_
 
 Reader reader_for_file(FILE *file, const char *name) {
   return (Reader){.read = read_from_file, .name = name, .file = file};
+}
+
+bool reader_is_exhausted(const Reader *reader) {
+  struct stat status;
+  struct pollfd stream = {reader->file ? fileno(reader->file) : -1, POLLIN, 0};
+  bool never_blocks = stream.fd < 0 ||
+                      (fstat(stream.fd, &status) == 0 && S_ISREG(status.st_mode)) ||
+                      (poll(&stream, 1, 0) > 0 && stream.revents & POLLHUP);
+  return reader->file && never_blocks && ungetc(getc(reader->file), reader->file) == EOF;
 }

@@ -16,11 +16,15 @@ struct Reader {
   void (*remember)(const char *entry);
   const char *name; ///< For "NAME:LINE"; null at the prompt.
   int line;
+  bool is_last; ///< The shell ends with it.
   FILE *file;
   void *data;
 };
 
 /// Reads an open file, which stays the caller's.
 Reader reader_for_file(FILE *file, const char *name);
+
+/// Whether it is certain, without waiting, that no line is left.
+bool reader_is_exhausted(const Reader *reader);
 
 #endif

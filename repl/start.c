@@ -47,10 +47,11 @@ static LoopStatus load_first_file(Shell *shell, const char *file) {
   return loop_conclude(shell, line, NULL, &failure);
 }
 
-static LoopStatus run_command(Shell *shell, char *text, int *line) {
+static LoopStatus run_command(Shell *shell, char *text, int *line, bool is_last) {
   FILE *file = fmemopen(text, strlen(text), "r");
   Reader reader = reader_for_file(file, "-c");
   reader.line = *line;
+  reader.is_last = is_last;
   LoopStatus status = loop_run(shell, &reader);
   *line += MAX(span_count_lines(span_of(text)), 1);
   fclose(file);
@@ -68,8 +69,10 @@ static LoopStatus run_arguments(Shell *shell, const Options *options) {
   EACH (char, script, options->scripts) {
     if (!goes_on(shell, worst))
       break;
-    LoopStatus status =
-        *script == 'c' ? run_command(shell, script + 1, &line) : loop_run_file(shell, script + 1);
+    bool is_last = script == options->scripts->pdata[options->scripts->len - 1] &&
+                   !options->interactive && !options->mcp && !options->complete;
+    LoopStatus status = *script == 'c' ? run_command(shell, script + 1, &line, is_last)
+                                       : loop_run_file(shell, script + 1, is_last);
     worst = MAX(worst, status);
   }
   return worst;
@@ -99,7 +102,7 @@ static void read_rc_file(Shell *shell) {
   g_autofree char *path = g_build_filename(g_get_user_config_dir(), "mlirsh", "rc", NULL);
   // A relative XDG_CONFIG_HOME would lead into the working folder, which may be anybody's.
   if (g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_EXISTS))
-    loop_run_file(shell, path);
+    loop_run_file(shell, path, false);
 }
 
 static void apply_options(Settings *settings, const Options *options) {
@@ -128,7 +131,7 @@ static LoopStatus run(Shell *shell, const Options *options) {
     loop_run(shell, &reader);
   } else if (goes_on(shell, status) && (reads_stdin || options->complete)) {
     LoopStatus rest =
-        options->complete ? print_completions(shell, options) : loop_run_file(shell, "-");
+        options->complete ? print_completions(shell, options) : loop_run_file(shell, "-", true);
     status = MAX(status, rest);
   }
   return status;

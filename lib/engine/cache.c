@@ -107,11 +107,16 @@ void cache_touch(Cache *cache, Node *node) {
   node->used = ++cache->clock;
 }
 
-void cache_add_checkpoint(Cache *cache, Node *node, Process *process) {
+void cache_add_checkpoint(Cache *cache, Node *node, Process *process, int64_t dirtied) {
   cache_drop_checkpoint(cache, node);
   node->checkpoint = process;
   node->resident = process_own_memory(process->pid);
-  cache->memory += node->resident;
+  // With huge pages one fault can bring in much more than one page, so growth counts too.
+  const Node *above = node->parent;
+  while (above && !above->checkpoint)
+    above = above->parent;
+  cache->memory +=
+      MAX(MIN(dirtied, node->resident), node->resident - (above ? above->resident : 0));
   cache_touch(cache, node);
   g_ptr_array_add(cache->checkpoints, node);
 }
@@ -145,6 +150,13 @@ static bool evict_one(Cache *cache, const Node *keep) {
   return victim;
 }
 
+static const Node *newest(const Cache *cache) {
+  const Node *found = NULL;
+  EACH (const Node, node, cache->checkpoints)
+    found = !found || node->used > found->used ? node : found;
+  return found;
+}
+
 static int64_t budget(const Cache *cache) {
   if (cache->settings->memory != SETTING_AUTO)
     return cache->settings->memory;
@@ -165,13 +177,15 @@ static int64_t measure(const Cache *cache) {
 void cache_trim(Cache *cache, const Node *keep) {
   while (cache->checkpoints->len > CHECKPOINT_LIMIT)
     evict_one(cache, keep);
-  // Measuring is slow, so it waits until the upper bound is over the budget, and evicts by the
-  // average size before it measures again.
+  // Measuring is slow, so it waits until the upper bound is over the budget. Then it makes room for
+  // several more, evicting by the average size before it measures again.
   int64_t allowed = budget(cache);
-  while (cache->memory > allowed && (cache->memory = measure(cache)) > allowed) {
+  if (cache->memory <= allowed)
+    return;
+  for (int64_t aim = allowed / 4 * 3; (cache->memory = measure(cache)) > aim;) {
     int64_t each = cache->memory / MAX(cache->checkpoints->len, 1);
-    for (int64_t over = cache->memory - allowed; over > 0; over -= each)
-      if (!evict_one(cache, keep))
+    for (int64_t over = cache->memory - aim; over > 0; over -= each)
+      if (!evict_one(cache, cache->memory > allowed ? keep : newest(cache)))
         return;
   }
 }

@@ -39,7 +39,8 @@ void cache_free(Cache *cache);
 /// The nodes of steps 0 to `last`. They stay valid until cache_collect or cache_forget.
 GPtrArray *cache_path(Cache *cache, const Plan *plan, int last);
 
-void cache_add_checkpoint(Cache *cache, Node *node, Process *process);
+/// `dirtied` is at least the memory that it does not share with the other checkpoints.
+void cache_add_checkpoint(Cache *cache, Node *node, Process *process, int64_t dirtied);
 void cache_drop_checkpoint(Cache *cache, Node *node);
 void cache_touch(Cache *cache, Node *node);
 

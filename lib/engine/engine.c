@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "lib/engine/allocator.h"
 #include "lib/engine/channel.h"
 #include "lib/engine/job.h"
 #include "lib/ir/runner.h"
@@ -18,6 +19,7 @@ struct Engine {
   Cache *cache;
   Memo *memo;
   guint64 versions;
+  bool ending;
   const char *search; // Its label, or null outside a search.
   double search_limit;
   char search_detail[128];
@@ -234,9 +236,13 @@ static bool hear_step(Journey *journey, GError **error) {
   record(journey, json_object_get(message, "times"), review);
   Cache *cache = journey->engine->cache;
   Node *node = node_at(journey, journey->next++);
-  if (fork || json_get_bool(message, "stay")) {
+  if ((fork || json_get_bool(message, "stay")) && !journey->engine->ending) {
+    json_int_t dirtied =
+        json_integer_value(json_object_get(message, "dirtied")) +
+        (carrier == message ? 0 : json_integer_value(json_object_get(carrier, "dirtied")));
     cache_add_checkpoint(
-        cache, node, job_release(fork ? g_steal_pointer(&fork) : g_steal_pointer(&journey->job)));
+        cache, node, job_release(fork ? g_steal_pointer(&fork) : g_steal_pointer(&journey->job)),
+        dirtied);
     cache_trim(cache, node);
   }
   return true;
@@ -440,6 +446,10 @@ void engine_report_progress(Engine *engine, const char *format, ...) {
   engine->observer.progress(text, engine->observer.data);
 }
 
+void engine_set_ending(Engine *engine, bool ending) {
+  engine->ending = ending;
+}
+
 void engine_forget(Engine *engine, const Source *source) {
   cache_forget(engine->cache, source);
 }
@@ -447,5 +457,6 @@ void engine_forget(Engine *engine, const Source *source) {
 void engine_tidy(Engine *engine) {
   cache_collect(engine->cache);
   cache_trim(engine->cache, NULL);
+  allocator_release();
   process_reap();
 }

@@ -86,6 +86,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EngineSearch, engine_end_search)
 /// Adds to the progress of a search, as in "12 of 290".
 void engine_report_progress(Engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/// While this is on, no new checkpoint is kept. It saves their upkeep in a script's last run.
+void engine_set_ending(Engine *engine, bool ending);
+
 /// Drops what is known about a source, or about all if it is null.
 void engine_forget(Engine *engine, const Source *source);
 

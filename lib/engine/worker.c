@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/engine/allocator.h"
 #include "lib/engine/channel.h"
 #include "lib/engine/process.h"
 #include "lib/engine/sandbox.h"
@@ -39,6 +40,18 @@ typedef struct {
 static void *address(const json_t *request, const char *key) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return (void *)(uintptr_t)json_integer_value(json_object_get(request, key));
+}
+
+/// At least the memory that this process has made its own since the last call, or since its fork.
+static json_t *newly_dirtied(void) {
+  static long counted;
+  static pid_t counter;
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  long faults = usage.ru_minflt - (counter == getpid() ? counted : 0);
+  counted = usage.ru_minflt;
+  counter = getpid();
+  return json_integer((json_int_t)faults * getpagesize());
 }
 
 static void tell_shell(json_t *message, const int *fd) {
@@ -95,7 +108,9 @@ static void review_in_fork(const json_t *step, int verdict_fd) {
   if (!invalid)
     file_write_fd(verdict_fd, (Span){(const char *)&verdict, sizeof verdict});
   close(verdict_fd);
-  if (!channel_send(shell_socket, json_pack("{so}", "review", review), NULL, 0) || invalid)
+  if (!channel_send(shell_socket,
+                    json_pack("{so so}", "review", review, "dirtied", newly_dirtied()), NULL, 0) ||
+      invalid)
     _exit(0);
 }
 
@@ -125,6 +140,7 @@ static bool fork_checkpoint(json_t *message, const json_t *step, Progress *progr
   file_close(&verdict[1]);
   *progress = (Progress){.reviewer = verdict[0]};
   json_object_set_new(message, "pid", json_integer(pid));
+  json_object_set_new(message, "dirtied", newly_dirtied());
   tell_shell(message, &ends[0]);
   close(ends[0]);
   return false;
@@ -152,7 +168,8 @@ static bool report(const json_t *step, json_t *times, bool more, Progress *progr
   if (!invalid && more &&
       (progress->unsaved > WORTH_A_CHECKPOINT || json_get_bool(step, "effects")))
     return fork_checkpoint(message, step, progress);
-  json_object_set_new(message, "stay", json_boolean(!more));
+  if (!more)
+    json_object_update_new(message, json_pack("{sb so}", "stay", true, "dirtied", newly_dirtied()));
   tell_shell(message, NULL);
   if (invalid)
     _exit(0);
@@ -215,6 +232,8 @@ static void begin_job(const json_t *request, const int fds[WORKER_FD_COUNT]) {
 
 /// Waits as a checkpoint. Returns a request in the fork that is to do it.
 static json_t *serve(void) {
+  if (module.size > RUNNER_LARGE_MODULE)
+    allocator_release();
   file_close(&out_fd);
   dup2(STDIN_FILENO, STDOUT_FILENO); // Lets go of the last job's log.
   dup2(STDIN_FILENO, STDERR_FILENO);

@@ -10,7 +10,8 @@
 // For the source and for each step the job sends a message with "step", "times", "log" (how much it
 // has written to standard error) and either "review" or a promise of one: the "pid" and socket of a
 // fork that will send the review. Such a fork then waits as a checkpoint; so does the job itself
-// when it says "stay". The last message has "answer" or "failure".
+// when it says "stay"; "dirtied" bounds the memory that such a checkpoint adds. The last message
+// has "answer" or "failure".
 #ifndef MLIRSH_ENGINE_WORKER_H
 #define MLIRSH_ENGINE_WORKER_H
 

@@ -77,8 +77,10 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
   g_autoptr(json_t) timing = json_array();
   g_auto(Reply) reply = {0};
   bool watched = session->ir_printing || json_array_size(session->debug_frames);
+  engine_set_ending(session->engine, shell->at_last_command && !watched);
   bool ok = (watched ? run_watched : run_cached)(session, json_get_int(arguments, "step"), style,
                                                  &reply, timing, error);
+  engine_set_ending(session->engine, false);
   output_result("timing", json_incref(timing));
   if (session->settings.timing && (ok || json_array_size(timing)))
     timing_report(timing);

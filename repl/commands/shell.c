@@ -19,7 +19,7 @@ static bool source(Shell *shell, json_t *arguments, GError **error) {
   if (access(path, R_OK) != 0)
     return fail_errno(error, "read %s", path);
   shell->depth++;
-  LoopStatus status = loop_run_file(shell, strcmp(path, "-") == 0 ? "./-" : path);
+  LoopStatus status = loop_run_file(shell, strcmp(path, "-") == 0 ? "./-" : path, false);
   shell->depth--;
   return interrupt_check(error) &&
          (status == LOOP_OK || fail(error, FAILURE_CHECK, "a command in %s failed", path));

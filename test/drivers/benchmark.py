@@ -238,10 +238,9 @@ def memory(models):
                    for pid in [session.process.pid, *children(session.process.pid)]
                    if pathlib.Path(f"/proc/{pid}/statm").read_text()[0] != "0")
         session.close()
-        process = subprocess.Popen([OPT, model.path, f"--pass-pipeline=builtin.module({','.join(model.steps)})"],
-                                   stdout=subprocess.DEVNULL)
-        report(f"Memory after stepping, {model.name}", 1 / 2.5, ours / 1024,
-               os.wait4(process.pid, 0)[2].ru_maxrss / 1024, "MB")
+        peak = call("/usr/bin/time", "-f", "%M", OPT, model.path, "-o", os.devnull,
+                    f"--pass-pipeline=builtin.module({','.join(model.steps)})").stderr
+        report(f"Memory after stepping, {model.name}", 1 / 2.5, ours / 1024, int(peak) / 1024, "MB")
 
 
 def main(corpus, *words):

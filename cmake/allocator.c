@@ -1,2 +1,0 @@
-// jemalloc's settings for the program.
-const char *malloc_conf = "narenas:2";
