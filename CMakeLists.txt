@@ -5,7 +5,7 @@ project(mlirsh VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "An interactive shell f
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
-option(MLIRSH_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(MLIRSH_SANITIZE "Build with AddressSanitizer and UBSan, and build the fuzzer; needs Clang" OFF)
 option(MLIRSH_WERROR "Treat warnings as errors" OFF)
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
@@ -17,7 +17,10 @@ include(cmake/Link.cmake)
 
 # The program finds these from its own place, in the build tree as when installed.
 set(MLIRSH_SHARED_PROGRAM libexec/mlirsh/mlirsh-shared)
+set(MLIRSH_PLACEHOLDERS libexec/mlirsh/placeholders)
 set(MLIRSH_GDB_PRINTERS share/mlirsh/gdb/mlir_printers.py)
+
+set(runtime_suffix .so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}${LLVM_VERSION_SUFFIX})
 
 add_library(mlirsh_options INTERFACE)
 target_include_directories(mlirsh_options INTERFACE ${PROJECT_SOURCE_DIR})
@@ -31,7 +34,8 @@ target_compile_definitions(mlirsh_options INTERFACE
   MLIRSH_SHARED_PROGRAM="${MLIRSH_SHARED_PROGRAM}"
   MLIRSH_GDB_PRINTERS="${MLIRSH_GDB_PRINTERS}"
   MLIRSH_RUNTIME_DIR="${LLVM_LIBRARY_DIR}"
-  MLIRSH_RUNTIME_SUFFIX=".so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}${LLVM_VERSION_SUFFIX}"
+  MLIRSH_RUNTIME_SUFFIX="${runtime_suffix}"
+  MLIRSH_PLACEHOLDERS="${MLIRSH_PLACEHOLDERS}"
   MLIRSH_LLVM_ASSERTIONS=$<BOOL:${LLVM_ENABLE_ASSERTIONS}>
   MLIRSH_APPLY_SYMBOL="${APPLY_SYMBOL}"
   MLIRSH_FOLD_SYMBOL="${FOLD_SYMBOL}"
@@ -46,7 +50,7 @@ target_compile_options(mlirsh_options INTERFACE
 if(MLIRSH_SANITIZE)
   # MLIR's own libraries are not instrumented, and its allocators' inline code must match theirs.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(mlirsh_options INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g>")
+  target_compile_options(mlirsh_options INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-fsanitize=fuzzer-no-link;-g>")
   target_compile_definitions(mlirsh_options INTERFACE MLIRSH_SANITIZED)
   target_link_options(mlirsh_options INTERFACE ${sanitizers})
 endif()
@@ -80,6 +84,15 @@ set_target_properties(mlirsh-shared PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/mlirsh INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 target_link_libraries(mlirsh-shared PRIVATE $<$<NOT:$<BOOL:${MLIRSH_SANITIZE}>>:jemalloc> mlirsh_library)
 target_link_options(mlirsh-shared PRIVATE ${USE_LLD})
+
+# Empty libraries; see load_placeholders in lib/exec/runtime.c.
+file(CONFIGURE OUTPUT empty.c CONTENT "")
+foreach(name LLVM MLIR mlir_apfloat_wrappers)
+  add_library(no-${name} MODULE ${PROJECT_BINARY_DIR}/empty.c)
+  set_target_properties(no-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MLIRSH_PLACEHOLDERS})
+  target_link_options(no-${name} PRIVATE LINKER:-soname,lib${name}${runtime_suffix})
+  install(TARGETS no-${name} DESTINATION ${MLIRSH_PLACEHOLDERS})
+endforeach()
 
 # GDB stops in this file, and shows its variables.
 set_source_files_properties(lib/engine/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0")

@@ -1,9 +1,10 @@
 #include "lib/engine/cache.h"
 
 #include <math.h>
+#include <sys/resource.h>
 
 enum { NODE_LIMIT = 3 * STEP_LIMIT };
-static const int64_t SMALLEST_BUDGET = (int64_t)96 << 20;
+static const int64_t SMALLEST_BUDGET = (int64_t)160 << 20;
 
 typedef struct {
   Source *source;
@@ -175,7 +176,9 @@ static int64_t measure(const Cache *cache) {
 }
 
 void cache_trim(Cache *cache, const Node *keep) {
-  while (cache->checkpoints->len > CHECKPOINT_LIMIT)
+  struct rlimit descriptors; // Each checkpoint takes one, and running jobs need the rest.
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  while (cache->checkpoints->len > CLAMP(descriptors.rlim_cur / 4, 2, CHECKPOINT_LIMIT))
     evict_one(cache, keep);
   // Measuring is slow, so it waits until the upper bound is over the budget. Then it makes room for
   // several more, evicting by the average size before it measures again.

@@ -218,6 +218,8 @@ static bool hear_step(Journey *journey, GError **error) {
   g_autoptr(json_t) message = job_receive(journey->job, &socket, error);
   if (!message)
     return false;
+  if (socket < 0 && json_object_get(message, "pid"))
+    return fail(error, FAILURE_IO, "cannot keep a checkpoint: too many files are open");
   g_autoptr(Job) fork =
       socket < 0 ? NULL : job_adopt(journey->job, json_get_int(message, "pid"), socket);
   g_autoptr(json_t) carrier =

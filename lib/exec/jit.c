@@ -1,6 +1,5 @@
 #include "lib/exec/jit.h"
 
-#include <dlfcn.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
@@ -11,9 +10,9 @@
 #include "lib/capi/Tools.h"
 #include "lib/engine/process.h"
 #include "lib/engine/worker.h"
+#include "lib/exec/runtime.h"
 #include "lib/exec/values.h"
 #include "lib/ir/walk.h"
-#include "lib/model/host.h"
 #include "lib/support/json.h"
 
 static bool is_function(MlirOperation op) {
@@ -169,39 +168,6 @@ static bool prepare_arguments(const Module *module, const json_t *call, Invocati
   return true;
 }
 
-/// MLIR's runtime libraries bring in all of LLVM, so they are loaded only if something calls for
-/// them.
-static const char *const *libraries_of(MlirOperation op) {
-  static const char *const openmp[] = {"libomp.so.5", NULL},
-                           *const async[] = {"libmlir_async_runtime" MLIRSH_RUNTIME_SUFFIX, NULL};
-  static const char *const utilities[] = {"libmlir_runner_utils" MLIRSH_RUNTIME_SUFFIX,
-                                          "libmlir_c_runner_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
-  static const char *const always[] = {"libmlir_float16_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
-  if (mlirOperationIsNull(mlirOperationGetParentOperation(op)))
-    return always;
-  if (g_str_has_prefix(op_name(op), "omp."))
-    return openmp;
-  if (strcmp(op_name(op), "llvm.func") != 0 || !mlirBlockIsNull(op_first_block(op)) ||
-      dlsym(RTLD_DEFAULT, op_symbol(op)))
-    return NULL;
-  return g_str_has_prefix(op_symbol(op), "mlirAsyncRuntime") ? async : utilities;
-}
-
-static GPtrArray *libraries_for(const Module *module) {
-  dlopen("libgcc_s.so.1",
-         RTLD_NOW | RTLD_GLOBAL); // Generated code calls it for half floats and wide division.
-  GPtrArray *paths = g_ptr_array_new_null_terminated(4, g_free, true);
-  EACH_STRING (path, host_config()->shared_libs)
-    g_ptr_array_add(paths, g_strdup(path));
-  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-  g_autoptr(GPtrArray) ops = op_list(module->op);
-  for (guint i = 0; i < ops->len; i++)
-    EACH_STRING (name, libraries_of(op_at(ops, i)))
-      if (g_hash_table_add(seen, (gpointer)name))
-        g_ptr_array_add(paths, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
-  return paths;
-}
-
 static int fill_byte;
 
 static void *malloc_filled(size_t size) {
@@ -213,11 +179,10 @@ static bool compile(Module *module, const json_t *call, Invocation *invocation, 
   module_announce(module, 0, "compiling");
   if (!prepare_arguments(module, call, invocation, error))
     return false;
-  EACH_STRING (path, host_config()->shared_libs)
-    if (!dlopen(path, RTLD_LAZY | RTLD_GLOBAL))
-      return fail(error, FAILURE_IO, "cannot load a library of --shared-libs: %s", dlerror());
+  g_autoptr(GPtrArray) libraries = runtime_libraries(module, error);
+  if (!libraries)
+    return false;
   mlirRegisterAllLLVMTranslations(module->context);
-  g_autoptr(GPtrArray) libraries = libraries_for(module);
   g_autoptr(GString) reason = g_string_new(NULL);
   MlirExecutionEngine jit =
       mlirshExecutionEngineCreate(module->op, json_get_int(call, "level"),

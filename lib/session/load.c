@@ -1,5 +1,7 @@
 #include "lib/session/load.h"
 
+#include <signal.h>
+
 #include "lib/lit/lit.h"
 #include "lib/lit/log.h"
 #include "lib/pipeline/command_line.h"
@@ -51,6 +53,10 @@ json_t *session_parse(Session *session, const Plan *plan, GError **error) {
   json_t *review = engine_census(session->engine, plan, 0, error);
   if (!review && failure_kind(*error) == FAILURE_PARSE)
     advise_on_parse_failure(plan->source, error);
+  else if (!review && failure_detail(*error)->signal == SIGSEGV)
+    failure_advise(
+        error,
+        "MLIR's parser does that when nesting is thousands of levels deep, or bytecode is damaged");
   return review;
 }
 

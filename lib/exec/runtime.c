@@ -1,0 +1,62 @@
+#include "lib/exec/runtime.h"
+
+#include <dlfcn.h>
+
+#include "lib/capi/Rewrite.h"
+#include "lib/ir/walk.h"
+#include "lib/model/host.h"
+#include "lib/support/program.h"
+
+/// The runtime libraries that an op calls for.
+static const char *const *libraries_of(MlirOperation op) {
+  static const char *const openmp[] = {"libomp.so.5", NULL},
+                           *const async[] = {"libmlir_async_runtime" MLIRSH_RUNTIME_SUFFIX, NULL};
+  static const char *const utilities[] = {"libmlir_runner_utils" MLIRSH_RUNTIME_SUFFIX,
+                                          "libmlir_c_runner_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
+  static const char *const always[] = {"libmlir_float16_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
+  if (mlirOperationIsNull(mlirOperationGetParentOperation(op)))
+    return always;
+  if (g_str_has_prefix(op_name(op), "omp."))
+    return openmp;
+  if (strcmp(op_name(op), "llvm.func") != 0 || !mlirBlockIsNull(op_first_block(op)) ||
+      dlsym(RTLD_DEFAULT, op_symbol(op)))
+    return NULL;
+  return g_str_has_prefix(op_symbol(op), "mlirAsyncRuntime") ? async : utilities;
+}
+
+/// Debian links the runtime libraries against libLLVM, libMLIR and a wrapper of APFloat, though the
+/// usual ones call none of them. Loading those takes longer than compiling a small program, so
+/// empty libraries of the same names are put in their way.
+static void load_placeholders(void) {
+  g_autofree char *folder = program_installed_file(MLIRSH_PLACEHOLDERS);
+  g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+  for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    dlopen(path, RTLD_LAZY);
+  }
+}
+
+GPtrArray *runtime_libraries(const Module *module, GError **error) {
+  EACH_STRING (path, host_config()->shared_libs)
+    if (!dlopen(path, RTLD_LAZY | RTLD_GLOBAL)) {
+      fail(error, FAILURE_IO, "cannot load a library of --shared-libs: %s", dlerror());
+      return NULL;
+    }
+  dlopen("libgcc_s.so.1",
+         RTLD_NOW | RTLD_GLOBAL); // Generated code calls it for half floats and wide division.
+  GPtrArray *paths = g_ptr_array_new_null_terminated(4, g_free, true);
+  EACH_STRING (path, host_config()->shared_libs)
+    g_ptr_array_add(paths, g_strdup(path));
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GPtrArray) ops = op_list(module->op);
+  bool needs_llvm = host_config()->shared_libs || !mlirshIsLinkedStatically();
+  for (guint i = 0; i < ops->len; i++)
+    EACH_STRING (name, libraries_of(op_at(ops, i))) {
+      needs_llvm |= strstr(name, "async") || strstr(op_symbol(op_at(ops, i)) ?: "", "apfloat");
+      if (g_hash_table_add(seen, (gpointer)name))
+        g_ptr_array_add(paths, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
+    }
+  if (!needs_llvm)
+    load_placeholders();
+  return paths;
+}

@@ -1,0 +1,128 @@
+"""Random commands against a model of the session, with mlir-opt as the judge of every answer.
+
+Checkpoints are starved and killed from outside, and interrupts arrive.
+
+Usage: test_model.py [COMMANDS [SEED]]
+"""
+import functools
+import os
+import random
+import signal
+import sys
+
+from harness import INPUTS, OPT, REPORTS, ROOT, call, children
+from prompted import Prompted
+
+SOURCES = [INPUTS / "loops.mlir", INPUTS / "pad.mlir", ROOT / "examples" / "matmul.mlir",
+           REPORTS / "affine-licm-region-capture.mlir", REPORTS / "unroll-step-zero.mlir"]
+STEPS = ["cse", "canonicalize", "sccp", "symbol-dce", "inline", "lower-affine", "convert-scf-to-cf",
+         "convert-tensor-to-linalg", "convert-linalg-to-loops", "convert-arith-to-llvm", "func.func(cse)",
+         "one-shot-bufferize{bufferize-function-boundaries}", "func.func(affine-loop-tile{tile-size=4})",
+         "func.func(affine-loop-unroll)", "func.func(affine-loop-invariant-code-motion)"]
+
+
+def pipeline(steps):
+    return f"builtin.module({','.join(steps)})"
+
+
+@functools.lru_cache(maxsize=None)
+def oracle(source, steps, generic):
+    done = call(OPT, source, f"--pass-pipeline={pipeline(steps)}", *["--mlir-print-op-generic"] * generic)
+    return None if done.returncode else done.stdout
+
+
+class Model:
+    def __init__(self, chance):
+        self.chance, self.generic = chance, False
+        self.plan, self.undo, self.redo, self.marks = (SOURCES[0], ()), [], [], {}
+
+    def commit(self, source, steps):
+        self.undo = self.undo[-999:] + [self.plan]
+        self.plan, self.redo = (source, tuple(steps)), []
+        return True
+
+    def travel(self, source, destination):
+        if not source:
+            return False
+        destination.append(self.plan)
+        self.plan = source.pop()
+        return True
+
+    def edit(self):
+        """A command that changes the session, and whether it should succeed."""
+        chance, (source, steps) = self.chance, self.plan
+        steps, step, name = list(steps), chance.choice(STEPS), chance.choice("abc")
+        at, to = chance.randint(1, len(steps) + 1), chance.randint(1, max(len(steps), 1))
+        exists = at <= len(steps)
+        rest = steps[:at - 1] + steps[at:]
+        kind = chance.choice(["add", "insert"] * (len(steps) < 5) * 2 + [
+            "replace", "remove", "move", "undo", "undo", "redo", "mark", "goto", "load", "set"])
+        if kind in ("add", "insert"):
+            at = len(steps) + 1 if kind == "add" else at
+            return (f"add {step}" if kind == "add" else f"insert {at} {step}",
+                    self.commit(source, steps[:at - 1] + [step] + steps[at - 1:]))
+        if kind == "replace":
+            return f"replace {at} {step}", exists and self.commit(source, rest[:at - 1] + [step] + rest[at - 1:])
+        if kind == "remove":
+            return f"remove {at}", exists and self.commit(source, rest)
+        if kind == "move":
+            return f"move {at} {to}", exists and self.commit(source, rest[:to - 1] + [steps[at - 1]] + rest[to - 1:])
+        if kind in ("undo", "redo"):
+            return kind, self.travel(*((self.undo, self.redo) if kind == "undo" else (self.redo, self.undo)))
+        if kind == "mark":
+            self.marks[name] = self.plan
+            return f"mark {name}", True
+        if kind == "goto":
+            return f"goto {name}", name in self.marks and self.commit(*self.marks[name])
+        if kind == "load":
+            source = chance.choice(SOURCES)
+            return f"load {source}", self.commit(source, steps)
+        if chance.random() < 0.5:
+            return f"set memory {chance.choice(['1K', '3M', 'auto'])}", True
+        self.generic = not self.generic
+        return f"set generic {'on' if self.generic else 'off'}", True
+
+
+def disturb(shell, chance):
+    for pid in children(shell.pid):
+        if chance.random() < 0.5:
+            try:
+                os.kill(pid, signal.SIGKILL)
+            except ProcessLookupError:
+                pass
+
+
+def check_run(shell, model, chance):
+    source, steps = model.plan
+    step = chance.choice([len(steps), chance.randint(0, len(steps))])
+    command = chance.choice(["run {}", "print {}", "run {} --fresh"]).format(step)
+    trouble = chance.choice([None, None, None, lambda: disturb(shell, chance), shell.interrupt])
+    ok, output = shell.ask(command, trouble)
+    if trouble and not output:  # It may have been cut short, but the next try must not suffer for it.
+        ok, output = shell.ask(command)
+    expected = oracle(source, steps[:step], model.generic)
+    assert (ok, output) == (expected is not None, expected or ""), (command, model.plan, output[-500:])
+
+
+def main(count=1200, seed=1):
+    chance = random.Random(int(seed))
+    model = Model(chance)
+    with Prompted(SOURCES[0]) as shell:
+        shell.ask("set memory 3M")
+        for _ in range(int(count)):
+            if chance.random() < 0.05:
+                disturb(shell, chance)
+            if chance.random() < 0.35:
+                check_run(shell, model, chance)
+                continue
+            command, should_succeed = model.edit()
+            if command == "undo" and not should_succeed:
+                continue  # That would take back the first load.
+            assert shell.ask(command)[0] == should_succeed, (command, model.plan)
+        descriptors = len(os.listdir(f"/proc/{shell.pid}/fd"))
+        assert descriptors < 80 and len(children(shell.pid)) < 80, descriptors
+    print(f"{count} commands agreed with mlir-opt, on {oracle.cache_info().currsize} different questions")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

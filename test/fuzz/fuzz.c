@@ -1,0 +1,100 @@
+// A libFuzzer target for the parsers that the project wrote. An input's first byte picks one.
+// Commands really run, in the MCP sandbox, in the scratch folder that run.sh makes.
+#include "completions/complete.h"
+#include "lib/analysis/diff.h"
+#include "lib/exec/outputs.h"
+#include "lib/lit/lit.h"
+#include "lib/lit/log.h"
+#include "lib/model/host.h"
+#include "lib/pipeline/command_line.h"
+#include "lib/pipeline/resolve.h"
+#include "repl/mcp/server.h"
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static Shell shell = {.keep_going = true};
+
+int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
+  static const HostConfig host = {.sandboxed = true};
+  host_init(&host);
+  output_init(OUTPUT_MCP, &shell.session.settings);
+  return 0;
+}
+
+static void fuzz_script(Span text) {
+  FILE *file = fmemopen((void *)text.data, text.length, "r");
+  Reader reader = reader_for_file(file, "fuzz");
+  loop_run(&shell, &reader);
+  fclose(file);
+  shell.quitting = false;
+  json_decref(output_take_record());
+}
+
+static void fuzz_pipeline(Span text) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GPtrArray) steps = resolve_pipeline(text.data, MODULE_OP, true, NULL, &error);
+  g_autofree char *printed = steps ? steps_print(steps, MODULE_OP) : NULL;
+  g_autoptr(GPtrArray) again = printed ? steps_parse(printed, MODULE_OP, NULL) : NULL;
+  g_assert_true(!steps || (again && again->len == steps->len));
+}
+
+static void fuzz_flags(Span text) {
+  g_autoptr(GError) error = NULL;
+  g_auto(CommandLine) line = {0};
+  command_line_recognise(text.data);
+  g_assert_true(command_line_parse(text.data, MODULE_OP, true, &line, &error) == !error);
+}
+
+static void fuzz_lit(Span text) {
+  g_autoptr(GPtrArray) commands = lit_run_lines(text);
+  EACH (const char, command, commands)
+    fuzz_flags(span_of(command));
+  g_autoptr(GBytes) last =
+      lit_part(text, "fuzz", (SourceChoice){.chunk = lit_part_count(text)}, NULL);
+  g_assert_nonnull(last);
+}
+
+static void fuzz_log(Span text) {
+  g_autoptr(Source) source = source_from_text("fuzz", text);
+  g_autoptr(Plan) plan = log_read(source, NULL);
+  for (int step = 1; plan && step <= plan_length(plan); step++) {
+    g_autoptr(GBytes) before = log_state(source, step - 1, step);
+    diff_is_same(span_of_bytes(before), log_dump(source, step)->text);
+  }
+}
+
+static void ignore_piece(Span piece G_GNUC_UNUSED, bool changed G_GNUC_UNUSED,
+                         void *data G_GNUC_UNUSED) {}
+
+static void fuzz_text(Span text) {
+  Span a = {text.data, text.length / 2}, b = span_between(span_end(a), span_end(text));
+  diff_free(diff_new(a, b, false, NULL));
+  diff_mark_words(a, b, ignore_piece, NULL);
+  g_free(outputs_difference(a, text, b, 0.1));
+  g_autoptr(GString) coloured = g_string_new(NULL);
+  style_append_ir(coloured, text);
+}
+
+static void fuzz_completion(Span text) {
+  candidates_free(complete_line(command_syntaxes(), &shell.session, text.data));
+}
+
+static void fuzz_mcp(Span text) {
+  json_decref(mcp_answer(&shell, text));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  static const char letters[] = "spfrldtm";
+  static void (*const targets[])(Span) = {fuzz_script, fuzz_pipeline, fuzz_flags,      fuzz_lit,
+                                          fuzz_log,    fuzz_text,     fuzz_completion, fuzz_mcp};
+  const char *letter = size > 1 && data[0] ? strchr(letters, data[0]) : NULL;
+  if (!letter)
+    return -1;
+  g_autoptr(GString) text = g_string_new_len((const char *)data + 1, (gssize)size - 1);
+  session_init(&shell.session, (EngineObserver){output_job_log, output_progress, NULL});
+  shell.session.settings.timeout = 1;
+  targets[letter - letters]((Span){text->str, text->len});
+  session_clear(&shell.session);
+  return 0;
+}
