@@ -95,7 +95,7 @@ foreach(name LLVM MLIR mlir_apfloat_wrappers)
 endforeach()
 
 # GDB stops in this file, and shows its variables.
-set_source_files_properties(lib/engine/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0")
+set_source_files_properties(lib/engine/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0;-fno-sanitize=all")
 
 include(cmake/Install.cmake)
 enable_testing()

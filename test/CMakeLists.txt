@@ -2,7 +2,8 @@
 # tool which is missing fails; none is skipped.
 function(mlirsh_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set(environment MLIRSH_BUILD=${PROJECT_BINARY_DIR} LLVM_PREFIX=${LLVM_PREFIX} PYTHONDONTWRITEBYTECODE=1)
+  set(environment MLIRSH_BUILD=${PROJECT_BINARY_DIR} LLVM_PREFIX=${LLVM_PREFIX} PYTHONDONTWRITEBYTECODE=1
+    G_DEBUG=fatal-criticals)
   if(MLIRSH_SANITIZE)
     # A crash in a pass must stay a signal. Workers end by _exit, so only the shell is checked for leaks.
     list(APPEND environment MLIRSH_SANITIZED=1

@@ -48,7 +48,7 @@ static bool next_word(Span *rest, Word *word) {
     return true;
   }
   word->number = g_ascii_strtod(digits, &stop);
-  word->is_number = stop == digits + word->text.length;
+  word->is_number = (size_t)(stop - digits) == word->text.length;
   word->is_float = word->is_number && strpbrk(digits, ".en");
   return true;
 }

@@ -111,7 +111,7 @@ void text_append_visible(GString *out, Span text) {
 
 bool text_to_int(const char *text, int minimum, int maximum, int *value) {
   gint64 number = 0;
-  if (!g_ascii_string_to_signed(text, 10, minimum, maximum, &number, NULL))
+  if (minimum > maximum || !g_ascii_string_to_signed(text, 10, minimum, maximum, &number, NULL))
     return false;
   *value = (int)number;
   return true;

@@ -23,10 +23,12 @@ func.func @crash(%n: i64) -> i32 {
   %v = llvm.load volatile %p : !llvm.ptr -> i32
   return %v : i32
 }
-func.func @spin() {
+func.func @spin(%go: i1) {
   cf.br ^again
 ^again:
-  cf.br ^again
+  cf.cond_br %go, ^again, ^done
+^done:
+  return
 }
 func.func @wide(%v: vector<2xf32>) { return }
 """
@@ -68,7 +70,7 @@ class Exec(Case):
             self.assertEqual((wrong["error"]["kind"], vector["error"]["kind"]), ("usage", "unsupported"))
 
     def test_a_crash_or_a_spin_costs_only_that_command(self):
-        _, crash, _, spin, fine = records("exec @crash 8", "set timeout 0.3", "exec @spin",
+        _, crash, _, spin, fine = records("exec @crash 8", "set timeout 0.3", "exec @spin true",
                                           "exec @bump dense<2> 0", flags=[self.write("k.mlir", KERNELS)])
         self.assertEqual((crash["error"]["kind"], crash["output"]), ("crash", "8\n"))
         self.assertEqual(spin["error"]["kind"], "timeout")

@@ -8,5 +8,5 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/corpus" "$scratch/work"
 cd "$scratch/work"
-"$MLIRSH_BUILD/test/fuzz" -max_len=1500 -timeout=60 -artifact_prefix="$MLIRSH_BUILD/" -verbosity=0 \
+G_DEBUG=fatal-warnings "$MLIRSH_BUILD/test/fuzz" -max_len=1500 -timeout=60 -artifact_prefix="$MLIRSH_BUILD/" -verbosity=0 \
   -print_final_stats=1 "$@" ../corpus "$seeds"

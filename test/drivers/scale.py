@@ -1,0 +1,57 @@
+"""Times mlirsh at a usual size and at ten times that, and prints a Markdown table."""
+import os
+import pathlib
+import re
+import tempfile
+
+import generate
+from benchmark import SMALL, Session
+from harness import children
+
+
+def measure(commands):
+    """Seconds, memory of all processes in MB, processes and descriptors, after the commands."""
+    session = Session()
+    seconds = sum(session.time(*commands[at:at + 500]) for at in range(0, len(commands), 500))
+    family = [session.process.pid, *children(session.process.pid)]
+    living = [pid for pid in family if pathlib.Path(f"/proc/{pid}/statm").read_text()[0] != "0"]
+    memory = sum(int(re.search(r"Pss: +(\d+)", pathlib.Path(f"/proc/{pid}/smaps_rollup").read_text())[1])
+                 for pid in living)
+    descriptors = len(os.listdir(f"/proc/{session.process.pid}/fd"))
+    session.close()
+    return f"{seconds:.2f} s, {memory / 1024:,.0f} MB, {len(living)} processes, {descriptors} descriptors"
+
+
+def ops(count):
+    pathlib.Path("m.mlir").write_text(generate.module(100, count // 100 // generate.OPS_A_LOOP))
+    return ["load m.mlir", "add canonicalize,cse,lower-affine,convert-scf-to-cf", "run", "stats", "diff 2"]
+
+
+def weights(megabytes):
+    with open("m.mlir", "w") as file:
+        file.write(f"%w = arith.constant dense_resource<w> : tensor<{megabytes << 20}xi8>\n"
+                   f'vector.print str "x"\n{{-# dialect_resources: {{builtin: {{w: "0x01000000')
+        file.writelines("5A" * (1 << 20) for _ in range(megabytes))
+        file.write('"}} #-}')
+    return ["load m.mlir", "add symbol-dce,lower-affine", "run", "stats", "save m.mlirbc"]
+
+
+def steps(count):
+    return [f"load {SMALL}", *["add cse", "run --quiet"] * count]
+
+
+def commands(count):
+    return [f"load {SMALL}", *["add cse", "run", "stats", "undo", "mark m"] * (count // 5)]
+
+
+def main():
+    print("| Input | Usual size | Ten times that |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for label, make, size in (("100,000 ops", ops, 100_000), ("50 MB of weights", weights, 50),
+                                  ("200 steps, each added and run", steps, 200), ("10,000 commands", commands, 10_000)):
+            print(f"| {label} | {measure(make(size))} | {measure(make(10 * size))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
