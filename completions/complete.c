@@ -137,7 +137,7 @@ static void offer_values(Candidates *candidates, const Context *context, const A
     offer_marks(candidates, session);
     break;
   case PARAM_FILE:
-    offer_files(candidates, argument->value);
+    offer_files(candidates, argument->value ?: "");
     break;
   case PARAM_SYMBOL:
     offer_symbols(candidates, session);

@@ -118,7 +118,7 @@ static json_t *convert(const Shell *shell, const Param *param, const char *text,
     return NULL;
   }
   case PARAM_SYMBOL:
-    return json_string_nocheck(text + (*text == '@'));
+    return json_string_nocheck(text + g_str_has_prefix(text, "@"));
   case PARAM_FILE: {
     g_autofree char *path = file_expand_home(text);
     return json_string_nocheck(path);

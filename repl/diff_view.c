@@ -21,7 +21,16 @@ static Style style_of(const DiffRow *row) {
   return row->mark == '-' ? STYLE_REMOVED : row->mark == '+' ? STYLE_ADDED : STYLE_PLAIN;
 }
 
+/// On a terminal, a huge constant that is only context is cut short.
+static Span clipped(const DiffRow *row, Span text) {
+  enum { CONTEXT_BYTES = 1000 };
+  return row->mark == ' ' && output_is_terminal()
+             ? (Span){text.data, MIN(text.length, CONTEXT_BYTES)}
+             : text;
+}
+
 static void cell_fill(Cell *cell, const DiffRow *row, Span text) {
+  text = clipped(row, text);
   *cell = (Cell){text, g_byte_array_set_size(cell->styles, text.length + 1), style_of(row),
                  row->mark == '-' ? STYLE_REMOVED_WORD : STYLE_ADDED_WORD};
   if (row->counterpart.data && output_is_colored())
@@ -64,7 +73,11 @@ void diff_show_unified(const Diff *diff) {
         cell_fill(&cell, row, diff_row_text(row));
         cell_show(&cell, &(size_t){0}, G_MAXINT);
       } else {
-        output_text(style_of(row), diff_row_text(row));
+        output_text(style_of(row), clipped(row, diff_row_text(row)));
+        output_text(STYLE_FAINT,
+                    span_of(clipped(row, diff_row_text(row)).length < diff_row_text(row).length
+                                ? " ..."
+                                : ""));
       }
       output_text(STYLE_PLAIN, span_of("\n"));
     }

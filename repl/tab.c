@@ -60,7 +60,8 @@ static void display(char **matches G_GNUC_UNUSED, int count G_GNUC_UNUSED,
   guint columns = described ? 1 : MAX(1, size.columns / MAX(width, 1)), index = 0;
   g_autoptr(GString) list = g_string_new("\n");
   EACH (const Candidate, candidate, offered->list) {
-    bool ends_row = ++index % columns == 0 || index == offered->list->len;
+    index++;
+    bool ends_row = index % columns == 0 || index == offered->list->len;
     g_autofree char *cell =
         g_strdup_printf("%-*s%.*s", width, candidate->text,
                         described ? MAX(size.columns - width - 1, 0) : 0, candidate->description);

@@ -38,10 +38,13 @@ static void note_source_line(json_t *group, MlirLocation origin) {
 
 static void add_present(json_t *groups, const GArray *lives, int index) {
   g_autoptr(GString) key = g_string_new(NULL);
-  const Life *first = life(lives, index), *last = first;
-  for (const Life *at = first; at; last = at, at = next_link(lives, at))
-    g_string_append_printf(key, "%p %d %p;", (const void *)at->name, at->step,
-                           (const void *)at->pattern);
+  const Life *first = life(lives, index), *last = NULL;
+  const Life *link = first;
+  do {
+    g_string_append_printf(key, "%p %d %p;", (const void *)link->name, link->step,
+                           (const void *)link->pattern);
+    last = link;
+  } while ((link = next_link(lives, link)));
   json_t *group = json_object_get(groups, key->str);
   if (!group) {
     json_t *chain = json_array();

@@ -40,8 +40,8 @@ static uint64_t *flow_keys(const Listing *listing) {
     keys[line] = listing->lines[line].shape;
     for (int i = listing->lines[line].first_name; i < listing->lines[line + 1].first_name; i++) {
       int definition = listing->names[i].definition;
-      int from = definition < 0 ? line : listing->names[definition].line;
-      if (from >= line)
+      int from = definition < 0 ? -1 : listing->names[definition].line;
+      if (from < 0 || from >= line)
         continue;
       keys[line] = mix(mix(keys[line], keys[from]), definition - listing->lines[from].first_name);
       users[from] = 1;

@@ -67,9 +67,9 @@ static int identify(Lineage *lineage, MlirOperation op) {
   int known = GPOINTER_TO_INT(g_hash_table_lookup(lineage->life_at, op.ptr));
   // Passes fuse, wrap and strip the locations of ops that they keep.
   bool plain = tagged && mlirLocationIsAFileLineColRange(location);
-  if (!known || life(lineage, known)->name != op_name(op) || (tagged && tagged != known && plain) ||
-      life(lineage, known)->last_step <
-          (life(lineage, known)->step < lineage->step ? lineage->step - 1 : -1))
+  const Life *old = life(lineage, known);
+  bool ended_earlier = old->step < lineage->step && old->last_step < lineage->step - 1;
+  if (!known || ended_earlier || old->name != op_name(op) || (plain && tagged != known))
     return begin_life(lineage, op, tagged, NULL);
   if (!plain)
     tag(lineage, op, known);

@@ -78,9 +78,12 @@ Job *job_start(const Process *checkpoint, json_t *request, const Settings *setti
   job->time_limit = settings->timeout;
   job->memory_limit = settings_job_memory(settings);
   job->status = next_slot();
+  if (!job->status) {
+    fail_errno(error, "map memory");
+    return NULL;
+  }
   int ends[2];
-  if ((!job->status && !fail_errno(error, "map memory")) ||
-      (job->log = file_in_memory((Span){0}, error)) < 0 ||
+  if ((job->log = file_in_memory((Span){0}, error)) < 0 ||
       (job->out = file_in_memory((Span){0}, error)) < 0 || !channel_open(ends, error))
     return NULL;
   *job->status = (JobStatus){.settings = *settings};

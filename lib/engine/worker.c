@@ -38,7 +38,7 @@ typedef struct {
 } Verdict;
 
 static void *address(const json_t *request, const char *key) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+
   return (void *)(uintptr_t)json_integer_value(json_object_get(request, key));
 }
 
@@ -221,11 +221,12 @@ static void begin_job(const json_t *request, const int fds[WORKER_FD_COUNT]) {
   dup2(fds[WORKER_LOG], STDERR_FILENO);
   close(fds[WORKER_LOG]);
 #ifndef MLIRSH_SANITIZED // The sanitizers reserve terabytes.
-  // The shell watches memory, but not while it is blocked on its own output.
+  // The shell watches memory, but not while it is blocked on its own output, and not a tool's.
   struct rlimit data;
   getrlimit(RLIMIT_DATA, &data);
+  rlim_t limit = settings_job_memory(&settings);
   data.rlim_cur =
-      MIN(data.rlim_max, (rlim_t)settings_job_memory(&settings) * 3 / 2 + ((rlim_t)2 << 30));
+      MIN(data.rlim_max, host_config()->tool ? limit : limit * 3 / 2 + ((rlim_t)2 << 30));
   setrlimit(RLIMIT_DATA, &data);
 #endif
 }
@@ -265,7 +266,8 @@ static void shed_descriptors(const int from[WORKER_FD_COUNT], int to[WORKER_FD_C
     to[i] = dup3(to[i], 3 + i, O_CLOEXEC);
   closefrom(above);
   AUTO_CLOSE int null = open("/dev/null", O_RDWR);
-  dup2(null, STDIN_FILENO);
+  if (null >= 0)
+    dup2(null, STDIN_FILENO);
 }
 
 void worker_main(json_t *request, const int fds[WORKER_FD_COUNT]) {

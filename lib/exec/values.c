@@ -20,6 +20,10 @@ static unsigned bit_width(MlirType type) {
                                 : mlirIntegerTypeGetWidth(type);
 }
 
+static unsigned spare_bits(MlirType type) {
+  return (64 - bit_width(type)) % 64;
+}
+
 static size_t element_size(MlirType type) {
   size_t size = 1;
   while (size * 8 < bit_width(type))
@@ -58,8 +62,7 @@ size_t value_size(const Value *value) {
 }
 
 static void store_integer(MlirType type, void *at, int64_t number) {
-  uint64_t bits = bit_width(type) < 64 ? (uint64_t)number & ((UINT64_C(1) << bit_width(type)) - 1)
-                                       : (uint64_t)number;
+  uint64_t bits = (uint64_t)number << spare_bits(type) >> spare_bits(type);
   memcpy(at, &bits, element_size(type));
 }
 
@@ -85,7 +88,7 @@ static void append_element(GString *text, MlirType type, const void *at) {
     _Float16 f16;
   } cell = {0};
   memcpy(&cell, at, element_size(type));
-  unsigned spare = 64 - bit_width(type);
+  unsigned spare = spare_bits(type);
   if (mlirTypeIsABF16(type))
     cell.bits <<= 16;
   if (is_float(type))
@@ -138,8 +141,12 @@ static char *element_at(const Value *value, const uint64_t *index) {
 /// Steps to the next index in row-major order, and says how many dimensions wrapped round.
 static int next_index(const Value *value, uint64_t *index) {
   int wrapped = 0;
-  for (int i = value->rank - 1; i >= 0 && (int64_t)++index[i] == sizes_of(value)[i]; i--, wrapped++)
+  for (int i = value->rank - 1; i >= 0; i--, wrapped++) {
+    index[i]++;
+    if ((int64_t)index[i] < sizes_of(value)[i])
+      break;
     index[i] = 0;
+  }
   return wrapped;
 }
 
@@ -152,15 +159,14 @@ static bool is_empty(const Value *value) {
 
 /// The sizes that a dense literal's brackets show, as far as they go.
 static void read_sizes(const Value *value, const char *literal) {
-  g_autofree int64_t *counts = g_new0(int64_t, value->rank + 1);
+  g_autofree int64_t *counts = g_new0(int64_t, value->rank + 2);
   int depth = 0;
-  for (const char *at = literal; at && *at && *at != '>' && depth >= 0 && depth <= value->rank;
-       at++) {
-    if (*at == '[' && ++depth <= value->rank)
-      counts[depth] = 1;
-    else if (*at == ',')
-      counts[depth]++;
-    else if (*at == ']' && depth-- > 0 && mlirShapedTypeIsDynamicDim(value->type, depth))
+  for (const char *at = literal; at && *at && *at != '>'; at++) {
+    depth += (*at == '[') - (*at == ']');
+    if (depth < 0 || depth > value->rank)
+      return;
+    counts[depth] = *at == '[' ? 1 : counts[depth] + (*at == ',');
+    if (*at == ']' && mlirShapedTypeIsDynamicDim(value->type, depth))
       sizes_of(value)[depth] = counts[depth + 1];
   }
 }

@@ -64,8 +64,11 @@ static GBytes *filter(const Module *module, Span input, const char *name, const 
   }
   g_autofree char *fate = program_describe_status(result.status);
   bool crashed = WIFSIGNALED(result.status);
-  fail(error, crashed ? FAILURE_CRASH : kind, "%s: %s %s", crashed ? "crashed" : "failed",
-       host_config()->tool, fate);
+  if (crashed && strstr(messages->str, "out of memory"))
+    kind = FAILURE_MEMORY;
+  else if (crashed)
+    kind = FAILURE_CRASH;
+  fail(error, kind, "%s: %s %s", crashed ? "crashed" : "failed", host_config()->tool, fate);
   FailureDetail *detail = failure_detail(*error);
   detail->step = module->status->step;
   detail->signal = crashed ? WTERMSIG(result.status) : 0;

@@ -114,8 +114,7 @@ static const char *const levels[] = {"transform",     "tosa",    "quant",  "shap
                                      "func",          LLVM,      NULL};
 
 static bool in_dialect(const char *name, const char *dialect) {
-  return g_str_has_prefix(name, dialect) &&
-         (!name[strlen(dialect)] || name[strlen(dialect)] == '.');
+  return span_is((Span){name, strcspn(name, ".")}, dialect);
 }
 
 int dialect_level(const char *op_or_dialect) {

@@ -114,7 +114,7 @@ static void list_steps(Session *session, json_t *rows) {
   for (int number = 1; number <= plan_length(plan); number++) {
     json_t *row = json_pack("{si ss}", "step", number, "text", plan_step(plan, number)->text);
     const StepResult *result = results ? results->pdata[number] : NULL;
-    if (number <= known)
+    if (result && number <= known)
       json_object_update_new(
           row, json_pack("{sf si ss}", "seconds", result->seconds, "ops",
                          json_get_int(result->review, "total"), "state",

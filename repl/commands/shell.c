@@ -46,7 +46,7 @@ bool run_in_foreground(const Shell *shell, const char *const *argv, const char *
   int status = 0;
   if (!program_run(argv, input, &status, error))
     return false;
-  if (status == 0 && isatty(input))
+  if (status == 0 && isatty(STDIN_FILENO))
     interrupt_clear(); // The program got that Ctrl-C too, and dealt with it.
   return check_status(status, what, error);
 }
