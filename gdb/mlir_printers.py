@@ -7,6 +7,7 @@ printer, if there is a process to run that in. `set mlir-printer-calls off` stop
 
 The offsets are those of MLIR 22 on 64-bit Linux.
 """
+import functools
 import re
 import struct
 from typing import Any, Callable, NamedTuple, Optional
@@ -293,7 +294,7 @@ class Lookup:
             return Printer(value, 2, lambda name, attribute: "%s = %s" % (
                 describe(Kind(identifier), name), describe(ATTRIBUTE, attribute)))
         kind = handle_kind(type_)
-        return Printer(value, 1, lambda pointer: describe(kind, pointer)) if kind else None
+        return Printer(value, 1, functools.partial(describe, kind)) if kind else None
 
 
 # Both the program and libMLIR may load this file.

@@ -11,13 +11,16 @@ static bool read_from_file(Reader *reader, GString *line, bool continues G_GNUC_
                            size_t limit, GError **error) {
   g_string_truncate(line, 0);
   reader->line++;
-  int byte = 0;
   size_t zeros = 0;
-  while ((byte = getc_unlocked(reader->file)) != EOF && byte != '\n' && line->len <= limit &&
-         zeros < 8) {
+  int byte = getc_unlocked(reader->file);
+  if (byte == '\n' && reader->after_return)
+    byte = getc_unlocked(reader->file);
+  while (byte != EOF && byte != '\n' && byte != '\r' && line->len <= limit && zeros < 8) {
     g_string_append_c(line, (char)byte);
     zeros += !byte;
+    byte = getc_unlocked(reader->file);
   }
+  reader->after_return = byte == '\r';
   if (!interrupt_check(error))
     return false;
   if (ferror(reader->file))
@@ -31,8 +34,7 @@ static bool read_from_file(Reader *reader, GString *line, bool continues G_GNUC_
     return fail(error, FAILURE_USAGE, "this line is longer than the limit of %s",
                 figure_bytes(limit).text);
   g_string_erase(line, 0, text.data - line->str);
-  if (line->len && line->str[line->len - 1] == '\r')
-    g_string_truncate(line, line->len - 1);
+
   return byte != EOF || line->len;
 }
 

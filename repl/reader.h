@@ -18,6 +18,7 @@ struct Reader {
   int line;
   bool is_last; ///< The shell ends with it.
   FILE *file;
+  bool after_return; ///< The last line ended with CR, which LF may follow.
   void *data;
 };
 

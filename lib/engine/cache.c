@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/resource.h>
 
+#include "lib/support/json.h"
+
 enum { NODE_LIMIT = 3 * STEP_LIMIT };
 static const int64_t SMALLEST_BUDGET = (int64_t)160 << 20;
 
@@ -102,6 +104,18 @@ GPtrArray *cache_path(Cache *cache, const Plan *plan, int last) {
     g_ptr_array_add(path, node = child);
   }
   return path;
+}
+
+int cache_known_prefix(const Plan *plan, const GPtrArray *path) {
+  int known = -1;
+  EACH (const Node, node, path) {
+    bool group_goes_on =
+        known + 1 < plan_length(plan) && step_is_nested(plan_step(plan, known + 2));
+    if (!node->result.review || (json_get_bool(node->result.review, "open") && !group_goes_on))
+      break;
+    known++;
+  }
+  return known;
 }
 
 void cache_touch(Cache *cache, Node *node) {

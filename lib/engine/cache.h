@@ -39,6 +39,9 @@ void cache_free(Cache *cache);
 /// The nodes of steps 0 to `last`. They stay valid until cache_collect or cache_forget.
 GPtrArray *cache_path(Cache *cache, const Plan *plan, int last);
 
+/// The last step of a path up to which all results are known and hold for `plan`; or -1.
+int cache_known_prefix(const Plan *plan, const GPtrArray *path);
+
 /// `dirtied` is at least the memory that it does not share with the other checkpoints.
 void cache_add_checkpoint(Cache *cache, Node *node, Process *process, int64_t dirtied);
 void cache_drop_checkpoint(Cache *cache, Node *node);

@@ -28,7 +28,7 @@ static bool gdb(Shell *shell, json_t *arguments, GError **error) {
   EACH_STRING (command, commands)
     g_strv_builder_add_many(builder, "-ex", command, NULL);
   g_auto(GStrv) argv = g_strv_builder_end(builder);
-  output_confirm("GDB stops before step %d, %s, on a copy. Try `call mlirOperationDump(module)`, "
+  output_confirm("GDB stops before step %d, %s, on a copy.\nTry `call mlirOperationDump(module)`, "
                  "`break`, `continue`; `quit` returns.",
                  step, plan_step(session->plan, step)->text);
   held_job_let_go(job);

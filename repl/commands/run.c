@@ -151,7 +151,7 @@ static bool list(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error G
   size_t index = 0;
   int width = 0;
   json_array_foreach (rows, index, row)
-    width = MAX(width, MIN((int)strlen(json_get_string(row, "text")), 44));
+    width = MAX(width, MIN((int)strlen(json_get_string(row, "text")), 60));
   json_array_foreach (rows, index, row)
     print_row(row, width);
   if (!json_array_size(rows))

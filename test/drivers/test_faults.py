@@ -126,7 +126,8 @@ class Files(Case):
     def test_as_people_save_them(self):
         expected = opt(LOOPS, "builtin.module(cse)").stdout
         forms = {"crlf": lambda text: text.replace("\n", "\r\n"), "mark": lambda text: "\ufeff" + text,
-                 "no newline": str.rstrip, "tabs": lambda text: text.replace("  ", "\t").replace("add ", "add\t")}
+                 "cr": lambda text: text.replace("\n", "\r"), "no newline": str.rstrip,
+                 "tabs": lambda text: text.replace("  ", "\t").replace("add ", "add\t")}
         for name, change in forms.items():
             with self.subTest(name):
                 self.write("modèle à deux.mlir", change(LOOPS.read_text()))
@@ -179,7 +180,8 @@ class Limits(Case):
     def test_every_pass_in_one_shell(self):
         names = [each["name"] for each in records("passes")[0]["result"]["passes"]]
         commands = [line for name in names for line in (f"add {name}", "run --quiet", "clear")]
-        answers = records("set timeout 5", *commands, "run", flags=[LOOPS], env=dict(os.environ, TMPDIR=str(self.folder)))
+        answers = records("set timeout 5", *commands, "run", flags=[LOOPS],
+                          env=dict(os.environ, TMPDIR=str(self.folder)))
         self.assertGreater(len(names), 280)
         self.assertEqual(answers[-1]["output"], call(OPT, LOOPS).stdout)
 
