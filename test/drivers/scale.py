@@ -23,7 +23,7 @@ def measure(commands):
 
 
 def ops(count):
-    pathlib.Path("m.mlir").write_text(generate.module(100, count // 100 // generate.OPS_A_LOOP))
+    pathlib.Path("m.mlir").write_text(generate.module(count // 100 // generate.OPS_A_LOOP, loops=100))
     return ["load m.mlir", "add canonicalize,cse,lower-affine,convert-scf-to-cf", "run", "stats", "diff 2"]
 
 
