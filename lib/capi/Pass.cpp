@@ -55,18 +55,14 @@ struct Hooks : PassInstrumentation {
   Hooks(MlirshPassHooks hooks, void *userData) : hooks(hooks), userData(userData) {}
 
   static bool isAdaptor(Pass *pass) { return pass->getName().ends_with("OpToOpPassAdaptor"); }
-  static MlirPass original(const Pass *pass) {
-    while (pass->getThreadingSibling())
-      pass = pass->getThreadingSibling();
-    return wrap(const_cast<Pass *>(pass));
-  }
+
   void runBeforePass(Pass *pass, Operation *op) override {
     if (!isAdaptor(pass))
-      hooks.before(original(pass), wrap(op), userData);
+      hooks.before(wrap(pass), wrap(op), userData);
   }
   void after(Pass *pass, Operation *op, bool failed) {
     if (!isAdaptor(pass))
-      hooks.after(original(pass), wrap(op), failed, userData);
+      hooks.after(wrap(pass), wrap(op), failed, userData);
   }
   void runAfterPass(Pass *pass, Operation *op) override { after(pass, op, false); }
   void runAfterPassFailed(Pass *pass, Operation *op) override { after(pass, op, true); }

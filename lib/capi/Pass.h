@@ -23,8 +23,8 @@ void mlirshPassManagerLoadDialects(MlirPassManager manager);
 /// Writes `Pass Manager with N passes:` and the passes to standard error.
 void mlirshPassManagerDump(MlirPassManager manager);
 
-/// Called around each pass on each op, one call at a time. Nesting adaptors are left out, and a
-/// pass cloned for a thread is given as its original.
+/// Called around each pass on each op, one call at a time. Nesting adaptors are left out. With
+/// threads, and inside a pass that runs others, the pass is a clone whose original may be gone.
 typedef struct {
   void (*before)(MlirPass pass, MlirOperation op, void *userData);
   void (*after)(MlirPass pass, MlirOperation op, bool failed, void *userData);

@@ -51,6 +51,17 @@ class Streams(Case):
             self.assertEqual(shell(f"set {name} on", "add cse", "run", flags=[LOOPS]).stdout,
                              opt(LOOPS, "builtin.module(cse)", f"--mlir-print-{flag}").stdout)
 
+    def test_passes_that_hold_pipelines_of_their_own(self):
+        pipelines = ["inline{op-pipelines=func.func(cse,canonicalize)}", "inline{default-pipeline=cse}",
+                     "composite-fixed-point-pass{pipeline=func.func(cse,sccp)}", "buffer-deallocation-pipeline"]
+        path = self.write("two.mlir", f"module @a {{{LOOPS.read_text()}}}\n{LOOPS.read_text()}")
+        for pipeline in pipelines:
+            expected = self.succeeds(opt(path, f"builtin.module({pipeline})"))
+            for setting in ("set threads 1", "set threads 3", "debug push pass-manager"):
+                with self.subTest(pipeline=pipeline, setting=setting):
+                    done = shell("set timeout 20", setting, f"add {pipeline}", "run", flags=[path])
+                    self.assertEqual(self.succeeds(done), expected)
+
     def test_external_resources_are_printed_back(self):
         path = self.write("r.mlir", 'module {}\n{-# external_resources: {a: {b: true}} #-}\n')
         self.assertEqual(shell("run", flags=[path]).stdout, call(OPT, path).stdout)
