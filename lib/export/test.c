@@ -51,8 +51,8 @@ static void append_pattern(GString *out, Captures *captures, int line) {
     done = span_end(listing->names[i].text);
   }
   append_literal(out, span_between(done, span_end(text)));
-  if (!strchr("{}:", span_end(text)[-1]))
-    g_string_append(out, "{{$}}");
+  if (!strchr("{}:", span_end(text)[-1])) // Some ops print a space at the end.
+    g_string_append(out, "{{ *$}}");
 }
 
 static void append_checks(GString *out, Span result, const char *prefix) {

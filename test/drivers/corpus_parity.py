@@ -5,12 +5,16 @@ Usage: corpus_parity.py CORPUS
 import concurrent.futures
 import os
 import pathlib
+import re
 import sys
+import tempfile
 
-from harness import cases, opt, records, shell
+from harness import FILECHECK, call, cases, opt, records, shell
 
 # A pass that is not deterministic gives mlir-opt itself more than one answer.
 ORACLE_TRIES = 20
+# `export test` is tried only up to this many bytes of IR, to keep FileCheck quick.
+FILECHECK_LIMIT = 100_000
 
 
 def answers(case):
@@ -27,6 +31,15 @@ def answers(case):
     yield "show", opt(case["path"], shown["result"]["pipeline"]).stdout
 
 
+def passes_its_own_test(case, ir):
+    if len(ir) > FILECHECK_LIMIT:
+        return True
+    with tempfile.TemporaryDirectory() as folder:
+        shell(f"load {case['path']}", f"add {case['pipeline']}", f"export test {folder}/t.mlir")
+        prefix = re.findall(r"--check-prefix=\w+", pathlib.Path(folder, "t.mlir").read_text().split("\n")[0])
+        return call(FILECHECK, f"{folder}/t.mlir", *prefix, stdin=ir).returncode == 0
+
+
 def mismatches(case):
     first = opt(case["path"], case["pipeline"])
     if first.returncode:
@@ -38,6 +51,8 @@ def mismatches(case):
                 right.add(opt(case["path"], case["pipeline"]).stdout)
         if answer not in right:
             wrong.append(f"{case['name']}: differs as {way}")
+    if len(right) == 1 and not passes_its_own_test(case, first.stdout):
+        wrong.append(f"{case['name']}: `export test` does not accept mlir-opt's IR")
     return wrong
 
 

@@ -1,6 +1,7 @@
 """Each form of export does what it says, and `edit` goes on from the edited IR."""
 import html.parser
 import os
+import pathlib
 import random
 import re
 import shutil
@@ -50,6 +51,12 @@ class Export(Case):
             self.succeeds(call("bash", "-o", "pipefail", "-c", line,
                                env={"PATH": f"{LLVM}/bin:/usr/bin:/bin"}))
             self.succeeds(shell("load t.mlir --run", "filecheck"))
+
+    def test_lit_test_of_ops_that_print_a_space_at_the_end(self):
+        self.succeeds(shell("lower", "export test t.mlir", "load t.mlir --run", "filecheck",
+                            flags=[self.write("m.mlir", "func.func @f(%m: memref<2xf32>) -> memref<2xf32> {"
+                                                        "return %m : memref<2xf32> }")]))
+        self.assertIn("llvm.insertvalue", pathlib.Path("t.mlir").read_text())
 
     def test_lit_test_takes_other_names_but_no_other_ir(self):
         test = self.write("t.mlir", self.export("test"))
