@@ -152,7 +152,13 @@ static bool prepare_arguments(const Module *module, const json_t *call, Invocati
     return fail(error, FAILURE_USAGE, "@%s takes %u argument%s, not %zu", op_symbol(function),
                 invocation->inputs->len, PLURAL(invocation->inputs->len),
                 json_array_size(literals));
+  for (guint i = 0; i < invocation->inputs->len; i++)
+    value_read_sizes(value_at(invocation->inputs, i),
+                     json_string_value(json_array_get(literals, i)));
+  if (!values_settle_sizes((Value *)invocation->inputs->data, invocation->inputs->len, error))
+    return false;
   invocation->slots = g_ptr_array_new();
+
   for (guint i = 0; i < invocation->inputs->len; i++) {
     Value *input = value_at(invocation->inputs, i);
     g_autoptr(GRand) random = g_rand_new_with_seed_array((guint32[]){module->settings->seed, i}, 2);

@@ -158,7 +158,7 @@ static bool is_empty(const Value *value) {
 }
 
 /// The sizes that a dense literal's brackets show, as far as they go.
-static void read_sizes(const Value *value, const char *literal) {
+static void read_brackets(const Value *value, const char *literal) {
   g_autofree int64_t *counts = g_new0(int64_t, value->rank + 2);
   int depth = 0;
   for (const char *at = literal; at && *at && *at != '>'; at++) {
@@ -245,13 +245,46 @@ static bool allocate(const Value *value, GError **error) {
   return true;
 }
 
-bool value_fill(Value *value, const char *literal, GRand *random, GError **error) {
+void value_read_sizes(Value *value, const char *literal) {
+  if (value->rank <= 0)
+    return;
+  const char *colon = literal ? strchr(literal, ':') : NULL;
+  MlirType stated = colon ? mlirTypeParseGet(mlirTypeGetContext(value->type),
+                                             span_of(colon + 1 + strspn(colon + 1, " ")))
+                          : value->type;
+  if (mlirTypeIsNull(stated) || !mlirTypeIsARankedTensor(stated) ||
+      mlirShapedTypeGetRank(stated) != value->rank)
+    stated = value->type;
   for (int i = 0; i < value->rank; i++)
-    sizes_of(value)[i] = mlirShapedTypeIsDynamicDim(value->type, i)
-                             ? DYNAMIC_SIZE
-                             : mlirShapedTypeGetDimSize(value->type, i);
-  if (value->rank > 0)
-    read_sizes(value, literal);
+    sizes_of(value)[i] = mlirShapedTypeGetDimSize(
+        mlirShapedTypeIsDynamicDim(value->type, i) ? stated : value->type, i);
+  read_brackets(value, literal);
+}
+
+bool values_settle_sizes(Value *values, guint count, GError **error) {
+  int64_t least = INT64_MAX, most = -1;
+  for (const Value *value = values; value < values + count; value++)
+    for (int i = 0; i < value->rank; i++)
+      if (mlirShapedTypeIsDynamicDim(value->type, i) && sizes_of(value)[i] >= 0) {
+        least = MIN(least, sizes_of(value)[i]);
+        most = MAX(most, sizes_of(value)[i]);
+      }
+  for (const Value *value = values; value < values + count; value++)
+    for (int i = 0; i < value->rank; i++) {
+      if (sizes_of(value)[i] >= 0)
+        continue;
+      if (least < most)
+        return fail(error, FAILURE_USAGE,
+                    "the literals show different dynamic sizes, so argument %d needs its own, as "
+                    "in dense<1> : tensor<2x3xi32>",
+                    (int)(value - values) + 1);
+      sizes_of(value)[i] = most < 0 ? DYNAMIC_SIZE : most;
+    }
+  return true;
+}
+
+bool value_fill(Value *value, const char *literal, GRand *random, GError **error) {
+
   MlirAttribute given = literal ? parse_literal(value, literal, error) : (MlirAttribute){NULL};
   if (*error || (value->rank >= 0 && !allocate(value, error)))
     return false;

@@ -23,7 +23,15 @@ int value_word_count(const Value *value);
 size_t value_size(const Value *value);
 size_t value_alignment(const Value *value);
 
-/// Fills it from an MLIR literal, or with random numbers if that is null.
+/// Takes the sizes from its type and from the literal, which may be null. Others are left negative.
+void value_read_sizes(Value *value, const char *literal);
+
+/// Gives the sizes that are still open the one that the literals show. A guess between two could
+/// make the program read out of bounds, so that is an error.
+bool values_settle_sizes(Value *values, guint count, GError **error);
+
+/// Once its sizes are settled, fills it from an MLIR literal, or with random numbers if that is
+/// null.
 bool value_fill(Value *value, const char *literal, GRand *random, GError **error);
 
 /// As an MLIR literal; a scalar as mlir-runner prints it.

@@ -30,6 +30,9 @@ func.func @spin(%go: i1) {
 ^done:
   return
 }
+func.func @second(%a: tensor<?xi32>, %b: tensor<?xi32>, %c: tensor<?xi32>) -> tensor<?xi32> {
+  return %b : tensor<?xi32>
+}
 func.func @wide(%v: vector<2xf32>) { return }
 """
 SUM = """
@@ -68,6 +71,12 @@ class Exec(Case):
             self.assertEqual(first["output"], second["output"])
             self.assertIn("tensor<4x2xbf16>", first["output"])
             self.assertEqual((wrong["error"]["kind"], vector["error"]["kind"]), ("usage", "unsupported"))
+
+    def test_a_dynamic_size_follows_the_other_literals(self):
+        flags = [self.write("k.mlir", KERNELS)]
+        for first in ("[1,2,3,4,5,6]", "dense<1> : tensor<6xi32>"):
+            self.assertIn("[7, 7, 7, 7, 7, 7]", self.succeeds(shell(f"exec @second {first} 7", flags=flags)))
+        self.fails(shell("exec @second [1,2] 7 [1,2,3]", flags=flags), "argument 2 needs its own")
 
     def test_a_crash_or_a_spin_costs_only_that_command(self):
         _, crash, _, spin, fine = records("exec @crash 8", "set timeout 0.3", "exec @spin true",
