@@ -242,6 +242,12 @@ static bool names_a_dialect(const PassEntry *entry, const json_t *ops) {
   return false;
 }
 
+/// A pass that is wanted a second time, and grows the IR, is being undone by another.
+static bool goes_round(const Descent *descent, const Trial *trial) {
+  return json_get_int(trial->census, "total") >= json_get_int(descent->census, "total") &&
+         g_ptr_array_find_with_equal_func(descent->choices, trial->pass, g_str_equal, NULL);
+}
+
 /// Tries the user's own passes and those named after the highest ops, or with `full` all the
 /// others.
 static bool try_catalog(Search *search, Descent *descent, bool full) {
@@ -262,8 +268,9 @@ static bool try_catalog(Search *search, Descent *descent, bool full) {
   const Trial *best = NULL;
   int most = 0;
   EACH (const Trial, trial, trials) {
-    int removed =
-        trial->census && is_new(descent, trial->census) ? removed_from(highest, trial->census) : 0;
+    int removed = trial->census && is_new(descent, trial->census) && !goes_round(descent, trial)
+                      ? removed_from(highest, trial->census)
+                      : 0;
     if (removed > most) {
       most = removed;
       best = trial;

@@ -268,3 +268,10 @@ bool mutation_apply(Module *module, Mutation mutation, guint first, guint end) {
     changed |= apply_to(targets->pdata[i], mutation);
   return changed;
 }
+
+bool mutation_has_entry_point(const Module *module, const char *name) {
+  EACH_CHILD_OP (op, op_first_block(module->op))
+    if (is_function(op) && g_strcmp0(op_symbol(op), name) == 0)
+      return !mlirBlockGetNumArguments(op_first_block(op));
+  return false;
+}

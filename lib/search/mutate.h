@@ -22,4 +22,7 @@ GPtrArray *mutation_targets(const Module *module, Mutation mutation);
 /// Makes it to the targets from `first` up to `end`. False if that changed nothing.
 bool mutation_apply(Module *module, Mutation mutation, guint first, guint end);
 
+/// Whether there is a function of that name with no arguments, which mlir-runner could call.
+bool mutation_has_entry_point(const Module *module, const char *name);
+
 #endif

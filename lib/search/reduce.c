@@ -120,8 +120,11 @@ static json_t *query_targets(Module *module, json_t *arguments, FILE *out G_GNUC
 
 /// Makes a mutation, prints the IR if it is valid, and runs the recipe on it.
 static json_t *query_mutant(Module *module, json_t *recipe, FILE *out, GError **error) {
+  const char *entry = json_get_string(recipe, "entry");
+  bool runnable = entry && mutation_has_entry_point(module, entry);
   if (!mutation_apply(module, json_get_int(recipe, "mutation"), json_get_int(recipe, "first"),
                       json_get_int(recipe, "end")) ||
+      (runnable && !mutation_has_entry_point(module, entry)) ||
       (host_config()->tool ? !tool_accept_changes(module, error)
                            : !mlirOperationVerify(module->op)))
     return *error ? NULL : json_object();
@@ -176,6 +179,8 @@ static bool try_chunks(Reducer *reducer, Mutation mutation, int size, int *end) 
     json_object_update_new(recipe, json_pack("{si si si sb}", "mutation", mutation, "first",
                                              MAX(*end - (i + 1) * size, 0), "end", *end - i * size,
                                              "one-thread", true));
+    if (is_miscompile(reducer))
+      json_object_set_new(recipe, "entry", json_text(reducer->function ?: "main"));
     json_array_append_new(recipes, recipe);
     questions[i] = (Question){plan, 0, query_mutant, recipe, reducer->time_limit};
   }

@@ -81,6 +81,10 @@ class Lower(Case):
         self.assertRegex(stuck["error"]["message"], r"this far: .*lower-affine.*\n.*remain: my.op \(1\)")
         self.assertEqual(shown["output"], "builtin.module()\n")
 
+    def test_two_passes_that_undo_each_other_are_given_up(self):
+        stuck = records("lower vector", flags=[LOOPS])[1]["error"]["message"]
+        self.assertIn(stuck.count("convert-scf-to-cf"), (1, 2))
+
 
 class Bisect(Case):
     def test_the_first_failing_step_even_if_later_ones_pass(self):
@@ -102,7 +106,9 @@ class Reduce(Case):
                                                     "undo", "print 0", flags=[path])
         self.assertTrue(reduced["ok"], reduced)
         self.assertEqual(restored["output"], call(OPT, path).stdout)
-        self.assertLessEqual(reduced["result"]["lines"], 15, printed["output"])
+        # A miscompiled @main keeps its constants, so that it can still be run.
+        most = 16 if reduced["result"]["failure"]["kind"] == "check" else 15
+        self.assertLessEqual(reduced["result"]["lines"], most, printed["output"])
         small = self.write("small.mlir", printed["output"])
         return small, reduced["result"]["pipeline"], reduced["result"]["failure"]
 
@@ -133,6 +139,11 @@ class Reduce(Case):
                 text = LOOPS.read_text() + (REPORTS / f"{name}.mlir").read_text()
                 limit = ["set timeout 0.5"] * (kind == "timeout")
                 self.assertEqual(self.reduce(text, pipeline, *limit)[2]["kind"], kind)
+
+    def test_a_miscompiled_main_gains_no_arguments(self):
+        done = shell("add scf-for-loop-range-folding", "reduce", "print 0",
+                     flags=[REPORTS / "range-folding-negative.mlir"])
+        self.assertIn("@main()", self.succeeds(done))
 
     def test_it_is_offered_and_needs_a_failure(self):
         self.fails(shell("apply affine-loop-unroll", flags=[REPORTS / "unroll-step-zero.mlir"]), "`reduce`")
