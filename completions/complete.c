@@ -78,7 +78,7 @@ static void offer_symbols(Candidates *candidates, Session *session) {
   const char *name = NULL;
   json_t *op = NULL;
   json_object_foreach (reply.value, name, op) {
-    g_autofree char *text = g_strconcat("@", name, NULL);
+    g_autofree char *text = g_strdup_printf(strchr(name, ' ') ? "@\"%s\"" : "@%s", name);
     candidates_offer(candidates, text, json_string_value(op), ' ');
   }
 }
@@ -183,7 +183,8 @@ static Candidates *complete_rest(const Context *context, const Param *param, con
     return complete_pipeline(context->line, start);
   const char *word = strrchr(start, ' ') ? strrchr(start, ' ') + 1 : start;
   Candidates *candidates = candidates_new(context->line, word);
-  offer_files(candidates, word);
+  if (param->kind != PARAM_OPTION)
+    offer_files(candidates, word);
   return candidates;
 }
 

@@ -100,7 +100,9 @@ static json_t *convert_step(const Plan *plan, const Param *param, const char *te
 
 static json_t *convert(const Shell *shell, const Param *param, const char *text, GError **error) {
   int number = 0;
-  if (text && param->words && g_strv_contains(param->words, text))
+  if (!text) // Only a step has a default.
+    return convert_step(shell->session.plan, param, NULL, error);
+  if (param->words && g_strv_contains(param->words, text))
     return json_string(text);
   switch (param->kind) {
   case PARAM_STEP:

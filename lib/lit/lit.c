@@ -54,8 +54,27 @@ static const char *find_directive(Span line, const char **keyword) {
   return first ? first + strlen(*keyword) : NULL;
 }
 
-static char *substitute(const char *command, json_t *definitions) {
-  GString *text = g_string_new(command);
+/// Takes the first branch of each `%if`.
+static char *without_conditions(const char *command) {
+  g_autoptr(GRegex) condition =
+      g_regex_new("%if [^%]*%\\{(.*?)%\\}(\\s*%else\\s*%\\{.*?%\\})?", G_REGEX_RAW, 0, NULL);
+  return g_regex_replace(condition, command, -1, 0, "\\1", 0, NULL) ?: g_strdup(command);
+}
+
+static char *with_folder(const char *command, const char *folder) {
+  GString *text = g_string_new(NULL);
+  for (const char *at = command; *at; at++) {
+    if (*at == '%' && (at[1] == 'p' || at[1] == 'S'))
+      g_string_append(text, folder);
+    else
+      g_string_append_c(text, *at);
+    at += *at == '%' && at[1] && strchr("%pS", at[1]);
+  }
+  return g_string_free(text, false);
+}
+
+static char *substitute(const char *command, json_t *definitions, const char *folder) {
+  g_autoptr(GString) text = g_string_new(command);
   guint changes = 1;
   for (int round = 0; changes && round < SUBSTITUTION_ROUNDS; round++) {
     changes = 0;
@@ -66,8 +85,8 @@ static char *substitute(const char *command, json_t *definitions) {
           text->len < RUN_LINE_LIMIT)
         changes += g_string_replace(text, name, json_string_value(value), 0);
   }
-  g_string_replace(text, "%%", "%", 0);
-  return g_string_free(text, false);
+  g_autofree char *chosen = strstr(text->str, "%if ") ? without_conditions(text->str) : NULL;
+  return with_folder(chosen ?: text->str, folder);
 }
 
 static void define(json_t *definitions, const char *text) {
@@ -79,7 +98,7 @@ static void define(json_t *definitions, const char *text) {
                                  json_stringn_nocheck(value.data, value.length));
 }
 
-GPtrArray *lit_run_lines(Span text) {
+GPtrArray *lit_run_lines(Span text, const char *folder) {
   GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(json_t) definitions = json_object();
   g_autoptr(GString) joined = g_string_new(NULL);
@@ -97,7 +116,7 @@ GPtrArray *lit_run_lines(Span text) {
     if (continues)
       continue;
     if (strcmp(keyword, "RUN:") == 0)
-      g_ptr_array_add(commands, g_strstrip(substitute(joined->str, definitions)));
+      g_ptr_array_add(commands, g_strstrip(substitute(joined->str, definitions, folder)));
     else
       define(definitions, joined->str);
     g_string_truncate(joined, 0);

@@ -11,7 +11,8 @@ int lit_part_count(Span text);
 /// numbers.
 GBytes *lit_part(Span text, const char *name, SourceChoice choice, GError **error);
 
-/// The RUN lines, with continuations joined and DEFINE and REDEFINE substitutions made.
-GPtrArray *lit_run_lines(Span text);
+/// The RUN lines, with continuations joined and DEFINE and REDEFINE substitutions made. `folder` is
+/// the test's own, for %p and %S.
+GPtrArray *lit_run_lines(Span text, const char *folder);
 
 #endif

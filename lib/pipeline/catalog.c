@@ -79,7 +79,10 @@ char *catalog_did_you_mean(const char *name) {
   const GPtrArray *all = catalog_all();
   EACH (const PassEntry, entry, all)
     g_ptr_array_add(names, entry->name);
-  return text_did_you_mean(name, names);
+  g_autofree char *hint = text_did_you_mean(name, names);
+  bool is_test = g_str_has_prefix(name, "test-") && !host_config()->tool;
+  return g_strconcat(
+      hint, is_test ? " (for MLIR's test passes, start with --opt mlir-opt-22)" : NULL, NULL);
 }
 
 const GPtrArray *catalog_options(const PassEntry *entry) {
@@ -161,6 +164,15 @@ GPtrArray *catalog_anchor_ops(const char *op) {
   GPtrArray *ops = g_ptr_array_new_with_free_func(g_free);
   mlirshContextForEachAnchor(context, text_collect, ops);
   return ops;
+}
+
+bool catalog_may_match_op(const char *glob) {
+  size_t dialect = strcspn(glob, "."), plain = strcspn(glob, "*?[");
+  if (plain < dialect)
+    return true;
+  MlirContext context = host_scratch_context();
+  return !mlirDialectIsNull(mlirContextGetOrLoadDialect(context, (Span){glob, dialect})) &&
+         (glob[plain] || mlirContextIsRegisteredOperation(context, span_of(glob)));
 }
 
 GPtrArray *catalog_dialects(void) {

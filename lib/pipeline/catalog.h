@@ -58,6 +58,9 @@ bool catalog_runs_on(const PassEntry *entry, const char *op);
 /// the shell has no such dialect.
 GPtrArray *catalog_anchor_ops(const char *op);
 
+/// False if the dialect or the op that a pattern spells out is not registered.
+bool catalog_may_match_op(const char *glob);
+
 GPtrArray *catalog_dialects(void);
 
 /// In a process that has loaded the plugins: writes what they added, as `mlir-opt --help` would.

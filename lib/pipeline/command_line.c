@@ -31,8 +31,20 @@ static const char *const tool_flags[] = {"allow-unregistered-dialect",
                                          NULL};
 static const char *const flag_prefixes[] = {"mlir-",           "remark",      "print-ir-",
                                             "pass-statistics", "pass-timing", NULL};
-static const char *const flags_with_values[] = {
-    "o", "irdl-file", "load-dialect-plugin", "load-pass-plugin", "debug-only", NULL};
+static const char *const flags_with_values[] = {"o",
+                                                "irdl-file",
+                                                "load-dialect-plugin",
+                                                "load-pass-plugin",
+                                                "debug-only",
+                                                "emit-bytecode-version",
+                                                "log-actions-to",
+                                                "mlir-elide-elementsattrs-if-larger",
+                                                "mlir-elide-resource-strings-if-larger",
+                                                "mlir-print-elementsattrs-with-hex-if-larger",
+                                                "mlir-print-ir-after",
+                                                "mlir-print-ir-before",
+                                                "mlir-print-ir-tree-dir",
+                                                NULL};
 
 typedef struct {
   const char *text;
@@ -60,7 +72,8 @@ static bool is_opt_tool(const char *word) {
 
 bool command_line_recognise(const char *text) {
   g_autofree char *first = g_strndup(text, strcspn(text, " \t\r\n"));
-  if (*first == '-' || g_strv_contains(STRINGS("//", "$", "RUN:", "not", "cat"), first))
+  if (first[strspn(first, "'\"")] == '-' ||
+      g_strv_contains(STRINGS("//", "$", "RUN:", "not", "cat"), first))
     return true;
   return !strpbrk(first, ",") && is_opt_tool(first) && !catalog_find(first);
 }
@@ -123,6 +136,14 @@ static bool read_flag(const Reader *reader, const char *const *words, guint *ind
   return true;
 }
 
+/// Of several *-opt in a pipe, only the last one's way of printing shows.
+static void forget_printing(GPtrArray *flags) {
+  for (guint i = flags->len; i-- > 0;)
+    if (g_str_has_prefix(flags->pdata[i], "--mlir-print-") &&
+        !g_str_has_prefix(flags->pdata[i], "--mlir-print-ir-"))
+      g_ptr_array_remove_index(flags, i);
+}
+
 static bool read_program(const Reader *reader, const char *command) {
   if (!span_trim(span_of(command)).length)
     return true;
@@ -139,6 +160,7 @@ static bool read_program(const Reader *reader, const char *command) {
     g_ptr_array_add(reader->line->others, g_strdupv((char **)words));
     return true;
   }
+  forget_printing(reader->line->flags);
   for (guint i = **words != '-'; words[i]; i++) {
     if (strcmp(words[i], "2>&1") == 0)
       reader->line->merges_errors = true;

@@ -52,7 +52,13 @@ static Span unquote(Span value) {
 static bool check_value(const Resolver *resolver, const PassOption *option, Span value,
                         size_t offset) {
   g_autofree char *text = span_copy(unquote(value));
+  if (*text && !g_ascii_isdigit(text[strspn(text, "-+ {\"'")]) &&
+      g_strv_contains(STRINGS("int", "uint", "long", "ulong"), option->type))
+    return fail_at(resolver->error, resolver->text, offset, value.length,
+                   "'%s' is not a value of option '%s', which takes a whole number", text,
+                   option->name);
   g_autoptr(GPtrArray) allowed = g_ptr_array_new_null_terminated(0, NULL, true);
+
   if (strcmp(option->type, "bool") == 0) {
     if (g_strv_contains(STRINGS("", "true", "false", "1", "0", "True", "False", "TRUE", "FALSE"),
                         text))
@@ -64,7 +70,7 @@ static bool check_value(const Resolver *resolver, const PassOption *option, Span
     json_t *help = NULL;
     json_object_foreach (option->values, name, help)
       g_ptr_array_add(allowed, (gpointer)name);
-    // MLIR itself judges numbers, strings and lists.
+    // MLIR itself judges ranges, strings and lists.
     if (!allowed->len || !*text || strchr(text, ',') || json_object_get(option->values, text))
       return true;
   }

@@ -43,16 +43,29 @@ static bool take_print(guint index, Reply *reply, const GError *failure, void *d
   return !failure;
 }
 
+/// What the second place in a log dumps, as it was at the first.
+static GBytes *earlier_dump(const Place places[2], GError **error) {
+  GBytes *text = log_state(places[0].plan->source, places[0].step, places[1].step);
+  if (!text)
+    fail(error, FAILURE_USAGE, "up to step %d the log does not show what step %d dumps",
+         places[0].step, places[1].step);
+  return text;
+}
+
+json_t *session_census_before(Session *session, const Place places[2], GError **error) {
+  if (places[0].plan != places[1].plan || !plan_is_log(places[0].plan))
+    return session_census(session, places[0].plan, places[0].step, error);
+  g_autoptr(GBytes) dump = earlier_dump(places, error);
+  return dump ? session_census_of_dump(session, dump, error) : NULL;
+}
+
 static bool print_both(Session *session, const Place places[2], json_t *style, GBytes *texts[2],
                        GError **error) {
   if (plan_is_log(places[0].plan) || plan_is_log(places[1].plan)) {
     texts[1] = session_print(session, places[1].plan, places[1].step, style, error);
     if (texts[1] && places[0].plan != places[1].plan)
       return (texts[0] = session_print(session, places[0].plan, places[0].step, style, error));
-    texts[0] = texts[1] ? log_state(places[0].plan->source, places[0].step, places[1].step) : NULL;
-    return texts[0] || (texts[1] && fail(error, FAILURE_USAGE,
-                                         "up to step %d the log does not show what step %d dumps",
-                                         places[0].step, places[1].step));
+    return texts[1] && (texts[0] = earlier_dump(places, error));
   }
   Question questions[2];
   for (int i = 0; i < 2; i++)

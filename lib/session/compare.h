@@ -18,6 +18,9 @@ bool place_parse(const Session *session, const char *text, Place *place, GError 
 /// "source", "step 2, cse" or "mark tiled".
 char *place_label(Place place);
 
+/// The census of the first place. In a log it covers only what the second one dumps.
+json_t *session_census_before(Session *session, const Place places[2], GError **error);
+
 typedef struct {
   GBytes *texts[2];
   Diff *diff;

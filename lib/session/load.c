@@ -61,13 +61,22 @@ json_t *session_parse(Session *session, const Plan *plan, GError **error) {
 }
 
 static bool choose_run_line(Source *source, Span file, GError **error) {
-  g_autoptr(GPtrArray) commands = lit_run_lines(file);
+  g_autofree char *folder = g_path_get_dirname(source->path ?: "");
+  g_autoptr(GPtrArray) commands = lit_run_lines(file, folder);
   int wanted = source->choice.run;
   if (wanted > (int)commands->len)
     return fail(error, FAILURE_USAGE, "%s has %u RUN line%s", source->name, commands->len,
                 PLURAL(commands->len));
-  if (commands->len)
-    source->run_line = g_strdup(commands->pdata[MAX(wanted, 1) - 1]);
+  if (!commands->len)
+    return true;
+  guint next = MAX(wanted, 1);
+  const char *chosen = commands->pdata[next - 1],
+             *following = next < commands->len ? commands->pdata[next] : "";
+  // The next line may be the one that checks what this one wrote to a file.
+  bool checked_later =
+      !strstr(chosen, "FileCheck") && strstr(following, "FileCheck") &&
+      (g_str_has_prefix(following, "FileCheck") || g_str_has_prefix(following, "cat %t"));
+  source->run_line = g_strconcat(chosen, checked_later ? " | " : NULL, following, NULL);
   return true;
 }
 
@@ -94,6 +103,26 @@ static Source *read_source(Session *session, const char *path, SourceChoice choi
   return g_steal_pointer(&source);
 }
 
+static bool is_honoured(const char *flag) {
+  g_autofree char *name = g_strndup(flag + 2, strcspn(flag + 2, "="));
+  for (const SettingInfo *info = setting_table; info->name; info++)
+    if (g_strcmp0(info->flag, name) == 0)
+      return true;
+  return g_strv_contains(
+      STRINGS("o", "split-input-file", "verify-diagnostics", "mlir-disable-threading"), name);
+}
+
+static void warn_of_ignored_flags(Session *session, const CommandLine *line) {
+  g_autoptr(GString) ignored = g_string_new(NULL);
+  EACH (const char, flag, line->flags)
+    if (g_str_has_prefix(flag, "--") && !is_honoured(flag))
+      g_string_append_printf(ignored, " %s", flag);
+  if (ignored->len)
+    session_warn(session, "these flags of the RUN line are ignored:%s", ignored->str);
+  if (!line->flags->len && !line->steps->len)
+    session_warn(session, "that RUN line does not run mlir-opt, so there are no steps");
+}
+
 static bool take_flags(Session *session, const CommandLine *line, GError **error) {
   for (const SettingInfo *info = setting_table; info->name; info++) {
     const char *value = info->flag ? command_line_flag(line, info->flag) : NULL;
@@ -110,6 +139,7 @@ static Plan *plan_from_run_line(Session *session, const Source *source, GError *
       !session_check_steps(session, MODULE_OP, line.steps, error) ||
       !take_flags(session, &line, error))
     return NULL;
+  warn_of_ignored_flags(session, &line);
   g_autoptr(Plan) plan = plan_new(source, MODULE_OP, line.steps);
   g_autoptr(GError) failure = NULL;
   if (session_parse(session, plan, &failure))

@@ -181,8 +181,11 @@ json_t *session_census(Session *session, const Plan *plan, int step, GError **er
   if (!plan_is_log(plan))
     return json_incref(engine_census(session->engine, plan, step, error));
   g_autoptr(GBytes) dump = print_dump(plan->source, step, NULL, error);
-  if (!dump)
-    return NULL;
+  return dump ? session_census_of_dump(session, dump, error) : NULL;
+}
+
+json_t *session_census_of_dump(Session *session, GBytes *dump, GError **error) {
+
   Span text = span_of_bytes(dump);
   g_autoptr(json_t) arguments = json_pack("{so}", "text", json_text_n(text.data, text.length));
   g_auto(Reply) reply = {0};

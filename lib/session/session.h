@@ -56,6 +56,7 @@ GBytes *session_print(Session *session, const Plan *plan, int step, json_t *styl
 
 /// The census at a step. Also for a log.
 json_t *session_census(Session *session, const Plan *plan, int step, GError **error);
+json_t *session_census_of_dump(Session *session, GBytes *dump, GError **error);
 
 /// Reads the plugins' or tool's passes anew if their files changed, and then forgets every result.
 bool session_refresh_host(Session *session, GError **error);

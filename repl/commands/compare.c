@@ -109,8 +109,7 @@ static bool stats(Shell *shell, json_t *arguments, GError **error) {
   if (!read_places(shell, arguments, places, error))
     return false;
   g_autoptr(json_t) before =
-      places[0].plan ? session_census(&shell->session, places[0].plan, places[0].step, error)
-                     : NULL;
+      places[0].plan ? session_census_before(&shell->session, places, error) : NULL;
   g_autoptr(json_t) after =
       *error ? NULL : session_census(&shell->session, places[1].plan, places[1].step, error);
   if (!after)

@@ -111,7 +111,7 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
   Span text = range ? span_lines(span_of_bytes(ir), first, last) : span_of_bytes(ir);
   if (!text.length)
     return fail(error, FAILURE_USAGE, "this IR has only %d lines",
-                span_count_lines(span_of_bytes(ir)));
+                span_count_lines(span_trim(span_of_bytes(ir))));
   output_ir(text);
   return true;
 }

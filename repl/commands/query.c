@@ -4,7 +4,9 @@
 #include "lib/analysis/blame.h"
 #include "lib/analysis/locate.h"
 #include "lib/ir/census.h"
+#include "lib/pipeline/catalog.h"
 #include "lib/session/lit_check.h"
+#include "lib/session/steps.h"
 #include "repl/op_view.h"
 
 char *op_glob(const char *pattern) {
@@ -72,6 +74,8 @@ static bool assert_count(Shell *shell, json_t *arguments, GError **error) {
   int count = count_matches(&shell->session, plan_length(shell->session.plan), glob, error);
   if (count < 0)
     return false;
+  if (!count && !session_accepts_any_dialect(&shell->session) && !catalog_may_match_op(glob))
+    return fail(error, FAILURE_USAGE, "no dialect has an op that matches %.80s", glob);
   output_result("count", json_integer(count));
   bool holds = count == wanted ? strcmp(relation, "!=") != 0 && relation[1]
                                : *relation == '!' || *relation == (count < wanted ? '<' : '>');

@@ -32,6 +32,27 @@ class Lit(Case):
         self.fails(shell(f"load {LIT}"), "--chunk", "4 parts")
         self.fails(shell(f"load {LIT} --chunk 5"), "only 4 parts")
 
+    def run_line(self, *lines, check="CHECK: func.func @f"):
+        os.makedirs("sub", exist_ok=True)
+        self.write("sub/t.mlir", "".join(f"// RUN: {line}\n" for line in lines)
+                   + f"// {check}\nfunc.func @f() {{ return }}\n")
+        return shell("load sub/t.mlir --run", "filecheck", "show")
+
+    def test_less_usual_run_lines(self):
+        for line in ("mlir-opt %s -cse -mlir-print-op-generic | mlir-opt | FileCheck %s",
+                     "mlir-opt %s -mlir-elide-elementsattrs-if-larger 2 -cse | FileCheck %s",
+                     "%if asserts %{ mlir-opt %s -cse | FileCheck %s %} %else %{ mlir-opt %s -sccp %}"):
+            done = self.run_line(line)
+            self.assertEqual((self.succeeds(done), done.stderr), ("builtin.module(cse)\n", ""))
+        self.succeeds(self.run_line("mlir-opt %s -o %t", "FileCheck %s --check-prefix=A < %t", check="A: @f"))
+        self.assertIn("print-value-users", self.run_line("mlir-opt %s -mlir-print-value-users | FileCheck %s").stderr)
+
+    def test_the_folder_of_the_test(self):
+        self.write("lib.mlir", "module {}")
+        done = self.run_line("mlir-opt %s -transform-preload-library=transform-library-paths=%p/../lib.mlir"
+                             " | FileCheck %s")
+        self.assertIn("=sub/../lib.mlir", self.succeeds(done))
+
     def test_windows_line_ends(self):
         path = self.write("t.mlir", b"\xef\xbb\xbf" + LIT.read_bytes().replace(b"\n", b"\r\n"))
         self.succeeds(shell(f"load {path}:15 --run", "filecheck", f"load {path}:33 --run",
@@ -80,6 +101,10 @@ class Logs(Case):
         self.assertEqual(scale["result"], {"removed": 3, "added": 1})
         self.assertEqual(whole["result"], {"removed": 0, "added": 0})
         self.assertIn("read-only", refused["error"]["message"])
+
+    def test_stats_compare_a_function_with_itself(self):
+        log = self.log("sccp,func.func(cse)", "--mlir-print-ir-after-all")
+        self.assertEqual(records(f"load --log {log}", "stats 1 3")[1]["result"]["difference"], {})
 
     def test_dumps_before_give_step_0_and_the_result_is_not_a_dump(self):
         log = self.log("cse", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")

@@ -47,7 +47,7 @@ static void fuzz_flags(Span text) {
 }
 
 static void fuzz_lit(Span text) {
-  g_autoptr(GPtrArray) commands = lit_run_lines(text);
+  g_autoptr(GPtrArray) commands = lit_run_lines(text, ".");
   EACH (const char, command, commands)
     fuzz_flags(span_of(command));
   g_autoptr(GBytes) last =
