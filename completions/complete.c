@@ -34,7 +34,8 @@ static void offer_files(Candidates *candidates, const char *typed) {
   g_autoptr(GDir) listing = g_dir_open(real_folder, 0, NULL);
   char quote = *candidates->word && strchr("\"'", *candidates->word) ? *candidates->word : '\0';
   for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
-    if (!g_str_has_prefix(name, typed + stem) || (*name == '.' && typed[stem] != '.'))
+    if (!g_str_has_prefix(name, typed + stem) ||
+        (*name == '.' && !g_str_has_prefix(typed + stem, ".")))
       continue;
     g_autofree char *path = g_build_filename(real_folder, name, NULL);
     bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);

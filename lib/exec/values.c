@@ -284,11 +284,10 @@ bool values_settle_sizes(Value *values, guint count, GError **error) {
 }
 
 bool value_fill(Value *value, const char *literal, GRand *random, GError **error) {
-
   MlirAttribute given = literal ? parse_literal(value, literal, error) : (MlirAttribute){NULL};
   if (*error || (value->rank >= 0 && !allocate(value, error)))
     return false;
-  g_autofree uint64_t *index = g_new0(uint64_t, MAX(value->rank, 1));
+  g_autofree uint64_t *index = g_new0(uint64_t, value->rank + 2);
   for (bool more = !is_empty(value); more; more = next_index(value, index) < value->rank) {
     void *at = value->rank < 0 ? (void *)value->words : element_at(value, index);
     if (!literal)
