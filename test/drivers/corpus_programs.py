@@ -33,9 +33,11 @@ def lowering_problems(path, entry=None, result="void", expected=None):
 def reference_pattern(case):
     """mlir-runner's output; a line that shows memory which was never written may be anything."""
     ir = opt(case["path"], case["pipeline"]).stdout
+    # glibc fills what it hands out, but not from its per-thread cache.
+    heaps = [f"glibc.malloc.tcache_count=0:glibc.malloc.perturb={fill}" for fill in (1, 2)]
     runs = [masked(run_lowered(ir, case["entry"], case["result"],
-                               env=dict(os.environ, MALLOC_PERTURB_=fill)).stdout).split("\n")
-            for fill in ("1", "2")]
+                               env=dict(os.environ, GLIBC_TUNABLES=heap)).stdout).split("\n")
+            for heap in heaps]
     return "\n".join(re.escape(a) if a == b else ".*" for a, b in zip(*runs))
 
 
