@@ -19,6 +19,7 @@ include(cmake/Link.cmake)
 set(MLIRSH_SHARED_PROGRAM libexec/mlirsh/mlirsh-shared)
 set(MLIRSH_PLACEHOLDERS libexec/mlirsh/placeholders)
 set(MLIRSH_GDB_PRINTERS share/mlirsh/gdb/mlir_printers.py)
+set(MLIRSH_SCHEDULE share/mlirsh/decompose.mlir)
 
 set(runtime_suffix .so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}${LLVM_VERSION_SUFFIX})
 
@@ -33,13 +34,12 @@ target_compile_definitions(mlirsh_options INTERFACE
   MLIRSH_PREFIX="${CMAKE_INSTALL_PREFIX}"
   MLIRSH_SHARED_PROGRAM="${MLIRSH_SHARED_PROGRAM}"
   MLIRSH_GDB_PRINTERS="${MLIRSH_GDB_PRINTERS}"
+  MLIRSH_SCHEDULE="${MLIRSH_SCHEDULE}"
   MLIRSH_RUNTIME_DIR="${LLVM_LIBRARY_DIR}"
   MLIRSH_RUNTIME_SUFFIX="${runtime_suffix}"
   MLIRSH_PLACEHOLDERS="${MLIRSH_PLACEHOLDERS}"
   MLIRSH_LLVM_ASSERTIONS=$<BOOL:${LLVM_ENABLE_ASSERTIONS}>
-  MLIRSH_APPLY_SYMBOL="${APPLY_SYMBOL}"
-  MLIRSH_FOLD_SYMBOL="${FOLD_SYMBOL}"
-  MLIRSH_FOLD_WITH_SYMBOL="${FOLD_WITH_SYMBOL}")
+  ${REPLACED_DEFINITIONS})
 target_compile_options(mlirsh_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
@@ -57,19 +57,19 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   lib/*.c lib/*.cpp completions/*.c repl/*.c)
-list(REMOVE_ITEM sources repl/main.c lib/capi/Rewrite.cpp)
+list(REMOVE_ITEM sources repl/main.c ${REPLACING_SOURCES})
 add_library(mlirsh_objects OBJECT ${sources})
 set_target_properties(mlirsh_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(mlirsh_objects PUBLIC mlirsh_options)
 
 # The program. Linking MLIR statically is what makes it start in milliseconds.
-add_executable(mlirsh repl/main.c lib/capi/Rewrite.cpp)
+add_executable(mlirsh repl/main.c ${REPLACING_SOURCES})
 target_compile_definitions(mlirsh PRIVATE MLIRSH_STATIC=1)
 target_link_libraries(mlirsh PRIVATE mlirsh_objects mlirsh_options)
 mlirsh_link_statically(mlirsh)
 
 # The shell as a library on libMLIR.so, for embedding; and the program that loads plugins.
-add_library(mlirsh_library STATIC lib/capi/Rewrite.cpp $<TARGET_OBJECTS:mlirsh_objects>)
+add_library(mlirsh_library STATIC ${REPLACING_SOURCES} $<TARGET_OBJECTS:mlirsh_objects>)
 set_target_properties(mlirsh_library PROPERTIES
   OUTPUT_NAME mlirsh EXPORT_NAME mlirsh POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(mlirsh_library PRIVATE MLIRSH_STATIC=0)

@@ -1,11 +1,15 @@
 # The two ways of linking against MLIR.
 
-# The functions that lib/capi/Rewrite.cpp replaces: PatternApplicator::matchAndRewrite, and both
-# overloads of Operation::fold.
+# The functions of MLIR that lib/capi replaces (see Replace.h), and the files that do so.
 set(APPLY_SYMBOL _ZN4mlir17PatternApplicator15matchAndRewriteEPNS_9OperationERNS_15PatternRewriterEN4llvm12function_refIFbRKNS_7PatternEEEENS6_IFvS9_EEENS6_IFNS5_13LogicalResultES9_EEE)
 set(FOLD_SYMBOL _ZN4mlir9Operation4foldERN4llvm15SmallVectorImplINS_12OpFoldResultEEE)
 set(FOLD_WITH_SYMBOL _ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_12OpFoldResultEEE)
-set(REPLACED_SYMBOLS ${APPLY_SYMBOL} ${FOLD_SYMBOL} ${FOLD_WITH_SYMBOL})
+set(EXCLUSIVE_SYMBOL _ZN4mlir13bufferization13AnalysisState30insideMutuallyExclusiveRegionsEPNS_9OperationES3_)
+foreach(name APPLY FOLD FOLD_WITH EXCLUSIVE)
+  list(APPEND REPLACED_SYMBOLS ${${name}_SYMBOL})
+  list(APPEND REPLACED_DEFINITIONS MLIRSH_${name}_SYMBOL="${${name}_SYMBOL}")
+endforeach()
+set(REPLACING_SOURCES lib/capi/Rewrite.cpp lib/capi/Shortcuts.cpp)
 
 # Archives are named by file, since their targets would drag in libMLIR.so and libLLVM.so.
 function(mlirsh_archives result pattern)

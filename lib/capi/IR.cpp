@@ -97,8 +97,55 @@ bool mlirshOperationMightBeTerminator(MlirOperation op) {
   return unwrap(op)->mightHaveTrait<OpTrait::IsTerminator>();
 }
 
-size_t mlirshOperationHashAttributes(MlirOperation op) {
-  Operation *operation = unwrap(op);
-  return llvm::hash_combine(operation->getName(), operation->getRawDictionaryAttrs(),
-                            operation->hashProperties());
+namespace {
+struct Fingerprint {
+  void mix(uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    hash ^= hash >> 29;
+  }
+  void mix(const void *uniqued) { mix(reinterpret_cast<uintptr_t>(uniqued)); }
+
+  /// A number, unlike an address, stays the same when a pass rebuilds a value or a block.
+  void mixNumber(const void *thing) {
+    mix(numbers.try_emplace(thing, numbers.size()).first->second);
+  }
+
+  void define(Value value) {
+    mixNumber(value.getImpl());
+    mix(value.getType().getAsOpaquePointer());
+  }
+
+  void visit(Operation &op) {
+    mix(op.getName().getAsOpaquePointer());
+    mix(op.getRawDictionaryAttrs().getAsOpaquePointer());
+    mix(op.getPropertiesStorageSize() ? size_t(op.hashProperties()) : 0);
+    for (Value operand : op.getOperands())
+      mixNumber(operand.getImpl());
+    for (Value result : op.getResults())
+      define(result);
+    for (BlockOperand &successor : op.getBlockOperands())
+      mixNumber(successor.get());
+    for (Region &region : op.getRegions()) {
+      mix('{');
+      for (Block &block : region) {
+        mixNumber(&block);
+        for (Value argument : block.getArguments())
+          define(argument);
+        for (Operation &child : block)
+          visit(child);
+      }
+      mix('}');
+    }
+  }
+
+  DenseMap<const void *, unsigned> numbers;
+  uint64_t hash = 0;
+};
+} // namespace
+
+uint64_t mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint) {
+  Fingerprint fingerprint;
+  fingerprint.numbers.reserve(sizeHint);
+  fingerprint.visit(*unwrap(op));
+  return fingerprint.hash;
 }

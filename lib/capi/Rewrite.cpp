@@ -1,10 +1,11 @@
 #include "lib/capi/Rewrite.h"
 
-#include <dlfcn.h>
 #include <mlir/CAPI/IR.h>
 #include <mlir/CAPI/Support.h>
 #include <mlir/Rewrite/PatternApplicator.h>
 #include <mlir/Transforms/DialectConversion.h>
+
+#include "lib/capi/Replace.h"
 
 using namespace mlir;
 using CanApply = function_ref<bool(const Pattern &)>;
@@ -12,21 +13,11 @@ using OnFailure = function_ref<void(const Pattern &)>;
 using OnSuccess = function_ref<LogicalResult(const Pattern &)>;
 using FoldResults = SmallVectorImpl<OpFoldResult>;
 
-// Three of MLIR's functions are replaced: with the linker's --wrap in the static program, and by
-// symbol interposition against libMLIR.so. The build passes in their mangled names.
-#if MLIRSH_STATIC
-#define REPLACE(name, symbol, ...)                                                                 \
-  LogicalResult name(__VA_ARGS__) asm("__wrap_" symbol);                                           \
-  LogicalResult name##Real(__VA_ARGS__) asm("__real_" symbol)
-#else
-#define REPLACE(name, symbol, ...)                                                                 \
-  [[gnu::visibility("default")]] LogicalResult name(__VA_ARGS__) asm(symbol);                      \
-  static const auto name##Real = reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, symbol))
-#endif
-REPLACE(applyPatterns, MLIRSH_APPLY_SYMBOL, PatternApplicator *, Operation *, PatternRewriter &,
-        CanApply, OnFailure, OnSuccess);
-REPLACE(foldWith, MLIRSH_FOLD_WITH_SYMBOL, Operation *, ArrayRef<Attribute>, FoldResults &);
-REPLACE(fold, MLIRSH_FOLD_SYMBOL, Operation *, FoldResults &);
+REPLACE(LogicalResult, applyPatterns, MLIRSH_APPLY_SYMBOL, PatternApplicator *, Operation *,
+        PatternRewriter &, CanApply, OnFailure, OnSuccess);
+REPLACE(LogicalResult, foldWith, MLIRSH_FOLD_WITH_SYMBOL, Operation *, ArrayRef<Attribute>,
+        FoldResults &);
+REPLACE(LogicalResult, fold, MLIRSH_FOLD_SYMBOL, Operation *, FoldResults &);
 
 static const MlirshRewriteHooks *hooks;
 static void *hookData;

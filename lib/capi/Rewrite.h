@@ -24,7 +24,7 @@ typedef struct {
 /// Reports every rewrite in this process from now on; null turns that off.
 void mlirshSetRewriteHooks(const MlirshRewriteHooks *hooks, void *userData);
 
-/// Whether MLIR is linked into the program. This file alone is compiled for each kind of link.
+/// Whether MLIR is linked into the program.
 bool mlirshIsLinkedStatically(void);
 
 #ifdef __cplusplus

@@ -10,37 +10,25 @@
 
 enum { NEST_DEPTH_LIMIT = 8 };
 
+/// The ops of one name.
 typedef struct {
-  GHashTable *counts;  // By the address of the op's name.
-  GHashTable *numbers; // Values and blocks, numbered when first met.
+  int count;
+  bool is_function;
+  bool is_scalar_math;
+} Tally;
+
+typedef struct {
+  GHashTable *tallies; // By the address of the name.
   GHashTable *types;
   MlirType last_type;
   json_t *nests;
-  uint64_t hash;
   int total;
   int functions;
   int elementwise;
 } Census;
 
-static void mix(Census *census, uint64_t value) {
-  census->hash = (census->hash ^ value) * 0x9e3779b97f4a7c15;
-  census->hash ^= census->hash >> 29;
-}
-
-/// A number, unlike an address, stays the same when a pass rebuilds the same IR.
-static void mix_identity(Census *census, const void *thing) {
-  gpointer number = g_hash_table_lookup(census->numbers, thing);
-  if (!number) {
-    number = GUINT_TO_POINTER(g_hash_table_size(census->numbers) + 1);
-    g_hash_table_insert(census->numbers, (gpointer)thing, number);
-  }
-  mix(census, GPOINTER_TO_UINT(number));
-}
-
-static void mix_definition(Census *census, MlirValue value) {
+static void note_value(Census *census, MlirValue value) {
   MlirType type = mlirValueGetType(value);
-  mix_identity(census, value.ptr);
-  mix(census, (uintptr_t)type.ptr);
   if (type.ptr != census->last_type.ptr)
     g_hash_table_add(census->types, (gpointer)type.ptr);
   census->last_type = type;
@@ -59,50 +47,30 @@ static void note_signature(const Census *census, MlirOperation function) {
     g_hash_table_add(census->types, (gpointer)mlirFunctionTypeGetResult(type, i).ptr);
 }
 
-static bool is_elementwise_on_tensors(MlirOperation op) {
-  const char *name = op_name(op);
-  return (g_str_has_prefix(name, "arith.") || g_str_has_prefix(name, "math.")) &&
-         mlirOperationGetNumOperands(op) &&
-         mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(op, 0)));
-}
-
-static void visit(Census *census, MlirOperation op, const char *path, int depth);
-
-static void visit_regions(Census *census, MlirOperation op, const char *path, int depth) {
-  for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++) {
-    mix(census, '{');
-    for (MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, i));
-         !mlirBlockIsNull(block); block = mlirBlockGetNextInRegion(block)) {
-      mix_identity(census, block.ptr);
-      for (intptr_t k = 0; k < mlirBlockGetNumArguments(block); k++)
-        mix_definition(census, mlirBlockGetArgument(block, k));
-      EACH_CHILD_OP (child, block)
-        visit(census, child, path, depth + 1);
-    }
-    mix(census, '}');
-  }
+static Tally *tally_of(const Census *census, const char *name) {
+  Tally *tally = g_hash_table_lookup(census->tallies, name);
+  if (tally)
+    return tally;
+  tally = g_new(Tally, 1);
+  *tally = (Tally){0, g_str_has_suffix(name, ".func"),
+                   g_str_has_prefix(name, "arith.") || g_str_has_prefix(name, "math.")};
+  g_hash_table_insert(census->tallies, (gpointer)name, tally);
+  return tally;
 }
 
 /// `path` is the nesting that reaches the op's parent, or null if none does.
 static void visit(Census *census, MlirOperation op, const char *path, int depth) {
-  int *count = g_hash_table_lookup(census->counts, op_name(op));
-  if (!count)
-    g_hash_table_insert(census->counts, (gpointer)op_name(op), count = g_new0(int, 1));
-  ++*count;
+  Tally *tally = tally_of(census, op_name(op));
+  tally->count++;
   census->total++;
-  mix(census, mlirshOperationHashAttributes(op));
-  for (intptr_t i = 0, n = mlirOperationGetNumOperands(op); i < n; i++)
-    mix_identity(census, mlirOperationGetOperand(op, i).ptr);
-  if (mlirOperationGetNumRegions(op) && !mlirOperationGetNumResults(op) &&
-      g_str_has_suffix(op_name(op), ".func"))
-    note_signature(census, op);
   for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; i++)
-    mix_definition(census, mlirOperationGetResult(op, i));
-  for (intptr_t i = 0, n = mlirOperationGetNumSuccessors(op); i < n; i++)
-    mix_identity(census, mlirOperationGetSuccessor(op, i).ptr);
-  census->elementwise += is_elementwise_on_tensors(op);
+    note_value(census, mlirOperationGetResult(op, i));
+  census->elementwise += tally->is_scalar_math && mlirOperationGetNumOperands(op) &&
+                         mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(op, 0)));
   if (!mlirOperationGetNumRegions(op))
     return;
+  if (tally->is_function)
+    note_signature(census, op);
 
   g_autofree char *own_path = NULL;
   if (depth == 0) {
@@ -112,7 +80,12 @@ static void visit(Census *census, MlirOperation op, const char *path, int depth)
     json_count(census->nests, own_path, 1);
     census->functions += !mlirBlockIsNull(op_first_block(op));
   }
-  visit_regions(census, op, own_path, depth);
+  EACH_BLOCK (block, op) {
+    for (intptr_t i = 0, n = mlirBlockGetNumArguments(block); i < n; i++)
+      note_value(census, mlirBlockGetArgument(block, i));
+    EACH_CHILD_OP (child, block)
+      visit(census, child, own_path, depth + 1);
+  }
 }
 
 static bool is_strided(MlirType memref) {
@@ -136,25 +109,25 @@ static void note_type(gpointer handle, gpointer unused G_GNUC_UNUSED, gpointer k
     json_count(kinds, ":quant", 1);
 }
 
-static void note_count(gpointer name, gpointer count, gpointer ops) {
+static void note_count(gpointer name, gpointer tally, gpointer ops) {
   g_autofree char *valid = g_utf8_make_valid(name, -1);
-  json_count(ops, valid, *(int *)count);
+  json_count(ops, valid, ((const Tally *)tally)->count);
 }
 
 json_t *census_take(Module *module) {
-  g_autoptr(GHashTable) counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
-  Census census = {.counts = counts, .numbers = numbers, .types = types, .nests = json_object()};
+  Census census = {.tallies = tallies, .types = types, .nests = json_object()};
   visit(&census, module->op, NULL, 0);
 
   json_t *ops = json_object(), *kinds = json_object();
-  g_hash_table_foreach(counts, note_count, ops);
+  g_hash_table_foreach(tallies, note_count, ops);
   g_hash_table_foreach(types, note_type, kinds);
   if (census.elementwise)
     json_count(kinds, ":elementwise", census.elementwise);
-  bool changed = census.hash != module->fingerprint;
-  module->fingerprint = census.hash;
+  uint64_t fingerprint = mlirshOperationFingerprint(module->op, census.total);
+  bool changed = fingerprint != module->fingerprint;
+  module->fingerprint = fingerprint;
   module->size = census.total;
   module->functions = census.functions;
   return json_pack("{si so so so sb}", "total", census.total, "ops", ops, "nests", census.nests,

@@ -8,9 +8,8 @@
 ///   "total"    the number of ops, the root included
 ///   "ops"      the number of each op, by name
 ///   "nests"    the paths below the root that a pipeline can nest on, as "gpu.module/gpu.func"
-///   "features" counts of what steers a lowering, each named with a colon first: the types
-///   ":tensor",
-///              ":sparse", ":quant" and ":layout" (not strided), and ":elementwise" ops on tensors
+///   "features" counts of what steers a lowering: the types ":tensor", ":sparse", ":quant" and
+///              ":layout" (not strided), and ":elementwise" ops on tensors
 ///   "changed"  whether anything but locations differs from the last census
 json_t *census_take(Module *module);
 

@@ -10,8 +10,8 @@
 #include "lib/model/host.h"
 #include "lib/search/rules.h"
 #include "lib/search/trial.h"
-
 #include "lib/support/json.h"
+#include "lib/support/program.h"
 
 enum { DESCENT_LIMIT = 80, FULL_SEARCH_LIMIT = 3 };
 
@@ -63,6 +63,10 @@ static void move_to(const Search *search, Descent *descent, const Plan *plan, js
   g_hash_table_add(descent->seen, census_key(census));
 }
 
+static bool has_chosen(const Descent *descent, const char *choice) {
+  return g_ptr_array_find_with_equal_func(descent->choices, choice, g_str_equal, NULL);
+}
+
 static bool is_new(const Descent *descent, const json_t *census) {
   g_autofree char *key = census_key(census);
   return !g_hash_table_contains(descent->seen, key);
@@ -101,8 +105,7 @@ static bool is_progress(const Descent *descent, const json_t *census, const char
     return removed_from(triggers, census) && is_new(descent, census);
   // A change that leaves the counts as they were, such as refining types, is worth making once.
   return json_get_bool(census, "changed") &&
-         (is_new(descent, census) ||
-          !g_ptr_array_find_with_equal_func(descent->choices, choice, g_str_equal, NULL));
+         (is_new(descent, census) || !has_chosen(descent, choice));
 }
 
 /// Runs the steps, and keeps them if they remove some of `triggers`, or with null change anything.
@@ -177,8 +180,25 @@ static bool may_choose(const Search *search, const char *choice) {
   return g_strcmp0(choice, search->banned) != 0 && !g_hash_table_contains(search->ruinous, choice);
 }
 
+static GPtrArray *steps_of_rule(Search *search, const Descent *descent, const Rule *rule) {
+  if (!rule->pipeline)
+    return erase_schedules(search, descent);
+  GPtrArray *steps = trial_place(descent->plan, rule->pipeline, descent->census);
+  if (steps && rule->flags & RULE_PRELOADS) {
+    g_autofree char *path = program_installed_file(MLIRSH_SCHEDULE);
+    g_autofree char *options = g_strdup_printf(strpbrk(path, " ,{}'") ? "%s=\"%s\"" : "%s=%s",
+                                               "transform-library-paths", path);
+    g_ptr_array_insert(steps, 0, step_new(NULL, "transform-preload-library", options, NULL));
+  }
+  return steps;
+}
+
 static bool follow_rule(Search *search, Descent *descent, const Rule *rule) {
-  const char *choice = rule->pipeline ?: "erasing the transform schedules";
+  // A descent that may not erase a schedule unread may still do so once it has applied it.
+  const char *choice = rule->pipeline
+                           ?: has_chosen(descent, "transform-interpreter")
+                              ? "erasing the applied schedules"
+                              : "erasing the transform schedules";
   if (!rule_serves(rule, search->options.target) || !may_choose(search, choice) ||
       (search->options.cautious && rule->flags & RULE_OPTIMISES))
     return false;
@@ -186,9 +206,7 @@ static bool follow_rule(Search *search, Descent *descent, const Rule *rule) {
   g_autofree char *key = g_strconcat(rule->when, choice, NULL);
   if (!json_object_size(triggers) || json_equal(triggers, json_object_get(descent->idle, key)))
     return false;
-  g_autoptr(GPtrArray) steps = rule->pipeline
-                                   ? trial_place(descent->plan, rule->pipeline, descent->census)
-                                   : erase_schedules(search, descent);
+  g_autoptr(GPtrArray) steps = steps_of_rule(search, descent, rule);
   if (!steps || !steps->len ||
       !advance(search, descent, steps, choice, rule->flags & RULE_PREPARES ? NULL : triggers)) {
     json_object_set(descent->idle, key, triggers);
@@ -245,7 +263,7 @@ static bool names_a_dialect(const PassEntry *entry, const json_t *ops) {
 /// A pass that is wanted a second time, and grows the IR, is being undone by another.
 static bool goes_round(const Descent *descent, const Trial *trial) {
   return json_get_int(trial->census, "total") >= json_get_int(descent->census, "total") &&
-         g_ptr_array_find_with_equal_func(descent->choices, trial->pass, g_str_equal, NULL);
+         has_chosen(descent, trial->pass);
 }
 
 /// Tries the user's own passes and those named after the highest ops, or with `full` all the

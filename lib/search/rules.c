@@ -7,6 +7,7 @@
 
 #define BUFFERIZE(options) "one-shot-bufferize{bufferize-function-boundaries" options "}"
 #define TENSORS ":tensor tensor.*"
+#define NO_PASS "linalg.pack linalg.unpack linalg.softmax linalg.winograd_* vector.scan"
 #define TRANSFERS "vector.transfer_* vector.print"
 #define SCALARS "arith.* cf.* complex.* func.* index.* math.* memref.* ub.* vector.*"
 #define CAST "builtin.unrealized_conversion_cast"
@@ -14,16 +15,19 @@
 #define SPIRV "spirv"
 
 const Rule lowering_rules[] = {
-    // These ops have no pass of their own, so a schedule that comes with them is the only way down.
-    {"linalg.pack linalg.unpack linalg.softmax linalg.winograd_*", "transform-interpreter"},
+    // Some ops have no pass of their own. A schedule that comes with them is the first choice.
+    {NO_PASS, "transform-interpreter"},
     {"transform.*", NULL},
+    {"transform.*", "transform-interpreter", NULL, RULE_PREPARES},
+    {NO_PASS, "transform-interpreter{entry-point=decompose}", NULL, RULE_PRELOADS},
 
     {"tosa.cond_if tosa.while_loop tosa.scatter", "tosa-to-scf"},
     {"tosa.variable*", "tosa-to-mlprogram"},
     {"tosa.transpose_conv2d", "tosa-optional-decompositions"},
-    {"tosa.*conv* tosa.matmul tosa.*pool2d tosa.transpose", "tosa-to-linalg-named"},
-    {"tosa.*", "tosa-to-linalg"},
-    {"tosa.concat tosa.pad tosa.reshape tosa.slice", "tosa-to-tensor"},
+    {"tosa.*conv* tosa.matmul tosa.*pool2d tosa.transpose", "tosa-to-linalg-named", NULL,
+     RULE_NEEDED},
+    {"tosa.*", "tosa-to-linalg", NULL, RULE_NEEDED},
+    {"tosa.concat tosa.pad tosa.reshape tosa.slice", "tosa-to-tensor", NULL, RULE_NEEDED},
     {"tosa.const tosa.apply_scale", "tosa-to-arith{include-apply-rescale}"},
     {"tosa.const_shape", "cse"},
     {"tosa.*", "tosa-infer-shapes", NULL, RULE_PREPARES},
@@ -31,16 +35,23 @@ const Rule lowering_rules[] = {
     {"tosa.*", "tosa-optional-decompositions"},
 
     {"quant.*cast", "lower-quant-ops"},
-    {":quant", "strip-func-quant-types"},
+    {":quant", "strip-func-quant-types", NULL, RULE_PREPARES},
     {"quant.scast", "canonicalize", NULL, RULE_OPTIMISES},
     {"shape.num_elements", "shape-to-shape-lowering"},
     {"shape.cstr_*", "convert-shape-constraints"},
     {"shape.*", "convert-shape-to-std"},
 
-    {":elementwise", "convert-elementwise-to-linalg"},
+    // Bufferization can lose the result of an op that it does not know, with no error. The
+    // sparsifier goes all the way down, but lacks the last three of these passes.
+    {":elementwise", "convert-elementwise-to-linalg", NULL, RULE_NEEDED},
+    {"vector.mask", "lower-vector-mask"},
+    {"vector.multi_reduction", "lower-vector-multi-reduction"},
+    {"math.ipowi", "convert-math-to-funcs"},
+
     {":sparse sparse_tensor.*", "sparsifier", LLVM},
     {":sparse sparse_tensor.*", "sparsifier{enable-runtime-library=false}", LLVM},
     {":sparse sparse_tensor.*", "linalg-generalize-named-ops,sparsification-and-bufferization"},
+    {"sparse_tensor.storage_specifier.*", "sparse-storage-specifier-to-llvm", LLVM},
 
     {TENSORS, BUFFERIZE("")},
     {TENSORS, BUFFERIZE(" allow-return-allocs-from-loops")},
@@ -65,11 +76,9 @@ const Rule lowering_rules[] = {
      "async-to-async-runtime,async-runtime-ref-counting", NULL, RULE_NEEDED},
     {"async.*", "convert-async-to-llvm", LLVM},
 
-    {"vector.mask", "lower-vector-mask"},
-    {"vector.multi_reduction", "lower-vector-multi-reduction"},
     {TRANSFERS, "convert-vector-to-scf", NULL, RULE_PREPARES},
     {"complex.*", "convert-complex-to-standard"},
-    {"math.ipowi", "convert-math-to-funcs"},
+
     {"math.erf math.erfc math.cbrt math.acosh math.asinh math.atanh", "convert-math-to-libm", LLVM},
     {"math.clampf", "math-expand-ops{ops=clampf}"},
     {"arith.scaling_*", "arith-expand{include-f8e8m0 include-f4e2m1}"},

@@ -8,6 +8,7 @@ enum {
   RULE_PREPARES = 1 << 0,  ///< It removes none of its ops, so any change counts as progress.
   RULE_OPTIMISES = 1 << 1, ///< It has miscompiled programs before, so `check` does without it.
   RULE_NEEDED = 1 << 2,    ///< The IR would lower without it, but not run right.
+  RULE_PRELOADS = 1 << 3,  ///< It needs the schedule in decompose.mlir.
 };
 
 typedef struct {

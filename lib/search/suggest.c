@@ -105,7 +105,8 @@ static GPtrArray *trials_for(const Plan *plan, const json_t *census, json_t *cou
   for (const Rule *rule = lowering_rules; rule->when; rule++) {
     g_autoptr(json_t) triggers = rule_triggers(rule, counts);
     if (json_object_size(triggers) && rule_serves(rule, "llvm") && rule->pipeline &&
-        !strpbrk(rule->pipeline, " ,") && g_hash_table_add(added, (gpointer)rule->pipeline))
+        !(rule->flags & RULE_PRELOADS) && !strpbrk(rule->pipeline, " ,") &&
+        g_hash_table_add(added, (gpointer)rule->pipeline))
       trials_add(trials, plan, rule->pipeline, census);
   }
   const GPtrArray *all = catalog_all();
