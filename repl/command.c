@@ -93,7 +93,7 @@ static json_t *convert_step(const Plan *plan, const Param *param, const char *te
   if (last < first)
     fail(error, FAILURE_USAGE, "the pipeline has no steps");
   else
-    fail(error, FAILURE_USAGE, "there is no step '%.40s'; %s goes from %d to %d here", text,
+    fail(error, FAILURE_USAGE, "there is no step '%.40s'; %.1s goes from %d to %d here", text,
          param->label, first, last);
   return NULL;
 }

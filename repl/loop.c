@@ -8,6 +8,7 @@ typedef struct {
   GString *typed;   // Every line, for the history.
   GString *command; // With continuations joined.
   GString *body;    // The here-document, or null.
+  size_t words;     // How much of the command comes before its <<END.
   int line;
   int open_brackets;
   int open_braces;
@@ -70,7 +71,7 @@ static bool read_body(Reader *reader, Entry *entry, GError **error) {
   g_autofree char *end = g_strstrip(g_strdelimit(g_strdup(arrows + 2), "'\"", ' '));
   if (!*end)
     return fail(error, FAILURE_USAGE, "<< needs the word that ends the text, as in <<END");
-  g_string_truncate(entry->command, arrows - entry->command->str);
+  entry->words = arrows - entry->command->str;
   entry->body = g_string_new(NULL);
   g_autoptr(GString) line = g_string_new(NULL);
   while (read_line(reader, entry, line, FILE_SIZE_LIMIT - MIN(entry->body->len, FILE_SIZE_LIMIT),
@@ -137,8 +138,10 @@ LoopStatus loop_run(Shell *shell, Reader *reader) {
     output_set_interactive(at_prompt);
     output_begin_command();
     shell->at_last_command = reader->is_last && reader_is_exhausted(reader);
+    g_autofree char *words =
+        g_strndup(entry.command->str, entry.body ? entry.words : entry.command->len);
     if (got)
-      command_run_line(shell, entry.command->str, entry.body ? entry.body->str : NULL, &failure);
+      command_run_line(shell, words, entry.body ? entry.body->str : NULL, &failure);
     g_autofree char *where = at_prompt ? NULL : g_strdup_printf("%s:%d", reader->name, entry.line);
     // Past the depth limit, only the innermost and the outermost script say so.
     bool silent = shell->too_deep && shell->depth > 0 && shell->depth < SOURCE_DEPTH_LIMIT;

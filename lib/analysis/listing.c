@@ -57,6 +57,9 @@ static Hash hash_alias(const Builder *builder, Alias *alias, int depth) {
     alias->hashed = true;
     Hash hash = {0, 1};
     Span rest = alias->body;
+    if (span_starts_with(rest, "loc(")) // A location's alias is used inside another loc(...).
+      rest = span_between(rest.data + strlen("loc("),
+                          MAX(span_end(rest) - 1, rest.data + strlen("loc(")));
     for (IrToken token; ir_next_token(&rest, &token);)
       hash_token(builder, &hash, token, depth + 1);
     alias->hash = hash;

@@ -29,7 +29,7 @@ bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringR
   request.MatchFullLines = config->matchFullLines;
   request.NoCanonicalizeWhiteSpace = config->strictWhitespace;
   request.IgnoreCase = config->ignoreCase;
-  request.EnableVarScope = true; // As MLIR's lit configuration sets it.
+  request.EnableVarScope = config->enableVarScope;
   request.AllowUnusedPrefixes = true;
   llvm::FileCheck checker(request);
   llvm::SourceMgr sources;
@@ -46,14 +46,19 @@ bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringR
          checker.checkInput(sources, add(unwrap(input), "<output>", inputStorage));
 }
 
-bool mlirshVerifyDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,
-                             bool onlyExpected, void (*action)(void *), void *userData) {
+bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,
+                             MlirshDiagnosticsMode mode, void (*action)(void *), void *userData) {
   using Level = SourceMgrDiagnosticVerifierHandler::Level;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(text), unwrap(name)), {});
+  if (mode == MlirshPrintDiagnostics) {
+    SourceMgrDiagnosticHandler printer(sources, unwrap(context));
+    action(userData);
+    return true;
+  }
   unwrap(context)->printOpOnDiagnostic(false);
-  SourceMgrDiagnosticVerifierHandler handler(sources, unwrap(context),
-                                             onlyExpected ? Level::OnlyExpected : Level::All);
+  SourceMgrDiagnosticVerifierHandler handler(
+      sources, unwrap(context), mode == MlirshVerifyDiagnostics ? Level::All : Level::OnlyExpected);
   action(userData);
   return succeeded(handler.verify());
 }

@@ -17,16 +17,24 @@ typedef struct {
   bool matchFullLines;
   bool strictWhitespace;
   bool ignoreCase;
+  bool enableVarScope;
 } MlirshFileCheckConfig;
 
 /// Runs LLVM's FileCheck, which explains a mismatch on standard error.
 bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringRef input,
                      const MlirshFileCheckConfig *config);
 
-/// Calls `action`, and checks the diagnostics that it causes against the `expected-*` comments in
-/// `text`, as -verify-diagnostics does. Differences go to standard error.
-bool mlirshVerifyDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,
-                             bool onlyExpected, void (*action)(void *), void *userData);
+typedef enum {
+  MlirshPrintDiagnostics,
+  MlirshVerifyDiagnostics,
+  MlirshVerifyExpectedDiagnostics
+} MlirshDiagnosticsMode;
+
+/// Calls `action`, and does with its diagnostics what mlir-opt would: prints them with their lines
+/// of `text`, or as -verify-diagnostics checks them against its `expected-*` comments. Both write
+/// to standard error. False if the check fails.
+bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,
+                             MlirshDiagnosticsMode mode, void (*action)(void *), void *userData);
 
 /// Like mlirExecutionEngineCreate, but it gives its errors and leaves no perf map in the home
 /// folder. `libraries` ends with a null.

@@ -57,6 +57,17 @@ static json_t *describe(MlirDiagnostic diagnostic) {
       message->str, mlirDiagnosticGetLocation(diagnostic));
 }
 
+static char *record_line(const json_t *record) {
+  g_autofree char *json = json_to_line(record);
+  return g_strdup_printf("%c%s\n", DIAGNOSTIC_MARK, json);
+}
+
+static char *plain_line(const json_t *record) {
+  return g_strdup_printf("%s:%d:%d: %s: %s\n", json_get_string(record, "file") ?: "<unknown>",
+                         json_get_int(record, "line"), json_get_int(record, "column"),
+                         json_get_string(record, "severity"), json_get_string(record, "message"));
+}
+
 static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *data) {
   const Module *module = data;
   g_autoptr(json_t) record = describe(diagnostic);
@@ -77,15 +88,11 @@ static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *data) {
     if (error_listener && !diverted)
       error_listener(json_get_string(record, "message"), listener_data);
   }
-  g_autofree char *json = json_to_line(record);
-  g_autofree char *line = g_strdup_printf("%c%s\n", DIAGNOSTIC_MARK, json);
-  g_autoptr(GString) text = g_string_new(plain ? "" : line);
-  if (plain)
-    diagnostics_append_plain(text, span_of(line));
+  g_autofree char *line = plain ? plain_line(record) : record_line(record);
   if (diverted)
-    g_string_append(diverted, text->str);
+    g_string_append(diverted, line);
   else
-    fputs(text->str, stderr);
+    fputs(line, stderr);
   return mlirLogicalResultSuccess();
 }
 
@@ -106,19 +113,6 @@ bool diagnostics_next(Span *log, Span *text, json_t **record) {
     g_clear_pointer(record, json_decref);
   *text = span_between(start, *record ? start : log->data);
   return log->data > start;
-}
-
-void diagnostics_append_plain(GString *out, Span log) {
-  json_t *record = NULL;
-  for (Span text; diagnostics_next(&log, &text, &record); json_decref(record)) {
-    text_append(text, out);
-    if (json_get_string(record, "file"))
-      g_string_append_printf(out, "%s:%d:%d: ", json_get_string(record, "file"),
-                             json_get_int(record, "line"), json_get_int(record, "column"));
-    if (record)
-      g_string_append_printf(out, "%s: %s\n", json_get_string(record, "severity"),
-                             json_get_string(record, "message"));
-  }
 }
 
 char *diagnostic_illegal_op(const char *message) {

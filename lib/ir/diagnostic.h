@@ -26,9 +26,6 @@ void diagnostics_listen(void (*listener)(const char *message, void *data), void 
 /// Takes the next piece off a job's log: plain `text`, or else a new `record`.
 bool diagnostics_next(Span *log, Span *text, json_t **record);
 
-/// Appends a log with each record as the one line that a compiler would start it with.
-void diagnostics_append_plain(GString *out, Span log);
-
 /// The op that a "failed to legalize" message names, or null for any other message.
 char *diagnostic_illegal_op(const char *message);
 

@@ -11,6 +11,7 @@
 #include "lib/support/program.h"
 
 #define GENERIC_FLAGS "--mlir-print-op-generic", "--mlir-print-debuginfo"
+#define DISGUISE "!mlirsh_opaque."
 
 static bool call(const Module *module, Span input, const char *const *flags, ProgramResult *result,
                  GError **error) {
@@ -76,10 +77,23 @@ static GBytes *filter(const Module *module, Span input, const char *name, const 
   return NULL;
 }
 
+/// MLIR refuses a memref or vector that holds a type or attribute of a dialect that it does not
+/// know. With DISGUISE before it, the whole type is of such a dialect, and is kept as text.
+static GBytes *disguise_types(Span generic) {
+  g_autoptr(GRegex) holder = g_regex_new(
+      "(?<![-\\w.!#$])(?:memref|vector)<(?=(?:[^<>!#]|#map|(<(?:[^<>]|(?1))*+>))*+[!#])",
+      G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+  char *text =
+      g_regex_replace(holder, generic.data, (gssize)generic.length, 0, DISGUISE "\\0", 0, NULL)
+          ?: span_copy(generic);
+  return g_bytes_new_take(text, strlen(text));
+}
+
 static MlirOperation parse_generic(const Module *module, GBytes *generic, GError **error) {
   MlirshParseConfig config = {.resources = mlirshResourcesCreate()};
+  g_autoptr(GBytes) text = disguise_types(span_of_bytes(generic));
   MlirOperation op =
-      mlirshOperationParse(module->context, span_of_bytes(generic), span_of("<generic>"), &config);
+      mlirshOperationParse(module->context, span_of_bytes(text), span_of("<generic>"), &config);
   if (mlirOperationIsNull(op))
     fail(error, FAILURE_UNSUPPORTED, "failed: what %s printed is not generic MLIR",
          host_config()->tool);
@@ -113,6 +127,7 @@ bool tool_load(Module *module, const Source *source, GError **error) {
 bool tool_accept_changes(Module *module, GError **error) {
   g_autoptr(GString) text = g_string_new(NULL);
   mlirOperationPrint(module->op, text_append, text);
+  g_string_replace(text, DISGUISE, "", 0);
   return become(module, (Span){text->str, text->len}, NULL, NULL, FAILURE_VERIFIER, error);
 }
 

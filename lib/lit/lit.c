@@ -16,14 +16,14 @@ int lit_part_count(Span text) {
   return count;
 }
 
-GBytes *lit_part(Span text, const char *name, SourceChoice choice, GError **error) {
+GBytes *lit_part(Span text, const char *name, SourceChoice *choice, GError **error) {
   const char *start = text.data, *end = span_end(text);
   int number = 0, part = 1, lines_before = 0;
   for (Span rest = text, line; span_next_line(&rest, &line);) {
     number++;
     if (!is_marker(line))
       continue;
-    if (choice.chunk ? part == choice.chunk : number > choice.line) {
+    if (choice->chunk ? part == choice->chunk : number > choice->line) {
       end = line.data;
       break;
     }
@@ -31,11 +31,13 @@ GBytes *lit_part(Span text, const char *name, SourceChoice choice, GError **erro
     start = rest.data;
     lines_before = number;
   }
-  if (choice.chunk > part || choice.line > number) {
-    fail(error, FAILURE_USAGE, "%s has only %d %s%s", name, choice.chunk ? part : number,
-         choice.chunk ? "part" : "line", PLURAL(choice.chunk ? part : number));
+  if (choice->chunk > part || choice->line > number) {
+    fail(error, FAILURE_USAGE, "%s has only %d %s%s", name, choice->chunk ? part : number,
+         choice->chunk ? "part" : "line", PLURAL(choice->chunk ? part : number));
     return NULL;
   }
+  choice->line = 0;
+  choice->chunk = part;
   g_autofree char *padding = g_strnfill(lines_before, '\n');
   return g_string_free_to_bytes(g_string_append_len(g_string_new(padding), start, end - start));
 }

@@ -8,8 +8,8 @@
 int lit_part_count(Span text);
 
 /// The part that `choice` names by line or by number, after enough newlines to keep its line
-/// numbers.
-GBytes *lit_part(Span text, const char *name, SourceChoice choice, GError **error);
+/// numbers. `choice` then names it by number, which still holds when lines are added above.
+GBytes *lit_part(Span text, const char *name, SourceChoice *choice, GError **error);
 
 /// The RUN lines, with continuations joined and DEFINE and REDEFINE substitutions made. `folder` is
 /// the test's own, for %p and %S.

@@ -22,7 +22,7 @@ static Span trim_to_ir(Span text) {
   Span rest = op;
   if (!span_next_line(&rest, &line))
     return text;
-  bool has_body = span_find(line, "{") && span_starts_with(rest, " ");
+  bool has_body = line.length && span_end(line)[-1] == '{';
   for (const char *at = rest.data;
        has_body && (closer = memmem(at, span_end(text) - at, "\n}", 2));) {
     rest = span_between(closer + 1, span_end(text));
@@ -30,14 +30,14 @@ static Span trim_to_ir(Span text) {
     has_body = line.data[line.length - 1] == '{';
     at = rest.data - 1;
   }
-  bool in_resources = false;
   const char *end = rest.data;
-  while (span_next_line(&rest, &line) &&
-         (in_resources || !line.length || line.data[0] == '#' || span_starts_with(line, "{-#"))) {
-    in_resources =
-        span_starts_with(line, "{-#") || (in_resources && !span_starts_with(line, "#-}"));
-    end = line.length ? rest.data : end;
-  }
+  while (span_next_line(&rest, &line) && span_starts_with(line, "#"))
+    end = rest.data;
+  // What follows a blank line, but for resources, is another print.
+  rest = span_trim(span_between(end, span_end(text)));
+  closer = span_starts_with(rest, "{-#") ? span_find(rest, "\n#-}") : NULL;
+  if (closer)
+    end = span_end(span_lines(span_between(closer + 1, span_end(text)), 1, 1));
   return span_between(text.data, end);
 }
 
@@ -84,11 +84,47 @@ static const char *next_heading(Span text) {
   return NULL;
 }
 
+static bool defines_twice(Span module, Span symbol) {
+  Span first = ir_text_find_symbol(module, symbol);
+  Span second = first.length
+                    ? ir_text_find_symbol(span_between(span_end(first), span_end(module)), symbol)
+                    : first;
+  return second.length && ir_text_indent(second) == ir_text_indent(first);
+}
+
+/// A dump does not say which inner module its op is in. Those before the first whole module are
+/// judged by that one.
+static void mark_ambiguous(GArray *dumps) {
+  Span nesting = {"", 0}; // The last whole module, if it has inner ones.
+  guint marked = 0;
+  for (guint i = 0; i < dumps->len; i++) {
+    const LogDump *dump = &g_array_index(dumps, LogDump, i);
+    if (dump->is_top) {
+      Span body = span_lines(first_op(dump->text), 1, 1);
+      body = span_between(span_end(body), span_end(dump->text));
+      nesting = span_find(body, "module") ? body : (Span){"", 0};
+    }
+    for (; (marked || dump->is_top) && marked <= i; marked++) {
+      LogDump *part = &g_array_index(dumps, LogDump, marked);
+      part->is_ambiguous = !part->is_top && defines_twice(nesting, part->symbol);
+    }
+  }
+}
+
+/// Gives a dump after a pass the one before it, which is kept in `waiting` until then.
+static void pair_with_before(GHashTable *waiting, LogDump *dump, bool is_before) {
+  char *key = g_strdup_printf("%.*s@%.*s", SPAN_ARGS(dump->pass), SPAN_ARGS(dump->symbol));
+  const Span *before = g_hash_table_lookup(waiting, key);
+  dump->before = before && !is_before ? *before : (Span){"", 0};
+  g_hash_table_insert(waiting, key, is_before ? g_memdup2(&dump->text, sizeof(Span)) : NULL);
+}
+
 Plan *log_read(Source *source, GError **error) {
   Span log = span_of_bytes(source->bytes);
   source->dumps = g_array_new(false, true, sizeof(LogDump));
   g_array_append_val(source->dumps, ((LogDump){.text = {"", 0}, .symbol = {"", 0}}));
   g_autoptr(GPtrArray) steps = steps_new();
+  g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   bool has_after = span_find(log, HEADING "After ");
   Span pending = {"", 0}; // In a log of dumps before each pass, a dump shows the last one's result.
   for (const char *at = next_heading(log), *next = NULL; at; at = next) {
@@ -102,6 +138,7 @@ Plan *log_read(Source *source, GError **error) {
                                                              : rest.data));
     classify(&dump, source->dumps);
     bool before = span_starts_with(heading, "Before ");
+    pair_with_before(waiting, &dump, before);
     Span own_pass = dump.pass;
     dump.pass = before ? pending : own_pass;
     pending = own_pass;
@@ -120,6 +157,7 @@ Plan *log_read(Source *source, GError **error) {
          source->name);
     return NULL;
   }
+  mark_ambiguous(source->dumps);
   return plan_new(source, MODULE_OP, steps);
 }
 
@@ -127,8 +165,14 @@ const LogDump *log_dump(const Source *source, int step) {
   return &g_array_index(source->dumps, LogDump, step);
 }
 
+/// Those of locations stand after the op.
 static void append_aliases(GString *out, Span module) {
-  text_append(span_between(module.data, first_op(module).data), out);
+  Span op = first_op(module);
+  text_append(span_between(module.data, op.data), out);
+  const char *after = span_find(op, "\n#");
+  for (Span rest = span_between(after ? after + 1 : span_end(op), span_end(op)), line;
+       span_next_line(&rest, &line) && span_starts_with(line, "#") && !span_is(line, "#-}");)
+    g_string_append_printf(out, "%.*s\n", SPAN_ARGS(line));
 }
 
 static int by_position(gconstpointer a, gconstpointer b) {
@@ -136,13 +180,14 @@ static int by_position(gconstpointer a, gconstpointer b) {
   return (left->data > right->data) - (left->data < right->data);
 }
 
-/// The dump `top` with the newest of the dumps after it, up to `last`, in place of their ops.
-static GBytes *splice(const Source *source, int top, int last) {
-  Span module = log_dump(source, top)->text;
+/// A module with the newest of the dumps from `first` to `last` in place of their ops.
+static GBytes *splice(const Source *source, Span module, int first, int last) {
   g_autoptr(GArray) swaps = g_array_new(false, false, 2 * sizeof(Span));
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  for (int i = last; i > top; i--) {
+  for (int i = last; i >= first; i--) {
     const LogDump *part = log_dump(source, i);
+    if (part->is_ambiguous)
+      return NULL;
     if (!g_hash_table_add(seen, span_copy(part->symbol)))
       continue;
     Span swap[2] = {ir_text_find_symbol(module, part->symbol), part->text};
@@ -165,12 +210,19 @@ static GBytes *splice(const Source *source, int top, int last) {
   return g_string_free_to_bytes(out);
 }
 
-GBytes *log_state(const Source *source, int earlier, int step) {
+GBytes *log_state(const Source *source, int earlier, int step, bool *is_partial) {
   const LogDump *wanted = log_dump(source, step);
-  for (int i = earlier; i >= 0; i--) {
+  if (earlier == step - 1 && wanted->before.length)
+    return g_bytes_new(wanted->before.data, wanted->before.length);
+  // The inliner canonicalizes functions as it goes, and those dumps come before its own.
+  if (earlier == step - 1 && span_is(wanted->pass, "inline"))
+    while (!log_dump(source, earlier)->is_top &&
+           span_is(log_dump(source, earlier)->pass, "canonicalize"))
+      earlier--;
+  for (int i = earlier; i >= 0 && !wanted->is_ambiguous; i--) {
     const LogDump *dump = log_dump(source, i);
     if (wanted->is_top && dump->is_top)
-      return splice(source, i, earlier);
+      return splice(source, dump->text, i + 1, earlier);
     if (!wanted->is_top && !dump->is_top && dump->text.length &&
         span_equal(dump->symbol, wanted->symbol))
       return g_bytes_new(dump->text.data, dump->text.length);
@@ -182,5 +234,8 @@ GBytes *log_state(const Source *source, int earlier, int step) {
       return g_string_free_to_bytes(out);
     }
   }
-  return NULL;
+  if (!is_partial || !wanted->is_top || earlier < 1)
+    return NULL;
+  *is_partial = true;
+  return splice(source, wanted->text, 0, earlier);
 }

@@ -7,9 +7,11 @@
 typedef struct {
   Span pass;   ///< The pass's argument, or its class name if the log gives none.
   Span text;   ///< The IR.
+  Span before; ///< The same op before the pass; empty unless the log has that too.
   Span symbol; ///< What the dump shows, if that is not the top op.
   bool is_top; ///< It shows the whole module.
   bool failed;
+  bool is_ambiguous; ///< Several inner modules have a symbol of its name.
 } LogDump;
 
 /// Sets `source->dumps`, and gives a plan with a step for each. Dump 0 is the IR before the first
@@ -20,6 +22,8 @@ const LogDump *log_dump(const Source *source, int step);
 
 /// What the op that a step's dump shows looked like after `earlier`: the last whole module up to
 /// there with the later dumps of its parts put in. Null if the log has not shown it by then.
-GBytes *log_state(const Source *source, int earlier, int step);
+/// If it has shown only parts of a module, and `is_partial` is given, that is set and the rest is
+/// taken from `step`.
+GBytes *log_state(const Source *source, int earlier, int step, bool *is_partial);
 
 #endif

@@ -22,7 +22,8 @@ const Settings settings_defaults = {
 #define AT(field) offsetof(Settings, field)
 
 const SettingInfo setting_table[] = {
-    {"timeout", SETTING_SECONDS, AT(timeout), "Seconds that one step or program may take", NULL},
+    {"timeout", SETTING_SECONDS, AT(timeout),
+     "Seconds that one step, or one execution of the IR, may take", NULL},
     {"memory", SETTING_BYTES, AT(memory),
      "Memory for all checkpoints; auto is three times the largest", NULL},
     {"job-memory", SETTING_BYTES, AT(job_memory), "Memory for one job; auto is half the machine's",

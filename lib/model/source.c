@@ -12,6 +12,14 @@ Source *source_from_text(const char *name, Span text) {
   return source_new(name, g_string_free_to_bytes(g_string_new_len(text.data, (gssize)text.length)));
 }
 
+Source *source_derive(const Source *origin, const char *name, Span text) {
+  Source *source = source_from_text(name, text);
+  source->path = g_strdup(origin->path);
+  source->choice = origin->choice;
+  source->settings = json_incref(origin->settings);
+  return source;
+}
+
 Source *source_ref(const Source *source) {
   ((Source *)source)->references++;
   return (Source *)source;
@@ -24,15 +32,16 @@ void source_unref(Source *source) {
   g_free(source->path);
   g_bytes_unref(source->bytes);
   g_free(source->run_line);
+  json_decref(source->settings);
   g_clear_pointer(&source->dumps, g_array_unref);
   g_free(source);
 }
 
 bool source_equal(const Source *a, const Source *b) {
   return a && b && strcmp(a->name, b->name) == 0 && g_strcmp0(a->path, b->path) == 0 &&
-         g_strcmp0(a->run_line, b->run_line) == 0 && a->choice.line == b->choice.line &&
-         a->choice.chunk == b->choice.chunk && a->choice.run == b->choice.run &&
-         a->choice.log == b->choice.log && g_bytes_equal(a->bytes, b->bytes);
+         g_strcmp0(a->run_line, b->run_line) == 0 && a->choice.chunk == b->choice.chunk &&
+         a->choice.run == b->choice.run && a->choice.log == b->choice.log &&
+         g_bytes_equal(a->bytes, b->bytes);
 }
 
 bool source_is_bytecode(const Source *source) {

@@ -20,12 +20,17 @@ typedef struct {
   GBytes *bytes; ///< Followed by a NUL. A part of a file is padded to keep its line numbers.
   SourceChoice choice;
   char *run_line; ///< The RUN line that goes with it, or null.
-  GArray *dumps;  ///< The LogDumps of a log; null for a module.
+  json_t
+      *settings; ///< The values, by name, that a RUN line asks for while this is loaded; or null.
+  GArray *dumps; ///< The LogDumps of a log; null for a module.
 } Source;
 
 /// Takes the caller's reference to `bytes`.
 Source *source_new(const char *name, GBytes *bytes);
 Source *source_from_text(const char *name, Span text);
+
+/// Other text in the place of `origin`, whose file and settings it keeps.
+Source *source_derive(const Source *origin, const char *name, Span text);
 
 Source *source_ref(const Source *source);
 void source_unref(Source *source);

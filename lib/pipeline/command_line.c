@@ -136,7 +136,8 @@ static bool read_flag(const Reader *reader, const char *const *words, guint *ind
   return true;
 }
 
-/// Of several *-opt in a pipe, only the last one's way of printing shows.
+/// Of several *-opt in a pipe, only the last one's way of printing shows. What an earlier one
+/// elided stays elided.
 static void forget_printing(GPtrArray *flags) {
   for (guint i = flags->len; i-- > 0;)
     if (g_str_has_prefix(flags->pdata[i], "--mlir-print-") &&
@@ -161,6 +162,7 @@ static bool read_program(const Reader *reader, const char *command) {
     return true;
   }
   forget_printing(reader->line->flags);
+  reader->line->expects_failure |= words > (const char *const *)all && strcmp(all[0], "not") == 0;
   for (guint i = **words != '-'; words[i]; i++) {
     if (strcmp(words[i], "2>&1") == 0)
       reader->line->merges_errors = true;
@@ -215,6 +217,19 @@ const char *command_line_flag(const CommandLine *line, const char *name) {
       return rest + (*rest == '=');
   }
   return NULL;
+}
+
+char *command_line_leftovers(const CommandLine *line, bool (*is_followed)(const char *word)) {
+  GString *text = g_string_new(NULL);
+  EACH (const char, flag, line->flags)
+    if (!is_followed || !is_followed(flag))
+      g_string_append_printf(text, " %s", flag);
+  EACH (char *, words, line->others) {
+    g_autofree char *piped = g_strconcat("| ", words[0], NULL);
+    if (!is_followed || !is_followed(piped))
+      g_string_append_printf(text, " %s", piped);
+  }
+  return g_string_free(text, false);
 }
 
 const char *const *command_line_other(const CommandLine *line, const char *program) {

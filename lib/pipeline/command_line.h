@@ -5,10 +5,11 @@
 #include "lib/pipeline/step.h"
 
 typedef struct {
-  GPtrArray *steps;   ///< Of every *-opt in the command, in order, checked and nested.
-  GPtrArray *flags;   ///< Their other words, each flag as "--name" or "--name=value".
-  GPtrArray *others;  ///< The other programs in the command, each as a list of words.
-  bool merges_errors; ///< It has `2>&1`.
+  GPtrArray *steps;     ///< Of every *-opt in the command, in order, checked and nested.
+  GPtrArray *flags;     ///< Their other words, each flag as "--name" or "--name=value".
+  GPtrArray *others;    ///< The other programs in the command, each as a list of words.
+  bool merges_errors;   ///< It has `2>&1`.
+  bool expects_failure; ///< It has lit's `not` before a *-opt.
 } CommandLine;
 
 void command_line_clear(CommandLine *line);
@@ -23,6 +24,9 @@ bool command_line_parse(const char *text, const char *root, bool any_dialect, Co
 
 /// The value of a flag in `flags`: null if it is absent, empty if it has none.
 const char *command_line_flag(const CommandLine *line, const char *name);
+
+/// The flags and other programs that `is_followed` (if given) rejects, each after a space.
+char *command_line_leftovers(const CommandLine *line, bool (*is_followed)(const char *word));
 
 /// The words of the first of `others` whose program name starts with `program`, or null.
 const char *const *command_line_other(const CommandLine *line, const char *program);

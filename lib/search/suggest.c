@@ -1,6 +1,8 @@
 #include "lib/search/suggest.h"
 
 #include "lib/ir/census.h"
+#include "lib/ir/runner.h"
+#include "lib/model/host.h"
 #include "lib/search/rules.h"
 #include "lib/support/json.h"
 
@@ -128,9 +130,11 @@ bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
   g_autoptr(GPtrArray) trials = trials_for(plan, census, above, "");
   g_autoptr(GPtrArray) held = g_ptr_array_new();
   g_autoptr(json_t) effects = json_object();
+  // A small module's results all wait, so that their order does not depend on the machine's speed.
+  bool is_slow = json_get_int(census, "total") > RUNNER_LARGE_MODULE || host_config()->tool;
   Suggester suggester = {
       census, glob,    trials->len ? ((const Trial *)trials->pdata[0])->pass : NULL,
-      held,   effects, clock_seconds() + HOLD_BACK_SECONDS,
+      held,   effects, is_slow ? clock_seconds() + HOLD_BACK_SECONDS : G_MAXDOUBLE,
       found,  data};
   bool ok = trials_run(engine, plan, trials, on_trial, &suggester, error);
   release(&suggester);

@@ -44,8 +44,14 @@ static bool take_print(guint index, Reply *reply, const GError *failure, void *d
 }
 
 /// What the second place in a log dumps, as it was at the first.
-static GBytes *earlier_dump(const Place places[2], GError **error) {
-  GBytes *text = log_state(places[0].plan->source, places[0].step, places[1].step);
+static GBytes *earlier_dump(Session *session, const Place places[2], GError **error) {
+  bool is_partial = false;
+  GBytes *text = log_state(places[0].plan->source, places[0].step, places[1].step, &is_partial);
+  if (text && is_partial)
+    session_warn(session,
+                 "up to step %d the log shows only some symbols, so only those that step %d still "
+                 "has are compared",
+                 places[0].step, places[1].step);
   if (!text)
     fail(error, FAILURE_USAGE, "up to step %d the log does not show what step %d dumps",
          places[0].step, places[1].step);
@@ -55,7 +61,7 @@ static GBytes *earlier_dump(const Place places[2], GError **error) {
 json_t *session_census_before(Session *session, const Place places[2], GError **error) {
   if (places[0].plan != places[1].plan || !plan_is_log(places[0].plan))
     return session_census(session, places[0].plan, places[0].step, error);
-  g_autoptr(GBytes) dump = earlier_dump(places, error);
+  g_autoptr(GBytes) dump = earlier_dump(session, places, error);
   return dump ? session_census_of_dump(session, dump, error) : NULL;
 }
 
@@ -65,7 +71,7 @@ static bool print_both(Session *session, const Place places[2], json_t *style, G
     texts[1] = session_print(session, places[1].plan, places[1].step, style, error);
     if (texts[1] && places[0].plan != places[1].plan)
       return (texts[0] = session_print(session, places[0].plan, places[0].step, style, error));
-    return texts[1] && (texts[0] = earlier_dump(places, error));
+    return texts[1] && (texts[0] = earlier_dump(session, places, error));
   }
   Question questions[2];
   for (int i = 0; i < 2; i++)
@@ -125,9 +131,12 @@ bool session_compare(Session *session, const Place places[2], json_t *style, con
   if (symbol && keep_symbol(&texts[0], symbol) + keep_symbol(&texts[1], symbol) == 0)
     return fail(error, FAILURE_USAGE, "there is no symbol @%s on either side", symbol);
   comparison->diff = diff_new(span_of_bytes(texts[0]), span_of_bytes(texts[1]), exact, error);
-  bool is_part = symbol || (plan_is_log(places[1].plan) &&
-                            !log_dump(places[1].plan->source, places[1].step)->is_top);
-  if (comparison->diff && is_part)
+  // A dump of a part spells out what a whole module gives aliases to.
+  bool aliases_mislead =
+      symbol || (plan_is_log(places[1].plan) &&
+                 (!log_dump(places[1].plan->source, places[1].step)->is_top ||
+                  (!exact && diff_is_same(span_of_bytes(texts[0]), span_of_bytes(texts[1])))));
+  if (comparison->diff && aliases_mislead)
     drop_alias_rows(comparison->diff);
   return comparison->diff;
 }

@@ -3,44 +3,28 @@
 #include "lib/capi/Tools.h"
 #include "lib/exec/execute.h"
 #include "lib/exec/jit.h"
-#include "lib/ir/diagnostic.h"
-#include "lib/ir/runner.h"
+#include "lib/lit/replay.h"
 #include "lib/model/host.h"
-#include "lib/pipeline/command_line.h"
 #include "lib/support/json.h"
 
-typedef struct {
-  Module *module;
-  const Source *source;
-  json_t *recipe;
-  bool succeeded;
-} Trial;
-
-static void parse_and_run(void *data) {
-  Trial *trial = data;
-  g_autoptr(GError) failure = NULL;
-  if (!module_load(trial->module, trial->source, &failure))
-    return;
-  g_autoptr(Manager) manager =
-      manager_new(trial->module, trial->recipe, 0,
-                  json_array_size(json_object_get(trial->recipe, "steps")), &failure);
-  g_autoptr(json_t) times =
-      manager ? runner_run_manager(trial->module, manager, NULL, NULL, &failure) : NULL;
-  trial->succeeded = times;
+static bool is_followed(const char *word) {
+  if (g_str_has_prefix(word, "| "))
+    return g_regex_match_simple("[ /%](FileCheck|mlir-(cpu-)?runner|mlir-translate|cat)[^/]*$",
+                                word, G_REGEX_RAW, 0);
+  if (!g_str_has_prefix(word, "--")) // Of the input files, only the test itself is read.
+    return !g_str_has_suffix(word, ".mlir");
+  g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+  for (const SettingInfo *info = setting_table; info->name; info++)
+    if (g_strcmp0(info->flag, name) == 0)
+      return true;
+  return strcmp(word, "--split-input-file") == 0 ||
+         g_strv_contains(STRINGS("o", "verify-diagnostics", "verify-roundtrip", "emit-bytecode",
+                                 "mlir-disable-threading"),
+                         name);
 }
 
-/// Runs on no module, since parsing is part of what is checked. It prints the IR if there is any.
-static json_t *query_diagnostics(Module *module, json_t *recipe, FILE *out, GError **error) {
-  const char *text = json_get_string(recipe, "text");
-  g_autoptr(Source) source = source_from_text(json_get_string(recipe, "name"), span_of(text));
-  Trial trial = {module, source, recipe, false};
-  if (!mlirshVerifyDiagnostics(module->context, span_of(text), span_of(source->name),
-                               json_get_bool(recipe, "only-expected"), parse_and_run, &trial)) {
-    fail(error, FAILURE_CHECK, "the diagnostics are not those that the test expects");
-    return NULL;
-  }
-  return trial.succeeded ? module_query_print(module, json_object_get(recipe, "style"), out, error)
-                         : json_object();
+char *lit_check_unfollowed(const CommandLine *line) {
+  return command_line_leftovers(line, is_followed);
 }
 
 static json_t *query_filecheck(Module *module G_GNUC_UNUSED, json_t *arguments,
@@ -54,7 +38,8 @@ static json_t *query_filecheck(Module *module G_GNUC_UNUSED, json_t *arguments,
                                   defines,
                                   json_get_bool(arguments, "match-full-lines"),
                                   json_get_bool(arguments, "strict-whitespace"),
-                                  json_get_bool(arguments, "ignore-case")};
+                                  json_get_bool(arguments, "ignore-case"),
+                                  json_get_bool(arguments, "enable-var-scope")};
   if (mlirshFileCheck(span_of(json_get_string(arguments, "text")),
                       span_of(json_get_string(arguments, "name")),
                       span_of(json_get_string(arguments, "input")), &config))
@@ -77,7 +62,8 @@ static json_t *read_filecheck_flags(const char *const *words) {
       json_array_append_new(json_object_get(flags, "implicit-check-not"), json_text(value));
     } else if (g_str_has_prefix(words[i], "-D")) {
       json_array_append_new(json_object_get(flags, "defines"), json_text(words[i] + 2));
-    } else if (g_strv_contains(STRINGS("match-full-lines", "strict-whitespace", "ignore-case"),
+    } else if (g_strv_contains(STRINGS("match-full-lines", "strict-whitespace", "ignore-case",
+                                       "enable-var-scope"),
                                words[i] + strspn(words[i], "-"))) {
       json_object_set_new(flags, words[i] + strspn(words[i], "-"), json_true());
     }
@@ -121,38 +107,36 @@ static bool execute_as(Session *session, const char *const *words, GString *inpu
   return true;
 }
 
-/// What the RUN line would pipe into FileCheck.
-static bool produce_output(Session *session, const CommandLine *line, json_t *style, GString *input,
-                           GError **error) {
-  const Plan *plan = session->plan;
-  g_auto(Reply) reply = {0};
-  Question question = {plan, plan_length(plan), module_query_print, style, .repeatable = true};
-  const char *const *runner =
-      command_line_other(line, "mlir-runner") ?: command_line_other(line, "mlir-cpu-runner");
-  if (runner)
-    return execute_as(session, runner, input, error);
-  if (command_line_other(line, "mlir-translate"))
-    question.query = module_query_llvm_ir;
-  if (!engine_ask(session->engine, &question, &reply, error))
-    return false;
-  g_autoptr(GPtrArray) results = engine_results(session->engine, plan, plan_length(plan));
-  EACH (const StepResult, result, results)
-    if (line->merges_errors && result->transcript)
-      diagnostics_append_plain(input, span_of(result->transcript->str));
-  text_append(span_of_bytes(reply.text), input);
-  return true;
+static bool translates_to_llvm(const char *const *words) {
+  EACH_STRING (word, words)
+    if (g_str_has_suffix(word, "-mlir-to-llvmir"))
+      return true;
+  return false;
 }
 
-static bool check_diagnostics(Session *session, const CommandLine *line, json_t *common,
-                              GString *input, GError **error) {
+/// What the RUN line would pipe into FileCheck. With `verifies`, the diagnostics are checked too.
+static bool produce_output(Session *session, const CommandLine *line, json_t *file, bool verifies,
+                           GString *input, GError **error) {
+  const char *const *translator = command_line_other(line, "mlir-translate");
+  const char *const *runner =
+      command_line_other(line, "mlir-runner") ?: command_line_other(line, "mlir-cpu-runner");
+  if (translator && !translates_to_llvm(translator))
+    return fail(error, FAILURE_UNSUPPORTED,
+                "of mlir-translate's translations, filecheck has only -mlir-to-llvmir");
+  if (runner)
+    return execute_as(session, runner, input, error);
+  const char *level = command_line_flag(line, "verify-diagnostics");
   g_autoptr(json_t) recipe = plan_recipe(session->plan, 0, plan_length(session->plan));
-  json_object_update(recipe, common);
-  json_object_set_new(
-      recipe, "only-expected",
-      json_boolean(g_strcmp0(command_line_flag(line, "verify-diagnostics"), "only-expected") == 0));
+  json_object_update(recipe, file);
+  json_object_update_new(recipe,
+                         json_pack("{so sb sb sb sb sb}", "style",
+                                   session_style(session, true, false), "verifies", verifies,
+                                   "only-expected", g_strcmp0(level, "only-expected") == 0,
+                                   "merges-errors", line->merges_errors, "expects-failure",
+                                   line->expects_failure, "translates", translator != NULL));
   g_auto(Reply) reply = {0};
-  if (!engine_ask(session->engine, &(Question){.query = query_diagnostics, .arguments = recipe},
-                  &reply, error)) {
+  if (!engine_ask(session->engine, &(Question){.query = replay_query, .arguments = recipe}, &reply,
+                  error)) {
     engine_name_step(session->plan, error);
     return false;
   }
@@ -179,20 +163,23 @@ bool session_filecheck(Session *session, GPtrArray *checked, GError **error) {
                 "%s has no CHECK lines for its RUN line's prefixes, and no expected diagnostics",
                 source->name);
 
-  g_autoptr(json_t) common =
-      json_pack("{so so so}", "text", json_text_n(text.data, text.length), "name",
-                json_text(source->name), "style", session_style(session, true, false));
+  g_autoptr(json_t) file = json_pack("{so so}", "text", json_text_n(text.data, text.length), "name",
+                                     json_text(source->name));
   g_autoptr(GString) input = g_string_new(NULL);
   if (has_expectations)
     g_ptr_array_add(checked, g_strdup("diagnostics"));
-  if (has_expectations
-          ? !check_diagnostics(session, &line, common, input, error)
-          : !produce_output(session, &line, json_object_get(common, "style"), input, error))
+  if (!produce_output(session, &line, file, has_expectations, input, error))
     return false;
-  json_object_update(flags, common);
+  json_object_update(flags, file);
   json_object_set_new(flags, "input", json_text_n(input->str, input->len));
   g_auto(Reply) reply = {0};
-  return !has_checks ||
-         engine_ask(session->engine, &(Question){.query = query_filecheck, .arguments = flags},
-                    &reply, error);
+  if (!has_checks ||
+      engine_ask(session->engine, &(Question){.query = query_filecheck, .arguments = flags}, &reply,
+                 error))
+    return true;
+  g_autofree char *ignored = lit_check_unfollowed(&line);
+  if (*ignored)
+    failure_advise(error, "that may be because these parts of the RUN line are ignored:%s",
+                   ignored);
+  return false;
 }

@@ -6,6 +6,7 @@
 #include "lib/lit/log.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/session/define.h"
+#include "lib/session/lit_check.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
@@ -42,8 +43,7 @@ static void advise_on_parse_failure(const Source *source, GError **error) {
   else if (parts > 1)
     failure_advise(
         error, "it is a split file of %d parts; load one with --chunk K, or as FILE:LINE", parts);
-  if (strstr(cause, "unregistered dialect") || strstr(cause, "' not found for custom op") ||
-      strstr(cause, "is unknown"))
+  if (strstr(cause, "unregistered dialect") || strstr(cause, "' not found for custom op"))
     failure_advise(error,
                    "that dialect is not loaded: use --load-dialect-plugin, --irdl-file or --opt "
                    "TOOL, or for generic form --allow-unregistered-dialect");
@@ -74,25 +74,21 @@ static bool choose_run_line(Source *source, Span file, GError **error) {
              *following = next < commands->len ? commands->pdata[next] : "";
   // The next line may be the one that checks what this one wrote to a file.
   bool checked_later =
-      !strstr(chosen, "FileCheck") && strstr(following, "FileCheck") &&
-      (g_str_has_prefix(following, "FileCheck") || g_str_has_prefix(following, "cat %t"));
+      !strstr(chosen, "FileCheck") && (g_str_has_prefix(following, "FileCheck") ||
+                                       g_str_has_prefix(following, "cat %t | FileCheck"));
   source->run_line = g_strconcat(chosen, checked_later ? " | " : NULL, following, NULL);
   return true;
 }
 
-static Source *read_source(Session *session, const char *path, SourceChoice choice,
-                           GError **error) {
-  g_autoptr(GBytes) file = file_read(path, error);
-  if (!file)
-    return NULL;
-  bool is_stdin = strcmp(path, "-") == 0;
-  const char *name = is_stdin ? "<stdin>" : path;
-  GBytes *bytes = choice.line || choice.chunk ? lit_part(span_of_bytes(file), name, choice, error)
+/// The source that `choice` picks from the bytes of a file. `path` may be null.
+static Source *choose_source(Session *session, GBytes *file, const char *name, const char *path,
+                             SourceChoice choice, GError **error) {
+  GBytes *bytes = choice.line || choice.chunk ? lit_part(span_of_bytes(file), name, &choice, error)
                                               : g_bytes_ref(file);
   if (!bytes)
     return NULL;
   g_autoptr(Source) source = source_new(name, bytes);
-  source->path = is_stdin ? NULL : g_strdup(path);
+  source->path = g_strdup(path);
   source->choice = choice;
   if (!choice.log && !source_is_bytecode(source) &&
       !choose_run_line(source, span_of_bytes(file), error))
@@ -103,57 +99,63 @@ static Source *read_source(Session *session, const char *path, SourceChoice choi
   return g_steal_pointer(&source);
 }
 
-static bool is_honoured(const char *flag) {
-  g_autofree char *name = g_strndup(flag + 2, strcspn(flag + 2, "="));
-  for (const SettingInfo *info = setting_table; info->name; info++)
-    if (g_strcmp0(info->flag, name) == 0)
-      return true;
-  return g_strv_contains(
-      STRINGS("o", "split-input-file", "verify-diagnostics", "mlir-disable-threading"), name);
+static Source *read_source(Session *session, const char *path, SourceChoice choice,
+                           GError **error) {
+  g_autoptr(GBytes) file = file_read(path, error);
+  bool is_stdin = strcmp(path, "-") == 0;
+  return file ? choose_source(session, file, is_stdin ? "<stdin>" : path, is_stdin ? NULL : path,
+                              choice, error)
+              : NULL;
 }
 
-static void warn_of_ignored_flags(Session *session, const CommandLine *line) {
-  g_autoptr(GString) ignored = g_string_new(NULL);
-  EACH (const char, flag, line->flags)
-    if (g_str_has_prefix(flag, "--") && !is_honoured(flag))
-      g_string_append_printf(ignored, " %s", flag);
-  if (ignored->len)
-    session_warn(session, "these flags of the RUN line are ignored:%s", ignored->str);
-  if (!line->flags->len && !line->steps->len)
-    session_warn(session, "that RUN line does not run mlir-opt, so there are no steps");
-}
-
-static bool take_flags(Session *session, const CommandLine *line, GError **error) {
-  for (const SettingInfo *info = setting_table; info->name; info++) {
-    const char *value = info->flag ? command_line_flag(line, info->flag) : NULL;
-    if (value && !setting_set(&session->settings, info, *value ? value : "on", error))
-      return false;
-  }
+/// A test of the parser or verifier is loaded though it does not parse, for `filecheck`.
+static bool parse_test(Session *session, const Plan *plan, GError **error) {
+  g_autoptr(GError) failure = NULL;
+  if (session_parse(session, plan, &failure))
+    return true;
+  g_auto(CommandLine) line = {0};
+  Span text = span_of_bytes(plan->source->bytes);
+  if (failure_kind(failure) != FAILURE_PARSE || lit_part_count(text) > 1 ||
+      !command_line_parse(plan->source->run_line ?: "", NULL, true, &line, NULL) ||
+      !(line.expects_failure ||
+        (command_line_flag(&line, "verify-diagnostics") && span_find(text, "expected-error"))))
+    return fail_with(error, &failure);
+  session_warn(session,
+               "this part is not valid MLIR, as its test expects; only filecheck can use it");
   return true;
 }
 
-static Plan *plan_from_run_line(Session *session, const Source *source, GError **error) {
+/// The values that the flags of a RUN line give to settings.
+static json_t *settings_from_flags(const CommandLine *line, GError **error) {
+  g_autoptr(json_t) values = json_object();
+  for (const SettingInfo *info = setting_table; info->name; info++) {
+    const char *given = info->flag ? command_line_flag(line, info->flag) : NULL;
+    Settings scratch = settings_defaults;
+    if (!given)
+      continue;
+    if (!setting_set(&scratch, info, *given ? given : "on", error))
+      return NULL;
+    g_autofree char *value = setting_get(&scratch, info);
+    json_object_set_new(values, info->name, json_string(value));
+  }
+  return g_steal_pointer(&values);
+}
+
+static Plan *plan_from_run_line(Session *session, Source *source, GError **error) {
   g_auto(CommandLine) line = {0};
   if (!command_line_parse(source->run_line, MODULE_OP, session_accepts_any_dialect(session), &line,
                           error) ||
       !session_check_steps(session, MODULE_OP, line.steps, error) ||
-      !take_flags(session, &line, error))
+      !(source->settings = source->settings ?: settings_from_flags(&line, error)))
     return NULL;
-  warn_of_ignored_flags(session, &line);
+  session_use_settings_of(session, source);
+  g_autofree char *ignored = lit_check_unfollowed(&line);
+  if (*ignored)
+    session_warn(session, "these parts of the RUN line are ignored:%s", ignored);
+  if (!line.flags->len && !line.steps->len)
+    session_warn(session, "that RUN line does not run mlir-opt, so there are no steps");
   g_autoptr(Plan) plan = plan_new(source, MODULE_OP, line.steps);
-  g_autoptr(GError) failure = NULL;
-  if (session_parse(session, plan, &failure))
-    return g_steal_pointer(&plan);
-  // A test of the parser or verifier is loaded all the same, for `filecheck`.
-  if (failure_kind(failure) != FAILURE_PARSE || !command_line_flag(&line, "verify-diagnostics") ||
-      !span_find(span_of_bytes(source->bytes), "expected-error") ||
-      lit_part_count(span_of_bytes(source->bytes)) > 1) {
-    fail_with(error, &failure);
-    return NULL;
-  }
-  session_warn(session,
-               "this part is not valid MLIR, as its test expects; only filecheck can use it");
-  return g_steal_pointer(&plan);
+  return parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 static void take_reproducer(Session *session, Plan **plan, const json_t *entries) {
@@ -179,24 +181,25 @@ static Plan *plan_with_source(Session *session, const Source *source, bool reloa
                               GError **error) {
   const Plan *old = session->plan;
   g_autoptr(Plan) plan = plan_new(source, old->anchor, plan_is_log(old) ? NULL : old->steps);
+  session_use_settings_of(session, source);
+  if (reloading && source->choice.run)
+    return parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
   const json_t *review = session_parse(session, plan, error);
-  if (!review)
-    return NULL;
-  if (!reloading)
+  if (review && !reloading)
     take_reproducer(session, &plan, json_object_get(review, "reproducer"));
-  return g_steal_pointer(&plan);
+  return review ? g_steal_pointer(&plan) : NULL;
 }
 
 static bool adopt(Session *session, Source *source, bool reloading, GError **error) {
   if (!session_refresh_host(session, error))
     return false;
-  Settings before = session->settings;
+
   g_autoptr(Plan) plan = source->choice.log ? log_read(source, error)
                          : source->choice.run && !reloading
                              ? plan_from_run_line(session, source, error)
                              : plan_with_source(session, source, reloading, error);
   if (!plan)
-    session->settings = before;
+    session_use_settings_of(session, session->plan->source);
   else if (!reloading || source != session->plan->source)
     session_commit(session, plan);
   return plan;
@@ -207,9 +210,10 @@ bool session_load_file(Session *session, const char *path, SourceChoice choice, 
   return source && adopt(session, source, false, error);
 }
 
-bool session_load_text(Session *session, const char *name, Span text, GError **error) {
-  g_autoptr(Source) source = source_from_text(name, text);
-  return choose_run_line(source, text, error) && adopt(session, source, false, error);
+bool session_load_text(Session *session, Span text, SourceChoice choice, GError **error) {
+  g_autoptr(GBytes) file = g_string_free_to_bytes(g_string_new_len(text.data, (gssize)text.length));
+  g_autoptr(Source) source = choose_source(session, file, "<input>", NULL, choice, error);
+  return source && adopt(session, source, false, error);
 }
 
 bool session_reload(Session *session, GError **error) {
@@ -218,6 +222,8 @@ bool session_reload(Session *session, GError **error) {
     return true;
   g_autoptr(Source) source =
       old->path ? read_source(session, old->path, old->choice, error) : source_ref(old);
+  if (source && source != old)
+    source->settings = json_incref(old->settings);
   return source && session_reload_definitions(session, error) &&
          adopt(session, source, true, error);
 }

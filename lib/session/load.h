@@ -8,7 +8,7 @@
 char *load_split_line(const char *argument, int *line);
 
 bool session_load_file(Session *session, const char *path, SourceChoice choice, GError **error);
-bool session_load_text(Session *session, const char *name, Span text, GError **error);
+bool session_load_text(Session *session, Span text, SourceChoice choice, GError **error);
 
 /// The census of a plan's source. A failure to parse comes with advice.
 json_t *session_parse(Session *session, const Plan *plan, GError **error);

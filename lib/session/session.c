@@ -17,6 +17,7 @@ void session_init(Session *session, EngineObserver observer) {
       .settings = settings_defaults,
       .plan = plan_new(NULL, MODULE_OP, NULL),
       .marks = g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)plan_unref),
+      .displaced = json_object(),
       .debug_frames = json_array(),
       .warnings = g_ptr_array_new_with_free_func(g_free),
   };
@@ -29,6 +30,8 @@ void session_clear(Session *session) {
   g_queue_clear_full(&session->undo, (GDestroyNotify)plan_unref);
   g_queue_clear_full(&session->redo, (GDestroyNotify)plan_unref);
   g_tree_unref(session->marks);
+  json_decref(session->lent);
+  json_decref(session->displaced);
   json_decref(session->debug_frames);
   json_decref(session->ir_printing);
   g_clear_pointer(&session->failed_plan, plan_unref);
@@ -47,7 +50,25 @@ void session_warn(Session *session, const char *format, ...) {
   va_end(arguments);
 }
 
+void session_use_settings_of(Session *session, const Source *source) {
+  json_t *wanted = source ? source->settings : NULL;
+  if (wanted == session->lent)
+    return;
+  for (const SettingInfo *info = setting_table; info->name; info++) {
+    g_autofree char *present = setting_get(&session->settings, info);
+    const char *own = g_strcmp0(present, json_get_string(session->lent, info->name)) == 0
+                          ? json_get_string(session->displaced, info->name)
+                          : present;
+    if (info->flag)
+      setting_set(&session->settings, info, json_get_string(wanted, info->name) ?: own, NULL);
+    json_object_set_new(session->displaced, info->name, json_string(own));
+  }
+  json_decref(session->lent);
+  session->lent = json_incref(wanted);
+}
+
 void session_commit(Session *session, const Plan *plan) {
+  session_use_settings_of(session, plan->source);
   g_queue_push_head(&session->undo, session->plan);
   session->plan = plan_ref(plan);
   g_queue_clear_full(&session->redo, (GDestroyNotify)plan_unref);
@@ -60,6 +81,7 @@ static bool travel(Session *session, GQueue *from, GQueue *to, const char *verb,
     return fail(error, FAILURE_USAGE, "there is nothing to %s", verb);
   g_queue_push_head(to, session->plan);
   session->plan = g_queue_pop_head(from);
+  session_use_settings_of(session, session->plan->source);
   return true;
 }
 
@@ -185,7 +207,6 @@ json_t *session_census(Session *session, const Plan *plan, int step, GError **er
 }
 
 json_t *session_census_of_dump(Session *session, GBytes *dump, GError **error) {
-
   Span text = span_of_bytes(dump);
   g_autoptr(json_t) arguments = json_pack("{so}", "text", json_text_n(text.data, text.length));
   g_auto(Reply) reply = {0};

@@ -8,6 +8,8 @@ enum { UNDO_LIMIT = 1000 };
 
 typedef struct {
   Settings settings;
+  json_t *lent;      ///< The settings of the source that are in force, or null.
+  json_t *displaced; ///< The values that those took the place of.
   Engine *engine;
   Plan *plan;
   GQueue undo; ///< Earlier plans, the newest at the head.
@@ -29,6 +31,10 @@ void session_init(Session *session, EngineObserver observer);
 void session_clear(Session *session);
 
 void session_warn(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/// Puts the settings of a source, which may be null, in force in place of the last source's. One
+/// that the user has changed meanwhile stays. Changing the present plan does this too.
+void session_use_settings_of(Session *session, const Source *source);
 
 /// Makes `plan` the present one, as a change that `undo` takes back.
 void session_commit(Session *session, const Plan *plan);

@@ -12,16 +12,6 @@ bool session_accepts_any_dialect(const Session *session) {
          !mlirDialectRegistryIsNull(host_config()->embedded);
 }
 
-static void warn_of_ignored(Session *session, const CommandLine *line) {
-  g_autoptr(GString) ignored = g_string_new(NULL);
-  EACH (const char, flag, line->flags)
-    g_string_append_printf(ignored, " %s", flag);
-  EACH (char *, words, line->others)
-    g_string_append_printf(ignored, " | %s", words[0]);
-  if (ignored->len)
-    session_warn(session, "only passes are added; ignored:%s", ignored->str);
-}
-
 GPtrArray *session_read_steps(Session *session, const char *text, const char *anchor,
                               GError **error) {
   g_autoptr(GPtrArray) steps = NULL;
@@ -30,7 +20,9 @@ GPtrArray *session_read_steps(Session *session, const char *text, const char *an
     g_auto(CommandLine) line = {0};
     if (!command_line_parse(text, anchor, any_dialect, &line, error))
       return NULL;
-    warn_of_ignored(session, &line);
+    g_autofree char *ignored = command_line_leftovers(&line, NULL);
+    if (*ignored)
+      session_warn(session, "only passes are added; ignored:%s", ignored);
     steps = g_steal_pointer(&line.steps);
   } else {
     // A pipeline copied from a command line often comes with its quotes.

@@ -61,9 +61,7 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
     output_message("note", "the text is as it was, so nothing has changed");
     return true;
   }
-  g_autoptr(Source) source = source_new("<edit>", g_bytes_ref(after));
-  source->path = g_strdup(session->plan->source->path);
-  source->choice = session->plan->source->choice;
+  g_autoptr(Source) source = source_derive(session->plan->source, "<edit>", span_of_bytes(after));
   g_autoptr(Plan) later = kept ? plan_ref(kept) : plan_splice(session->plan, 1, step, NULL);
   g_autoptr(Plan) plan = plan_new(source, later->anchor, later->steps);
   if (!session_parse(session, plan, error)) {

@@ -2,6 +2,7 @@
 #include "repl/commands/commands.h"
 
 #include "lib/ir/runner.h"
+#include "lib/lit/log.h"
 #include "lib/model/host.h"
 #include "lib/session/load.h"
 #include "lib/session/steps.h"
@@ -23,28 +24,29 @@ static void report_loaded(Shell *shell) {
   session_warn_of_idle_steps(session, plan);
 }
 
-static bool load_file(Shell *shell, json_t *arguments, GError **error) {
-  SourceChoice choice = {.chunk = json_get_int(arguments, "chunk"),
-                         .run = json_get_int(arguments, "run"),
-                         .log = json_get_bool(arguments, "log")};
-  g_autofree char *path = load_split_line(json_get_string(arguments, "file"), &choice.line);
-  if ((json_object_get(arguments, "chunk") && !choice.chunk) ||
-      (json_object_get(arguments, "run") && !choice.run))
-    return fail(error, FAILURE_USAGE, "parts and RUN lines count from 1");
-  if ((choice.line && choice.chunk) || (choice.log && (choice.line || choice.chunk || choice.run)))
-    return fail(error, FAILURE_USAGE,
-                "give only one of :LINE, --chunk and --log; and a log has no RUN line");
+static bool load_file(Shell *shell, const char *argument, SourceChoice choice, GError **error) {
+  g_autofree char *path = load_split_line(argument, &choice.line);
+  if (choice.line && (choice.chunk || choice.log))
+    return fail(error, FAILURE_USAGE, "give only one of :LINE, --chunk and --log");
   if (strcmp(path, "-") == 0 && output_format() == OUTPUT_MCP)
     return fail(error, FAILURE_USAGE, "standard input carries the protocol; give the IR as text");
   return command_check_path(path, error) && session_load_file(&shell->session, path, choice, error);
 }
 
 static bool load(Shell *shell, json_t *arguments, GError **error) {
-  const char *text = json_get_string(arguments, "text");
-  if (text ? json_object_size(arguments) > 1 : !json_get_string(arguments, "file"))
+  const char *text = json_get_string(arguments, "text"), *file = json_get_string(arguments, "file");
+  SourceChoice choice = {.chunk = json_get_int(arguments, "chunk"),
+                         .run = json_get_int(arguments, "run"),
+                         .log = json_get_bool(arguments, "log")};
+  if (!text == !file)
     return fail(error, FAILURE_USAGE, "load needs either a FILE or <<END");
-  if (text ? !session_load_text(&shell->session, "<input>", span_of(text), error)
-           : !load_file(shell, arguments, error))
+  if ((json_object_get(arguments, "chunk") && !choice.chunk) ||
+      (json_object_get(arguments, "run") && !choice.run))
+    return fail(error, FAILURE_USAGE, "parts and RUN lines count from 1");
+  if (choice.log && (choice.chunk || choice.run))
+    return fail(error, FAILURE_USAGE, "a log has no parts and no RUN line");
+  if (text ? !session_load_text(&shell->session, span_of(text), choice, error)
+           : !load_file(shell, file, choice, error))
     return false;
   report_loaded(shell);
   return true;
@@ -61,6 +63,9 @@ static bool reload(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error
 
 /// The failed step is run again, and what it leaves is printed.
 static GBytes *print_wreck(Session *session, json_t *style, GError **error) {
+  for (int step = 1; plan_is_log(session->plan) && step <= plan_length(session->plan); step++)
+    if (log_dump(session->plan->source, step)->failed)
+      return session_print(session, session->plan, step, style, error);
   if (!session->failure) {
     fail(error, FAILURE_USAGE, "no step has failed");
     return NULL;
@@ -117,7 +122,7 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
 }
 
 bool write_output_file(const char *path, Span contents, GError **error) {
-  if (strcmp(path, "-") == 0) {
+  if (g_strv_contains(STRINGS("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"), path)) {
     output_bytes(contents);
     return true;
   }

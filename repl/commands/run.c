@@ -92,11 +92,13 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
 static void list_log(const Plan *plan, json_t *rows) {
   for (int number = 1; number <= plan_length(plan); number++) {
     const LogDump *dump = log_dump(plan->source, number);
-    g_autoptr(GBytes) before = log_state(plan->source, number - 1, number);
-    const char *state = dump->failed                                      ? "failed"
-                        : !before                                         ? NULL
-                        : diff_is_same(span_of_bytes(before), dump->text) ? "unchanged"
-                                                                          : "changed";
+    bool is_partial = false;
+    g_autoptr(GBytes) before = log_state(plan->source, number - 1, number, &is_partial);
+    const char *state = dump->failed                                       ? "failed"
+                        : !before                                          ? NULL
+                        : !diff_is_same(span_of_bytes(before), dump->text) ? "changed"
+                        : is_partial                                       ? NULL
+                                                                           : "unchanged";
     g_autofree char *text = dump->is_top
                                 ? g_strdup(plan_step(plan, number)->text)
                                 : g_strdup_printf("%s on @%.*s", plan_step(plan, number)->text,

@@ -97,8 +97,7 @@ static void send_reply(json_t *reply) {
 
 /// Deals with what cannot wait for the running tool. False if the line has to take its turn.
 static bool handle_at_once(const GString *line) {
-  g_autoptr(json_t) message =
-      input.running && line->len < 4096 ? json_loads(line->str, 0, NULL) : NULL;
+  g_autoptr(json_t) message = line->len < 4096 ? json_loads(line->str, 0, NULL) : NULL;
   const char *method = json_get_string(message, "method") ?: "";
   if (strcmp(method, "notifications/cancelled") == 0 &&
       json_equal(json_object_get(json_object_get(message, "params"), "requestId"), input.running)) {
@@ -112,8 +111,7 @@ static bool handle_at_once(const GString *line) {
 
 static void end_line(void) {
   g_autoptr(GString) line = g_steal_pointer(&input.partial);
-  if (line && !input.skipping && span_trim((Span){line->str, line->len}).length &&
-      !handle_at_once(line))
+  if (line && !input.skipping && span_trim((Span){line->str, line->len}).length)
     g_queue_push_tail(&input.waiting, g_steal_pointer(&line));
   input.skipping = false;
 }
@@ -142,9 +140,17 @@ static void read_some(void) {
 }
 
 void mcp_listen(const char *progress G_GNUC_UNUSED, void *unused G_GNUC_UNUSED) {
-  if (input.running && !input.ended && input.waiting.length < WAITING_LIMIT &&
+  if (!input.running)
+    return;
+  if (!input.ended && input.waiting.length < WAITING_LIMIT &&
       poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0)
     read_some();
+  // A line may have come in the same read as the running request, so all are looked at.
+  for (guint left = input.waiting.length; left > 0; left--) {
+    g_autoptr(GString) line = g_queue_pop_head(&input.waiting);
+    if (!handle_at_once(line))
+      g_queue_push_tail(&input.waiting, g_steal_pointer(&line));
+  }
 }
 
 /// Standard output is the protocol's, so what FILE and -c had to say goes to standard error.

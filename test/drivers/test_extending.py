@@ -138,6 +138,12 @@ class Tool(Case):
                                                        '"test.constant"() {value = 4 : i32} : () -> i32'))
         return records(*commands, flags=["--opt", OPT, "t.mlir"])[1:]
 
+    def test_builtin_types_that_hold_a_dialects_own(self):
+        text = """func.func private @f(vector<4x!llvm.ptr>, memref<4x!test.memref_element>,
+          memref<4xf32, strided<[2]>, #gpu.address_space<workgroup>>,
+          memref<4xvector<2x!llvm.ptr>, affine_map<(d0) -> (d0 + 1)>>)"""
+        self.assertEqual(self.ask("run", text=text)[0]["output"], call(OPT, "t.mlir").stdout)
+
     def test_its_own_dialect_and_passes(self):
         _, ran, changed, counted, found, exported, dumped, refused = self.ask(
             "add -test-greedy-patterns -affine-loop-tile", "run", "diff 1", "stats", "find test.* 0",

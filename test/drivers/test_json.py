@@ -50,6 +50,15 @@ class Mcp(Case):
                          [(None, -32700), (None, -32600), (1, -32600), (2, -32601), (3, -32602)])
         self.assertEqual((last["id"], last["result"]["protocolVersion"]), ("v", "2025-11-25"))
 
+    def test_a_ping_and_a_cancellation_that_come_with_the_request(self):
+        messages = [{"id": 1, "method": "tools/call", "params": {"name": "run"}}, {"id": 2, "method": "ping"},
+                    {"method": "notifications/cancelled", "params": {"requestId": 1}},
+                    {"id": 3, "method": "tools/call", "params": {"name": "show"}}]
+        self.write("m.mlir", (REPORTS / "canonicalize-self-use.mlir").read_text())
+        done = call(MLIRSH, "--mcp", "m.mlir", "-c", "add canonicalize", timeout=60,
+                    stdin="".join(json.dumps(dict(each, jsonrpc="2.0")) + "\n" for each in messages))
+        self.assertEqual([json.loads(line)["id"] for line in self.succeeds(done).splitlines()], [2, 3])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -47,6 +47,40 @@ class Lit(Case):
         self.succeeds(self.run_line("mlir-opt %s -o %t", "FileCheck %s --check-prefix=A < %t", check="A: @f"))
         self.assertIn("print-value-users", self.run_line("mlir-opt %s -mlir-print-value-users | FileCheck %s").stderr)
 
+    def test_what_passes_print_and_failures_that_are_expected(self):
+        self.succeeds(self.run_line("mlir-opt %s -print-op-stats 2>&1 | FileCheck %s", check="CHECK: func.func , 1"))
+        self.fails(self.run_line("mlir-opt %s -print-op-stats | FileCheck %s", check="CHECK: func.func , 1"))
+        line = "not mlir-opt %s -transform-interpreter 2>&1 | FileCheck %s"
+        self.succeeds(self.run_line(line, check="CHECK: error: could not find a nested named sequence"))
+        self.fails(self.run_line("not mlir-opt %s -cse | FileCheck %s"), "expects a failure")
+        self.fails(self.run_line("mlir-opt %s -transform-interpreter | FileCheck %s"), "step 1")
+
+    def test_what_it_cannot_follow_is_named(self):
+        self.fails(self.run_line("mlir-opt %s | mlir-translate -mlir-to-cpp | FileCheck %s"), "-mlir-to-llvmir")
+        self.fails(self.run_line("mlir-opt other.mlir | sed s/@f/@g/ | FileCheck %s", check="CHECK: @g"),
+                   "ignored: other.mlir | sed")
+
+    def test_variables_outlive_a_label_unless_the_run_line_says_otherwise(self):
+        check = "CHECK: [[TOP:mod]]ule\n// CHECK-LABEL: func.func\n// CHECK-NOT: [[TOP]]"
+        self.succeeds(self.run_line("mlir-opt %s | FileCheck %s", check=check))
+        self.fails(self.run_line("mlir-opt %s | FileCheck %s -enable-var-scope", check=check), "undefined")
+
+    def test_settings_come_and_go_with_their_test(self):
+        self.write("t.mlir", "// RUN: mlir-opt %s -mlir-print-op-generic -mlir-print-debuginfo\n")
+        found = records("load t.mlir --run", "set debug-info off", "set generic", f"load {LOOPS}", "set generic",
+                        "undo", "reload", "set generic", "set debug-info")
+        self.assertEqual([each["output"] for each in found if each["output"]],
+                         ["generic on\n", "generic off\n", "generic on\n", "debug-info on\n"])
+
+    def test_reload_keeps_the_part_when_lines_move(self):
+        self.write("t.mlir", "func.func private @a()\n// -----\nfunc.func private @b()\n")
+        self.assertIn("@b", self.succeeds(shell("load t.mlir:3", "! sed -i '1i //\\n//' t.mlir", "reload", "run")))
+
+    def test_a_part_of_typed_text(self):
+        loaded, printed = records("load --chunk 2 <<END", "wrong", "// -----", "func.func private @b()", "END", "run")
+        self.assertEqual(loaded["command"], "load --chunk 2 <<END")
+        self.assertIn("@b", printed["output"])
+
     def test_the_folder_of_the_test(self):
         self.write("lib.mlir", "module {}")
         done = self.run_line("mlir-opt %s -transform-preload-library=transform-library-paths=%p/../lib.mlir"
@@ -111,6 +145,34 @@ class Logs(Case):
         _, changed, last = records(f"load --log {log}", "diff", "print")
         self.assertEqual(changed["result"]["removed"], 5)
         self.assertEqual(last["output"].count("module {"), 1)
+
+    def states(self, log):
+        return [row.get("state") for row in records(f"load --log {log}", "list")[1]["result"]["steps"]]
+
+    def test_every_way_of_printing_tells_the_same(self):
+        for flags in ([], ["--mlir-print-op-generic"], ["--mlir-print-debuginfo"],
+                      ["--mlir-print-op-generic", "--mlir-print-debuginfo"], ["--mlir-print-ir-before-all"]):
+            with self.subTest(flags):
+                log = self.log("cse,func.func(cse),symbol-dce,cse", "--mlir-print-ir-after-all", *flags)
+                self.assertEqual(self.states(log)[1:], ["unchanged"] * 5)
+                _, part, whole, last = records(f"load --log {log}", "stats 1 4", "diff 5", "stats 5 6")
+                self.assertEqual((part["result"]["difference"], whole["output"], last["result"]["difference"]),
+                                 ({}, "", {}))
+
+    def test_a_function_dumped_before_its_pass(self):
+        log = self.log("func.func(cse)", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
+        self.assertEqual(self.states(log), ["changed", "changed", "unchanged"])
+
+    def test_the_first_module_after_lone_functions(self):
+        log = self.log("func.func(sccp),lower-affine", "--mlir-print-ir-after-all")
+        changed = records(f"load --log {log}", "diff")[1]
+        self.assertRegex(changed["output"], r"(?m)^-.*affine.for")
+        self.assertIn("only some symbols", changed["diagnostics"][0]["message"])
+
+    def test_functions_of_one_name_are_not_mixed_up(self):
+        self.write("m.mlir", "module @a { func.func @f() { return } } module @b { func.func @f(%x: i8) { return } }")
+        done = opt("m.mlir", "builtin.module(cse,builtin.module(func.func(cse)))", "--mlir-print-ir-after-all")
+        self.assertEqual(self.states(self.write("log", done.stderr)), [None] * 3)
 
     def test_what_is_no_log(self):
         self.fails(shell(f"load --log {LOOPS}"), "IR Dump After")

@@ -51,7 +51,7 @@ static void fuzz_lit(Span text) {
   EACH (const char, command, commands)
     fuzz_flags(span_of(command));
   g_autoptr(GBytes) last =
-      lit_part(text, "fuzz", (SourceChoice){.chunk = lit_part_count(text)}, NULL);
+      lit_part(text, "fuzz", &(SourceChoice){.chunk = lit_part_count(text)}, NULL);
   g_assert_nonnull(last);
 }
 
@@ -59,7 +59,7 @@ static void fuzz_log(Span text) {
   g_autoptr(Source) source = source_from_text("fuzz", text);
   g_autoptr(Plan) plan = log_read(source, NULL);
   for (int step = 1; plan && step <= plan_length(plan); step++) {
-    g_autoptr(GBytes) before = log_state(source, step - 1, step);
+    g_autoptr(GBytes) before = log_state(source, step - 1, step, &(bool){false});
     diff_is_same(span_of_bytes(before), log_dump(source, step)->text);
   }
 }
