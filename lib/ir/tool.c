@@ -80,9 +80,10 @@ static GBytes *filter(const Module *module, Span input, const char *name, const 
 /// MLIR refuses a memref or vector that holds a type or attribute of a dialect that it does not
 /// know. With DISGUISE before it, the whole type is of such a dialect, and is kept as text.
 static GBytes *disguise_types(Span generic) {
-  g_autoptr(GRegex) holder = g_regex_new(
-      "(?<![-\\w.!#$])(?:memref|vector)<(?=(?:[^<>!#]|#map|(<(?:[^<>]|(?1))*+>))*+[!#])",
-      G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+  g_autoptr(GRegex) holder =
+      g_regex_new("(?(DEFINE)(?<plain>[^<>!#]|#map|<(?&plain)*+>))"
+                  "(?:(?<![-\\w.!#$])|(?<=[0-9?]x))(?:memref|vector)<(?=(?:(?&plain)|<)*+[!#])",
+                  G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
   char *text =
       g_regex_replace(holder, generic.data, (gssize)generic.length, 0, DISGUISE "\\0", 0, NULL)
           ?: span_copy(generic);
@@ -146,13 +147,30 @@ static char *pipeline_flag(const json_t *recipe, const char *steps) {
   return g_strdup_printf("--pass-pipeline=%s(%s)", json_get_string(recipe, "anchor"), steps);
 }
 
+/// A pass may lean on a dialect that a later one loads. So the whole pipeline goes with each step,
+/// nested on an op that no module has.
+static char *with_whole_pipeline(const json_t *recipe, const char *step) {
+  g_autoptr(GPtrArray) all = steps_new();
+  const char *text = NULL;
+  json_t *unused = NULL;
+  json_object_foreach (json_object_get(recipe, "pipeline"), text, unused) {
+    g_autoptr(GPtrArray) steps = steps_parse(text, NULL, NULL);
+    EACH (const Step, each, steps)
+      if (!json_object_get(json_object_get(recipe, "definitions"), each->name))
+        g_ptr_array_add(all, step_ref(each));
+  }
+  g_autofree char *idle = steps_print(all, json_get_string(recipe, "anchor"));
+  g_autofree char *both = g_strdup_printf("%s,mlirsh.nothing(%s)", step, idle);
+  return pipeline_flag(recipe, both);
+}
+
 bool tool_run_step(Module *module, const json_t *recipe, const json_t *step, GError **error) {
   g_autoptr(GPtrArray) steps = steps_parse(json_get_string(step, "text"), NULL, error);
   if (!steps)
     return false;
   EACH (const Step, each, steps) {
     const json_t *definition = json_object_get(json_object_get(recipe, "definitions"), each->name);
-    g_autofree char *flag = pipeline_flag(recipe, each->text);
+    g_autofree char *flag = with_whole_pipeline(recipe, each->text);
     if (definition
             ? !run_program(module, json_get_string(definition, "body"), error)
             : !become(module, span_of_bytes(module->generic), NULL, flag, FAILURE_PASS, error))
