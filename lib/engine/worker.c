@@ -10,6 +10,7 @@
 #include "lib/engine/allocator.h"
 #include "lib/engine/channel.h"
 #include "lib/engine/process.h"
+#include "lib/engine/reviewers.h"
 #include "lib/engine/sandbox.h"
 #include "lib/ir/runner.h"
 #include "lib/model/host.h"
@@ -26,19 +27,10 @@ static int out_fd = -1;
 /// The way through a job's steps.
 typedef struct {
   double unsaved; // Seconds since the last checkpoint.
-  int reviewer;   // A pipe from the fork that is reviewing the last step, or -1.
+  Reviewers reviewers;
 } Progress;
 
-/// What a reviewer tells the job that forked it, if the IR is good.
-typedef struct {
-  uint64_t fingerprint;
-  int size;
-  int functions;
-  bool verified;
-} Verdict;
-
 static void *address(const json_t *request, const char *key) {
-
   return (void *)(uintptr_t)json_integer_value(json_object_get(request, key));
 }
 
@@ -87,27 +79,12 @@ static bool is_invalid(const json_t *review) {
   return json_object_get(review, "invalid");
 }
 
-static void await_review(Progress *progress) {
-  if (progress->reviewer < 0)
-    return;
-  Verdict verdict;
-  module_announce(&module, 0, "verifying");
-  if (read(progress->reviewer, &verdict, sizeof verdict) != sizeof verdict)
-    _exit(0); // The reviewer has told the shell why, or has died.
-  file_close(&progress->reviewer);
-  module.fingerprint = verdict.fingerprint;
-  module.size = verdict.size;
-  module.functions = verdict.functions;
-  module.verified = verdict.verified;
-}
-
-static void review_in_fork(const json_t *step, int verdict_fd) {
-  json_t *review = runner_review(&module, step);
+static void review_in_fork(const json_t *step, int pipe) {
+  // The shell may never hear of this fork, and the verifier can hang after a step that was invalid.
+  file_die_with(shell_socket, getpid());
+  json_t *review = reviewer_review(&module, step, pipe);
+  fcntl(shell_socket, F_SETFL, 0);
   bool invalid = is_invalid(review);
-  Verdict verdict = {module.fingerprint, module.size, module.functions, module.verified};
-  if (!invalid)
-    file_write_fd(verdict_fd, (Span){(const char *)&verdict, sizeof verdict});
-  close(verdict_fd);
   if (!channel_send(shell_socket,
                     json_pack("{so so}", "review", review, "dirtied", newly_dirtied()), NULL, 0) ||
       invalid)
@@ -130,6 +107,7 @@ static bool fork_checkpoint(json_t *message, const json_t *step, Progress *progr
     close(shell_socket);
     close(ends[0]);
     file_close(&verdict[0]);
+    reviewers_clear(&progress->reviewers);
     shell_socket = ends[1];
     if (reviews)
       review_in_fork(step, verdict[1]);
@@ -138,7 +116,9 @@ static bool fork_checkpoint(json_t *message, const json_t *step, Progress *progr
   }
   close(ends[1]);
   file_close(&verdict[1]);
-  *progress = (Progress){.reviewer = verdict[0]};
+  progress->unsaved = 0;
+  if (reviews)
+    reviewers_add(&progress->reviewers, verdict[0]);
   json_object_set_new(message, "pid", json_integer(pid));
   json_object_set_new(message, "dirtied", newly_dirtied());
   tell_shell(message, &ends[0]);
@@ -151,14 +131,17 @@ static bool fork_checkpoint(json_t *message, const json_t *step, Progress *progr
 static bool report(const json_t *step, json_t *times, bool more, Progress *progress) {
   json_t *message = json_pack("{si so}", "step", json_get_int(step, "number"), "times", times);
   progress->unsaved += json_get_number(times, "seconds");
-  await_review(progress);
+  int cores = MIN(settings_parallel_jobs(module.settings), REVIEWER_LIMIT);
+  reviewers_await(&progress->reviewers, &module, cores - 1);
   // A large module is reviewed on another core while this process goes on. Whatever it does
   // meanwhile is thrown away if the review fails.
-  if (more && step && module.size > RUNNER_LARGE_MODULE && !host_config()->tool) {
+  if (more && step && module.measures.size > RUNNER_LARGE_MODULE && !host_config()->tool) {
     bool is_checkpoint = fork_checkpoint(message, step, progress);
-    module.verified = is_checkpoint ? module.verified : module.settings->verifier;
+    if (!is_checkpoint)
+      module.verified = module.settings->verifier && !json_get_bool(step, "open");
     return is_checkpoint;
   }
+  reviewers_await(&progress->reviewers, &module, 0);
   module_announce(&module, json_get_int(step, "number"), "verifying");
   json_t *review = runner_review(&module, step);
   json_object_set_new(message, "review", review);
@@ -182,7 +165,7 @@ static void work(json_t *request) {
   json_t *recipe = json_object_get(request, "recipe"), *step = NULL;
   size_t index = 0, count = json_array_size(json_object_get(recipe, "steps"));
   Query query = (Query)address(request, "query");
-  Progress progress = {.reviewer = -1};
+  Progress progress = {0};
   if (address(request, "source")) {
     double started = clock_seconds();
     if (!module_load(&module, address(request, "source"), &error))
@@ -195,7 +178,7 @@ static void work(json_t *request) {
     finish(NULL, error);
   json_array_foreach (json_object_get(recipe, "steps"), index, step) {
     if (json_get_bool(step, "effects"))
-      await_review(&progress);
+      reviewers_await(&progress.reviewers, &module, 0);
     json_t *times = runner_run_step(&module, recipe, index, &error);
     if (!times)
       finish(NULL, error);
@@ -233,7 +216,7 @@ static void begin_job(const json_t *request, const int fds[WORKER_FD_COUNT]) {
 
 /// Waits as a checkpoint. Returns a request in the fork that is to do it.
 static json_t *serve(void) {
-  if (module.size > RUNNER_LARGE_MODULE)
+  if (module.measures.size > RUNNER_LARGE_MODULE)
     allocator_release();
   file_close(&out_fd);
   dup2(STDIN_FILENO, STDOUT_FILENO); // Lets go of the last job's log.

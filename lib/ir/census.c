@@ -126,10 +126,8 @@ json_t *census_take(Module *module) {
   if (census.elementwise)
     json_count(kinds, ":elementwise", census.elementwise);
   uint64_t fingerprint = mlirshOperationFingerprint(module->op, census.total);
-  bool changed = fingerprint != module->fingerprint;
-  module->fingerprint = fingerprint;
-  module->size = census.total;
-  module->functions = census.functions;
+  bool changed = fingerprint != module->measures.fingerprint;
+  module->measures = (ModuleMeasures){fingerprint, census.total, census.functions};
   return json_pack("{si so so so sb}", "total", census.total, "ops", ops, "nests", census.nests,
                    "features", kinds, "changed", changed);
 }

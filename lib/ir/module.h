@@ -17,17 +17,22 @@ typedef struct {
   char cause[256];    ///< The first error diagnostic of the step.
 } JobStatus;
 
+/// What the last census found.
+typedef struct {
+  uint64_t fingerprint;
+  int size;
+  int functions;
+} ModuleMeasures;
+
 typedef struct {
   MlirContext context;
   MlirOperation op;
   MlirshResources resources;
   JobStatus *status;
   const Settings *settings;
-  bool wrapped;         ///< A top op that is no module gets one around it.
-  bool verified;        ///< It is known to be valid.
-  uint64_t fingerprint; ///< From the last census, like the next two.
-  int size;
-  int functions;
+  bool wrapped;  ///< A top op that is no module gets one around it.
+  bool verified; ///< It is known to be valid.
+  ModuleMeasures measures;
   json_t *reproducer; ///< The entries of the source's `mlir_reproducer` resource.
   GBytes *generic;    ///< With an --opt tool: its generic print, which `op` was parsed from.
 } Module;

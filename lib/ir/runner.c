@@ -115,7 +115,7 @@ json_t *runner_run_manager(Module *module, const Manager *manager, const MlirshP
 /// Threads slow a context down, so they are on only where several functions share the work.
 static void choose_threads(const Module *module, const json_t *recipe) {
   int threads = module->settings->threads;
-  bool pays = module->size > RUNNER_LARGE_MODULE && module->functions > 2;
+  bool pays = module->measures.size > RUNNER_LARGE_MODULE && module->measures.functions > 2;
   if ((threads > 1 || (threads == SETTING_AUTO && pays)) && !json_get_bool(recipe, "one-thread") &&
       !json_object_size(json_object_get(recipe, "definitions")))
     mlirshContextSetThreads(module->context, settings_parallel_jobs(module->settings));
@@ -170,22 +170,25 @@ static bool valid_inside_group(const Module *module, const json_t *step) {
   return true;
 }
 
-json_t *runner_review(Module *module, const json_t *step) {
-  json_t *review = census_take(module);
+bool runner_verify(Module *module, const json_t *step, json_t *census) {
   if (!step || !module->settings->verifier || host_config()->tool ||
-      (module->verified && !json_get_bool(review, "changed")))
-    return review;
+      (module->verified && !json_get_bool(census, "changed")))
+    return true;
   g_autoptr(GString) records = g_string_new(NULL);
   module->verified = verify_aside(module->op, records);
   if (module->verified)
-    return review;
-  json_t *cause = json_text(diagnostics_diverted_cause());
-  json_object_set_new(review, "cause", cause);
-  if (json_get_bool(step, "open") && valid_inside_group(module, step))
-    json_object_set_new(review, "open", json_true());
-  else
-    json_object_set_new(review, "invalid", json_text(records->str));
-  return review;
+    return true;
+  json_object_set_new(census, "cause", json_text(diagnostics_diverted_cause()));
+  bool open = json_get_bool(step, "open") && valid_inside_group(module, step);
+  json_object_set_new(census, open ? "open" : "invalid",
+                      open ? json_true() : json_text(records->str));
+  return open;
+}
+
+json_t *runner_review(Module *module, const json_t *step) {
+  json_t *census = census_take(module);
+  runner_verify(module, step, census);
+  return census;
 }
 
 bool runner_refuse(const json_t *review, int number, GError **error) {

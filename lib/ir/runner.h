@@ -12,9 +12,12 @@ enum { RUNNER_LARGE_MODULE = 1500 };
 /// the seconds of each pass in a step that holds several.
 json_t *runner_run_step(Module *module, json_t *recipe, size_t index, GError **error);
 
-/// Takes the census after `step` (null for the source) and verifies the IR if that is on. The
-/// answer is the census; it has "open" if the IR is valid only in the middle of a group of nested
-/// steps, and "invalid", with diagnostic records, and "cause" if it is not valid.
+/// Verifies the IR after `step` (null for the source), if that is on, and says whether the job may
+/// go on. `census` gains "open" if the IR is valid only in the middle of a group of nested steps,
+/// or "invalid", with diagnostic records, and "cause" if it is not valid.
+bool runner_verify(Module *module, const json_t *step, json_t *census);
+
+/// Takes the census and verifies. A review is such a census.
 json_t *runner_review(Module *module, const json_t *step);
 
 /// Sets the failure for a review that found invalid IR.

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -156,6 +157,12 @@ char *file_expand_home(const char *path) {
   g_autofree char *user = span_copy(span_between(path + 1, rest));
   const struct passwd *entry = getpwnam(user);
   return entry ? g_strconcat(entry->pw_dir, rest, NULL) : g_strdup(path);
+}
+
+void file_die_with(int fd, int victim) {
+  fcntl(fd, F_SETOWN, victim);
+  fcntl(fd, F_SETSIG, SIGKILL);
+  fcntl(fd, F_SETFL, O_ASYNC);
 }
 
 void file_close(int *fd) {

@@ -35,6 +35,10 @@ bool file_same(const char *a, const char *b);
 /// Replaces a leading `~` or `~user` by that home folder.
 char *file_expand_home(const char *path);
 
+/// Has the kernel kill `victim`, a process or if negative a group, as soon as `fd` can be read or
+/// its other end closes. Clearing O_ASYNC undoes that.
+void file_die_with(int fd, int victim);
+
 void file_close(int *fd);
 
 /// Closes a descriptor at the end of its scope.

@@ -28,10 +28,7 @@ static void set_up_foreground(gpointer unused G_GNUC_UNUSED) {
 static void set_up_background(gpointer lifeline) {
   set_up_foreground(NULL);
   setpgid(0, 0);
-  int fd = *(const int *)lifeline;
-  fcntl(fd, F_SETOWN, -getpid());
-  fcntl(fd, F_SETSIG, SIGKILL);
-  fcntl(fd, F_SETFL, O_ASYNC);
+  file_die_with(*(const int *)lifeline, -getpid());
 }
 
 static bool start(const char *const *argv, GSpawnChildSetupFunc set_up, gpointer data,
