@@ -3,8 +3,6 @@
 #include <math.h>
 #include <sys/resource.h>
 
-#include "lib/support/json.h"
-
 enum { NODE_LIMIT = 3 * STEP_LIMIT };
 static const int64_t SMALLEST_BUDGET = (int64_t)160 << 20;
 
@@ -49,6 +47,7 @@ static void tree_free(Cache *cache, Node *top) {
     Node *node = g_ptr_array_steal_index_fast(pending, pending->len - 1);
     g_hash_table_foreach(node->children, add_child, pending);
     g_hash_table_unref(node->children);
+    g_clear_pointer(&node->last_step, step_unref);
     cache_drop_checkpoint(cache, node);
     json_decref(node->result.review);
     json_decref(node->result.passes);
@@ -92,26 +91,34 @@ static Node *root_node(Cache *cache, const Plan *plan) {
   return root->node;
 }
 
+/// Every command walks the whole plan, so the way that was last taken is remembered.
+static Node *child_of(Cache *cache, Node *node, const Step *step) {
+  if (step == node->last_step)
+    return node->last_child;
+  g_autofree char *key = plan_step_key(step);
+  g_clear_pointer(&node->last_step, step_unref);
+  node->last_step = strcmp(key, step->text) == 0 ? step_ref(step) : NULL;
+  node->last_child = g_hash_table_lookup(node->children, key);
+  if (!node->last_child)
+    g_hash_table_insert(node->children, g_steal_pointer(&key),
+                        node->last_child = node_new(cache, node));
+  return node->last_child;
+}
+
 GPtrArray *cache_path(Cache *cache, const Plan *plan, int last) {
   GPtrArray *path = g_ptr_array_sized_new(last + 1);
   Node *node = root_node(cache, plan);
   g_ptr_array_add(path, node);
-  for (int number = 1; number <= last; number++) {
-    g_autofree char *key = plan_step_key(plan_step(plan, number));
-    Node *child = g_hash_table_lookup(node->children, key);
-    if (!child)
-      g_hash_table_insert(node->children, g_steal_pointer(&key), child = node_new(cache, node));
-    g_ptr_array_add(path, node = child);
-  }
+  for (int number = 1; number <= last; number++)
+    g_ptr_array_add(path, node = child_of(cache, node, plan_step(plan, number)));
   return path;
 }
 
 int cache_known_prefix(const Plan *plan, const GPtrArray *path) {
   int known = -1;
   EACH (const Node, node, path) {
-    bool group_goes_on =
-        known + 1 < plan_length(plan) && step_is_nested(plan_step(plan, known + 2));
-    if (!node->result.review || (json_get_bool(node->result.review, "open") && !group_goes_on))
+    if (!node->result.review || (node->is_open && !(known + 1 < plan_length(plan) &&
+                                                    step_is_nested(plan_step(plan, known + 2)))))
       break;
     known++;
   }

@@ -29,6 +29,9 @@ struct Node {
   int64_t resident; ///< The checkpoint's memory, counting what it shares.
   Node *parent;
   GHashTable *children;
+  Step *last_step; ///< That led to `last_child`, if no definition can change its meaning; or null.
+  Node *last_child;
+  bool is_open; ///< Its IR is valid only in the middle of a group of nested steps.
   guint64 used;
   guint64 version; ///< Different for each result that any node has ever held.
 };

@@ -112,6 +112,7 @@ static void record(Journey *journey, const json_t *times, json_t *review) {
   result->failed = false;
   if (journey->next > journey->known) {
     node_at(journey, journey->next)->version = ++journey->engine->versions;
+    node_at(journey, journey->next)->is_open = json_get_bool(review, "open");
     json_decref(result->review);
     json_decref(result->passes);
     result->review = json_incref(review);

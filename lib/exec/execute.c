@@ -2,6 +2,7 @@
 
 #include "lib/exec/jit.h"
 #include "lib/search/lower.h"
+#include "lib/search/rules.h"
 #include "lib/support/json.h"
 
 void executable_clear(Executable *executable) {
@@ -21,28 +22,35 @@ static json_t *signature_at(Engine *engine, const Plan *plan, int step, const ch
 
 json_t *executable_signature(Engine *engine, const Plan *plan, const char *function,
                              GError **error) {
-  g_autoptr(json_t) call = signature_at(engine, plan, plan_length(plan), function, error);
+  if (!engine_reach(engine, plan, plan_length(plan), error))
+    return NULL;
   // A lowered function's own types are those that it had at the last step where it was not.
-  for (int step = plan_length(plan) - 1; step >= 0 && json_get_bool(call, "lowered"); step--) {
+  for (int step = plan_length(plan); step >= 0; step--) {
     if (!json_object_get(json_object_get(engine_census(engine, plan, step, NULL), "ops"),
                          "func.func"))
       continue;
     g_autoptr(GError) missing = NULL;
-    g_autoptr(json_t) earlier =
-        signature_at(engine, plan, step, json_get_string(call, "function"), &missing);
-    if (!earlier)
+    g_autoptr(json_t) call = signature_at(engine, plan, step, function, &missing);
+    if (!call)
       break;
-    json_object_update(call, earlier);
+    if (!json_get_bool(call, "lowered"))
+      return g_steal_pointer(&call);
   }
-  return g_steal_pointer(&call);
+  return signature_at(engine, plan, plan_length(plan), function, error);
 }
 
 bool executable_prepare(Engine *engine, const Plan *plan, const char *function, bool cautious,
                         Executable *executable, GError **error) {
   executable->call = executable_signature(engine, plan, function, error);
-  if (executable->call)
-    executable->lowered =
-        lower_search(engine, plan, (LowerOptions){"llvm", false, cautious}, error);
+  if (!executable->call)
+    return false;
+  // IR that needs no more steps is not translated just to see that it can be: the JIT does that.
+  g_autoptr(json_t) above =
+      ops_above_target(engine_census(engine, plan, plan_length(plan), NULL), "llvm");
+  executable->lowered =
+      json_object_size(above)
+          ? lower_search(engine, plan, (LowerOptions){"llvm", false, cautious}, error)
+          : plan_ref(plan);
   return executable->lowered;
 }
 
