@@ -1,6 +1,6 @@
 #include "completions/complete.h"
 
-#include "lib/analysis/trace.h"
+#include "lib/analysis/topics.h"
 #include "lib/ir/walk.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/support/file.h"
@@ -152,7 +152,7 @@ static void offer_values(Candidates *candidates, const Context *context, const A
       offer_words(candidates, setting_words(setting_find(context->previous, NULL)));
     break;
   case PARAM_TOPIC:
-    for (const TraceTopic *topic = trace_topics; topic->name; topic++)
+    for (const Topic *topic = own_topics; topic->name; topic++)
       candidates_offer(candidates, topic->name, topic->help, ' ');
     break;
   case PARAM_OP:

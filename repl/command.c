@@ -71,15 +71,15 @@ static bool check_traits(const Shell *shell, const Command *command, GError **er
     return false;
   if (traits & NEEDS_OWN_MLIR && host_config()->tool)
     return fail(error, FAILURE_UNSUPPORTED,
-                "%s cannot work with --opt: it needs the passes and dialects "
-                "inside mlirsh, and %s runs them in its own process",
+                "%s cannot work with --opt: it needs the passes and dialects inside mlirsh, and %s "
+                "runs them in its own process",
                 name, host_config()->tool);
   if (traits & NEEDS_MODULE && !plan->source)
     return fail(error, FAILURE_USAGE, "no module is loaded; use load FILE first");
   if (traits & (NEEDS_MODULE | NEEDS_PIPELINE) && !(traits & WORKS_ON_LOG) && plan_is_log(plan))
     return fail(error, FAILURE_UNSUPPORTED,
-                "a log is read-only, and has only list, print, diff, stats "
-                "and save; load a module to use %s",
+                "a log is read-only, and has only list, print, diff, stats and save; load a module "
+                "to use %s",
                 name);
   return true;
 }

@@ -50,9 +50,9 @@ static GOptionContext *context_new(void) {
   g_set_prgname("mlirsh");
   GOptionContext *context = g_option_context_new("[FILE]");
   g_option_context_set_summary(
-      context, "An interactive shell for MLIR pass pipelines. FILE is loaded first; - is "
-               "standard input.\nWith no -c or -f, commands come from standard input. "
-               "`mlirsh -c help` lists them.");
+      context,
+      "An interactive shell for MLIR pass pipelines. FILE is loaded first; - is standard "
+      "input.\nWith no -c or -f, commands come from standard input. `mlirsh -c help` lists them.");
   g_option_context_set_help_enabled(context, false);
   g_option_context_add_main_entries(context, option_table, NULL);
   return context;

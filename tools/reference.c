@@ -48,9 +48,8 @@ int main(int argc, char **argv) {
   markdown = argc > 1 && strcmp(argv[1], "markdown") == 0;
   if (markdown)
     puts("# Command reference\n\nThis page is generated from the command table by "
-         "`tools/reference.c`; `help` and "
-         "`man mlirsh` say the same.\nN is a step number: 0 is the source, and leaving it out "
-         "means the last step.");
+         "`tools/reference.c`; `help` and `man mlirsh` say the same.\nN is a step number: 0 is the "
+         "source, and leaving it out means the last step.");
   put_heading(1, "Options");
   for (const GOptionEntry *entry = option_table; entry->long_name; entry++) {
     g_autofree char *letter =

@@ -1,23 +1,11 @@
 #include "lib/analysis/trace.h"
 
+#include "lib/analysis/topics.h"
 #include "lib/capi/Rewrite.h"
 #include "lib/ir/diagnostic.h"
 #include "lib/ir/runner.h"
 #include "lib/ir/walk.h"
-#include "lib/model/host.h"
 #include "lib/support/json.h"
-
-enum { PASS_MANAGER, GREEDY, CONVERSION, PATTERNS, FAILURES, TOPIC_COUNT };
-
-const TraceTopic trace_topics[] = {
-    [PASS_MANAGER] = {"pass-manager", "Which pass runs on which op"},
-    [GREEDY] = {"greedy-rewriter", "Patterns and folds of the greedy driver"},
-    [CONVERSION] = {"dialect-conversion",
-                    "Patterns that legalize ops, and those tried when that fails"},
-    [PATTERNS] = {"pattern-application", "Patterns and folds of every driver"},
-    [FAILURES] = {"failed-patterns", "With the three above, also the attempts that fail"},
-    {0},
-};
 
 /// A pattern that is being tried.
 typedef struct {
@@ -47,33 +35,6 @@ typedef struct {
   MlirOperation last_refused;
 } Tracer;
 
-bool trace_topic_is_own(const char *topic) {
-  for (const TraceTopic *own = trace_topics; own->name; own++)
-    if (strcmp(own->name, topic) == 0)
-      return true;
-  return false;
-}
-
-/// Code built with assertions calls isCurrentDebugType with the name of its type.
-static bool file_can_print(const char *path, const char *topic) {
-  g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-  Span bytes = {file ? g_mapped_file_get_contents(file) : "",
-                file ? g_mapped_file_get_length(file) : 0};
-  return span_find(bytes, "isCurrentDebugType") &&
-         memmem(bytes.data, bytes.length, topic, strlen(topic) + 1);
-}
-
-bool trace_topic_can_print(const char *topic) {
-  const HostConfig *host = host_config();
-  bool can = mlirshHasAssertions() || (!mlirDialectRegistryIsNull(host->embedded) &&
-                                       file_can_print("/proc/self/exe", topic));
-  EACH_STRING (plugin, host->pass_plugins)
-    can = can || file_can_print(plugin, topic);
-  EACH_STRING (plugin, host->dialect_plugins)
-    can = can || file_can_print(plugin, topic);
-  return can;
-}
-
 const char *trace_pattern_name(Span debug_name) {
   static GHashTable *names; // By the address of the debug name, which is a constant.
   names = names ?: g_hash_table_new(NULL, NULL);
@@ -89,10 +50,10 @@ const char *trace_pattern_name(Span debug_name) {
 
 /// The topic that a rewrite is shown under, or null if none that is on covers it.
 static const char *topic_for(const Tracer *tracer, bool conversion) {
-  int own = conversion ? CONVERSION : GREEDY;
-  return tracer->on[own]        ? trace_topics[own].name
-         : tracer->on[PATTERNS] ? trace_topics[PATTERNS].name
-                                : NULL;
+  int own = conversion ? TOPIC_CONVERSION : TOPIC_GREEDY;
+  return tracer->on[own]              ? own_topics[own].name
+         : tracer->on[TOPIC_PATTERNS] ? own_topics[TOPIC_PATTERNS].name
+                                      : NULL;
 }
 
 static Attempt *current(const Tracer *tracer) {
@@ -178,7 +139,7 @@ static void note_refusal(Tracer *tracer, const Attempt *attempt, const char *top
       tracer->last_refused = attempt->root;
     }
   }
-  if (tracer->on[FAILURES]) {
+  if (tracer->on[TOPIC_FAILURES]) {
     g_autoptr(GString) line =
         line_new(tracer, topic, attempt->pattern, attempt->root_name, attempt->location);
     g_string_append_printf(line, ": failed: %s\n", reason);
@@ -259,7 +220,7 @@ static void on_error(const char *message, void *data) {
 
 static void describe_pass(const Tracer *tracer, MlirPass pass, MlirOperation op,
                           const char *event) {
-  if (!tracer->on[PASS_MANAGER])
+  if (!tracer->on[TOPIC_PASS_MANAGER])
     return;
   g_autofree char *where = location_text(mlirOperationGetLocation(op));
   fprintf(stderr, "[pass-manager] step %d: %.*s %s %s%s%s at %s\n", tracer->module->status->step,
@@ -290,12 +251,13 @@ static void enable_topics(Tracer *tracer, const json_t *topics) {
   g_autofree const char **names = json_to_strings(topics);
   g_autoptr(GPtrArray) others = g_ptr_array_new();
   for (int i = 0; i < TOPIC_COUNT; i++)
-    tracer->on[i] = g_strv_contains(names, trace_topics[i].name);
+    tracer->on[i] = g_strv_contains(names, own_topics[i].name);
   EACH_STRING (name, names)
-    if (!trace_topic_is_own(name))
+    if (!topic_is_own(name))
       g_ptr_array_add(others, (gpointer)name);
   mlirshSetDebugTypes((const char **)others->pdata, others->len);
-  tracer->on[PATTERNS] |= tracer->on[FAILURES] && !tracer->on[GREEDY] && !tracer->on[CONVERSION];
+  tracer->on[TOPIC_PATTERNS] |=
+      tracer->on[TOPIC_FAILURES] && !tracer->on[TOPIC_GREEDY] && !tracer->on[TOPIC_CONVERSION];
 }
 
 static void enable_ir_printing(const Manager *manager, const json_t *words) {
@@ -329,7 +291,8 @@ json_t *trace_query_run(Module *module, json_t *recipe, FILE *out, GError **erro
                               erased,
                               modified,
                               folded,
-                              topic_for(&tracer, true) || tracer.on[FAILURES] ? refused : NULL};
+                              topic_for(&tracer, true) || tracer.on[TOPIC_FAILURES] ? refused
+                                                                                    : NULL};
   mlirshSetRewriteHooks(rewrites ? &hooks : NULL, &tracer);
   diagnostics_listen(on_error, &tracer);
   g_autoptr(json_t) seconds = runner_run_manager(

@@ -5,19 +5,6 @@
 
 #include "lib/ir/module.h"
 
-typedef struct {
-  const char *name;
-  const char *help;
-} TraceTopic;
-
-/// The topics that work on every MLIR build. Ends with one that has no name.
-extern const TraceTopic trace_topics[];
-
-bool trace_topic_is_own(const char *topic);
-
-/// Whether any code here could print under an LLVM_DEBUG type.
-bool trace_topic_can_print(const char *topic);
-
 /// A pattern's name without the namespaces that say nothing. It is kept for the process's life.
 const char *trace_pattern_name(Span debug_name);
 

@@ -1,35 +1,14 @@
 #include "lib/exec/values.h"
 
-#include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
 
+#include "lib/exec/element.h"
 #include "lib/ir/walk.h"
 
-enum { DYNAMIC_SIZE = 4, BUFFER_ALIGNMENT = 64 };
+enum { DYNAMIC_SIZE = ELEMENT_INDEX_BOUND, BUFFER_ALIGNMENT = 64 };
 enum { WORD_ALLOCATED, WORD_DATA, WORD_OFFSET, WORD_SIZES };
-
-static bool is_float(MlirType type) {
-  return mlirTypeIsAFloat(type);
-}
-
-static unsigned bit_width(MlirType type) {
-  return mlirTypeIsAIndex(type) ? 64
-         : is_float(type)       ? mlirFloatTypeGetWidth(type)
-                                : mlirIntegerTypeGetWidth(type);
-}
-
-static unsigned spare_bits(MlirType type) {
-  return (64 - bit_width(type)) % 64;
-}
-
-static size_t element_size(MlirType type) {
-  size_t size = 1;
-  while (size * 8 < bit_width(type))
-    size *= 2;
-  return size;
-}
 
 bool value_init(Value *value, MlirType type, GError **error) {
   bool shaped =
@@ -38,14 +17,12 @@ bool value_init(Value *value, MlirType type, GError **error) {
   MlirType element = shaped ? mlirShapedTypeGetElementType(type) : type;
   *value = (Value){type, element, shaped ? (int)mlirShapedTypeGetRank(type) : -1, NULL};
   value->words = g_new0(int64_t, value_word_count(value));
-  if (mlirTypeIsAIndex(element) || (mlirTypeIsAInteger(element) && bit_width(element) <= 64) ||
-      mlirTypeIsAF16(element) || mlirTypeIsABF16(element) || mlirTypeIsAF32(element) ||
-      mlirTypeIsAF64(element))
+  if (element_is_supported(element))
     return true;
   g_autofree char *text = type_text(type);
   return fail(error, FAILURE_UNSUPPORTED,
-              "a %s cannot be passed or returned; integers up to 64 bits, index, f16, bf16, "
-              "f32 and f64 can, and ranked dense tensors and memrefs of those",
+              "a %s cannot be passed or returned; integers up to 64 bits, index, f16, bf16, f32 "
+              "and f64 can, and ranked dense tensors and memrefs of those",
               text);
 }
 
@@ -59,67 +36,6 @@ size_t value_alignment(const Value *value) {
 
 size_t value_size(const Value *value) {
   return value_alignment(value) * value_word_count(value);
-}
-
-static void store_integer(MlirType type, void *at, int64_t number) {
-  uint64_t bits = (uint64_t)number << spare_bits(type) >> spare_bits(type);
-  memcpy(at, &bits, element_size(type));
-}
-
-static void store_float(MlirType type, void *at, double number) {
-  float single = (float)number;
-  uint32_t bits = 0;
-  memcpy(&bits, &single, sizeof bits);
-  if (mlirTypeIsAF64(type))
-    memcpy(at, &number, sizeof number);
-  else if (mlirTypeIsAF32(type))
-    memcpy(at, &single, sizeof single);
-  else if (mlirTypeIsAF16(type))
-    memcpy(at, &(_Float16){(_Float16)single}, 2);
-  else // bf16 is the top half of f32, rounded to even.
-    memcpy(at, &(uint16_t){(bits + 0x7fff + (bits >> 16 & 1)) >> 16}, 2);
-}
-
-static void append_element(GString *text, MlirType type, const void *at) {
-  union {
-    uint64_t bits;
-    double f64;
-    float f32;
-    _Float16 f16;
-  } cell = {0};
-  memcpy(&cell, at, element_size(type));
-  unsigned spare = spare_bits(type);
-  if (mlirTypeIsABF16(type))
-    cell.bits <<= 16;
-  if (is_float(type))
-    g_string_append_printf(text, "%e",
-                           mlirTypeIsAF64(type)   ? cell.f64
-                           : mlirTypeIsAF16(type) ? (double)cell.f16
-                                                  : cell.f32);
-  else if (bit_width(type) == 1)
-    g_string_append(text, cell.bits & 1 ? "true" : "false");
-  else if (mlirTypeIsAInteger(type) && mlirIntegerTypeIsUnsigned(type))
-    g_string_append_printf(text, "%" G_GUINT64_FORMAT, cell.bits << spare >> spare);
-  else
-    g_string_append_printf(text, "%" G_GINT64_FORMAT, (int64_t)(cell.bits << spare) >> spare);
-}
-
-/// Small and never zero, so that they serve as divisors, sizes and indices.
-static void store_random(MlirType type, void *at, GRand *random) {
-  double fraction = g_rand_double(random);
-  if (is_float(type))
-    store_float(type, at, (floor(fraction * 256) - 127.5) / 64);
-  else if (bit_width(type) == 1)
-    store_integer(type, at, fraction < 0.5);
-  else
-    store_integer(type, at, 1 + (int)(fraction * (mlirTypeIsAIndex(type) ? DYNAMIC_SIZE - 1 : 9)));
-}
-
-static void store_attribute(MlirType type, void *at, MlirAttribute number) {
-  if (is_float(type))
-    store_float(type, at, mlirFloatAttrGetValueDouble(number));
-  else
-    store_integer(type, at, mlirIntegerAttrGetValueInt(number));
 }
 
 static int64_t *sizes_of(const Value *value) {
@@ -197,19 +113,16 @@ static bool fits(const Value *value, MlirAttribute attribute) {
   if (!mlirTypeIsAShaped(type) || mlirShapedTypeGetRank(type) != value->rank ||
       !mlirTypeEqual(mlirShapedTypeGetElementType(type), value->element))
     return false;
-  for (int i = 0; i < value->rank; i++) {
-    if (!mlirShapedTypeIsDynamicDim(value->type, i) &&
-        mlirShapedTypeGetDimSize(type, i) != sizes_of(value)[i])
+  for (int i = 0; i < value->rank; i++)
+    if (mlirShapedTypeGetDimSize(type, i) != sizes_of(value)[i])
       return false;
-    sizes_of(value)[i] = mlirShapedTypeGetDimSize(type, i);
-  }
   return true;
 }
 
 static MlirAttribute parse_literal(const Value *value, const char *literal, GError **error) {
   g_autofree char *type = value->rank < 0 ? type_text(value->type) : shaped_type_text(value);
   g_autofree char *body = g_strndup(literal, strcspn(literal, ":"));
-  g_autofree char *numbers = is_float(value->element) ? with_points(body) : g_strdup(body);
+  g_autofree char *numbers = mlirTypeIsAFloat(value->element) ? with_points(body) : g_strdup(body);
   bool is_bool = g_strv_contains(STRINGS("true", "false"), literal),
        wrap = value->rank >= 0 && !strchr(body, '<');
   g_autofree char *text =
@@ -291,11 +204,10 @@ bool value_fill(Value *value, const char *literal, GRand *random, GError **error
   for (bool more = !is_empty(value); more; more = next_index(value, index) < value->rank) {
     void *at = value->rank < 0 ? (void *)value->words : element_at(value, index);
     if (!literal)
-      store_random(value->element, at, random);
+      element_store_random(value->element, at, random);
     else
-      store_attribute(value->element, at,
-                      value->rank < 0 ? given
-                                      : mlirElementsAttrGetValue(given, value->rank, index));
+      element_store(value->element, at,
+                    value->rank < 0 ? given : mlirElementsAttrGetValue(given, value->rank, index));
   }
   return true;
 }
@@ -303,7 +215,7 @@ bool value_fill(Value *value, const char *literal, GRand *random, GError **error
 char *value_text(const Value *value) {
   GString *text = g_string_new(value->rank < 0 ? "" : "dense<");
   if (value->rank < 0) {
-    append_element(text, value->element, value->words);
+    element_append(text, value->element, value->words);
     return g_string_free(text, false);
   }
   g_autofree uint64_t *index = g_new0(uint64_t, value->rank + 1);
@@ -311,7 +223,7 @@ char *value_text(const Value *value) {
   for (bool more = !is_empty(value); more; g_string_append(text, more ? ", " : "")) {
     for (int i = 0; i < wrapped; i++)
       g_string_append_c(text, '[');
-    append_element(text, value->element, element_at(value, index));
+    element_append(text, value->element, element_at(value, index));
     wrapped = next_index(value, index);
     for (int i = 0; i < wrapped; i++)
       g_string_append_c(text, ']');

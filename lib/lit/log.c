@@ -152,8 +152,8 @@ Plan *log_read(Source *source, GError **error) {
   }
   if (!steps->len && !log_dump(source, 0)->text.length) {
     fail(error, FAILURE_PARSE,
-         "%s holds no \"IR Dump After\" heading; such a log is the standard "
-         "error of --mlir-print-ir-after-all",
+         "%s holds no \"IR Dump After\" heading; such a log is the standard error of "
+         "--mlir-print-ir-after-all",
          source->name);
     return NULL;
   }

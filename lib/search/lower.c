@@ -6,12 +6,11 @@
 #include "lib/capi/Registry.h"
 #include "lib/ir/census.h"
 #include "lib/ir/runner.h"
-#include "lib/ir/walk.h"
 #include "lib/model/host.h"
 #include "lib/search/rules.h"
+#include "lib/search/schedule.h"
 #include "lib/search/trial.h"
 #include "lib/support/json.h"
-#include "lib/support/program.h"
 
 enum { DESCENT_LIMIT = 80, FULL_SEARCH_LIMIT = 3 };
 
@@ -128,68 +127,16 @@ static bool advance(Search *search, Descent *descent, const GPtrArray *steps, co
   return true;
 }
 
-/// For each depth of module that holds a transform schedule: the other symbols at that depth.
-static json_t *query_schedules(Module *module, json_t *unused G_GNUC_UNUSED,
-                               FILE *out G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
-  json_t *depths = json_array();
-  g_autoptr(GPtrArray) ops = op_list(module->op);
-  for (guint i = 1; i < ops->len; i++) {
-    MlirOperation op = op_at(ops, i), parent = mlirOperationGetParentOperation(op);
-    if (strcmp(op_name(parent), MODULE_OP) != 0 || !op_symbol(op))
-      continue;
-    size_t depth = 0;
-    while (!mlirOperationIsNull(parent = mlirOperationGetParentOperation(parent)))
-      depth++;
-    while (json_array_size(depths) <= depth)
-      json_array_append_new(depths, json_pack("{s[]}", "keep"));
-    if (g_str_has_prefix(op_name(op), "transform."))
-      json_object_set_new(json_array_get(depths, depth), "schedule", json_true());
-    else
-      json_array_append_new(json_object_get(json_array_get(depths, depth), "keep"),
-                            json_text(op_symbol(op)));
-  }
-  return depths;
-}
-
-/// No upstream pass erases a schedule, but one that is made private is a dead symbol.
-static GPtrArray *erase_schedules(Search *search, const Descent *descent) {
-  g_auto(Reply) reply = {0};
-  g_autoptr(GError) failure = NULL;
-  engine_ask(search->engine,
-             &(Question){descent->plan, plan_length(descent->plan), query_schedules}, &reply,
-             &failure);
-  g_autoptr(GPtrArray) nest = g_ptr_array_new_null_terminated(1, NULL, true);
-  GPtrArray *steps = steps_new();
-  size_t depth = 0;
-  json_t *level = NULL;
-  json_array_foreach (reply.value, depth, level) {
-    g_autofree const char **keep = json_to_strings(json_object_get(level, "keep"));
-    g_autofree char *list = g_strjoinv(",", (char **)keep);
-    g_autofree char *options = *list ? g_strconcat("exclude=", list, NULL) : NULL;
-    if (json_get_bool(level, "schedule") && !strpbrk(list, " {}\"'\n")) {
-      g_ptr_array_add(
-          steps, step_new((const char *const *)nest->pdata, "symbol-privatize", options, NULL));
-      g_ptr_array_add(steps, step_new((const char *const *)nest->pdata, "symbol-dce", NULL, NULL));
-    }
-    g_ptr_array_add(nest, MODULE_OP);
-  }
-  return steps;
-}
-
 static bool may_choose(const Search *search, const char *choice) {
   return g_strcmp0(choice, search->banned) != 0 && !g_hash_table_contains(search->ruinous, choice);
 }
 
 static GPtrArray *steps_of_rule(Search *search, const Descent *descent, const Rule *rule) {
   if (!rule->pipeline)
-    return erase_schedules(search, descent);
+    return schedule_erasing_steps(search->engine, descent->plan);
   GPtrArray *steps = trial_place(descent->plan, rule->pipeline, descent->census);
-  if (steps && rule->flags & RULE_PRELOADS) {
-    g_autofree char *path = program_installed_file(MLIRSH_SCHEDULE);
-    g_autofree char *options = g_strdup_printf(strpbrk(path, " ,{}'") ? "%s=\"%s\"" : "%s=%s",
-                                               "transform-library-paths", path);
-    g_ptr_array_insert(steps, 0, step_new(NULL, "transform-preload-library", options, NULL));
-  }
+  if (steps && rule->flags & RULE_PRELOADS)
+    g_ptr_array_insert(steps, 0, schedule_preloading_step());
   return steps;
 }
 

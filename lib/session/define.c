@@ -68,8 +68,8 @@ bool session_define_program(const char *name, const char *command, GError **erro
 bool session_define_script(Session *session, const char *name, const char *path, GError **error) {
   if (host_config()->tool)
     return fail(error, FAILURE_UNSUPPORTED,
-                "patterns and scripts run inside mlirsh, which does not know "
-                "the dialects of an --opt tool");
+                "patterns and scripts run inside mlirsh, which does not know the dialects of an "
+                "--opt tool");
   g_autoptr(GBytes) bytes = check_name(name, error) ? file_read(path, error) : NULL;
   if (!bytes)
     return false;

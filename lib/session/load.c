@@ -44,9 +44,8 @@ static void advise_on_parse_failure(const Source *source, GError **error) {
     failure_advise(
         error, "it is a split file of %d parts; load one with --chunk K, or as FILE:LINE", parts);
   if (strstr(cause, "unregistered dialect") || strstr(cause, "' not found for custom op"))
-    failure_advise(error,
-                   "that dialect is not loaded: use --load-dialect-plugin, --irdl-file or --opt "
-                   "TOOL, or for generic form --allow-unregistered-dialect");
+    failure_advise(error, "that dialect is not loaded: use --load-dialect-plugin, --irdl-file or "
+                          "--opt TOOL, or for generic form --allow-unregistered-dialect");
 }
 
 json_t *session_parse(Session *session, const Plan *plan, GError **error) {

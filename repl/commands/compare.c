@@ -140,8 +140,7 @@ const Command compare_commands[] = {
     {{"diff",
       "Show what a step changed, or how two steps or marks differ",
       "With no argument it shows the last step's change; with one step, that step's; with one "
-      "mark, the way "
-      "from there to here. Renumbered values, blocks and aliases are not changes.",
+      "mark, the way from there to here. Renumbered values, blocks and aliases are not changes.",
       "diff 0 2 @main --side",
       {PLACE_PARAM("a", "A"),
        PLACE_PARAM("b", "B"),

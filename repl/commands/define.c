@@ -33,10 +33,9 @@ const Command define_commands[] = {
     {{"define",
       "Make a pass of your own from a pipeline, a program or a script",
       "`define NAME PIPELINE` names a pipeline. `define NAME ! COMMAND` pipes the IR through a "
-      "program; a non-zero "
-      "exit, or output that does not parse, is a pass failure. `define NAME < FILE` applies PDL "
-      "patterns or a "
-      "transform script. Steps follow a new definition at once.",
+      "program; a non-zero exit, or output that does not parse, is a pass failure. `define NAME < "
+      "FILE` applies PDL "
+      "patterns or a transform script. Steps follow a new definition at once.",
       "define tidy canonicalize,cse",
       {{"name", PARAM_WORD, "NAME", "The name of the new pass"},
        {"body", PARAM_PIPELINE, "PIPELINE|! COMMAND|< FILE", "What it does"}}},

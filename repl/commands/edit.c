@@ -78,8 +78,7 @@ const Command edit_commands[] = {
     {{"edit",
       "Change the IR at a step in $EDITOR, and go on from there",
       "The result becomes the source, followed by the later steps. An edit that does not parse is "
-      "kept, and "
-      "the next `edit` opens it again.",
+      "kept, and the next `edit` opens it again.",
       "edit 2",
       {STEP_PARAM, {"discard", PARAM_FLAG, NULL, "Drop a kept edit and start over", "--discard"}}},
      NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,

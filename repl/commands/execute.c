@@ -122,8 +122,7 @@ const Command execute_commands[] = {
     {{"exec",
       "Compile the result with the JIT and run it",
       "A copy is lowered first if need be. It prints what the program prints, then each result, "
-      "then each memref "
-      "argument. Arguments that are left out are random, from `set seed`.",
+      "then each memref argument. Arguments that are left out are random, from `set seed`.",
       "exec @matmul dense<1.0>",
       {FUNCTION_PARAM,
        LEVEL_PARAM,
@@ -134,8 +133,7 @@ const Command execute_commands[] = {
     {{"bench",
       "Time the compiled program, or several marks side by side",
       "Compiling is not timed. After a warm-up the marks take turns; the figure is the median of "
-      "one call, with "
-      "half the interquartile range. It uses -O3 unless told.",
+      "one call, with half the interquartile range. It uses -O3 unless told.",
       "bench @matmul",
       {{"marks", PARAM_PLACE, "MARK", "A mark or a step; the present result by default",
         .optional = true, .repeated = true},
@@ -146,9 +144,8 @@ const Command execute_commands[] = {
     {{"check",
       "Execute the source and each step, and fail at the first that behaves differently",
       "All get the same arguments. Addresses, and whatever differs between two runs of the source, "
-      "are ignored; "
-      "floats compare within `set tolerance`. A step that cannot be executed is listed as "
-      "unchecked.",
+      "are ignored; floats compare within `set tolerance`. A step that cannot be executed is "
+      "listed as unchecked.",
       "check",
       {FUNCTION_PARAM}},
      NEEDS_MODULE | NEEDS_OWN_MLIR | RUNS_PROGRAMS,

@@ -22,10 +22,8 @@ const Command export_commands[] = {
     {{"export",
       "Write the session as a script, a command, a lit test, a reproducer or a report",
       "`script` holds the module, settings, definitions and pipeline. `command` is for a POSIX "
-      "shell. `test` has "
-      "CHECK lines with captured names. `reproducer` is for mlir-opt --run-reproducer. `html` is "
-      "one page with "
-      "timing, op counts and each step's diff.",
+      "shell. `test` has CHECK lines with captured names. `reproducer` is for mlir-opt "
+      "--run-reproducer. `html` is one page with timing, op counts and each step's diff.",
       "export html report.html",
       {{"form", PARAM_CHOICE, NULL, "What to write", .words = forms},
        OUTPUT_FILE_PARAM,

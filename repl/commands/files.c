@@ -173,10 +173,9 @@ const Command file_commands[] = {
     {{"load",
       "Load a module: text, bytecode, part of a lit test, a reproducer or a log",
       "The pipeline is kept, unless --run or a reproducer brings one. FILE:LINE loads the `// "
-      "-----` "
-      "part that holds LINE, and line numbers stay the file's. `load <<END` takes the IR up to a "
-      "line "
-      "END. The bytes are kept, so a file that changes on disk changes nothing until `reload`.",
+      "-----` part that holds LINE, and line numbers stay the file's. `load <<END` takes the IR up "
+      "to a line END. The bytes are kept, so a file that changes on disk changes nothing until "
+      "`reload`.",
       "load test/fold.mlir:120 --run",
       {{"file", PARAM_FILE, "FILE[:LINE]|<<END", "The file; - is standard input", .optional = true},
        {"chunk", PARAM_NUMBER, "K", "Load the Kth part of a split file", "--chunk"},
@@ -204,8 +203,7 @@ const Command file_commands[] = {
     {{"save",
       "Write the IR at a step to a file",
       "It writes bytecode for .mlirbc, LLVM IR for .ll, and otherwise text. The file is replaced "
-      "in one "
-      "step, and nothing is elided.",
+      "in one step, and nothing is elided.",
       "save lowered.mlir",
       {OUTPUT_FILE_PARAM, STEP_PARAM, FORCE_PARAM}},
      NEEDS_MODULE | WORKS_ON_LOG,

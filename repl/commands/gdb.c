@@ -39,8 +39,7 @@ const Command gdb_commands[] = {
     {{"gdb",
       "Open GDB on a copy of the IR, stopped just before a step runs",
       "MLIR's values print as IR, and `module` and `pass_manager` are in scope. Whatever happens "
-      "there, the "
-      "session is as it was afterwards.",
+      "there, the session is as it was afterwards.",
       "gdb 1 -batch -ex continue -ex backtrace",
       {{"step", PARAM_OLD_STEP, "N", "The step; the last is the default", .optional = true},
        {"arguments", PARAM_SHELL, "GDB-ARGUMENTS", "More arguments for GDB", .optional = true}}},

@@ -180,8 +180,7 @@ const Command query_commands[] = {
      assert_count},
     {{"filecheck", "Check the result against the loaded text's CHECK and expected-error lines",
       "It uses LLVM's FileCheck, with the prefixes and flags of the RUN line. If that pipes into "
-      "mlir-translate "
-      "or mlir-runner, the LLVM IR or the program's output is checked.",
+      "mlir-translate or mlir-runner, the LLVM IR or the program's output is checked.",
       "filecheck"},
      NEEDS_MODULE | NEEDS_OWN_MLIR | CHANGES_NOTHING,
      filecheck},

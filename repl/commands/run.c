@@ -192,8 +192,7 @@ const Command run_commands[] = {
     {{"run",
       "Run the pipeline and print the IR",
       "The source is never consumed, and steps that have run are reused. With a debug topic or IR "
-      "printing "
-      "on, every pass really runs.",
+      "printing on, every pass really runs.",
       "run 2",
       {STEP_PARAM,
        {"fresh", PARAM_FLAG, NULL, "Reuse nothing", "--fresh"},

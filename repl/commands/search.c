@@ -163,9 +163,8 @@ const Command search_commands[] = {
     {{"suggest",
       "Try every pass, and list those that change the IR",
       "Each line has the text to `add`, then what it does to the op counts; the most useful come "
-      "first. On "
-      "large IR they appear as they are found. A pass gets `set timeout`, or a limit that grows "
-      "with the IR.",
+      "first. On large IR they appear as they are found. A pass gets `set timeout`, or a limit "
+      "that grows with the IR.",
       "suggest linalg",
       {{"subject", PARAM_OP, "DIALECT|OP", "List only the passes that remove such ops",
         .optional = true}}},
@@ -174,8 +173,7 @@ const Command search_commands[] = {
     {{"lower",
       "Find and append the steps that lower the IR to llvm, or to another dialect",
       "Each step is confirmed by running it, and steps that are not needed are dropped. If there "
-      "is no way, "
-      "nothing changes, and the ops that remain are named.",
+      "is no way, nothing changes, and the ops that remain are named.",
       "lower",
       {{"dialect", PARAM_DIALECT, "DIALECT", "The target; llvm is the default", .optional = true}}},
      NEEDS_MODULE | NEEDS_OWN_MLIR,
@@ -189,8 +187,7 @@ const Command search_commands[] = {
      bisect},
     {{"reduce", "Shrink the module and pipeline while they fail in the same way",
       "It keeps a crash, an error, a hang or a failed `check`. Ctrl-C keeps the best so far, and "
-      "`undo` brings "
-      "back the original.",
+      "`undo` brings back the original.",
       "reduce"},
      NEEDS_MODULE,
      reduce},

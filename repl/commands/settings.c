@@ -1,7 +1,7 @@
 // Commands that change how the pipeline runs and prints.
 #include "repl/commands/commands.h"
 
-#include "lib/analysis/trace.h"
+#include "lib/analysis/topics.h"
 #include "lib/support/file.h"
 
 static void show_setting(const Settings *settings, const SettingInfo *info, bool with_help) {
@@ -83,15 +83,14 @@ static bool ir_printing(Shell *shell, json_t *arguments, GError **error) {
 
 static void warn_of_silent_topic(const char *topic) {
   g_autoptr(GPtrArray) own = g_ptr_array_new_null_terminated(0, NULL, true);
-  for (const TraceTopic *each = trace_topics; each->name; each++)
+  for (const Topic *each = own_topics; each->name; each++)
     g_ptr_array_add(own, (gpointer)each->name);
   g_autofree char *hint = text_did_you_mean(topic, own);
   g_autofree char *list = g_strjoinv(", ", (char **)own->pdata);
-  output_message(
-      "warning",
-      "nothing here can print the topic '%s': it is an LLVM_DEBUG type, and this MLIR was "
-      "built without assertions%s\nthe topics that work on every build are %s",
-      topic, hint, list);
+  output_message("warning",
+                 "nothing here can print the topic '%s': it is an LLVM_DEBUG type, and this MLIR "
+                 "was built without assertions%s\nthe topics that work on every build are %s",
+                 topic, hint, list);
 }
 
 static void show_debug_stack(const Session *session) {
@@ -105,7 +104,7 @@ static void show_debug_stack(const Session *session) {
   if (!json_array_size(session->debug_frames))
     output_printf(STYLE_PLAIN, "The debug stack is empty.\n");
   output_printf(STYLE_FAINT, "Topics that work on every build:\n");
-  for (const TraceTopic *topic = trace_topics; topic->name; topic++)
+  for (const Topic *topic = own_topics; topic->name; topic++)
     output_printf(STYLE_FAINT, "  %-20s %s\n", topic->name, topic->help);
 }
 
@@ -122,7 +121,7 @@ static bool debug(Shell *shell, json_t *arguments, GError **error) {
   else if (json_array_remove(frames, json_array_size(frames) - 1) != 0)
     return fail(error, FAILURE_USAGE, "the debug stack is empty, so there is nothing to pop");
   EACH_STRING (topic, topics)
-    if (!trace_topic_is_own(topic) && !trace_topic_can_print(topic))
+    if (!topic_is_own(topic) && !topic_can_print(topic))
       warn_of_silent_topic(topic);
   output_result("stack", json_deep_copy(frames));
   return true;
@@ -154,8 +153,7 @@ const Command setting_commands[] = {
     {{"ir-printing",
       "Dump the IR around each pass of `run`, as mlir-opt's flags do",
       "WHAT is any of: before, after, after-change, after-failure, module-scope, debug-info, "
-      "generic, "
-      "elide-elements=N, elide-resources=N, dir=PATH. Each use replaces the last.",
+      "generic, elide-elements=N, elide-resources=N, dir=PATH. Each use replaces the last.",
       "ir-printing after-change module-scope",
       {{"what", PARAM_WORD, "off|WHAT", "What to print, and how", .words = printing_words,
         .optional = true, .repeated = true}}},
@@ -165,8 +163,7 @@ const Command setting_commands[] = {
       "Push or pop debug topics, which trace `run`; or show the stack",
       "One push is one frame, and adds to those below. The topics pass-manager, greedy-rewriter, "
       "dialect-conversion, pattern-application and failed-patterns work on every MLIR build. Any "
-      "other is an "
-      "LLVM_DEBUG type, which only code built with assertions prints.",
+      "other is an LLVM_DEBUG type, which only code built with assertions prints.",
       "debug push greedy-rewriter",
       {{"action", PARAM_CHOICE, NULL, "What to do with the stack", .words = STRINGS("push", "pop"),
         .optional = true},

@@ -114,13 +114,12 @@ static bool check_same_result(Session *session, int number, const GPtrArray *ste
   if (!interrupt_check(error))
     return false;
   if (!before)
-    session_warn(session,
-                 "there is no result to compare the expansion with; a pipeline can configure its "
-                 "passes in ways that their options do not show");
+    session_warn(session, "there is no result to compare the expansion with; a pipeline can "
+                          "configure its passes in ways that their options do not show");
   return !before || (after && g_bytes_equal(before, after)) ||
          fail(error, FAILURE_UNSUPPORTED,
-              "%s cannot be expanded: it configures its passes in ways that their "
-              "options do not show, and the IR would differ",
+              "%s cannot be expanded: it configures its passes in ways that their options do not "
+              "show, and the IR would differ",
               plan_step(plan, number)->name);
 }
 
@@ -161,10 +160,9 @@ const Command step_commands[] = {
     {{"add",
       "Append passes to the pipeline",
       "It takes `cse,canonicalize{top-down=false}`, `func.func(cse)`, `builtin.module(...)`, flags "
-      "such as "
-      "`-cse --affine-loop-tile=\"tile-size=4\"`, or a whole pasted mlir-opt command. A pass that "
-      "needs "
-      "nesting gets it. Each pass is one step; so is a registered pipeline, and so is `any(...)`.",
+      "such as `-cse --affine-loop-tile=\"tile-size=4\"`, or a whole pasted mlir-opt command. A "
+      "pass that needs nesting gets it. Each pass is one step; so is a registered pipeline, and so "
+      "is `any(...)`.",
       "add canonicalize,func.func(affine-loop-tile{tile-size=4})",
       {PIPELINE_PARAM}},
      NEEDS_PIPELINE,
@@ -216,8 +214,7 @@ const Command step_commands[] = {
     {{"anchor",
       "Show or set the op that the pipeline is rooted on",
       "It is builtin.module at first, and `any` is allowed. With another op the file must hold "
-      "just one "
-      "such op, as with mlir-opt --no-implicit-module.",
+      "just one such op, as with mlir-opt --no-implicit-module.",
       "anchor func.func",
       {{"op", PARAM_ANCHOR, "OP", "The root op", .optional = true}}},
      NEEDS_PIPELINE,

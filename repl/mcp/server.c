@@ -44,8 +44,7 @@ static json_t *initialize(const json_t *params) {
       wanted && g_strv_contains(versions, wanted) ? wanted : versions[0], "capabilities", "tools",
       "serverInfo", "name", "mlirsh", "version", MLIRSH_VERSION, "instructions",
       "One session holds an MLIR module and a pass pipeline. Call load, then add, then run, diff "
-      "or "
-      "stats. Steps count from 1; step 0 is the source. A pass that crashes loses nothing.");
+      "or stats. Steps count from 1; step 0 is the source. A pass that crashes loses nothing.");
 }
 
 static json_t *call_tool(Shell *shell, json_t *id, const json_t *params) {

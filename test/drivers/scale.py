@@ -2,6 +2,7 @@
 import os
 import pathlib
 import re
+import resource
 import tempfile
 
 import generate
@@ -10,7 +11,8 @@ from harness import children
 
 
 def measure(commands):
-    """Seconds, memory of all processes in MB, processes and descriptors, after the commands."""
+    """Seconds (of user code), memory of all processes in MB, processes and descriptors, after the commands."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     session = Session()
     seconds = sum(session.time(*commands[at:at + 500]) for at in range(0, len(commands), 500))
     family = [session.process.pid, *children(session.process.pid)]
@@ -19,7 +21,9 @@ def measure(commands):
                  for pid in living)
     descriptors = len(os.listdir(f"/proc/{session.process.pid}/fd"))
     session.close()
-    return f"{seconds:.2f} s, {memory / 1024:,.0f} MB, {len(living)} processes, {descriptors} descriptors"
+    computing = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+    return (f"{seconds:.2f} s ({computing:.2f} s), {memory / 1024:,.0f} MB, {len(living)} processes, "
+            f"{descriptors} descriptors")
 
 
 def ops(count):

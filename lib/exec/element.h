@@ -1,0 +1,25 @@
+// One number of an MLIR type, as it lies in memory.
+#ifndef MLIRSH_EXEC_ELEMENT_H
+#define MLIRSH_EXEC_ELEMENT_H
+
+#include <mlir-c/IR.h>
+
+#include "lib/support/base.h"
+
+/// A random index is less than this.
+enum { ELEMENT_INDEX_BOUND = 4 };
+
+bool element_is_supported(MlirType type);
+
+size_t element_size(MlirType type);
+
+/// Stores the value of an integer or float attribute.
+void element_store(MlirType type, void *at, MlirAttribute number);
+
+/// Small and never zero, so that it serves as a divisor, size or index.
+void element_store_random(MlirType type, void *at, GRand *random);
+
+/// As mlir-runner prints it.
+void element_append(GString *text, MlirType type, const void *at);
+
+#endif
