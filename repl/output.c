@@ -155,7 +155,8 @@ static void show_message(const char *severity, const char *message) {
 
 void output_message(const char *severity, const char *format, ...) {
   FORMATTED(message, format);
-  show_message(severity, message);
+  g_autofree char *readable = text_abridge(message);
+  show_message(severity, readable);
 }
 
 void output_failure(const GError *failure, const char *where) {

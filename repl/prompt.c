@@ -67,6 +67,8 @@ static bool read_typed(Reader *reader, GString *line, bool continues, size_t lim
     g_queue_clear_full(&pasted, g_free);
     interrupt_clear();
   }
+  if (!continues)
+    tab_note_line(NULL);
   if (!pasted.length) {
     g_autofree char *prompt =
         continues ? g_strdup("...> ") : prompt_text(((const Session *)reader->data)->plan);
@@ -81,7 +83,7 @@ static bool read_typed(Reader *reader, GString *line, bool continues, size_t lim
       g_queue_push_tail(&pasted, g_strdup(each));
   }
   g_autofree char *next = g_queue_pop_head(&pasted);
-  g_string_assign(line, next ?: "");
+  tab_note_line(g_string_assign(line, next ?: "")->str);
   return true;
 }
 

@@ -8,6 +8,7 @@
 
 static Session *session;
 static Candidates *offered;
+static GString *earlier; // The lines of the entry before the one that is being typed.
 
 /// The word as far as all candidates agree. If it is only inside them, it stays as typed.
 static Span common_start(const Candidates *candidates) {
@@ -27,7 +28,9 @@ static char **complete(const char *line, int start G_GNUC_UNUSED, int end G_GNUC
   rl_sort_completion_matches = 0;
   const char *last_line = strrchr(line, '\n') ? strrchr(line, '\n') + 1 : line;
   g_clear_pointer(&offered, candidates_free);
-  offered = complete_line(command_syntaxes(), session, line);
+  g_autofree char *entry = g_strconcat(earlier->str, line, NULL);
+  offered = complete_line(command_syntaxes(), session, entry);
+  offered->start -= MIN(offered->start, earlier->len);
   if (!offered->list->len && last_line != line) {
     candidates_free(offered);
     offered = complete_line(command_syntaxes(), session, last_line);
@@ -73,7 +76,16 @@ static void display(char **matches G_GNUC_UNUSED, int count G_GNUC_UNUSED,
   rl_redisplay();
 }
 
+void tab_note_line(const char *line) {
+  if (line)
+    g_string_append_printf(earlier, "%.*s ", (int)strlen(line) - g_str_has_suffix(line, "\\"),
+                           line);
+  else
+    g_string_truncate(earlier, 0);
+}
+
 void tab_install(Session *own_session) {
+  earlier = g_string_new(NULL);
   session = own_session;
   rl_completer_word_break_characters = "";
   rl_attempted_completion_function = complete;

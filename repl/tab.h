@@ -6,4 +6,7 @@
 
 void tab_install(Session *session);
 
+/// Adds a finished line to the entry that Tab goes on from; null starts a new entry.
+void tab_note_line(const char *line);
+
 #endif

@@ -2,13 +2,16 @@
 
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/FileCheck/FileCheck.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/xxhash.h>
 #include <mlir/CAPI/ExecutionEngine.h>
 #include <mlir/CAPI/IR.h>
+#include <mlir/CAPI/Pass.h>
 #include <mlir/CAPI/Support.h>
 #include <mlir/ExecutionEngine/OptUtils.h>
+#include <mlir/IR/AsmState.h>
 #include <mlir/IR/Diagnostics.h>
 
 using namespace mlir;
@@ -44,6 +47,20 @@ bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringR
   return checker.ValidateCheckPrefixes() &&
          !checker.readCheckFile(sources, add(unwrap(checks), unwrap(checksName), checkStorage)) &&
          checker.checkInput(sources, add(unwrap(input), "<output>", inputStorage));
+}
+
+bool mlirshParseFlags(const char *const *flags) {
+  registerAsmPrinterCLOptions();
+  registerPassManagerCLOptions();
+  SmallVector<const char *> words{"mlirsh"};
+  for (; *flags; ++flags)
+    words.push_back(*flags);
+  return llvm::cl::ParseCommandLineOptions(static_cast<int>(words.size()), words.data(), "",
+                                           &llvm::errs());
+}
+
+bool mlirshPassManagerApplyFlags(MlirPassManager manager) {
+  return succeeded(applyPassManagerCLOptions(*unwrap(manager)));
 }
 
 bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,

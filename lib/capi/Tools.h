@@ -4,6 +4,7 @@
 
 #include <mlir-c/ExecutionEngine.h>
 #include <mlir-c/IR.h>
+#include <mlir-c/Pass.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,6 +24,11 @@ typedef struct {
 /// Runs LLVM's FileCheck, which explains a mismatch on standard error.
 bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringRef input,
                      const MlirshFileCheckConfig *config);
+
+/// Reads mlir-opt's flags for printing and for the pass manager, once in a process. The list ends
+/// with a null. Errors go to standard error.
+bool mlirshParseFlags(const char *const *flags);
+bool mlirshPassManagerApplyFlags(MlirPassManager manager);
 
 typedef enum {
   MlirshPrintDiagnostics,

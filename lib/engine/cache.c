@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/resource.h>
 
+#include "lib/pipeline/resolve.h"
+
 enum { NODE_LIMIT = 3 * STEP_LIMIT };
 static const int64_t SMALLEST_BUDGET = (int64_t)160 << 20;
 
@@ -72,6 +74,25 @@ void cache_forget(Cache *cache, const Source *source) {
       remove_root(cache, i);
 }
 
+void cache_forget_outside(Cache *cache) {
+  g_autoptr(GPtrArray) pending = g_ptr_array_new();
+  EACH (const Root, root, cache->roots)
+    g_ptr_array_add(pending, root->node);
+  while (pending->len) {
+    Node *node = g_ptr_array_steal_index_fast(pending, pending->len - 1);
+    g_clear_pointer(&node->last_step, step_unref);
+    GHashTableIter children;
+    g_hash_table_iter_init(&children, node->children);
+    for (gpointer child = NULL; g_hash_table_iter_next(&children, NULL, &child);)
+      if (((const Node *)child)->reads_outside) {
+        tree_free(cache, child);
+        g_hash_table_iter_remove(&children);
+      } else {
+        g_ptr_array_add(pending, child);
+      }
+  }
+}
+
 void cache_free(Cache *cache) {
   cache_forget(cache, NULL);
   g_ptr_array_unref(cache->roots);
@@ -99,9 +120,11 @@ static Node *child_of(Cache *cache, Node *node, const Step *step) {
   g_clear_pointer(&node->last_step, step_unref);
   node->last_step = strcmp(key, step->text) == 0 ? step_ref(step) : NULL;
   node->last_child = g_hash_table_lookup(node->children, key);
-  if (!node->last_child)
-    g_hash_table_insert(node->children, g_steal_pointer(&key),
-                        node->last_child = node_new(cache, node));
+  if (!node->last_child) {
+    node->last_child = node_new(cache, node);
+    node->last_child->reads_outside = step_has(step, pass_reads_outside);
+    g_hash_table_insert(node->children, g_steal_pointer(&key), node->last_child);
+  }
   return node->last_child;
 }
 

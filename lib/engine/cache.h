@@ -31,7 +31,8 @@ struct Node {
   GHashTable *children;
   Step *last_step; ///< That led to `last_child`, if no definition can change its meaning; or null.
   Node *last_child;
-  bool is_open; ///< Its IR is valid only in the middle of a group of nested steps.
+  bool reads_outside; ///< See pass_reads_outside.
+  bool is_open;       ///< Its IR is valid only in the middle of a group of nested steps.
   guint64 used;
   guint64 version; ///< Different for each result that any node has ever held.
 };
@@ -58,5 +59,8 @@ void cache_collect(Cache *cache);
 
 /// Drops all that is known about a source, or about every source if it is null.
 void cache_forget(Cache *cache, const Source *source);
+
+/// Drops the results of the steps that read outside the session, and of all after them.
+void cache_forget_outside(Cache *cache);
 
 #endif

@@ -252,6 +252,10 @@ void engine_forget(Engine *engine, const Source *source) {
   cache_forget(engine->cache, source);
 }
 
+void engine_forget_outside(Engine *engine) {
+  cache_forget_outside(engine->cache);
+}
+
 void engine_tidy(Engine *engine) {
   cache_collect(engine->cache);
   cache_trim(engine->cache, NULL);

@@ -92,6 +92,9 @@ void engine_set_ending(Engine *engine, bool ending);
 /// Drops what is known about a source, or about all if it is null.
 void engine_forget(Engine *engine, const Source *source);
 
+/// Drops the results that depend on other files or programs (see pass_reads_outside).
+void engine_forget_outside(Engine *engine);
+
 /// Frees what is no longer needed. Call it between commands.
 void engine_tidy(Engine *engine);
 

@@ -125,6 +125,20 @@ static void record(Journey *journey, const json_t *times, json_t *review) {
   g_string_truncate(journey->transcript, 0);
 }
 
+/// A group of nested steps is judged at its end, but the fault is that of the step where it began.
+static bool refuse(const Journey *journey, const json_t *review, GError **error) {
+  int guilty = journey->next;
+  while (guilty > 1 && node_at(journey, guilty - 1)->is_open &&
+         json_equal(json_object_get(node_at(journey, guilty - 1)->result.review, "cause"),
+                    json_object_get(review, "cause")))
+    guilty--;
+  runner_refuse(review, guilty, error);
+  if (guilty < journey->next)
+    failure_advise(error, "the module is verified only after step %d, the last of the nested steps",
+                   journey->next);
+  return false;
+}
+
 bool journey_hear_step(Journey *journey, GError **error) {
   int socket = -1;
   g_autoptr(json_t) message = job_receive(journey->job, &socket, error);
@@ -145,7 +159,7 @@ bool journey_hear_step(Journey *journey, GError **error) {
   if (json_object_get(review, "invalid")) {
     journey->known = -1;
     on_log(span_of(json_get_string(review, "invalid")), journey);
-    return runner_refuse(review, journey->next, error);
+    return refuse(journey, review, error);
   }
   record(journey, json_object_get(message, "times"), review);
   Cache *cache = journey->engine->cache;

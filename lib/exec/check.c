@@ -3,16 +3,21 @@
 #include "lib/exec/execute.h"
 #include "lib/exec/jit.h"
 #include "lib/exec/outputs.h"
+#include "lib/ir/census.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
 
 /// A step may make the program this much slower than the reference before it counts as hanging.
 static const double SLOWDOWN_LIMIT = 30, SHORTEST_LIMIT = 3;
 
+/// A function with arguments is called this many times, if once takes less than so many seconds.
+enum { ROUNDS = 8, QUICK_SECONDS = 2 };
+
 typedef struct {
   Engine *engine;
   const Plan *plan;
   const char *function;
+  json_t *options;      // What each call has besides its signature.
   Executable reference; // The first step that could be executed.
   json_t *memrefs;      // Which of its arguments are memrefs, and so outputs.
   GString *expected;
@@ -23,6 +28,7 @@ typedef struct {
 
 /// All that a run gives, as one text. Fresh memory is filled with `fill`.
 static GString *observe(Checker *checker, const Executable *executable, int fill, GError **error) {
+  json_object_update(executable->call, checker->options);
   json_object_set_new(executable->call, "fill", json_integer(fill));
   Question question = executable_question(executable, jit_query_call);
   question.time_limit = checker->time_limit;
@@ -32,14 +38,15 @@ static GString *observe(Checker *checker, const Executable *executable, int fill
   GString *text = g_string_new(NULL);
   text_append(span_of_bytes(reply.text), text);
   checker->memrefs = checker->memrefs ?: json_incref(json_object_get(reply.value, "memrefs"));
-  size_t index = 0;
+  size_t index = 0, inputs = json_array_size(json_object_get(executable->call, "inputs")),
+         outputs = json_array_size(json_object_get(executable->call, "outputs"));
   json_t *value = NULL;
   json_array_foreach (json_object_get(reply.value, "results"), index, value)
-    g_string_append_printf(text, "\nresult %zu = %.*s", index,
+    g_string_append_printf(text, "\nresult %zu = %.*s", index % outputs,
                            (int)strcspn(json_string_value(value), ":"), json_string_value(value));
   json_array_foreach (json_object_get(reply.value, "memrefs"), index, value)
-    if (json_is_string(json_array_get(checker->memrefs, index)) && json_is_string(value))
-      g_string_append_printf(text, "\nargument %zu = %.*s", index,
+    if (json_is_string(json_array_get(checker->memrefs, index % inputs)) && json_is_string(value))
+      g_string_append_printf(text, "\nargument %zu = %.*s", index % inputs,
                              (int)strcspn(json_string_value(value), ":"), json_string_value(value));
   return text;
 }
@@ -82,7 +89,33 @@ static json_t *unchecked(int step, const GError *failure) {
   return row_new(step, "unchecked", line);
 }
 
-static json_t *check_step(Checker *checker, int step) {
+/// A negative shift, index or exponent is undefined, and a pass may rightly change what it gives.
+static bool allows_negatives(const json_t *census) {
+  EACH_STRING (glob, STRINGS("*.sh[lr]*", "*shift*", "*index_cast*", "index.cast*", "*gather",
+                             "*scatter", "*powi", "tosa.rescale", "tosa.table", "llvm.*"))
+    if (census_count(json_object_get(census, "ops"), glob))
+      return false;
+  return true;
+}
+
+/// Goes over to several sets of arguments, the most varied on which the reference still works.
+static void add_rounds(Checker *checker, int step) {
+  bool negatives = allows_negatives(engine_census(checker->engine, checker->plan, step, NULL));
+  json_object_set_new(checker->options, "rounds", json_integer(ROUNDS));
+  for (int is_signed = negatives; is_signed >= 0; is_signed--) {
+    g_autoptr(GError) failure = NULL;
+    json_object_set_new(checker->options, "signed", json_boolean(is_signed));
+    GString *longer = observe(checker, &checker->reference, 0, &failure);
+    if (longer) {
+      g_string_free(checker->expected, true);
+      checker->expected = longer;
+      return;
+    }
+  }
+  json_object_set_new(checker->options, "rounds", json_integer(1));
+}
+
+static json_t *check_step(Checker *checker, int step, GError **error) {
   g_autoptr(Plan) prefix = plan_truncate(checker->plan, step);
   g_auto(Executable) executable = {0};
   g_autoptr(GError) failure = NULL;
@@ -92,6 +125,10 @@ static json_t *check_step(Checker *checker, int step) {
     return row_new(step, "unchecked", "the function has other arguments or results now");
   double started = clock_seconds();
   g_autoptr(GString) got = observe(checker, &executable, 0, &failure);
+  if (!got && failure_kind(failure) == FAILURE_USAGE && !checker->expected) {
+    fail_with(error, &failure); // A literal is wrong.
+    return NULL;
+  }
   if (!got)
     return checker->expected && g_str_has_prefix(failure->message, "running")
                ? row_new(step, "differs", failure->message)
@@ -103,7 +140,12 @@ static json_t *check_step(Checker *checker, int step) {
   checker->expected = g_steal_pointer(&got);
   checker->reference =
       (Executable){g_steal_pointer(&executable.lowered), g_steal_pointer(&executable.call)};
-  checker->time_limit = MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * (clock_seconds() - started));
+  double seconds = clock_seconds() - started;
+  checker->time_limit = MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * seconds);
+  if (seconds < QUICK_SECONDS &&
+      json_array_size(json_object_get(checker->reference.call, "inputs")) >
+          json_array_size(json_object_get(checker->options, "literals")))
+    add_rounds(checker, step);
   return row_new(step, "reference", NULL);
 }
 
@@ -126,11 +168,13 @@ static void check_steps(Checker *checker, json_t *rows, GError **error) {
     const json_t *previous = json_array_get(rows, step - 1);
     json_t *row = NULL;
     if (!step || json_get_bool(engine_census(checker->engine, plan, step, NULL), "changed"))
-      row = check_step(checker, step);
+      row = check_step(checker, step, error);
     else if (checker->last_good == step - 1)
       row = row_new(step, "unchanged", NULL);
     else
       row = row_new(step, "unchecked", json_get_string(previous, "reason"));
+    if (!row)
+      return;
     json_array_append_new(rows, row);
     const char *state = json_get_string(row, "state");
     if (strcmp(state, "differs") == 0 && interrupt_check(error))
@@ -145,7 +189,8 @@ static void check_steps(Checker *checker, json_t *rows, GError **error) {
          compared ? "only one step" : "no step");
 }
 
-json_t *check_plan(Engine *engine, const Plan *plan, const char *function, GError **error) {
+json_t *check_plan(Engine *engine, const Plan *plan, const json_t *request, GError **error) {
+  const char *function = json_get_string(request, "function");
   g_autoptr(Plan) source = plan_truncate(plan, 0);
   g_autoptr(json_t) signature = engine_reach(engine, plan, plan_length(plan), error)
                                     ? executable_signature(engine, source, function, error)
@@ -153,7 +198,12 @@ json_t *check_plan(Engine *engine, const Plan *plan, const char *function, GErro
   if (!signature)
     return NULL;
   g_auto(EngineSearch) quiet = engine_begin_search(engine, "checking", 0);
-  Checker checker = {engine, plan, json_get_string(signature, "function"), .last_good = -1,
+  g_autoptr(json_t) options = json_pack("{sO*}", "literals", json_object_get(request, "literals"));
+  Checker checker = {engine,
+                     plan,
+                     json_get_string(signature, "function"),
+                     options,
+                     .last_good = -1,
                      .time_limit = quiet.outer_limit};
   json_t *rows = json_array();
   check_steps(&checker, rows, error);

@@ -46,6 +46,15 @@ static void store_float(MlirType type, void *at, double number) {
     memcpy(at, &(uint16_t){(bits + 0x7fff + (bits >> 16 & 1)) >> 16}, 2);
 }
 
+/// With as many digits as it takes to read back the same.
+static void append_double(GString *text, double number) {
+  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  EACH_STRING (format, STRINGS("%e", "%.14e", "%.15e", "%.16e"))
+    if (g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, format, number), NULL) == number)
+      break;
+  g_string_append(text, digits);
+}
+
 void element_append(GString *text, MlirType type, const void *at) {
   union {
     uint64_t bits;
@@ -57,11 +66,10 @@ void element_append(GString *text, MlirType type, const void *at) {
   unsigned spare = spare_bits(type);
   if (mlirTypeIsABF16(type))
     cell.bits <<= 16;
-  if (mlirTypeIsAFloat(type))
-    g_string_append_printf(text, "%e",
-                           mlirTypeIsAF64(type)   ? cell.f64
-                           : mlirTypeIsAF16(type) ? (double)cell.f16
-                                                  : cell.f32);
+  if (mlirTypeIsAF64(type))
+    append_double(text, cell.f64);
+  else if (mlirTypeIsAFloat(type))
+    g_string_append_printf(text, "%e", mlirTypeIsAF16(type) ? (double)cell.f16 : cell.f32);
   else if (bit_width(type) == 1)
     g_string_append(text, cell.bits & 1 ? "true" : "false");
   else if (mlirTypeIsAInteger(type) && mlirIntegerTypeIsUnsigned(type))
@@ -70,15 +78,18 @@ void element_append(GString *text, MlirType type, const void *at) {
     g_string_append_printf(text, "%" G_GINT64_FORMAT, (int64_t)(cell.bits << spare) >> spare);
 }
 
-void element_store_random(MlirType type, void *at, GRand *random) {
+void element_store_random(MlirType type, void *at, GRand *random, bool is_signed) {
   double fraction = g_rand_double(random);
   if (mlirTypeIsAFloat(type))
     store_float(type, at, (floor(fraction * 256) - 127.5) / 64);
   else if (bit_width(type) == 1)
     store_integer(type, at, fraction < 0.5);
+  else if (mlirTypeIsAIndex(type))
+    store_integer(type, at, 1 + (int)(fraction * (ELEMENT_INDEX_BOUND - 1)));
   else
     store_integer(type, at,
-                  1 + (int)(fraction * (mlirTypeIsAIndex(type) ? ELEMENT_INDEX_BOUND - 1 : 9)));
+                  (int64_t)(1 + (int)(fraction * 9)) *
+                      (is_signed && g_rand_boolean(random) ? -1 : 1));
 }
 
 void element_store(MlirType type, void *at, MlirAttribute number) {

@@ -16,8 +16,9 @@ size_t element_size(MlirType type);
 /// Stores the value of an integer or float attribute.
 void element_store(MlirType type, void *at, MlirAttribute number);
 
-/// Small and never zero, so that it serves as a divisor, size or index.
-void element_store_random(MlirType type, void *at, GRand *random);
+/// Small and never zero, so that it serves as a divisor, size or index. An integer is negative only
+/// if `is_signed`.
+void element_store_random(MlirType type, void *at, GRand *random, bool is_signed);
 
 /// As mlir-runner prints it.
 void element_append(GString *text, MlirType type, const void *at);

@@ -1,10 +1,10 @@
 #include "lib/exec/jit.h"
 
+#include <llvm-c/Support.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
 #include <mlir-c/RegisterEverything.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "lib/capi/Tools.h"
@@ -74,6 +74,7 @@ json_t *jit_query_signature(Module *module, json_t *arguments, FILE *out G_GNUC_
 
 /// A compiled function with its arguments. It lives as long as the job.
 typedef struct {
+  MlirExecutionEngine jit;
   void (*packed)(void **);
   GArray *inputs;
   GArray *outputs;
@@ -139,6 +140,21 @@ static bool check_convention(const Invocation *invocation, MlirOperation functio
               op_symbol(function));
 }
 
+/// Gives the arguments their values, which differ from one `round` to the next.
+static bool fill_arguments(const Module *module, const json_t *call, Invocation *invocation,
+                           guint round, GError **error) {
+  bool is_signed = round % 2 && json_get_bool(call, "signed");
+  for (guint i = 0; i < invocation->inputs->len; i++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed_array(
+        (guint32[]){module->settings->seed, i + round * invocation->inputs->len}, 2);
+    if (!value_fill(value_at(invocation->inputs, i),
+                    json_string_value(json_array_get(json_object_get(call, "literals"), i)), random,
+                    is_signed, error))
+      return false;
+  }
+  return true;
+}
+
 static bool prepare_arguments(const Module *module, const json_t *call, Invocation *invocation,
                               GError **error) {
   const json_t *literals = json_object_get(call, "literals");
@@ -158,12 +174,8 @@ static bool prepare_arguments(const Module *module, const json_t *call, Invocati
   if (!values_settle_sizes((Value *)invocation->inputs->data, invocation->inputs->len, error))
     return false;
   invocation->slots = g_ptr_array_new();
-
   for (guint i = 0; i < invocation->inputs->len; i++) {
     Value *input = value_at(invocation->inputs, i);
-    g_autoptr(GRand) random = g_rand_new_with_seed_array((guint32[]){module->settings->seed, i}, 2);
-    if (!value_fill(input, json_string_value(json_array_get(literals, i)), random, error))
-      return false;
     for (int word = 0; word < value_word_count(input); word++)
       g_ptr_array_add(invocation->slots, &input->words[word]);
   }
@@ -171,14 +183,7 @@ static bool prepare_arguments(const Module *module, const json_t *call, Invocati
   for (guint i = 0; i < invocation->outputs->len; i++)
     size += align_up(value_size(value_at(invocation->outputs, i)), sizeof(int64_t));
   g_ptr_array_add(invocation->slots, invocation->results = g_malloc0(size));
-  return true;
-}
-
-static int fill_byte;
-
-static void *malloc_filled(size_t size) {
-  void *memory = malloc(size);
-  return memory ? memset(memory, fill_byte, size) : NULL;
+  return fill_arguments(module, call, invocation, 0, error);
 }
 
 static bool compile(Module *module, const json_t *call, Invocation *invocation, GError **error) {
@@ -189,15 +194,17 @@ static bool compile(Module *module, const json_t *call, Invocation *invocation, 
   if (!libraries)
     return false;
   mlirRegisterAllLLVMTranslations(module->context);
+  if (runtime_has_op(module, "llvm.intr.matrix.")) // Without this pass, LLVM aborts on them.
+    LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
   g_autoptr(GString) reason = g_string_new(NULL);
   MlirExecutionEngine jit =
       mlirshExecutionEngineCreate(module->op, json_get_int(call, "level"),
                                   (const char *const *)libraries->pdata, text_append, reason);
   if (mlirExecutionEngineIsNull(jit))
     return fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s", reason->str);
-  fill_byte = json_get_int(call, "fill");
+  invocation->jit = jit;
   if (json_object_get(call, "fill"))
-    mlirExecutionEngineRegisterSymbol(jit, span_of("malloc"), (void *)malloc_filled);
+    runtime_make_repeatable(jit, json_get_int(call, "fill"));
   invocation->packed = (void (*)(void **))mlirExecutionEngineLookupPacked(
       jit, span_of(json_get_string(call, "function")));
   if (!invocation->packed)
@@ -223,6 +230,26 @@ static void print_values(const json_t *results, const json_t *memrefs, FILE *out
       fprintf(out, "%%arg%zu = %s\n", index, json_string_value(value));
 }
 
+/// Calls the function, and appends its results and its memref arguments, or null for the others.
+static void invoke(Module *module, const Invocation *invocation, json_t *results, json_t *memrefs) {
+  module_announce(module, 0, "running the program");
+  invocation->packed(invocation->slots->pdata);
+  module_announce(module, 0, "reading the results");
+  size_t offset = 0;
+  for (guint i = 0; i < invocation->outputs->len; i++) {
+    const Value *output = value_at(invocation->outputs, i);
+    offset = align_up(offset, value_alignment(output));
+    memcpy(output->words, invocation->results + offset, value_size(output));
+    offset += value_size(output);
+    json_array_append_new(results, value_json(output));
+  }
+  for (guint i = 0; i < invocation->inputs->len; i++) {
+    const Value *input = value_at(invocation->inputs, i);
+    json_array_append_new(memrefs,
+                          mlirTypeIsAMemRef(input->type) ? value_json(input) : json_null());
+  }
+}
+
 json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error) {
   Invocation invocation = {0};
   dup2(fileno(out), STDOUT_FILENO);
@@ -235,27 +262,21 @@ json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error) 
   setvbuf(stdout, buffer, like_runner ? _IOFBF : _IOLBF, sizeof buffer);
   if (!compile(module, call, &invocation, error))
     return NULL;
-  invocation.packed(invocation.slots->pdata);
-  module_announce(module, 0, "reading the results");
   json_t *results = json_array(), *memrefs = json_array();
-  size_t offset = 0;
-  for (guint i = 0; i < invocation.outputs->len; i++) {
-    const Value *output = value_at(invocation.outputs, i);
-    offset = align_up(offset, value_alignment(output));
-    memcpy(output->words, invocation.results + offset, value_size(output));
-    offset += value_size(output);
-    json_array_append_new(results, value_json(output));
-  }
-  for (guint i = 0; i < invocation.inputs->len; i++) {
-    const Value *input = value_at(invocation.inputs, i);
-    json_array_append_new(memrefs,
-                          mlirTypeIsAMemRef(input->type) ? value_json(input) : json_null());
+  invoke(module, &invocation, results, memrefs);
+  for (int round = 1; round < json_get_int(call, "rounds"); round++) {
+    if (!fill_arguments(module, call, &invocation, round, error))
+      return NULL;
+    invoke(module, &invocation, results, memrefs);
   }
   if (!like_runner || value_at(invocation.outputs, 0)->rank >= 0)
     fflush(stdout);
   if (json_object_get(call, "piped"))
     print_values(results, memrefs, out);
   fflush(out);
+  module_announce(module, 0, "running the program's destructors");
+  if (runtime_has_op(module, "llvm.mlir.global_dtors"))
+    mlirExecutionEngineDestroy(invocation.jit);
   fflush(stdout);
   return json_pack("{so so}", "results", results, "memrefs", memrefs);
 }

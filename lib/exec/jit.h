@@ -3,9 +3,9 @@
 //   "inputs", "outputs"    its types as text, from before it was lowered
 //   "literals"             the first arguments; the rest are random
 //   "level"                0 to 3
-//   "fill"                 if given, the byte that fresh memory from malloc holds
-//   "piped"                if given, the values are printed too; true in mlir-runner's order for a
-//   pipe
+//   "rounds", "signed"     how many sets of arguments to call it on, and whether to use negatives
+//   "fill"                 if given, the run is repeatable, and fresh memory holds this byte
+//   "piped"                if given, the values are printed; if true, in mlir-runner's order
 #ifndef MLIRSH_EXEC_JIT_H
 #define MLIRSH_EXEC_JIT_H
 
@@ -16,7 +16,7 @@
 json_t *jit_query_signature(Module *module, json_t *arguments, FILE *out, GError **error);
 
 /// What the program prints goes to `out`. The answer has "results", and "memrefs": each argument
-/// after the call, or null if it is no memref.
+/// after the call, or null if it is no memref. Each round adds to both.
 json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error);
 
 /// Pauses when compiled. For each "calls" that the shell sends, answers with the "seconds" that

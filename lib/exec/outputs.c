@@ -50,10 +50,24 @@ static bool next_word(Span *rest, Word *word) {
   word->number = g_ascii_strtod(digits, &stop);
   word->is_number = (size_t)(stop - digits) == word->text.length;
   word->is_float = word->is_number && strpbrk(digits, ".en");
+  // A thread's id is the address of its stack, in decimal.
+  if (word->is_number && !word->is_float && word->number >= 0x7p44 && word->number < 0x8p44)
+    *word = (Word){span_of("an address"), false, false, 0};
   return true;
 }
 
-static bool agree(const Word *a, const Word *b, double tolerance) {
+/// The size below which a float counts as zero but for rounding, times the tolerance. It is 1, or
+/// less for the line of a tensor or memref whose elements are all smaller.
+static double scale_of(Span line) {
+  double largest = 0;
+  if (!span_find(line, " = dense<["))
+    return 1;
+  for (Word word; largest < 1 && next_word(&line, &word);)
+    largest = word.is_float ? fmax(largest, fabs(word.number)) : largest;
+  return largest > 0 ? fmin(largest, 1) : 1;
+}
+
+static bool agree(const Word *a, const Word *b, double tolerance, double scale) {
   if (span_equal(a->text, b->text))
     return true;
   if (!a->is_number || !b->is_number || (!a->is_float && !b->is_float && a->number != 0))
@@ -61,7 +75,7 @@ static bool agree(const Word *a, const Word *b, double tolerance) {
   return (isnan(a->number) && isnan(b->number)) || a->number == b->number ||
          (isfinite(a->number - b->number) && (a->is_float || b->is_float) &&
           fabs(a->number - b->number) <=
-              tolerance * fmax(1, fmax(fabs(a->number), fabs(b->number))));
+              tolerance * fmax(scale, fmax(fabs(a->number), fabs(b->number))));
 }
 
 /// The part of a line around where `rest` starts.
@@ -77,12 +91,18 @@ static char *excerpt(Span whole, Span rest) {
 }
 
 char *outputs_difference(Span expected, Span again, Span got, double tolerance) {
-  Span a = expected, b = got;
+  Span a = expected, b = got, line = {expected.data, 0};
+  double scale = 1;
   for (bool more = true; more;) {
     Word wanted, other = {0}, given;
     more = next_word(&a, &wanted) + next_word(&b, &given) > 0;
-    bool unstable = again.data && next_word(&again, &other) && !agree(&wanted, &other, tolerance);
-    if (unstable || agree(&wanted, &given, tolerance))
+    if (a.data > span_end(line)) {
+      line = span_lines(a, 1, 1);
+      scale = scale_of(line);
+    }
+    bool unstable =
+        again.data && next_word(&again, &other) && !agree(&wanted, &other, tolerance, scale);
+    if (unstable || agree(&wanted, &given, tolerance, scale))
       continue;
     g_autofree char *before = excerpt(expected, a);
     g_autofree char *after = excerpt(got, b);

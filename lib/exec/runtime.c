@@ -1,6 +1,7 @@
 #include "lib/exec/runtime.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
 #include "lib/capi/Rewrite.h"
 #include "lib/ir/walk.h"
@@ -52,11 +53,43 @@ GPtrArray *runtime_libraries(const Module *module, GError **error) {
   bool needs_llvm = host_config()->shared_libs || !mlirshIsLinkedStatically();
   for (guint i = 0; i < ops->len; i++)
     EACH_STRING (name, libraries_of(op_at(ops, i))) {
-      needs_llvm |= strstr(name, "async") || strstr(op_symbol(op_at(ops, i)) ?: "", "apfloat");
+      needs_llvm |= strstr(name, "async") || strcasestr(op_symbol(op_at(ops, i)) ?: "", "apfloat");
       if (g_hash_table_add(seen, (gpointer)name))
         g_ptr_array_add(paths, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
     }
   if (!needs_llvm)
     load_placeholders();
   return paths;
+}
+
+bool runtime_has_op(const Module *module, const char *prefix) {
+  g_autoptr(GPtrArray) ops = op_list(module->op);
+  for (guint i = 0; i < ops->len; i++)
+    if (g_str_has_prefix(op_name(op_at(ops, i)), prefix))
+      return true;
+  return false;
+}
+
+static int fill_byte;
+static _Atomic int64_t ticks;
+
+static void *malloc_filled(size_t size) {
+  void *memory = malloc(size);
+  return memory ? memset(memory, fill_byte, size) : NULL;
+}
+
+static double count_seconds(void) {
+  return (double)++ticks;
+}
+
+static int64_t count_nanoseconds(void) {
+  return ++ticks * 1000000000;
+}
+
+void runtime_make_repeatable(MlirExecutionEngine jit, int fill) {
+  fill_byte = fill;
+  mlirExecutionEngineRegisterSymbol(jit, span_of("malloc"), (void *)malloc_filled);
+  mlirExecutionEngineRegisterSymbol(jit, span_of("rtclock"), (void *)count_seconds);
+  mlirExecutionEngineRegisterSymbol(jit, span_of("_mlir_ciface_nanoTime"),
+                                    (void *)count_nanoseconds);
 }

@@ -196,7 +196,7 @@ bool values_settle_sizes(Value *values, guint count, GError **error) {
   return true;
 }
 
-bool value_fill(Value *value, const char *literal, GRand *random, GError **error) {
+bool value_fill(Value *value, const char *literal, GRand *random, bool is_signed, GError **error) {
   MlirAttribute given = literal ? parse_literal(value, literal, error) : (MlirAttribute){NULL};
   if (*error || (value->rank >= 0 && !allocate(value, error)))
     return false;
@@ -204,7 +204,7 @@ bool value_fill(Value *value, const char *literal, GRand *random, GError **error
   for (bool more = !is_empty(value); more; more = next_index(value, index) < value->rank) {
     void *at = value->rank < 0 ? (void *)value->words : element_at(value, index);
     if (!literal)
-      element_store_random(value->element, at, random);
+      element_store_random(value->element, at, random, is_signed);
     else
       element_store(value->element, at,
                     value->rank < 0 ? given : mlirElementsAttrGetValue(given, value->rank, index));

@@ -32,7 +32,7 @@ bool values_settle_sizes(Value *values, guint count, GError **error);
 
 /// Once its sizes are settled, fills it from an MLIR literal, or with random numbers if that is
 /// null.
-bool value_fill(Value *value, const char *literal, GRand *random, GError **error);
+bool value_fill(Value *value, const char *literal, GRand *random, bool is_signed, GError **error);
 
 /// As an MLIR literal; a scalar as mlir-runner prints it.
 char *value_text(const Value *value);

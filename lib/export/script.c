@@ -117,14 +117,10 @@ bool export_script(Session *session, GString *out, GError **error) {
   return true;
 }
 
-static bool is_defined(const Step *pass, void *unused G_GNUC_UNUSED) {
-  return pass_is_defined(catalog_find(pass->name));
-}
-
 bool export_reproducer(Session *session, GString *out, GError **error) {
   g_autoptr(GPtrArray) steps = plan_expanded_steps(session->plan);
   EACH (const Step, step, steps)
-    if (step_any_pass(step, is_defined, NULL))
+    if (step_has(step, pass_is_defined))
       return fail(error, FAILURE_UNSUPPORTED,
                   "mlir-opt has no pass for %s; `export command` can run it", step->text);
   g_autoptr(GBytes) text = print_source(session, error);

@@ -24,6 +24,9 @@ GBytes *defined_pass_pipe(const char *command, Span input, GError **error) {
   if (result.status != 0) {
     g_autofree char *fate = program_describe_status(result.status);
     fail(error, FAILURE_PASS, "`%s` %s", command, fate);
+    Span said = span_trim(span_lines(span_trim(span_of_bytes(result.err)), 1, 1));
+    g_snprintf(failure_detail(*error)->cause, sizeof failure_detail(*error)->cause, "%.*s",
+               SPAN_ARGS(said));
     return NULL;
   }
   Span text = span_of_bytes(result.out);
@@ -138,6 +141,9 @@ static void run(MlirOperation op, MlirExternalPass handle, void *data) {
   if (json_get_string(pass->definition, "path") ? run_script(pass, op, &error)
                                                 : run_program(pass, op, &error))
     return;
+  JobStatus *status = pass->module->status;
+  if (!*status->cause)
+    g_strlcpy(status->cause, failure_detail(error)->cause, sizeof status->cause);
   mlirEmitError(mlirLocationUnknownGet(pass->module->context), error->message);
   mlirExternalPassSignalFailure(handle);
 }

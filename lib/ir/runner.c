@@ -38,6 +38,7 @@ static void before_pass(MlirPass pass, MlirOperation op, void *data) {
   watch->step = step_of(watch, pass);
   if (watch->step != status->step && !watch->failed.step)
     module_announce(watch->module, watch->step, "");
+  status->step = watch->step; // Other functions go on after a failure, whose cause is kept.
   if (!watch->running++) {
     g_snprintf(status->pass, sizeof status->pass, "%.*s", SPAN_ARGS(mlirshPassGetName(pass)));
     watch->started = clock_seconds();

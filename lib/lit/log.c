@@ -23,7 +23,7 @@ static Span trim_to_ir(Span text) {
   if (!span_next_line(&rest, &line))
     return text;
   bool has_body = line.length && span_end(line)[-1] == '{';
-  for (const char *at = rest.data;
+  for (const char *at = rest.data - 1;
        has_body && (closer = memmem(at, span_end(text) - at, "\n}", 2));) {
     rest = span_between(closer + 1, span_end(text));
     span_next_line(&rest, &line);

@@ -20,7 +20,8 @@ static void parse_and_run(void *data) {
   g_autoptr(Manager) manager =
       manager_new(replay->module, replay->recipe, 0,
                   json_array_size(json_object_get(replay->recipe, "steps")), &replay->failure);
-  if (manager)
+  if (manager && (mlirshPassManagerApplyFlags(manager->handle) ||
+                  fail(&replay->failure, FAILURE_USAGE, "MLIR refuses the RUN line's flags")))
     json_decref(runner_run_manager(replay->module, manager, NULL, NULL, &replay->failure));
 }
 
@@ -34,6 +35,9 @@ json_t *replay_query(Module *module, json_t *recipe, FILE *out, GError **error) 
                                : json_get_bool(recipe, "only-expected")
                                    ? MlirshVerifyExpectedDiagnostics
                                    : MlirshVerifyDiagnostics;
+  g_autofree const char **flags = json_to_strings(json_object_get(recipe, "flags"));
+  if (!mlirshParseFlags(flags) && !fail(error, FAILURE_USAGE, "MLIR refuses the RUN line's flags"))
+    return NULL;
   dup2(fileno(out), STDOUT_FILENO);
   if (merges)
     dup2(fileno(out), STDERR_FILENO);

@@ -5,7 +5,7 @@
 #include "lib/ir/module.h"
 
 /// Query, on no module: writes what mlir-opt would write to standard output. Its recipe also has
-/// the test's "text" and "name", a "style", and these switches:
+/// the test's "text" and "name", a "style", mlir-opt's printing "flags", and these switches:
 ///   "verifies", "only-expected"  as -verify-diagnostics and its value
 ///   "merges-errors"              as 2>&1
 ///   "expects-failure"            as lit's `not`

@@ -96,7 +96,7 @@ json_t *plan_recipe(const Plan *plan, int from, int to) {
                          step_is_nested(plan_step(plan, number + 1));
     json_array_append_new(steps,
                           json_pack("{si ss sb sb}", "number", number, "text", text, "effects",
-                                    step_has_effects(step), "open", group_goes_on));
+                                    step_has(step, pass_has_effects), "open", group_goes_on));
   }
   return json_pack("{ss so so so}", "anchor", plan->anchor, "steps", steps, "pipeline", distinct,
                    "definitions", definitions);

@@ -81,8 +81,11 @@ char *catalog_did_you_mean(const char *name) {
     g_ptr_array_add(names, entry->name);
   g_autofree char *hint = text_did_you_mean(name, names);
   bool is_test = g_str_has_prefix(name, "test-") && !host_config()->tool;
-  return g_strconcat(
-      hint, is_test ? " (for MLIR's test passes, start with --opt mlir-opt-22)" : NULL, NULL);
+  bool lowers =
+      g_strv_contains(STRINGS("test-lower-to-llvm", "test-transform-dialect-erase-schedule"), name);
+  return g_strconcat(lowers && is_test ? "; `lower` does its job" : hint,
+                     is_test ? " (for MLIR's test passes, start with --opt mlir-opt-22)" : NULL,
+                     NULL);
 }
 
 const GPtrArray *catalog_options(const PassEntry *entry) {
@@ -239,6 +242,11 @@ bool pass_touches_files(const PassEntry *entry) {
   return g_strv_contains(STRINGS("snapshot-op-locations", "gpu-module-to-binary",
                                  "gpu-lower-to-nvvm-pipeline", "gpu-lower-to-xevm-pipeline"),
                          entry->name);
+}
+
+bool pass_reads_outside(const PassEntry *entry) {
+  return entry && (entry->origin == PASS_DEFINED_PROGRAM ||
+                   strcmp(entry->name, "transform-preload-library") == 0);
 }
 
 bool pass_has_effects(const PassEntry *entry) {

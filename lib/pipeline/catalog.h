@@ -79,6 +79,9 @@ static inline bool pass_is_defined(const PassEntry *entry) {
 /// Whether it is one of MLIR's passes that are known to write files or start programs.
 bool pass_touches_files(const PassEntry *entry);
 
+/// Whether its result depends on files or programs that the session does not hold.
+bool pass_reads_outside(const PassEntry *entry);
+
 /// Whether running it may do more than change the IR and print.
 bool pass_has_effects(const PassEntry *entry);
 

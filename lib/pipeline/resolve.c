@@ -219,15 +219,15 @@ bool step_any_pass(const Step *step, bool (*visit)(const Step *pass, void *data)
   return false;
 }
 
-static bool has_effects(const Step *pass, void *unused G_GNUC_UNUSED) {
-  return pass_has_effects(catalog_find(pass->name));
+static bool entry_has(const Step *pass, void *test) {
+  return (*(const PassTest *)test)(catalog_find(pass->name));
 }
 
-bool step_has_effects(const Step *step) {
+bool step_has(const Step *step, PassTest test) {
   g_autoptr(GPtrArray) expanded = steps_new();
   resolve_definitions(step, expanded);
   EACH (const Step, inner, expanded)
-    if (step_any_pass(inner, has_effects, NULL))
+    if (step_any_pass(inner, entry_has, (void *)&test))
       return true;
   return false;
 }

@@ -2,7 +2,7 @@
 #ifndef MLIRSH_PIPELINE_RESOLVE_H
 #define MLIRSH_PIPELINE_RESOLVE_H
 
-#include "lib/pipeline/step.h"
+#include "lib/pipeline/catalog.h"
 
 /// Parses a pipeline for a pass manager rooted on `root`. Names, options and anchors are checked,
 /// and a pass that needs nesting gets it; `notes`, if given, is told where the user's own nesting
@@ -20,7 +20,9 @@ void resolve_definitions(const Step *step, GPtrArray *steps);
 /// Calls `visit` with each pass of a step, looking inside groups, until one returns true.
 bool step_any_pass(const Step *step, bool (*visit)(const Step *pass, void *data), void *data);
 
-/// Whether the step, once its definitions are expanded, may do more than change the IR and print.
-bool step_has_effects(const Step *step);
+typedef bool (*PassTest)(const PassEntry *entry);
+
+/// Whether `test` holds for any pass of a step, with defined pipelines expanded.
+bool step_has(const Step *step, PassTest test);
 
 #endif

@@ -17,8 +17,7 @@ enum { HANG_FACTOR = 5 };
 typedef struct {
   Session *session;
   Reduction *best;
-  const char *function; // That `check` executes.
-  Span text;            // The best source, as printed.
+  Span text; // The best source, as printed.
   GBytes *printed;
   double time_limit;
 } Reducer;
@@ -54,7 +53,7 @@ static GError *failure_of(const Reducer *reducer, const Plan *plan, bool by_chec
   g_auto(EngineSearch) limit =
       engine_begin_search(reducer->session->engine, "", reducer->time_limit);
   if (engine_reach(reducer->session->engine, plan, plan_length(plan), &failure) && by_check)
-    json_decref(check_plan(reducer->session->engine, plan, reducer->function, &failure));
+    json_decref(check_plan(reducer->session->engine, plan, reducer->session->last_check, &failure));
   return failure;
 }
 
@@ -178,7 +177,9 @@ static bool try_chunks(Reducer *reducer, Mutation mutation, int size, int *end) 
                                              MAX(*end - (i + 1) * size, 0), "end", *end - i * size,
                                              "one-thread", true));
     if (is_miscompile(reducer))
-      json_object_set_new(recipe, "entry", json_text(reducer->function ?: "main"));
+      json_object_set_new(
+          recipe, "entry",
+          json_text(json_get_string(reducer->session->last_check, "function") ?: "main"));
     json_array_append_new(recipes, recipe);
     questions[i] = (Question){plan, 0, query_mutant, recipe, reducer->time_limit};
   }
@@ -254,7 +255,7 @@ static bool find_failure(Reducer *reducer, const Plan *plan, GError **error) {
 
 bool reduce_search(Session *session, const Plan *plan, Reduction *reduction, GError **error) {
   g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "reducing,", 0);
-  Reducer reducer = {.session = session, .best = reduction, .function = session->checked_function};
+  Reducer reducer = {.session = session, .best = reduction};
   if (!find_failure(&reducer, plan, error))
     return false;
   // Each try that hangs costs its whole limit, so a short one is used first. If what that leaves

@@ -53,8 +53,10 @@ static GBytes *earlier_dump(Session *session, const Place places[2], GError **er
                  "has are compared",
                  places[0].step, places[1].step);
   if (!text)
-    fail(error, FAILURE_USAGE, "up to step %d the log does not show what step %d dumps",
-         places[0].step, places[1].step);
+    fail(error, FAILURE_USAGE,
+         "the log does not show what step %d dumps as it was at step %d; "
+         "--mlir-print-ir-before-all adds that",
+         places[1].step, places[0].step);
   return text;
 }
 
@@ -82,17 +84,21 @@ static bool print_both(Session *session, const Place places[2], json_t *style, G
          (!prints.failure || fail_with(error, &prints.failure));
 }
 
-/// Keeps only the lines of the symbol and of the aliases, which those may use.
+/// Keeps only the lines of the ops that define the symbol, and of the aliases, which those may use.
 static bool keep_symbol(GBytes **text, const char *symbol) {
   Span rest = span_of_bytes(*text), op = ir_text_find_symbol(rest, span_of(symbol)), line;
+  bool found = op.length;
   GString *kept = g_string_new(NULL);
-  while (span_next_line(&rest, &line))
+  while (span_next_line(&rest, &line)) {
     if ((line.data >= op.data && line.data < span_end(op)) ||
         (line.length && strchr("#!", *line.data)))
       g_string_append_printf(kept, "%.*s\n", SPAN_ARGS(line));
+    if (rest.data == span_end(op)) // Another inner module may have one too.
+      op = ir_text_find_symbol(rest, span_of(symbol));
+  }
   g_bytes_unref(*text);
   *text = g_string_free_to_bytes(kept);
-  return op.length;
+  return found;
 }
 
 static bool is_alias_row(const DiffRow *row) {

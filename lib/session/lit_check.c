@@ -23,6 +23,19 @@ static bool is_followed(const char *word) {
                          name);
 }
 
+/// These have no setting, and go to MLIR as they are. None of them touches a file.
+static bool is_printing_flag(const char *word) {
+  return !is_followed(word) &&
+         g_regex_match_simple(
+             "^--mlir-(print-(ir-(before|after|module)|value-users|unique-ssa-ids|skip-regions|"
+             "assume-verified|elementsattrs)|elide-resource|use-nameloc|pretty-debuginfo)",
+             word, G_REGEX_RAW, 0);
+}
+
+static bool is_replayed(const char *word) {
+  return is_followed(word) || is_printing_flag(word);
+}
+
 char *lit_check_unfollowed(const CommandLine *line) {
   return command_line_leftovers(line, is_followed);
 }
@@ -134,6 +147,11 @@ static bool produce_output(Session *session, const CommandLine *line, json_t *fi
                                    "only-expected", g_strcmp0(level, "only-expected") == 0,
                                    "merges-errors", line->merges_errors, "expects-failure",
                                    line->expects_failure, "translates", translator != NULL));
+  json_t *flags = json_array();
+  EACH (const char, flag, line->flags)
+    if (is_printing_flag(flag))
+      json_array_append_new(flags, json_text(flag));
+  json_object_set_new(recipe, "flags", flags);
   g_auto(Reply) reply = {0};
   if (!engine_ask(session->engine, &(Question){.query = replay_query, .arguments = recipe}, &reply,
                   error)) {
@@ -160,8 +178,8 @@ bool session_filecheck(Session *session, GPtrArray *checked, GError **error) {
                               : has_directive(text, "expected-(error|warning|note|remark)");
   if (!has_checks && !has_expectations)
     return fail(error, FAILURE_USAGE,
-                "%s has no CHECK lines for its RUN line's prefixes, and no expected diagnostics",
-                source->name);
+                "%s%s has no CHECK lines for its RUN line's prefixes, and no expected diagnostics",
+                source->choice.chunk ? "this part of " : "", source->name);
 
   g_autoptr(json_t) file = json_pack("{so so}", "text", json_text_n(text.data, text.length), "name",
                                      json_text(source->name));
@@ -177,7 +195,7 @@ bool session_filecheck(Session *session, GPtrArray *checked, GError **error) {
       engine_ask(session->engine, &(Question){.query = query_filecheck, .arguments = flags}, &reply,
                  error))
     return true;
-  g_autofree char *ignored = lit_check_unfollowed(&line);
+  g_autofree char *ignored = command_line_leftovers(&line, is_replayed);
   if (*ignored)
     failure_advise(error, "that may be because these parts of the RUN line are ignored:%s",
                    ignored);

@@ -5,7 +5,7 @@
 #include "lib/pipeline/command_line.h"
 #include "lib/session/session.h"
 
-/// The parts of a RUN line that neither `load --run` nor `filecheck` follows, each after a space.
+/// The parts of a RUN line that `run` does not follow, each after a space.
 char *lit_check_unfollowed(const CommandLine *line);
 
 /// Sets `checked` to the names of what was checked, such as "CHECK" and "diagnostics".

@@ -150,7 +150,7 @@ static Plan *plan_from_run_line(Session *session, Source *source, GError **error
   session_use_settings_of(session, source);
   g_autofree char *ignored = lit_check_unfollowed(&line);
   if (*ignored)
-    session_warn(session, "these parts of the RUN line are ignored:%s", ignored);
+    session_warn(session, "`run` ignores these parts of the RUN line:%s", ignored);
   if (!line.flags->len && !line.steps->len)
     session_warn(session, "that RUN line does not run mlir-opt, so there are no steps");
   g_autoptr(Plan) plan = plan_new(source, MODULE_OP, line.steps);
@@ -192,6 +192,7 @@ static Plan *plan_with_source(Session *session, const Source *source, bool reloa
 static bool adopt(Session *session, Source *source, bool reloading, GError **error) {
   if (!session_refresh_host(session, error))
     return false;
+  engine_forget_outside(session->engine);
 
   g_autoptr(Plan) plan = source->choice.log ? log_read(source, error)
                          : source->choice.run && !reloading

@@ -36,7 +36,7 @@ void session_clear(Session *session) {
   json_decref(session->ir_printing);
   g_clear_pointer(&session->failed_plan, plan_unref);
   g_clear_pointer(&session->failed_from, plan_unref);
-  g_free(session->checked_function);
+  json_decref(session->last_check);
   g_clear_error(&session->failure);
   g_free(session->host_stamp);
   g_clear_pointer(&session->rejected_edit, plan_unref);
@@ -171,6 +171,16 @@ static GBytes *print_dump(const Source *source, int step, const char *symbol, GE
   GString *out = g_string_new(NULL);
   ir_text_write_outdented(text, text_append, out);
   return g_string_free_to_bytes(out);
+}
+
+void session_warn_if_invalid(Session *session, const Plan *plan, int step) {
+  if (plan_is_log(plan) || engine_known(session->engine, plan) < step)
+    return;
+  const json_t *review = engine_census(session->engine, plan, step, NULL);
+  if (json_get_bool(review, "open"))
+    session_warn(session,
+                 "the module at step %d is not valid, unless the nested steps after it mend it: %s",
+                 step, json_get_string(review, "cause"));
 }
 
 GBytes *session_print(Session *session, const Plan *plan, int step, json_t *style, GError **error) {

@@ -19,9 +19,9 @@ typedef struct {
   json_t *ir_printing;  ///< The words of `ir-printing` as an object; null when it is off.
   Plan *failed_plan;    ///< Where a pass last failed, and how; or null.
   GError *failure;
-  Plan *failed_from;      ///< The present plan at that time. It differs after a failed `apply`.
-  char *checked_function; ///< That the last `check` was told, or null.
-  char *host_stamp;       ///< Of the plugins that the catalogue describes.
+  Plan *failed_from;   ///< The present plan at that time. It differs after a failed `apply`.
+  json_t *last_check;  ///< What the last `check` was told (see check_plan), or null.
+  char *host_stamp;    ///< Of the plugins that the catalogue describes.
   Plan *rejected_edit; ///< What the last `edit` left if it did not parse, with the steps after it.
   GPtrArray *warnings; ///< For the caller to show and clear.
 } Session;
@@ -59,6 +59,9 @@ char *session_ir_printing_words(const Session *session);
 
 /// The IR at a step, or with "symbol" in `style` one symbol of it. Also for a log.
 GBytes *session_print(Session *session, const Plan *plan, int step, json_t *style, GError **error);
+
+/// Warns if the IR at a known step is valid only inside the ops that the step is nested on.
+void session_warn_if_invalid(Session *session, const Plan *plan, int step);
 
 /// The census at a step. Also for a log.
 json_t *session_census(Session *session, const Plan *plan, int step, GError **error);

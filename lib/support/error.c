@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "lib/support/json.h"
+#include "lib/support/text.h"
 
 typedef FailureDetail MlirshErrorPrivate;
 
@@ -23,7 +24,8 @@ static const char *const kind_names[] = {
 
 bool fail(GError **error, FailureKind kind, const char *format, ...) {
   FORMATTED(message, format);
-  g_set_error_literal(error, mlirsh_error_quark(), (int)kind, message);
+  g_autofree char *readable = text_abridge(message);
+  g_set_error_literal(error, mlirsh_error_quark(), (int)kind, readable);
   return false;
 }
 

@@ -47,6 +47,11 @@ Span ir_text_defined_symbol(Span line) {
 }
 
 Span ir_text_find_symbol(Span text, Span symbol) {
+  const char *inner = span_find(symbol, "::@");
+  if (inner)
+    return ir_text_find_symbol(
+        span_lines(ir_text_find_symbol(text, span_between(symbol.data, inner)), 2, G_MAXINT),
+        span_between(inner + strlen("::@"), span_end(symbol)));
   Span best = {"", 0};
   for (const char *at = text.data;
        symbol.length && (at = memmem(at, span_end(text) - at, symbol.data, symbol.length));) {

@@ -12,7 +12,8 @@ Span ir_text_op_at(Span text);
 /// The name of the symbol that a line defines, without `@` or quotes; empty if it defines none.
 Span ir_text_defined_symbol(Span line);
 
-/// The lines of the outermost op that defines `symbol`; empty if there is none.
+/// The lines of the outermost op that defines `symbol`; empty if there is none. `a::@b` looks
+/// inside a.
 Span ir_text_find_symbol(Span text, Span symbol);
 
 /// Writes the lines without the indentation of the first.

@@ -109,6 +109,24 @@ void text_append_visible(GString *out, Span text) {
   text_append(span_between(plain, end), out);
 }
 
+char *text_abridge(const char *message) {
+  enum { EACH_END = 500 };
+  GString *out = g_string_new(NULL);
+  for (const char *end = NULL; *message; message = end) {
+    end = strchrnul(message, '\n');
+    end += *end != '\0';
+    if (end - message > 8L * EACH_END) {
+      text_append(
+          span_between(message, g_utf8_find_prev_char(message, message + EACH_END) ?: message),
+          out);
+      g_string_append(out, " ... ");
+      message = g_utf8_find_next_char(end - EACH_END, NULL);
+    }
+    text_append(span_between(MIN(message, end), end), out);
+  }
+  return g_string_free(out, false);
+}
+
 bool text_to_int(const char *text, int minimum, int maximum, int *value) {
   gint64 number = 0;
   if (minimum > maximum || !g_ascii_string_to_signed(text, 10, minimum, maximum, &number, NULL))

@@ -64,6 +64,9 @@ char *text_did_you_mean(const char *word, const GPtrArray *candidates);
 /// Appends `text` with control characters, but for newline and tab, spelt as escapes.
 void text_append_visible(GString *out, Span text);
 
+/// A message with the middle of each line left out where that is too long for anyone to read.
+char *text_abridge(const char *message);
+
 /// Reads a whole decimal number from `minimum` to `maximum`.
 bool text_to_int(const char *text, int minimum, int maximum, int *value);
 

@@ -16,12 +16,17 @@ static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int
   return true;
 }
 
+/// The arguments are as typed, and so may not be UTF-8.
+static json_t *literals_of(const json_t *arguments) {
+  g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
+  return json_from_strings(literals);
+}
+
 static bool exec(Shell *shell, json_t *arguments, GError **error) {
   g_auto(Executable) executable = {0};
   if (!prepare(shell, shell->session.plan, arguments, 0, &executable, error))
     return false;
-  g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
-  json_object_set_new(executable.call, "literals", json_from_strings(literals));
+  json_object_set_new(executable.call, "literals", literals_of(arguments));
   json_object_set_new(executable.call, "piped", json_boolean(!output_is_terminal()));
   Question question = executable_question(&executable, jit_query_call);
   g_auto(Reply) reply = {0};
@@ -84,9 +89,10 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
 
 static bool check(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
-  g_free(session->checked_function);
-  session->checked_function = g_strdup(json_get_string(arguments, "function"));
-  json_t *rows = check_plan(session->engine, session->plan, session->checked_function, error),
+  json_decref(session->last_check);
+  session->last_check = json_pack("{sO* so}", "function", json_object_get(arguments, "function"),
+                                  "literals", literals_of(arguments));
+  json_t *rows = check_plan(session->engine, session->plan, session->last_check, error),
          *row = NULL;
   size_t index = 0;
   int unchecked = 0;
@@ -115,6 +121,9 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
 #define FUNCTION_PARAM                                                                             \
   {"function", PARAM_SYMBOL, "@FUNCTION",                                                          \
    "The function; @main, @entry or the only one by default", .optional = true}
+#define LITERALS_PARAM                                                                             \
+  {"arguments",      PARAM_LITERAL,   "ARG", "An MLIR literal, such as 3 or dense<1.0>",           \
+   .optional = true, .repeated = true}
 #define LEVEL_PARAM                                                                                \
   {"level", PARAM_CHOICE, "0..3", "LLVM's optimisation level", "-O", STRINGS("0", "1", "2", "3")}
 
@@ -124,10 +133,7 @@ const Command execute_commands[] = {
       "A copy is lowered first if need be. It prints what the program prints, then each result, "
       "then each memref argument. Arguments that are left out are random, from `set seed`.",
       "exec @matmul dense<1.0>",
-      {FUNCTION_PARAM,
-       LEVEL_PARAM,
-       {"arguments", PARAM_LITERAL, "ARG", "An MLIR literal, such as 3 or dense<1.0>",
-        .optional = true, .repeated = true}}},
+      {FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM}},
      NEEDS_MODULE | NEEDS_OWN_MLIR | RUNS_PROGRAMS,
      exec},
     {{"bench",
@@ -143,11 +149,12 @@ const Command execute_commands[] = {
      bench},
     {{"check",
       "Execute the source and each step, and fail at the first that behaves differently",
-      "All get the same arguments. Addresses, and whatever differs between two runs of the source, "
+      "All get the same arguments: those given, and for the rest several random sets. Addresses, "
+      "and whatever differs between two runs of the source, "
       "are ignored; floats compare within `set tolerance`. A step that cannot be executed is "
       "listed as unchecked.",
       "check",
-      {FUNCTION_PARAM}},
+      {FUNCTION_PARAM, LITERALS_PARAM}},
      NEEDS_MODULE | NEEDS_OWN_MLIR | RUNS_PROGRAMS,
      check},
     {0},

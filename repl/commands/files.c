@@ -117,6 +117,7 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
   if (!text.length)
     return fail(error, FAILURE_USAGE, "this IR has only %d lines",
                 span_count_lines(span_trim(span_of_bytes(ir))));
+  session_warn_if_invalid(session, session->plan, json_get_int(arguments, "step"));
   output_ir(text);
   return true;
 }
@@ -166,6 +167,7 @@ static bool save(Shell *shell, json_t *arguments, GError **error) {
     return false;
   g_autoptr(GBytes) contents =
       contents_for(&shell->session, path, json_get_int(arguments, "step"), error);
+  session_warn_if_invalid(&shell->session, shell->session.plan, json_get_int(arguments, "step"));
   return contents && write_output_file(path, span_of_bytes(contents), error);
 }
 
@@ -187,7 +189,9 @@ const Command file_commands[] = {
      0,
      load},
     {{"reload", "Read the file, plugins and defined scripts again",
-      "Steps, marks and settings stay.", "reload"},
+      "Steps, marks and settings stay. Steps that start a program or preload a transform library "
+      "will run again.",
+      "reload"},
      NEEDS_MODULE | WORKS_ON_LOG,
      reload},
     {{"print",

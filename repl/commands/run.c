@@ -1,6 +1,8 @@
 // Commands that run and show the pipeline: run, list, show and dump.
 #include "repl/commands/commands.h"
 
+#include <unistd.h>
+
 #include "lib/analysis/diff.h"
 #include "lib/analysis/trace.h"
 #include "lib/lit/log.h"
@@ -45,6 +47,9 @@ static bool run_cached(Session *session, int last, json_t *style, Reply *reply, 
 
 static bool run_watched(Session *session, int last, json_t *style, Reply *reply, json_t *timing,
                         GError **error) {
+  const char *folder = json_get_string(session->ir_printing, "dir");
+  if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))
+    return fail_errno(error, "write the dumps into %s", folder);
   g_autoptr(json_t) recipe = plan_recipe(session->plan, 0, last);
   json_t *topics = json_array(), *frame = NULL;
   size_t index = 0;
@@ -84,9 +89,11 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
   output_result("timing", json_incref(timing));
   if (session->settings.timing && (ok || json_array_size(timing)))
     timing_report(timing);
-  if (ok)
-    output_ir(span_of_bytes(reply.text));
-  return ok;
+  if (!ok)
+    return false;
+  session_warn_if_invalid(session, session->plan, json_get_int(arguments, "step"));
+  output_ir(span_of_bytes(reply.text));
+  return true;
 }
 
 static void list_log(const Plan *plan, json_t *rows) {

@@ -72,6 +72,25 @@ class Exec(Case):
             self.assertIn("tensor<4x2xbf16>", first["output"])
             self.assertEqual((wrong["error"]["kind"], vector["error"]["kind"]), ("usage", "unsupported"))
 
+    def test_what_needs_more_than_the_plain_jit(self):
+        destructor = """llvm.func @printI64(i64)
+          llvm.mlir.global_dtors dtors = [@last], priorities = [0 : i32], data = [#llvm.zero]
+          llvm.func @last() { %n = llvm.mlir.constant(7 : i64) : i64 llvm.call @printI64(%n) : (i64) -> () llvm.return }
+          llvm.func @main() { llvm.return }"""
+        matrix = """%a = arith.constant dense<[0., 1., 2., 3.]> : vector<4xf64>
+          %v = llvm.intr.matrix.multiply %a, %a {lhs_rows = 2 : i32, lhs_columns = 2 : i32, rhs_columns = 2 : i32}
+            : (vector<4xf64>, vector<4xf64>) -> vector<4xf64>
+          vector.print %v : vector<4xf64>"""
+        narrow = "%v = arith.constant 1.5 : f8E4M3FN vector.print %v : f8E4M3FN"
+        for text, expected in ((destructor, "7"), (f"func.func @main() {{ {matrix} return }}", "( 2, 3, 6, 11 )"),
+                               (f"func.func @main() {{ {narrow} return }}", "1.5")):
+            self.assertEqual(self.succeeds(shell("exec", flags=[self.write("m.mlir", text)])).strip(), expected)
+
+    def test_a_double_reads_back_the_same(self):
+        path = self.write("m.mlir", "func.func @f(%x: f64) -> f64 { return %x : f64 }")
+        for number in (0.1, 16777217.5, 0.1 + 0.2):
+            self.assertEqual(float(self.succeeds(shell(f"exec {number}", flags=[path]))), number)
+
     def test_a_dynamic_size_follows_the_other_literals(self):
         flags = [self.write("k.mlir", KERNELS)]
         for first in ("[1,2,3,4,5,6]", "dense<1> : tensor<6xi32>"):
@@ -123,6 +142,28 @@ class Check(Case):
                 _, error = self.check(path, "symbol-dce,bad,lower-affine", f"define bad ! sed '{edit}'")
                 self.assertEqual((error["kind"], error["step"]), ("check", 2))
 
+    def kernel(self, types, body, edit, *literals):
+        """The error of `check` when a pass makes a sed edit to a function of %a and %b."""
+        path = self.write("k.mlir", f"func.func @f(%a: {types}, %b: {types}) -> {types} {{ {body} : {types} "
+                                    f"return %r : {types} }}")
+        return records(f"define bad ! sed '{edit}'", "add bad", f"check {' '.join(literals)}",
+                       flags=[path])[-1].get("error", {})
+
+    def test_faults_that_only_some_arguments_show(self):
+        small = "%c = arith.constant dense<1.0e-6> : tensor<4xf32> %r = arith.mulf %a, %c"
+        for types, body, edit in (("i32", "%r = arith.divsi %a, %b", "s/divsi/divui/"),
+                                  ("f32", "%r = arith.maximumf %a, %b", "s/return %0/return %arg0/"),
+                                  ("f32", "%r = arith.maximumf %a, %b", "s/return %0/return %arg1/"),
+                                  ("tensor<4xf32>", small, "s/mulf %arg0/mulf %arg1/")):
+            with self.subTest(edit):
+                self.assertEqual(self.kernel(types, body, edit).get("step"), 1)
+
+    def test_arguments_that_are_given(self):
+        case = ("i32", "%r = arith.addi %a, %b", "s/addi/muli/")
+        self.assertEqual(self.kernel(*case, "2", "2"), {})
+        self.assertEqual(self.kernel(*case, "2", "3")["step"], 1)
+        self.assertEqual(self.kernel(*case, "two")["kind"], "usage")
+
     def test_tolerance(self):
         path = self.write("s.mlir", SUM.replace("COUNT", "8"))
         nudge = "define nudge ! sed s/0.000000e+00/0.00001/"
@@ -143,6 +184,11 @@ class Check(Case):
             %junk = memref.load %m[] : memref<i64>
             vector.print %bits : i64
             vector.print %junk : i64
+            %later = call @rtclock() : () -> f64
+            %taken = arith.subf %later, %t : f64
+            %scale = arith.constant 1.0e3 : f64
+            %milliseconds = arith.mulf %taken, %scale : f64
+            vector.print %milliseconds : f64
             return
           }""")
         self.assertEqual(self.check(path, "symbol-dce,convert-to-llvm")[1], {})

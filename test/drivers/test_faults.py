@@ -8,7 +8,8 @@ import subprocess
 import unittest
 
 import generate
-from harness import INPUTS, MLIRSH, OPT, Case, Live, call, children, opt, records, shell, wait_until
+import generate
+from harness import INPUTS, MLIRSH, OPT, REPORTS, Case, Live, call, children, opt, records, shell, wait_until
 from prompted import Prompted
 
 LOOPS = INPUTS / "loops.mlir"
@@ -151,6 +152,44 @@ class Files(Case):
         self.fails(call(MLIRSH, stdin="show\n".encode("utf-16")), "UTF-16")
 
 
+class Blame(Case):
+    WIDENED = """func.func @f(%a: i64) -> i64 { return %a : i64 }
+      %c = arith.constant 1 : i64
+      %r = func.call @f(%c) : (i64) -> i64
+    """
+
+    def test_the_step_that_broke_a_group_of_nested_steps(self):
+        for padding in ("", generate.module(200, 1).replace("@f", "@g")):
+            flags = [self.write("m.mlir", self.WIDENED + padding)]
+            add = "add sccp,func.func(arith-emulate-wide-int,cse,cse),symbol-dce,cse"
+            self.fails(shell(add, "run", flags=flags), "step 2, func.func(arith-emulate-wide-int), left IR")
+            self.assertIn("step 2 is not valid", shell(add, "save x.mlir 2", flags=flags).stderr)
+
+    def test_what_follows_invalid_ir_in_a_large_module_is_thrown_away(self):
+        text = generate.module(400, 1) + (REPORTS / "affine-licm-region-capture.mlir").read_text()
+        done = shell("define mark ! touch made; cat",
+                     "add affine-loop-invariant-code-motion,print-op-stats,cse,mark", "run",
+                     flags=[self.write("m.mlir", text)])
+        self.fails(done, "step 1,")
+        self.assertNotIn("Operations encountered", done.stderr)
+        self.assertEqual((done.stdout, os.listdir()), ("", ["m.mlir"]))
+
+    def test_a_crash_after_a_failure_in_a_watched_run(self):
+        text = "".join((REPORTS / f"{name}.mlir").read_text().replace("func @", f"func @{name[:4]}")
+                       for name in ("tosa-pool-not-legalized", "unroll-step-zero"))
+        self.fails(shell("add func.func(tosa-to-linalg,affine-loop-unroll)", "debug push pass-manager", "run",
+                         flags=[self.write("m.mlir", text)]), "step 2, func.func(affine-loop-unroll), crashed")
+
+    def test_dumps_that_cannot_be_written(self):
+        self.fails(shell("add cse", f"ir-printing after dir={LOOPS}", "run", flags=[LOOPS]), "cannot write the dumps")
+
+    def test_reload_runs_a_changed_program_again(self):
+        self.write("p", "sed s/@twice/@one/")
+        done = shell("define p ! sh p", "add cse,p,cse", "run --quiet", "! sed -i s/one/two/ p", "reload", "run",
+                     flags=[LOOPS])
+        self.assertIn("@two", self.succeeds(done))
+
+
 class Limits(Case):
     def refuses(self, done, words):
         self.fails(done, words)
@@ -162,7 +201,8 @@ class Limits(Case):
         for script, words in (("add " + "func.func(" * 99999 + "cse" + ")" * 99999, "limit of 64"),
                               ("add " + "cse," * 20000 + "cse", "20000 steps"), ("add " + "x" * (5 << 20), "4.0 MiB"),
                               ("add func.func(\n" + "cse,\n" * 1000000, "4.0 MiB"), ("source self", "limit of 32"),
-                              ("add " + "y" * 100000, "unknown pass"), ("source /dev/zero", "NUL bytes"),
+                              ("add " + "y" * 100000, "unknown pass"), ("goto " + "y" * 100000, "no mark"),
+                              ("load " + "y" * 100000, "too long"), ("source /dev/zero", "NUL bytes"),
                               ("load <<END\n" + "module {" * 500000 + "\nEND", "thousands of levels deep")):
             with self.subTest(words):
                 self.refuses(shell(script, flags=["--keep-going"] * ("self" in script), **cap), words)

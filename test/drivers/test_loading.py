@@ -55,6 +55,13 @@ class Lit(Case):
         self.fails(self.run_line("not mlir-opt %s -cse | FileCheck %s"), "expects a failure")
         self.fails(self.run_line("mlir-opt %s -transform-interpreter | FileCheck %s"), "step 1")
 
+    def test_printing_flags_that_have_no_setting(self):
+        self.succeeds(self.run_line("mlir-opt %s -cse -mlir-print-ir-after-all -o /dev/null 2>&1 | FileCheck %s",
+                                    check="CHECK: IR Dump After CSE"))
+        self.succeeds(self.run_line("mlir-opt %s -mlir-print-skip-regions | FileCheck %s", check="CHECK: module {...}"))
+        self.run_line("mlir-opt %s -cse -mlir-print-ir-after-all -mlir-print-ir-tree-dir=made | FileCheck %s")
+        self.assertEqual(os.listdir(), ["sub"])
+
     def test_what_it_cannot_follow_is_named(self):
         self.fails(self.run_line("mlir-opt %s | mlir-translate -mlir-to-cpp | FileCheck %s"), "-mlir-to-llvmir")
         self.fails(self.run_line("mlir-opt other.mlir | sed s/@f/@g/ | FileCheck %s", check="CHECK: @g"),
@@ -168,6 +175,12 @@ class Logs(Case):
         changed = records(f"load --log {log}", "diff")[1]
         self.assertRegex(changed["output"], r"(?m)^-.*affine.for")
         self.assertIn("only some symbols", changed["diagnostics"][0]["message"])
+
+    def test_a_declaration_in_generic_form(self):
+        self.write("m.mlir", "func.func private @f()")
+        done = opt("m.mlir", "builtin.module(cse,func.func(cse),cse)", "--mlir-print-ir-after-all",
+                   "--mlir-print-op-generic")
+        self.assertEqual(self.states(self.write("log", done.stderr)), [None, "unchanged", "unchanged"])
 
     def test_functions_of_one_name_are_not_mixed_up(self):
         self.write("m.mlir", "module @a { func.func @f() { return } } module @b { func.func @f(%x: i8) { return } }")

@@ -140,6 +140,10 @@ class Reduce(Case):
                 limit = ["set timeout 0.5"] * (kind == "timeout")
                 self.assertEqual(self.reduce(text, pipeline, *limit)[2]["kind"], kind)
 
+    def test_a_program_keeps_its_own_message(self):
+        script = "define p ! if grep -q memref.store; then echo boom; else echo other; fi >&2; exit 3"
+        self.assertEqual(self.reduce(LOOPS.read_text(), "p", script)[2]["cause"], "boom")
+
     def test_a_miscompiled_main_gains_no_arguments(self):
         done = shell("add scf-for-loop-range-folding", "reduce", "print 0",
                      flags=[REPORTS / "range-folding-negative.mlir"])
