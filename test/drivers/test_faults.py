@@ -8,7 +8,6 @@ import subprocess
 import unittest
 
 import generate
-import generate
 from harness import INPUTS, MLIRSH, OPT, REPORTS, Case, Live, call, children, opt, records, shell, wait_until
 from prompted import Prompted
 
