@@ -136,7 +136,7 @@ def small(models):
 @group
 def cold(models):
     for model in models.values():
-        row(f"Cold run, {model.name}", 1.3, script(*model.load, "run"), model.up_to(None), 7)
+        row(f"Cold run, {model.name}", 1.3, script(*model.load, "run"), model.up_to(None), 11)
 
 
 @group
@@ -144,7 +144,7 @@ def stepped(models):
     for model in (models["DeepSeek"], models["MobileNet"]):
         baseline = total(*(mlir_opt(f"{number}.mlir" if number else model.path, [step], "-o", f"{number + 1}.mlir")
                            for number, step in enumerate(model.steps)))
-        row(f"Stepped, {model.name}", 5, script(*model.stepped(), "run"), baseline, 3)
+        row(f"Stepped, {model.name}", 5, script(*model.stepped(), "run"), baseline, 5)
 
 
 @group
@@ -174,7 +174,7 @@ def seeing(models):
         for step in (1, last):
             row(f"`stats {step}`, {model.name}", 10, after(model.ran, f"stats {step}"), model.up_to(step), 3)
             row(f"`find *.*add* {step}`, {model.name}", 10, after(model.ran, f"find *.*add* {step}"),
-                model.up_to(step), 3)
+                model.up_to(step), 7 if step == 1 else 3)
         plain = after(model.load, "run --quiet")
         row(f"`blame`, against a plain run, {model.name}", 1 / 3, after(model.ran, "blame memref.copy"), plain, 3)
         row(f"Traced, against a plain run, {model.name}", 1 / 3,
