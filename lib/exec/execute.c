@@ -22,21 +22,26 @@ static json_t *signature_at(Engine *engine, const Plan *plan, int step, const ch
 
 json_t *executable_signature(Engine *engine, const Plan *plan, const char *function,
                              GError **error) {
+  // This leaves a checkpoint at the last step, for the question and then for the run.
   if (!engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
+  g_autoptr(json_t) call = signature_at(engine, plan, plan_length(plan), function, error);
+  bool has_types = json_array_size(json_object_get(call, "inputs")) ||
+                   json_array_size(json_object_get(call, "outputs"));
   // A lowered function's own types are those that it had at the last step where it was not.
-  for (int step = plan_length(plan); step >= 0; step--) {
+  for (int step = plan_length(plan) - 1; has_types && step >= 0 && json_get_bool(call, "lowered");
+       step--) {
     if (!json_object_get(json_object_get(engine_census(engine, plan, step, NULL), "ops"),
                          "func.func"))
       continue;
     g_autoptr(GError) missing = NULL;
-    g_autoptr(json_t) call = signature_at(engine, plan, step, function, &missing);
-    if (!call)
+    g_autoptr(json_t) earlier =
+        signature_at(engine, plan, step, json_get_string(call, "function"), &missing);
+    if (!earlier)
       break;
-    if (!json_get_bool(call, "lowered"))
-      return g_steal_pointer(&call);
+    json_object_update(call, earlier);
   }
-  return signature_at(engine, plan, plan_length(plan), function, error);
+  return g_steal_pointer(&call);
 }
 
 bool executable_prepare(Engine *engine, const Plan *plan, const char *function, bool cautious,
