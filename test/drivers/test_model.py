@@ -9,12 +9,17 @@ import os
 import random
 import signal
 import sys
+import tempfile
 
+import generate
 from harness import INPUTS, OPT, REPORTS, ROOT, call, children
 from prompted import Prompted
 
+# Large enough that its steps are verified in other processes, and one of the steps breaks it.
+LARGE = tempfile.NamedTemporaryFile("w", suffix=".mlir")
+print(generate.module(130, 1), (REPORTS / "affine-licm-region-capture.mlir").read_text(), file=LARGE, flush=True)
 SOURCES = [INPUTS / "loops.mlir", INPUTS / "pad.mlir", ROOT / "examples" / "matmul.mlir",
-           REPORTS / "affine-licm-region-capture.mlir", REPORTS / "unroll-step-zero.mlir"]
+           REPORTS / "affine-licm-region-capture.mlir", REPORTS / "unroll-step-zero.mlir", LARGE.name]
 STEPS = ["cse", "canonicalize", "sccp", "symbol-dce", "inline", "lower-affine", "convert-scf-to-cf",
          "convert-tensor-to-linalg", "convert-linalg-to-loops", "convert-arith-to-llvm", "func.func(cse)",
          "one-shot-bufferize{bufferize-function-boundaries}", "func.func(affine-loop-tile{tile-size=4})",
