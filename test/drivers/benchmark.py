@@ -86,11 +86,12 @@ def after(setup, *commands, flags=()):
 def row(work, target, ours, theirs, pairs=5):
     """`target` is the least ratio of their time to ours."""
     samples = [(ours(), theirs()) if turn % 2 else (theirs(), ours())[::-1] for turn in range(pairs)]
-    report(work, target, *(statistics.median(side) * 1000 for side in zip(*samples)), "ms")
+    # Within a pair, a change in the machine's speed mostly cancels out.
+    report(work, target, *(statistics.median(side) * 1000 for side in zip(*samples)), "ms",
+           statistics.median(slow / fast for fast, slow in samples))
 
 
-def report(work, target, ours, theirs, unit):
-    ratio = theirs / ours
+def report(work, target, ours, theirs, unit, ratio):
     print(f"| {work} | {ours:,.{2 if ours < 100 else 0}f} {unit} | {theirs:,.{1 if theirs < 100 else 0}f} {unit} "
           f"| {ratio:,.{2 if ratio < 100 else 0}f} | {target:.3g}{'' if ratio >= target else ', missed'} |",
           flush=True)
@@ -240,7 +241,7 @@ def memory(models):
         session.close()
         peak = call("/usr/bin/time", "-f", "%M", OPT, model.path, "-o", os.devnull,
                     f"--pass-pipeline=builtin.module({','.join(model.steps)})").stderr
-        report(f"Memory after stepping, {model.name}", 1 / 2.5, ours / 1024, int(peak) / 1024, "MB")
+        report(f"Memory after stepping, {model.name}", 1 / 2.5, ours / 1024, int(peak) / 1024, "MB", int(peak) / ours)
 
 
 def main(corpus, *words):
