@@ -34,7 +34,7 @@ GBytes *defined_pass_pipe(const char *command, Span input, GError **error) {
     fail(error, FAILURE_PASS, "`%s` printed no IR", command);
     return NULL;
   }
-  return g_string_free_to_bytes(g_string_new_len(text.data, (gssize)text.length));
+  return span_to_bytes(text);
 }
 
 /// A pass may not replace the op that it runs on, so the op takes the contents of the new one.

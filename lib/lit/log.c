@@ -234,7 +234,7 @@ GBytes *log_state(const Source *source, int earlier, int step, bool *is_partial)
       return g_string_free_to_bytes(out);
     }
   }
-  if (!is_partial || !wanted->is_top || earlier < 1)
+  if (!wanted->is_top || earlier < 1)
     return NULL;
   *is_partial = true;
   return splice(source, wanted->text, 0, earlier);

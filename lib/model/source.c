@@ -9,7 +9,7 @@ Source *source_new(const char *name, GBytes *bytes) {
 }
 
 Source *source_from_text(const char *name, Span text) {
-  return source_new(name, g_string_free_to_bytes(g_string_new_len(text.data, (gssize)text.length)));
+  return source_new(name, span_to_bytes(text));
 }
 
 Source *source_derive(const Source *origin, const char *name, Span text) {

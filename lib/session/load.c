@@ -211,7 +211,7 @@ bool session_load_file(Session *session, const char *path, SourceChoice choice, 
 }
 
 bool session_load_text(Session *session, Span text, SourceChoice choice, GError **error) {
-  g_autoptr(GBytes) file = g_string_free_to_bytes(g_string_new_len(text.data, (gssize)text.length));
+  g_autoptr(GBytes) file = span_to_bytes(text);
   g_autoptr(Source) source = choose_source(session, file, "<input>", NULL, choice, error);
   return source && adopt(session, source, false, error);
 }

@@ -10,6 +10,10 @@ Span span_of_bytes(GBytes *bytes) {
   return (Span){data ?: "", length};
 }
 
+GBytes *span_to_bytes(Span span) {
+  return g_string_free_to_bytes(g_string_new_len(span.data, (gssize)span.length));
+}
+
 Span span_trim(Span span) {
   while (span.length && g_ascii_isspace(span.data[0]))
     span = (Span){span.data + 1, span.length - 1};

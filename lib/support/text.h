@@ -34,6 +34,10 @@ static inline char *span_copy(Span span) {
   return g_strndup(span.data ?: "", span.length);
 }
 Span span_of_bytes(GBytes *bytes);
+
+/// A copy, followed by an uncounted NUL, as MLIR's parser needs it.
+GBytes *span_to_bytes(Span span);
+
 Span span_trim(Span span);
 
 /// For printf's "%.*s".
