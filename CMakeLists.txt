@@ -57,13 +57,13 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   lib/*.c lib/*.cpp completions/*.c repl/*.c)
-list(REMOVE_ITEM sources repl/main.c ${REPLACING_SOURCES})
+list(REMOVE_ITEM sources repl/main.c ${STATIC_SOURCES})
 add_library(mlirsh_objects OBJECT ${sources})
 set_target_properties(mlirsh_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(mlirsh_objects PUBLIC mlirsh_options)
 
 # The program. Linking MLIR statically is what makes it start in milliseconds.
-add_executable(mlirsh repl/main.c ${REPLACING_SOURCES})
+add_executable(mlirsh repl/main.c ${STATIC_SOURCES})
 target_compile_definitions(mlirsh PRIVATE MLIRSH_STATIC=1)
 target_link_libraries(mlirsh PRIVATE mlirsh_objects mlirsh_options)
 mlirsh_link_statically(mlirsh)

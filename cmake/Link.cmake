@@ -7,9 +7,19 @@ set(FOLD_WITH_SYMBOL _ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS
 set(EXCLUSIVE_SYMBOL _ZN4mlir13bufferization13AnalysisState30insideMutuallyExclusiveRegionsEPNS_9OperationES3_)
 foreach(name APPLY FOLD FOLD_WITH EXCLUSIVE)
   list(APPEND REPLACED_SYMBOLS ${${name}_SYMBOL})
-  list(APPEND REPLACED_DEFINITIONS MLIRSH_${name}_SYMBOL="${${name}_SYMBOL}")
 endforeach()
 set(REPLACING_SOURCES lib/capi/Rewrite.cpp lib/capi/Shortcuts.cpp)
+
+# Those that only the static program replaces.
+set(CONTEXT_SYMBOL _ZN4llvm11LLVMContextC1Ev)
+set(TARGET_SYMBOL _ZN4llvm14TargetRegistry14RegisterTargetERNS_6TargetEPKcS4_S4_PFbNS_6Triple8ArchTypeEEb)
+set(OPTIONS_SYMBOL LLVMParseCommandLineOptions)
+set(STATIC_SYMBOLS ${REPLACED_SYMBOLS} ${CONTEXT_SYMBOL} ${TARGET_SYMBOL} ${OPTIONS_SYMBOL})
+set(STATIC_SOURCES ${REPLACING_SOURCES} lib/capi/LateStart.cpp)
+
+foreach(name APPLY FOLD FOLD_WITH EXCLUSIVE CONTEXT TARGET OPTIONS)
+  list(APPEND REPLACED_DEFINITIONS MLIRSH_${name}_SYMBOL="${${name}_SYMBOL}")
+endforeach()
 
 # Archives are named by file, since their targets would drag in libMLIR.so and libLLVM.so.
 function(mlirsh_archives result pattern)
@@ -28,7 +38,7 @@ endfunction()
 
 function(mlirsh_link_statically target)
   mlirsh_archives(archives ".")
-  list(TRANSFORM REPLACED_SYMBOLS PREPEND "LINKER:--wrap=" OUTPUT_VARIABLE wraps)
+  list(TRANSFORM STATIC_SYMBOLS PREPEND "LINKER:--wrap=" OUTPUT_VARIABLE wraps)
   # Each shared library costs start-up time, and again at each fork.
   set(libraries glib-2.0 pcre2-8 jansson readline tinfo seccomp z zstd)
   if(NOT MLIRSH_SANITIZE)

@@ -1,5 +1,6 @@
 """The command line, the streams, exit statuses, and reading and writing files."""
 import os
+import re
 import unittest
 
 from harness import INPUTS, MLIRSH, OPT, TRANSLATE, Case, Live, call, opt, shell
@@ -61,6 +62,15 @@ class Streams(Case):
                 with self.subTest(pipeline=pipeline, setting=setting):
                     done = shell("set timeout 20", setting, f"add {pipeline}", "run", flags=[path])
                     self.assertEqual(self.succeeds(done), expected)
+
+    def test_passes_that_call_into_llvm(self):
+        path = INPUTS / "targets.mlir"
+        for name in ("gpu-module-to-binary{format=isa}", "gpu-module-to-binary{format=llvm}",
+                     "llvm-target-to-data-layout", "llvm-target-to-target-features"):
+            with self.subTest(name):
+                ours, theirs = (re.sub(r"InMs = \d+", "", self.succeeds(done)) for done in (
+                    shell(f"add {name}", "run", flags=[path]), opt(path, f"builtin.module({name})")))
+                self.assertEqual(ours, theirs)
 
     def test_external_resources_are_printed_back(self):
         path = self.write("r.mlir", 'module {}\n{-# external_resources: {a: {b: true}} #-}\n')
