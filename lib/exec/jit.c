@@ -74,6 +74,7 @@ json_t *jit_query_signature(Module *module, json_t *arguments, FILE *out G_GNUC_
 
 /// A compiled function with its arguments. It lives as long as the job.
 typedef struct {
+  RuntimeNeeds needs;
   MlirExecutionEngine jit;
   void (*packed)(void **);
   GArray *inputs;
@@ -188,18 +189,16 @@ static bool prepare_arguments(const Module *module, const json_t *call, Invocati
 
 static bool compile(Module *module, const json_t *call, Invocation *invocation, GError **error) {
   module_announce(module, 0, "compiling");
-  if (!prepare_arguments(module, call, invocation, error))
-    return false;
-  g_autoptr(GPtrArray) libraries = runtime_libraries(module, error);
-  if (!libraries)
+  if (!prepare_arguments(module, call, invocation, error) ||
+      !runtime_survey(module, &invocation->needs, error))
     return false;
   mlirRegisterAllLLVMTranslations(module->context);
-  if (runtime_has_op(module, "llvm.intr.matrix.")) // Without this pass, LLVM aborts on them.
+  if (invocation->needs.matrices) // Without this pass, LLVM aborts on them.
     LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
   g_autoptr(GString) reason = g_string_new(NULL);
-  MlirExecutionEngine jit =
-      mlirshExecutionEngineCreate(module->op, json_get_int(call, "level"),
-                                  (const char *const *)libraries->pdata, text_append, reason);
+  MlirExecutionEngine jit = mlirshExecutionEngineCreate(
+      module->op, json_get_int(call, "level"),
+      (const char *const *)invocation->needs.libraries->pdata, text_append, reason);
   if (mlirExecutionEngineIsNull(jit))
     return fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s", reason->str);
   invocation->jit = jit;
@@ -275,7 +274,7 @@ json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error) 
     print_values(results, memrefs, out);
   fflush(out);
   module_announce(module, 0, "running the program's destructors");
-  if (runtime_has_op(module, "llvm.mlir.global_dtors"))
+  if (invocation.needs.destructors)
     mlirExecutionEngineDestroy(invocation.jit);
   fflush(stdout);
   return json_pack("{so so}", "results", results, "memrefs", memrefs);

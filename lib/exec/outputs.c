@@ -13,22 +13,29 @@ static bool is_word_byte(char byte) {
   return g_ascii_isalnum(byte) || byte == '.' || byte == '_';
 }
 
-/// Moves past what depends on where and how a buffer was allocated.
-static void skip_layout(Span *rest) {
+/// Moves past what MLIR's runtime prints of buffers' layouts and of threads.
+static void skip_incidental(Span *rest) {
+  static const struct {
+    const char *start, *end;
+  } parts[] = {{"base@ = ", " rank"},
+               {"offset = ", " sizes"},
+               {"strides = [", "]"},
+               {"Current thread id: ", "\n"}};
   for (const char *before = NULL; before != rest->data;) {
     *rest = span_between(span_trim(*rest).data, span_end(*rest));
     before = rest->data;
-    const char *end = span_starts_with(*rest, "base@ = ")      ? span_find(*rest, " rank")
-                      : span_starts_with(*rest, "offset = ")   ? span_find(*rest, " sizes")
-                      : span_starts_with(*rest, "strides = [") ? memchr(before, ']', rest->length)
-                                                               : NULL;
-    if (end && end - before < 400)
-      *rest = span_between(end + (*end == ']'), span_end(*rest));
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+      const char *end = span_starts_with(*rest, parts[i].start)
+                            ? span_find((Span){rest->data, MIN(rest->length, 400)}, parts[i].end)
+                            : NULL;
+      if (end)
+        *rest = span_between(end + (*end == ']'), span_end(*rest));
+    }
   }
 }
 
 static bool next_word(Span *rest, Word *word) {
-  skip_layout(rest);
+  skip_incidental(rest);
   const char *at = rest->data, *end = span_end(*rest);
   *word = (Word){{at, 0}, false, false, 0};
   if (at == end)
@@ -43,16 +50,15 @@ static bool next_word(Span *rest, Word *word) {
   *rest = span_between(at, span_end(*rest));
   char digits[64] = "", *stop = NULL;
   memcpy(digits, word->text.data, MIN(word->text.length, sizeof digits - 1));
-  if (g_str_has_prefix(digits, "0x") && strspn(digits + 2, "0123456789abcdef") >= 6) {
+  // As %p prints it, an address is longer than a 32-bit number and shorter than a 64-bit one.
+  size_t hex = g_str_has_prefix(digits, "0x") ? strspn(digits + 2, "0123456789abcdef") : 0;
+  if (hex >= 10 && hex <= 12) {
     word->text = span_of("an address");
     return true;
   }
   word->number = g_ascii_strtod(digits, &stop);
   word->is_number = (size_t)(stop - digits) == word->text.length;
-  word->is_float = word->is_number && strpbrk(digits, ".en");
-  // A thread's id is the address of its stack, in decimal.
-  if (word->is_number && !word->is_float && word->number >= 0x7p44 && word->number < 0x8p44)
-    *word = (Word){span_of("an address"), false, false, 0};
+  word->is_float = word->is_number && strpbrk(digits, hex ? ".p" : ".en");
   return true;
 }
 

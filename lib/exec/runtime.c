@@ -37,37 +37,31 @@ static void load_placeholders(void) {
   }
 }
 
-GPtrArray *runtime_libraries(const Module *module, GError **error) {
+bool runtime_survey(const Module *module, RuntimeNeeds *needs, GError **error) {
   EACH_STRING (path, host_config()->shared_libs)
-    if (!dlopen(path, RTLD_LAZY | RTLD_GLOBAL)) {
-      fail(error, FAILURE_IO, "cannot load a library of --shared-libs: %s", dlerror());
-      return NULL;
-    }
-  dlopen("libgcc_s.so.1",
-         RTLD_NOW | RTLD_GLOBAL); // Generated code calls it for half floats and wide division.
-  GPtrArray *paths = g_ptr_array_new_null_terminated(4, g_free, true);
+    if (!dlopen(path, RTLD_LAZY | RTLD_GLOBAL))
+      return fail(error, FAILURE_IO, "cannot load a library of --shared-libs: %s", dlerror());
+  // Generated code calls this one for half floats and wide division.
+  dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_GLOBAL);
+  *needs = (RuntimeNeeds){g_ptr_array_new_null_terminated(4, g_free, true)};
   EACH_STRING (path, host_config()->shared_libs)
-    g_ptr_array_add(paths, g_strdup(path));
+    g_ptr_array_add(needs->libraries, g_strdup(path));
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GPtrArray) ops = op_list(module->op);
   bool needs_llvm = host_config()->shared_libs || !mlirshIsLinkedStatically();
-  for (guint i = 0; i < ops->len; i++)
-    EACH_STRING (name, libraries_of(op_at(ops, i))) {
-      needs_llvm |= strstr(name, "async") || strcasestr(op_symbol(op_at(ops, i)) ?: "", "apfloat");
+  for (guint i = 0; i < ops->len; i++) {
+    MlirOperation op = op_at(ops, i);
+    needs->matrices |= g_str_has_prefix(op_name(op), "llvm.intr.matrix.");
+    needs->destructors |= strcmp(op_name(op), "llvm.mlir.global_dtors") == 0;
+    EACH_STRING (name, libraries_of(op)) {
+      needs_llvm |= strstr(name, "async") || strcasestr(op_symbol(op) ?: "", "apfloat");
       if (g_hash_table_add(seen, (gpointer)name))
-        g_ptr_array_add(paths, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
+        g_ptr_array_add(needs->libraries, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
     }
+  }
   if (!needs_llvm)
     load_placeholders();
-  return paths;
-}
-
-bool runtime_has_op(const Module *module, const char *prefix) {
-  g_autoptr(GPtrArray) ops = op_list(module->op);
-  for (guint i = 0; i < ops->len; i++)
-    if (g_str_has_prefix(op_name(op_at(ops, i)), prefix))
-      return true;
-  return false;
+  return true;
 }
 
 static int fill_byte;

@@ -6,12 +6,14 @@
 
 #include "lib/ir/module.h"
 
-/// The paths of those of --shared-libs, and of MLIR's own that the module calls for.
-/// Null-terminated.
-GPtrArray *runtime_libraries(const Module *module, GError **error);
+typedef struct {
+  GPtrArray *libraries; ///< Paths, null-terminated: --shared-libs, then those of MLIR's own.
+  bool matrices;        ///< It uses LLVM's matrix intrinsics.
+  bool destructors;
+} RuntimeNeeds;
 
-/// Whether the name of any op starts with `prefix`.
-bool runtime_has_op(const Module *module, const char *prefix);
+/// Finds what the module calls for, and readies the process to load it.
+bool runtime_survey(const Module *module, RuntimeNeeds *needs, GError **error);
 
 /// Gives the program clocks that only count their calls, and fresh memory that is full of `fill`.
 void runtime_make_repeatable(MlirExecutionEngine jit, int fill);

@@ -24,6 +24,7 @@ static struct {
   bool skipping;    // The rest of a line that is too long.
   bool ended;
   GQueue waiting;        // Whole lines, as GStrings.
+  guint screened;        // How many of the first of them the running call has been checked against.
   const json_t *running; // The id of the tool call under way.
   bool cancelled;
 } input;
@@ -53,6 +54,7 @@ static json_t *call_tool(Shell *shell, json_t *id, const json_t *params) {
   if (!name || (arguments && !json_is_object(arguments)))
     return error_reply(id, INVALID_PARAMS, "tools/call needs a name, and arguments as an object");
   input.running = id;
+  input.screened = 0;
   g_autoptr(json_t) result = mcp_call_tool(shell, name, arguments);
   input.running = NULL;
   if (input.cancelled) { // A cancelled request gets no reply.
@@ -144,12 +146,12 @@ void mcp_listen(const char *progress G_GNUC_UNUSED, void *unused G_GNUC_UNUSED) 
   if (!input.ended && input.waiting.length < WAITING_LIMIT &&
       poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0)
     read_some();
-  // A line may have come in the same read as the running request, so all are looked at.
-  for (guint left = input.waiting.length; left > 0; left--) {
-    g_autoptr(GString) line = g_queue_pop_head(&input.waiting);
-    if (!handle_at_once(line))
-      g_queue_push_tail(&input.waiting, g_steal_pointer(&line));
-  }
+  // A line may have come in the same read as the running request, so each is looked at once.
+  for (GString *line = NULL; (line = g_queue_peek_nth(&input.waiting, input.screened));)
+    if (handle_at_once(line))
+      g_string_free(g_queue_pop_nth(&input.waiting, input.screened), true);
+    else
+      input.screened++;
 }
 
 /// Standard output is the protocol's, so what FILE and -c had to say goes to standard error.

@@ -193,6 +193,24 @@ class Check(Case):
           }""")
         self.assertEqual(self.check(path, "symbol-dce,convert-to-llvm")[1], {})
 
+    def test_only_addresses_and_thread_ids_are_masked(self):
+        program = """llvm.func @printf(!llvm.ptr, ...) -> i32
+          llvm.func @mlirAsyncRuntimePrintCurrentThreadId()
+          llvm.mlir.global constant @format("FORM\\0A\\00")
+          llvm.func @main() {
+            %format = llvm.mlir.addressof @format : !llvm.ptr
+            %n = llvm.mlir.constant(NUMBER : i64) : i64
+            llvm.call @printf(%format, %n) vararg(!llvm.func<i32 (ptr, ...)>) : (!llvm.ptr, i64) -> i32
+            llvm.call @mlirAsyncRuntimePrintCurrentThreadId() : () -> ()
+            llvm.return
+          }"""
+        for form, number, step in (("%ld", 0x7f << 40, 1), ("0x%lx", 0x12345e00, 1), ("0x%lx", 0x7e << 56, 1),
+                                   ("%p", 0x7f << 40, None)):
+            with self.subTest(form=form, number=number):
+                path = self.write("p.mlir", program.replace("FORM", form).replace("NUMBER", str(number)))
+                _, error = self.check(path, "bad", f"define bad ! sed s/{number}/{number + 16}/")
+                self.assertEqual(error.get("step"), step, error)
+
     def test_a_step_that_cannot_be_executed_is_unchecked(self):
         path = self.write("s.mlir", SUM.replace("COUNT", "8"))
         states, error = self.check(path, "lower-affine,convert-arith-to-emitc,cse")
