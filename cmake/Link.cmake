@@ -48,6 +48,8 @@ function(mlirsh_link_statically target)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/start-up.ld)
   target_link_libraries(${target} PRIVATE ${archives} ${libraries} m)
   target_link_options(${target} PRIVATE ${USE_LLD} -no-pie -static-libstdc++ -static-libgcc
+    # Merging strings scatters them, and each fork would then fault in far more pages.
+    LINKER:-O0
     # For calling from GDB.
     LINKER:--undefined=mlirOperationDump LINKER:--undefined=mlirOpPrintingFlagsSkipRegions
     LINKER:-T,${PROJECT_SOURCE_DIR}/cmake/start-up.ld LINKER:--gc-sections LINKER:--as-needed ${wraps})
