@@ -4,7 +4,6 @@ Usage: benchmark.py CORPUS [WORD...]    Only the groups named by a WORD are run,
 """
 import os
 import pathlib
-import re
 import statistics
 import subprocess
 import sys
@@ -12,8 +11,8 @@ import tempfile
 import time
 
 import generate
-from harness import (FILECHECK, INPUTS, MLIRSH, OPT, REPORTS, ROOT, RUNNER, RUNTIME, call, cases, children,
-                     records)
+from harness import (FILECHECK, INPUTS, MLIRSH, OPT, REPORTS, ROOT, RUNNER, RUNTIME, call, cases,
+                     memory_by_process, records)
 
 SMALL = INPUTS / "loops.mlir"
 GROUPS = []
@@ -235,13 +234,11 @@ def execute(models):
 def memory(models):
     for model in (models["DeepSeek"], models["MobileNet"]):
         session = Session(*model.stepped(), "run")
-        ours = sum(int(re.search(r"Pss: +(\d+)|$", pathlib.Path(f"/proc/{pid}/smaps_rollup").read_text())[1] or 0)
-                   for pid in [session.process.pid, *children(session.process.pid)]
-                   if pathlib.Path(f"/proc/{pid}/statm").read_text()[0] != "0")
+        ours = sum(memory_by_process(session.process.pid))
         session.close()
-        peak = call("/usr/bin/time", "-f", "%M", OPT, model.path, "-o", os.devnull,
-                    f"--pass-pipeline=builtin.module({','.join(model.steps)})").stderr
-        report(f"Memory after stepping, {model.name}", 1 / 2.5, ours / 1024, int(peak) / 1024, "MB", int(peak) / ours)
+        peak = int(call("/usr/bin/time", "-f", "%M", OPT, model.path, "-o", os.devnull,
+                        f"--pass-pipeline=builtin.module({','.join(model.steps)})").stderr) / 1024
+        report(f"Memory after stepping, {model.name}", 1 / 2.5, ours, peak, "MB", peak / ours)
 
 
 def main(corpus, *words):

@@ -1,4 +1,5 @@
 """What the test and benchmark drivers share: running mlirsh and its oracles."""
+import contextlib
 import csv
 import json
 import os
@@ -65,6 +66,15 @@ def cases(folder):
 def children(pid):
     listing = pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text()
     return [int(word) for word in listing.split()]
+
+
+def memory_by_process(pid):
+    """The PSS, in MB, of a shell and of each of its children that still lives."""
+    sizes = []
+    for each in (pid, *children(pid)):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            sizes += re.findall(r"^Pss: +(\d+)", pathlib.Path(f"/proc/{each}/smaps_rollup").read_text(), re.M)
+    return [int(size) / 1024 for size in sizes]
 
 
 def wait_until(condition):

@@ -1,13 +1,12 @@
 """Times mlirsh at a usual size and at ten times that, and prints a Markdown table."""
 import os
 import pathlib
-import re
 import resource
 import tempfile
 
 import generate
 from benchmark import SMALL, Session
-from harness import children
+from harness import memory_by_process
 
 
 def measure(commands):
@@ -15,14 +14,11 @@ def measure(commands):
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     session = Session()
     seconds = sum(session.time(*commands[at:at + 500]) for at in range(0, len(commands), 500))
-    family = [session.process.pid, *children(session.process.pid)]
-    living = [pid for pid in family if pathlib.Path(f"/proc/{pid}/statm").read_text()[0] != "0"]
-    memory = sum(int(re.search(r"Pss: +(\d+)", pathlib.Path(f"/proc/{pid}/smaps_rollup").read_text())[1])
-                 for pid in living)
+    memory = memory_by_process(session.process.pid)
     descriptors = len(os.listdir(f"/proc/{session.process.pid}/fd"))
     session.close()
     computing = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
-    return (f"{seconds:.2f} s ({computing:.2f} s), {memory / 1024:,.0f} MB, {len(living)} processes, "
+    return (f"{seconds:.2f} s ({computing:.2f} s), {sum(memory):,.0f} MB, {len(memory)} processes, "
             f"{descriptors} descriptors")
 
 
