@@ -20,13 +20,12 @@
 /// A checkpoint is kept once it would save this much recomputing.
 static const double WORTH_A_CHECKPOINT = 0.002;
 
-/// A checkpoint that has touched more memory than this gives back what it has freed.
+/// A checkpoint that holds more memory than this gives back what it has freed.
 enum { WORTH_RELEASING = 32 << 20 };
 
 static Module module;
 static int shell_socket = -1;
 static int out_fd = -1;
-static json_int_t dirtied; // As newly_dirtied last found it.
 
 /// The way through a job's steps.
 typedef struct {
@@ -38,7 +37,7 @@ static void *address(const json_t *request, const char *key) {
   return (void *)(uintptr_t)json_integer_value(json_object_get(request, key));
 }
 
-/// At least the memory that this process has made its own since the last call, or since its fork.
+/// The memory that this process has made its own since the last call or its fork, in small pages.
 static json_t *newly_dirtied(void) {
   static long counted;
   static pid_t counter;
@@ -47,7 +46,7 @@ static json_t *newly_dirtied(void) {
   long faults = usage.ru_minflt - (counter == getpid() ? counted : 0);
   counted = usage.ru_minflt;
   counter = getpid();
-  return json_integer(dirtied = (json_int_t)faults * getpagesize());
+  return json_integer((json_int_t)faults * getpagesize());
 }
 
 static void tell_shell(json_t *message, const int *fd) {
@@ -220,7 +219,7 @@ static void begin_job(const json_t *request, const int fds[WORKER_FD_COUNT]) {
 
 /// Waits as a checkpoint. Returns a request in the fork that is to do it.
 static json_t *serve(void) {
-  if (module.measures.size > RUNNER_LARGE_MODULE || dirtied > WORTH_RELEASING)
+  if (module.measures.size > RUNNER_LARGE_MODULE || process_own_memory(getpid()) > WORTH_RELEASING)
     allocator_release();
   file_close(&out_fd);
   dup2(STDIN_FILENO, STDOUT_FILENO); // Lets go of the last job's log.

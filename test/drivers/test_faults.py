@@ -8,7 +8,8 @@ import subprocess
 import unittest
 
 import generate
-from harness import INPUTS, MLIRSH, OPT, REPORTS, Case, Live, call, children, opt, records, shell, wait_until
+from harness import (INPUTS, MLIRSH, OPT, REPORTS, Case, Live, call, children, memory_by_process, opt, records, shell,
+                     wait_until)
 from prompted import Prompted
 
 LOOPS = INPUTS / "loops.mlir"
@@ -120,6 +121,15 @@ class Machine(Case):
             self.assertEqual(live.ok("run --fresh")["output"], expected)
             self.assertEqual(live.ok("print 4")["output"], opt(
                 path, "builtin.module(func.func(canonicalize,cse,loop-invariant-code-motion),lower-affine)").stdout)
+
+    def test_a_checkpoint_gives_back_freed_memory_when_the_system_uses_huge_pages(self):
+        path = self.write("m.mlir", '%w = arith.constant dense_resource<w> : tensor<48000000xi8>\n'
+                          f'{{-# dialect_resources: {{builtin: {{w: "0x01000000{"5A" * 48_000_000}"}}}} #-}}')
+        with (Live(path, env=dict(os.environ, MALLOC_CONF="thp:always")) as huge,
+              Live(path, env=dict(os.environ, MALLOC_CONF="thp:never")) as plain):
+            self.assertTrue(huge.receive()["ok"] and plain.receive()["ok"])
+            wait_until(lambda: sum(memory_by_process(huge.process.pid))
+                       < sum(memory_by_process(plain.process.pid)) + 20)
 
 
 class Files(Case):
