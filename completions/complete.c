@@ -9,6 +9,9 @@
 /// Ends the line, so that the word being completed is there even when it is still empty.
 #define CURSOR "\x01"
 
+/// A path follows this word of `ir-printing`.
+#define FOLDER_WORD "dir="
+
 typedef struct {
   const GPtrArray *commands;
   Session *session;
@@ -205,6 +208,12 @@ static Candidates *complete_argument(Context *context, const CommandSyntax *comm
   if (argument.param && argument.param->kind >= PARAM_PIPELINE)
     return complete_rest(context, argument.param, start);
 
+  if (argument.param && argument.param->words &&
+      g_strv_contains(argument.param->words, FOLDER_WORD) && g_str_has_prefix(start, FOLDER_WORD)) {
+    Candidates *files = candidates_new(context->line, start + strlen(FOLDER_WORD));
+    offer_files(files, argument.value + strlen(FOLDER_WORD));
+    return files;
+  }
   Candidates *candidates = candidates_new(context->line, start);
   if (argument.param && *start != '-')
     offer_values(candidates, context, &argument);

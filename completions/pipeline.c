@@ -27,20 +27,37 @@ void complete_anchors(Candidates *candidates, char suffix) {
     candidates_offer(candidates, op, description, suffix);
 }
 
-static const char *after_last(const char *start, const char *separators) {
+/// The last word, where spaces inside quotes or braces end none. `*quote` is left open, or NUL.
+static const char *last_word(const char *start, char *quote) {
   const char *word = start;
-  for (const char *at = start; *at; at++)
-    if (strchr(separators, *at))
+  int braces = 0;
+  *quote = 0;
+  for (const char *at = start; *at; at++) {
+    if (*quote ? *at == *quote : *at == '"' || *at == '\'')
+      *quote = *quote ? 0 : *at;
+    else if (!*quote && (*at == '{' || (*at == '}' && braces)))
+      braces += *at == '{' ? 1 : -1;
+    else if (!*quote && !braces && g_ascii_isspace(*at))
       word = at + 1;
+  }
   return word;
 }
 
+static const char *after_opening(const char *value) {
+  return value + (*value && strchr("\"'{", *value));
+}
+
+static Candidates *complete_text(const char *line, const char *start);
+
 Candidates *complete_options(const char *line, const char *start, const char *pass) {
-  const char *word = after_last(start, " \t\n"), *equals = strchr(word, '=');
-  Candidates *candidates = candidates_new(line, equals ? after_last(equals, "=,") : word);
+  const char *word = last_word(start, &(char){0}), *equals = strchr(word, '=');
   const PassEntry *entry = catalog_find(pass);
   const PassOption *option =
       entry && equals ? catalog_find_option(entry, span_between(word, equals)) : NULL;
+  if (option &&
+      (g_str_has_suffix(option->name, "pipeline") || strcmp(option->type, "pass-manager") == 0))
+    return complete_text(line, after_opening(equals + 1));
+  Candidates *candidates = candidates_new(line, equals ? after_opening(equals + 1) : word);
   if (entry && !equals) {
     const GPtrArray *options = catalog_options(entry);
     EACH (const PassOption, each, options)
@@ -79,19 +96,13 @@ static Candidates *complete_text(const char *line, const char *start) {
 }
 
 static Candidates *complete_flags(const char *line, const char *start) {
-  const char *word = start;
   char quote = 0;
-  for (const char *at = start; *at; at++) {
-    if (quote ? *at == quote : *at == '"' || *at == '\'')
-      quote = quote ? 0 : *at;
-    else if (!quote && g_ascii_isspace(*at))
-      word = at + 1;
-  }
+  const char *word = last_word(start, &quote);
   g_autofree char *dashes = g_strndup(word, MIN(2, strspn(word, "-")));
   const char *name = word + strlen(dashes), *equals = strchr(name, '=');
   if (equals) {
     g_autofree char *flag = span_copy(span_between(name, equals));
-    const char *value = equals + 1 + (equals[1] == '"' || equals[1] == '\'');
+    const char *value = after_opening(equals + 1);
     return g_strv_contains(STRINGS("pass-pipeline", "p"), flag)
                ? complete_text(line, value)
                : complete_options(line, value, flag);
