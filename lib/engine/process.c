@@ -97,6 +97,15 @@ void process_wait_for_freed(void) {
       reap(GPOINTER_TO_INT(pid->data), 0);
 }
 
+void process_move_to_core(int core) {
+  cpu_set_t allowed, one;
+  CPU_ZERO(&one);
+  CPU_SET(core, &one);
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+      sched_setaffinity(0, sizeof one, &one) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 /// The number after `key` in a file under /proc, in bytes.
 static int64_t read_kilobytes(pid_t pid, const char *file, const char *key) {
   char path[64], text[2048];

@@ -38,6 +38,9 @@ void process_reap(void);
 /// Waits until every worker that was freed is gone.
 void process_wait_for_freed(void);
 
+/// Moves the calling thread, and leaves it and the threads that it starts free to move again.
+void process_move_to_core(int core);
+
 /// Resident memory that no file backs.
 int64_t process_own_memory(pid_t pid);
 

@@ -1,5 +1,7 @@
 #include "lib/exec/bench.h"
 
+#include <sched.h>
+
 #include "lib/exec/jit.h"
 #include "lib/support/json.h"
 
@@ -9,25 +11,36 @@ enum { FEWEST_ROUNDS = 5, MOST_ROUNDS = 41, MOST_CALLS = 1 << 24 };
 /// frees nothing, which is usual for lowered tensor code.
 static const double SAMPLE_SECONDS = 0.005, SECONDS_EACH = 1, MEMORY_EACH = 1e9;
 
+/// Two processes of one program can differ steadily by a tenth, so a comparison spreads each
+/// program's samples over several, unless they take long to start.
+enum { MOST_COPIES = 3 };
+
 typedef struct {
-  HeldJob *job;
+  GPtrArray *copies; // Of HeldJob.
   int calls;
   GArray *samples;
 } Runner;
 
 static void runner_clear(Runner *runner) {
-  g_clear_pointer(&runner->job, held_job_free);
-  g_clear_pointer(&runner->samples, g_array_unref);
+  g_ptr_array_unref(runner->copies);
+  g_array_unref(runner->samples);
 }
 
-static json_t *sample(const Runner *runner, GError **error) {
-  return held_job_resume(runner->job, json_pack("{si}", "calls", runner->calls), error);
+static json_t *sample(const Runner *runner, guint round, int core, GError **error) {
+  return held_job_resume(runner->copies->pdata[round % runner->copies->len],
+                         json_pack("{si si}", "calls", runner->calls, "core", core), error);
 }
 
 /// Doubles the calls in a sample until it is long enough, which also warms the program up.
-static bool warm_up(Runner *runner, GError **error) {
-  for (runner->calls = 1;; runner->calls *= 2) {
-    g_autoptr(json_t) answer = sample(runner, error);
+static bool add_copy(Engine *engine, const Executable *executable, Runner *runner, GError **error) {
+  Question question = executable_question(executable, jit_query_bench);
+  HeldJob *job = engine_hold(engine, &question, error);
+  if (!job)
+    return false;
+  g_ptr_array_add(runner->copies, job);
+  g_auto(EngineSearch) quiet = engine_begin_search(engine, "warming up", 0);
+  for (;; runner->calls *= 2) {
+    g_autoptr(json_t) answer = sample(runner, runner->copies->len - 1, sched_getcpu(), error);
     if (!answer || json_get_number(answer, "seconds") >= SAMPLE_SECONDS ||
         runner->calls == MOST_CALLS)
       return answer;
@@ -54,14 +67,15 @@ static bool take_samples(Engine *engine, const GArray *runners, GError **error) 
                       (round < MOST_ROUNDS && clock_seconds() < deadline && memory < MEMORY_EACH);
        round++) {
     engine_report_progress(engine, "round %d", round + 1);
+    int core = sched_getcpu(); // Cores differ in speed, and each job would keep to its own.
     for (guint turn = 0; turn < runners->len; turn++) {
       const Runner *runner = &g_array_index(runners, Runner, (turn + round) % runners->len);
-      g_autoptr(json_t) answer = sample(runner, error);
+      g_autoptr(json_t) answer = sample(runner, round, core, error);
       if (!answer)
         return false;
       g_array_append_val(runner->samples,
                          (double){json_get_number(answer, "seconds") / runner->calls});
-      memory = MAX(memory, json_get_number(answer, "memory"));
+      memory = MAX(memory, json_get_number(answer, "memory") * runner->copies->len);
     }
   }
   return true;
@@ -70,18 +84,17 @@ static bool take_samples(Engine *engine, const GArray *runners, GError **error) 
 json_t *bench_run(Engine *engine, const Executable *executables, guint count, GError **error) {
   g_autoptr(GArray) runners = g_array_new(false, true, sizeof(Runner));
   g_array_set_clear_func(runners, (GDestroyNotify)runner_clear);
-  for (guint i = 0; i < count; i++) {
-    Question question = executable_question(&executables[i], jit_query_bench);
-    Runner runner = {engine_hold(engine, &question, error), 0,
-                     g_array_new(false, false, sizeof(double))};
-    g_array_append_val(runners, runner);
-    if (!runner.job)
-      return NULL;
-  }
-  g_auto(EngineSearch) quiet = engine_begin_search(engine, "timing,", 0);
   for (guint i = 0; i < count; i++)
-    if (!warm_up(&g_array_index(runners, Runner, i), error))
-      return NULL;
+    g_array_append_val(runners,
+                       ((Runner){g_ptr_array_new_with_free_func((GDestroyNotify)held_job_free), 1,
+                                 g_array_new(false, false, sizeof(double))}));
+  double deadline = clock_seconds() + SECONDS_EACH * count;
+  for (int copy = 0; !copy || (copy < MOST_COPIES && count > 1 && clock_seconds() < deadline);
+       copy++)
+    for (guint i = 0; i < count; i++)
+      if (!add_copy(engine, &executables[i], &g_array_index(runners, Runner, i), error))
+        return NULL;
+  g_auto(EngineSearch) quiet = engine_begin_search(engine, "timing,", 0);
   if (!take_samples(engine, runners, error))
     return NULL;
   json_t *summaries = json_array();

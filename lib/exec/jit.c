@@ -289,6 +289,7 @@ json_t *jit_query_bench(Module *module, json_t *call, FILE *out G_GNUC_UNUSED, G
   for (json_t *answer = json_object();;) {
     g_autoptr(json_t) request = worker_pause(answer);
     module_announce(module, 0, "running the program");
+    process_move_to_core(json_get_int(request, "core"));
     double started = clock_seconds();
     for (int calls = json_get_int(request, "calls"); calls > 0; calls--)
       invocation.packed(invocation.slots->pdata);

@@ -19,8 +19,8 @@ json_t *jit_query_signature(Module *module, json_t *arguments, FILE *out, GError
 /// after the call, or null if it is no memref. Each round adds to both.
 json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error);
 
-/// Pauses when compiled. For each "calls" that the shell sends, answers with the "seconds" that
-/// they took and the "memory" that the process has grown by.
+/// Pauses when compiled. For each "calls" that the shell sends, with the "core" to start on,
+/// answers with the "seconds" that they took and the "memory" that the process has grown by.
 json_t *jit_query_bench(Module *module, json_t *call, FILE *out, GError **error);
 
 #endif
