@@ -29,6 +29,12 @@ static Span clipped(const DiffRow *row, Span text) {
              : text;
 }
 
+static void end_row(const DiffRow *row) {
+  if (clipped(row, diff_row_text(row)).length < diff_row_text(row).length)
+    output_text(STYLE_FAINT, span_of(" ..."));
+  output_text(STYLE_PLAIN, span_of("\n"));
+}
+
 static void cell_fill(Cell *cell, const DiffRow *row, Span text) {
   text = clipped(row, text);
   *cell = (Cell){text, g_byte_array_set_size(cell->styles, text.length + 1), style_of(row),
@@ -74,12 +80,8 @@ void diff_show_unified(const Diff *diff) {
         cell_show(&cell, &(size_t){0}, G_MAXINT);
       } else {
         output_text(style_of(row), clipped(row, diff_row_text(row)));
-        output_text(STYLE_FAINT,
-                    span_of(clipped(row, diff_row_text(row)).length < diff_row_text(row).length
-                                ? " ..."
-                                : ""));
       }
-      output_text(STYLE_PLAIN, span_of("\n"));
+      end_row(row);
     }
   }
 }
@@ -93,12 +95,15 @@ static void show_pair(const DiffRow *left, const DiffRow *right, Cell cells[2], 
   cell_fill(&cells[0], left, left->old_text);
   cell_fill(&cells[1], right, right->new_text);
   size_t done[2] = {0, 0};
-  do {
+  for (;;) {
     int shown = cell_show(&cells[0], &done[0], width);
     output_printf(STYLE_FAINT, "%*s%s", width - shown, "", between);
     cell_show(&cells[1], &done[1], width);
+    if (done[0] == cells[0].text.length && done[1] == cells[1].text.length)
+      break;
     output_text(STYLE_PLAIN, span_of("\n"));
-  } while (done[0] < cells[0].text.length || done[1] < cells[1].text.length);
+  }
+  end_row(left);
 }
 
 void diff_show_side_by_side(const Diff *diff) {

@@ -21,7 +21,9 @@ void style_append(GString *out, Span text, Style style, bool color) {
 }
 
 static bool is_type(Span word) {
-  size_t letters = strspn(word.data, "bfisu");
+  size_t letters = 0;
+  while (letters < word.length && strchr("bfisu", word.data[letters]))
+    letters++;
   bool sized = letters && letters < word.length && g_ascii_isdigit(word.data[letters]);
   EACH_STRING (name, STRINGS("index", "tensor", "memref", "vector", "complex", "tuple", "none"))
     sized |= span_is(word, name);
