@@ -208,7 +208,7 @@ static Candidates *complete_argument(Context *context, const CommandSyntax *comm
   if (argument.param && argument.param->kind >= PARAM_PIPELINE)
     return complete_rest(context, argument.param, start);
 
-  if (argument.param && argument.param->words &&
+  if (argument.value && argument.param && argument.param->words &&
       g_strv_contains(argument.param->words, FOLDER_WORD) && g_str_has_prefix(start, FOLDER_WORD)) {
     Candidates *files = candidates_new(context->line, start + strlen(FOLDER_WORD));
     offer_files(files, argument.value + strlen(FOLDER_WORD));

@@ -95,11 +95,13 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
   json_t *rows = check_plan(session->engine, session->plan, session->last_check, error),
          *row = NULL;
   size_t index = 0;
-  int unchecked = 0;
+  int unchecked = 0, width = 44;
+  EACH (const Step, step, session->plan->steps)
+    width = CLAMP((int)strlen(step->text), width, 64);
   json_array_foreach (rows, index, row) {
     const char *state = json_get_string(row, "state");
     bool skipped = strcmp(state, "unchecked") == 0;
-    output_printf(STYLE_PLAIN, "%3zu  %-44s ", index,
+    output_printf(STYLE_PLAIN, "%3zu  %-*s ", index, width,
                   index ? plan_step(session->plan, (int)index)->text : "source");
     output_printf(skipped                         ? STYLE_WARNING
                   : strcmp(state, "differs") == 0 ? STYLE_ERROR
