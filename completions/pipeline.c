@@ -85,6 +85,8 @@ static Candidates *complete_text(const char *line, const char *start) {
     else if (!braces && strchr(",() \t\n'\"", *at))
       name = at + 1;
   }
+  if (braces > NESTING_LIMIT) // Each level would read the rest of the line again.
+    return candidates_new(line, name);
   if (braces) {
     g_autofree char *pass = span_copy(span_between(name, open));
     return complete_options(line, open + 1, pass);

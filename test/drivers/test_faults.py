@@ -204,6 +204,11 @@ class Limits(Case):
         self.fails(done, words)
         self.assertLess(len(done.stderr), 1500)
 
+    def test_tab_stops_at_the_nesting_limit(self):
+        for levels, offered in ((64, "canonicalize\n"), (65, "")):
+            line = "add " + "inline{default-pipeline=" * levels + "canonicali"
+            self.assertEqual(self.succeeds(call(MLIRSH, "--complete", line)), offered)
+
     def test_each_limit(self):
         cap = {} if os.environ.get("MLIRSH_SANITIZED") else limited(resource.RLIMIT_AS, 2 << 30)
         self.write("self", "source self\nsource self\n")
