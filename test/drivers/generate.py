@@ -21,3 +21,11 @@ def module(functions, loops, seed=1):
     chance = random.Random(seed)
     return "".join(f"func.func @f{number}(%m: memref<64xi32>) {{\n"
                    + "".join(loop(chance) for _ in range(loops)) + "return\n}\n" for number in range(functions))
+
+
+def write_weights(path, megabytes):
+    with open(path, "w") as file:
+        file.write(f"%w = arith.constant dense_resource<w> : tensor<{megabytes << 20}xi8>\n"
+                   f'vector.print str "x"\n{{-# dialect_resources: {{builtin: {{w: "0x01000000')
+        file.writelines("5A" * (1 << 20) for _ in range(megabytes))
+        file.write('"}} #-}')

@@ -28,11 +28,7 @@ def ops(count):
 
 
 def weights(megabytes):
-    with open("m.mlir", "w") as file:
-        file.write(f"%w = arith.constant dense_resource<w> : tensor<{megabytes << 20}xi8>\n"
-                   f'vector.print str "x"\n{{-# dialect_resources: {{builtin: {{w: "0x01000000')
-        file.writelines("5A" * (1 << 20) for _ in range(megabytes))
-        file.write('"}} #-}')
+    generate.write_weights("m.mlir", megabytes)
     return ["load m.mlir", "add symbol-dce,lower-affine", "run", "stats", "save m.mlirbc"]
 
 

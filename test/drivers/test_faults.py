@@ -123,8 +123,8 @@ class Machine(Case):
                 path, "builtin.module(func.func(canonicalize,cse,loop-invariant-code-motion),lower-affine)").stdout)
 
     def test_a_checkpoint_gives_back_freed_memory_when_the_system_uses_huge_pages(self):
-        path = self.write("m.mlir", '%w = arith.constant dense_resource<w> : tensor<48000000xi8>\n'
-                          f'{{-# dialect_resources: {{builtin: {{w: "0x01000000{"5A" * 48_000_000}"}}}} #-}}')
+        path = self.folder / "m.mlir"
+        generate.write_weights(path, 48)
         with (Live(path, env=dict(os.environ, MALLOC_CONF="thp:always")) as huge,
               Live(path, env=dict(os.environ, MALLOC_CONF="thp:never")) as plain):
             self.assertTrue(huge.receive()["ok"] and plain.receive()["ok"])
