@@ -15,7 +15,7 @@ enum { ENTRY_LIMIT = 10000, ENTRY_SIZE_LIMIT = 1 << 16 };
 #define LINE_BREAK "\x01"
 
 static char *history_path(void) {
-  return g_build_filename(g_get_user_state_dir(), "mlirsh", "history", NULL);
+  return file_in_state_folder("history");
 }
 
 /// Shells take turns by locking the folder, since shortening the file replaces it.

@@ -99,9 +99,8 @@ static LoopStatus print_completions(Shell *shell, const Options *options) {
 }
 
 static void read_rc_file(Shell *shell) {
-  g_autofree char *path = g_build_filename(g_get_user_config_dir(), "mlirsh", "rc", NULL);
-  // A relative XDG_CONFIG_HOME would lead into the working folder, which may be anybody's.
-  if (g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_EXISTS))
+  g_autofree char *path = file_in_config_folder("rc");
+  if (g_file_test(path, G_FILE_TEST_EXISTS))
     loop_run_file(shell, path, false);
 }
 

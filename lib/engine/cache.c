@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "lib/pipeline/resolve.h"
+#include "lib/support/machine.h"
 
 enum { NODE_LIMIT = 3 * STEP_LIMIT };
 static const int64_t SMALLEST_BUDGET = (int64_t)160 << 20;
@@ -208,7 +209,7 @@ static int64_t budget(const Cache *cache) {
   int64_t largest = 0;
   EACH (const Node, node, cache->checkpoints)
     largest = MAX(largest, node->resident);
-  return MIN(MAX(3 * largest, SMALLEST_BUDGET), settings_machine_memory() / 4);
+  return MIN(MAX(3 * largest, SMALLEST_BUDGET), machine_memory() / 4);
 }
 
 static int64_t measure(const Cache *cache) {

@@ -1,10 +1,9 @@
 #include "lib/model/settings.h"
 
 #include <math.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include "lib/support/error.h"
+#include "lib/support/machine.h"
 #include "lib/support/text.h"
 
 const Settings settings_defaults = {
@@ -160,28 +159,12 @@ char *setting_get(const Settings *settings, const SettingInfo *info) {
   }
 }
 
-int64_t settings_machine_memory(void) {
-  static int64_t memory;
-  if (memory)
-    return memory;
-  memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  g_autofree char *text = NULL;
-  int64_t limit = g_file_get_contents("/sys/fs/cgroup/memory.max", &text, NULL, NULL)
-                      ? g_ascii_strtoll(text, NULL, 10)
-                      : 0;
-  if (limit > 0)
-    memory = MIN(memory, limit);
-  return memory;
-}
-
 int64_t settings_job_memory(const Settings *settings) {
   if (settings->job_memory == SETTING_AUTO)
-    return settings_machine_memory() / 2;
+    return machine_memory() / 2;
   return settings->job_memory ?: G_MAXINT64 / 4;
 }
 
 int settings_parallel_jobs(const Settings *settings) {
-  cpu_set_t cores;
-  int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  return CLAMP(settings->threads == SETTING_AUTO ? count : settings->threads, 1, 64);
+  return CLAMP(settings->threads == SETTING_AUTO ? machine_cores() : settings->threads, 1, 64);
 }

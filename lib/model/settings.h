@@ -57,9 +57,6 @@ bool setting_set(Settings *settings, const SettingInfo *info, const char *value,
 /// The value as `setting_set` takes it.
 char *setting_get(const Settings *settings, const SettingInfo *info);
 
-/// The memory of this machine, or of the control group if that is less.
-int64_t settings_machine_memory(void);
-
 /// What one job may use, with `auto` worked out.
 int64_t settings_job_memory(const Settings *settings);
 

@@ -31,6 +31,7 @@ void source_unref(Source *source) {
   g_free(source->name);
   g_free(source->path);
   g_bytes_unref(source->bytes);
+  g_clear_pointer(&source->file, g_bytes_unref);
   g_free(source->run_line);
   json_decref(source->settings);
   g_clear_pointer(&source->dumps, g_array_unref);
@@ -41,7 +42,8 @@ bool source_equal(const Source *a, const Source *b) {
   return a && b && strcmp(a->name, b->name) == 0 && g_strcmp0(a->path, b->path) == 0 &&
          g_strcmp0(a->run_line, b->run_line) == 0 && a->choice.chunk == b->choice.chunk &&
          a->choice.run == b->choice.run && a->choice.log == b->choice.log &&
-         g_bytes_equal(a->bytes, b->bytes);
+         g_bytes_equal(a->bytes, b->bytes) &&
+         (!a->choice.chunk || (a->file && b->file && g_bytes_equal(a->file, b->file)));
 }
 
 bool source_is_bytecode(const Source *source) {

@@ -18,6 +18,7 @@ typedef struct {
   char *name;    ///< As locations show it.
   char *path;    ///< The file to reload, or null.
   GBytes *bytes; ///< Followed by a NUL. A part of a file is padded to keep its line numbers.
+  GBytes *file;  ///< The whole file that `bytes` were loaded from; null after an edit.
   SourceChoice choice;
   char *run_line; ///< The RUN line that goes with it, or null.
   json_t

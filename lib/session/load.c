@@ -6,7 +6,7 @@
 #include "lib/lit/log.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/session/define.h"
-#include "lib/session/lit_check.h"
+#include "lib/session/run_line.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
@@ -59,26 +59,6 @@ json_t *session_parse(Session *session, const Plan *plan, GError **error) {
   return review;
 }
 
-static bool choose_run_line(Source *source, Span file, GError **error) {
-  g_autofree char *folder = g_path_get_dirname(source->path ?: "");
-  g_autoptr(GPtrArray) commands = lit_run_lines(file, folder);
-  int wanted = source->choice.run;
-  if (wanted > (int)commands->len)
-    return fail(error, FAILURE_USAGE, "%s has %u RUN line%s", source->name, commands->len,
-                PLURAL(commands->len));
-  if (!commands->len)
-    return true;
-  guint next = MAX(wanted, 1);
-  const char *chosen = commands->pdata[next - 1],
-             *following = next < commands->len ? commands->pdata[next] : "";
-  // The next line may be the one that checks what this one wrote to a file.
-  bool checked_later =
-      !strstr(chosen, "FileCheck") && (g_str_has_prefix(following, "FileCheck") ||
-                                       g_str_has_prefix(following, "cat %t | FileCheck"));
-  source->run_line = g_strconcat(chosen, checked_later ? " | " : NULL, following, NULL);
-  return true;
-}
-
 /// The source that `choice` picks from the bytes of a file. `path` may be null.
 static Source *choose_source(Session *session, GBytes *file, const char *name, const char *path,
                              SourceChoice choice, GError **error) {
@@ -87,10 +67,11 @@ static Source *choose_source(Session *session, GBytes *file, const char *name, c
   if (!bytes)
     return NULL;
   g_autoptr(Source) source = source_new(name, bytes);
+  source->file = g_bytes_ref(file);
   source->path = g_strdup(path);
   source->choice = choice;
   if (!choice.log && !source_is_bytecode(source) &&
-      !choose_run_line(source, span_of_bytes(file), error))
+      !run_line_choose(source, span_of_bytes(file), error))
     return NULL;
   // The same bytes again keep everything that was computed from them.
   if (!choice.log && source_equal(source, session->plan->source))
@@ -105,56 +86,6 @@ static Source *read_source(Session *session, const char *path, SourceChoice choi
   return file ? choose_source(session, file, is_stdin ? "<stdin>" : path, is_stdin ? NULL : path,
                               choice, error)
               : NULL;
-}
-
-/// A test of the parser or verifier is loaded though it does not parse, for `filecheck`.
-static bool parse_test(Session *session, const Plan *plan, GError **error) {
-  g_autoptr(GError) failure = NULL;
-  if (session_parse(session, plan, &failure))
-    return true;
-  g_auto(CommandLine) line = {0};
-  Span text = span_of_bytes(plan->source->bytes);
-  if (failure_kind(failure) != FAILURE_PARSE || lit_part_count(text) > 1 ||
-      !command_line_parse(plan->source->run_line ?: "", NULL, true, &line, NULL) ||
-      !(line.expects_failure ||
-        (command_line_flag(&line, "verify-diagnostics") && span_find(text, "expected-error"))))
-    return fail_with(error, &failure);
-  session_warn(session,
-               "this part is not valid MLIR, as its test expects; only filecheck can use it");
-  return true;
-}
-
-/// The values that the flags of a RUN line give to settings.
-static json_t *settings_from_flags(const CommandLine *line, GError **error) {
-  g_autoptr(json_t) values = json_object();
-  for (const SettingInfo *info = setting_table; info->name; info++) {
-    const char *given = info->flag ? command_line_flag(line, info->flag) : NULL;
-    Settings scratch = settings_defaults;
-    if (!given)
-      continue;
-    if (!setting_set(&scratch, info, *given ? given : "on", error))
-      return NULL;
-    g_autofree char *value = setting_get(&scratch, info);
-    json_object_set_new(values, info->name, json_string(value));
-  }
-  return g_steal_pointer(&values);
-}
-
-static Plan *plan_from_run_line(Session *session, Source *source, GError **error) {
-  g_auto(CommandLine) line = {0};
-  if (!command_line_parse(source->run_line, MODULE_OP, session_accepts_any_dialect(session), &line,
-                          error) ||
-      !session_check_steps(session, MODULE_OP, line.steps, error) ||
-      !(source->settings = source->settings ?: settings_from_flags(&line, error)))
-    return NULL;
-  session_use_settings_of(session, source);
-  g_autofree char *ignored = lit_check_unfollowed(&line);
-  if (*ignored)
-    session_warn(session, "`run` ignores these parts of the RUN line:%s", ignored);
-  if (!line.flags->len && !line.steps->len)
-    session_warn(session, "that RUN line does not run mlir-opt, so there are no steps");
-  g_autoptr(Plan) plan = plan_new(source, MODULE_OP, line.steps);
-  return parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 static void take_reproducer(Session *session, Plan **plan, const json_t *entries) {
@@ -182,7 +113,7 @@ static Plan *plan_with_source(Session *session, const Source *source, bool reloa
   g_autoptr(Plan) plan = plan_new(source, old->anchor, plan_is_log(old) ? NULL : old->steps);
   session_use_settings_of(session, source);
   if (reloading && source->choice.run)
-    return parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
+    return run_line_parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
   const json_t *review = session_parse(session, plan, error);
   if (review && !reloading)
     take_reproducer(session, &plan, json_object_get(review, "reproducer"));
@@ -196,7 +127,7 @@ static bool adopt(Session *session, Source *source, bool reloading, GError **err
 
   g_autoptr(Plan) plan = source->choice.log ? log_read(source, error)
                          : source->choice.run && !reloading
-                             ? plan_from_run_line(session, source, error)
+                             ? run_line_plan(session, source, error)
                              : plan_with_source(session, source, reloading, error);
   if (!plan)
     session_use_settings_of(session, session->plan->source);

@@ -159,6 +159,21 @@ char *file_expand_home(const char *path) {
   return entry ? g_strconcat(entry->pw_dir, rest, NULL) : g_strdup(path);
 }
 
+/// XDG's specification has a relative path ignored. GLib would use it.
+static char *in_xdg_folder(const char *folder, const char *usual, const char *name) {
+  return g_path_is_absolute(folder)
+             ? g_build_filename(folder, "mlirsh", name, NULL)
+             : g_build_filename(g_get_home_dir(), usual, "mlirsh", name, NULL);
+}
+
+char *file_in_state_folder(const char *name) {
+  return in_xdg_folder(g_get_user_state_dir(), ".local/state", name);
+}
+
+char *file_in_config_folder(const char *name) {
+  return in_xdg_folder(g_get_user_config_dir(), ".config", name);
+}
+
 void file_die_with(int fd, int victim) {
   fcntl(fd, F_SETOWN, victim);
   fcntl(fd, F_SETSIG, SIGKILL);

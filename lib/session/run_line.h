@@ -1,0 +1,14 @@
+// What a lit test's RUN line brings to the session when the test is loaded.
+#ifndef MLIRSH_SESSION_RUN_LINE_H
+#define MLIRSH_SESSION_RUN_LINE_H
+
+#include "lib/session/session.h"
+
+/// Gives a source the RUN line of `file` that its choice names.
+bool run_line_choose(Source *source, Span file, GError **error);
+/// The plan that the source's RUN line runs. Its flags become settings.
+Plan *run_line_plan(Session *session, Source *source, GError **error);
+/// A test of the parser or verifier is loaded though it does not parse, for `filecheck`.
+bool run_line_parse_test(Session *session, const Plan *plan, GError **error);
+
+#endif
