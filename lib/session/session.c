@@ -127,18 +127,6 @@ void session_note_failure(Session *session, const Plan *plan, const GError *erro
   session->failure = g_error_copy(error);
 }
 
-json_t *session_style(const Session *session, bool may_elide, bool on_terminal) {
-  const Settings *settings = &session->settings;
-  json_t *style = json_pack("{sb sb sb}", "generic", settings->generic, "debug-info",
-                            settings->debug_info, "local-scope", settings->local_scope);
-  int limit = settings->elide != SETTING_AUTO ? settings->elide : on_terminal ? 64 : 0;
-  if (may_elide && limit)
-    json_object_set_new(style, "elide-elements", json_integer(limit));
-  if (may_elide && limit && on_terminal)
-    json_object_set_new(style, "elide-resources", json_integer(MAX(limit, 256)));
-  return style;
-}
-
 char *session_ir_printing_words(const Session *session) {
   GString *text = g_string_new(session->ir_printing ? "" : "off");
   const char *key = NULL;
