@@ -46,16 +46,26 @@ static void store_float(MlirType type, void *at, double number) {
     memcpy(at, &(uint16_t){(bits + 0x7fff + (bits >> 16 & 1)) >> 16}, 2);
 }
 
+char *element_float_literal(MlirType type, double number) {
+  uint64_t bits = 0;
+  store_float(type, &bits, number);
+  return g_strdup_printf("0x%" G_GINT64_MODIFIER "X", bits);
+}
+
 /// With as many digits as it takes to read back the same.
-static void append_double(GString *text, double number) {
+static void append_exactly(GString *text, MlirType type, double number) {
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
-  EACH_STRING (format, STRINGS("%e", "%.14e", "%.15e", "%.16e"))
-    if (g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, format, number), NULL) == number)
+  bool is_double = mlirTypeIsAF64(type);
+  EACH_STRING (format, is_double ? STRINGS("%e", "%.14e", "%.15e", "%.16e")
+                                 : STRINGS("%e", "%.7e", "%.8e")) {
+    double read = g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, format, number), NULL);
+    if ((is_double ? read : (float)read) == number)
       break;
+  }
   g_string_append(text, digits);
 }
 
-void element_append(GString *text, MlirType type, const void *at) {
+void element_append(GString *text, MlirType type, const void *at, bool exact) {
   union {
     uint64_t bits;
     double f64;
@@ -67,8 +77,10 @@ void element_append(GString *text, MlirType type, const void *at) {
   if (mlirTypeIsABF16(type))
     cell.bits <<= 16;
   if (mlirTypeIsAF64(type))
-    append_double(text, cell.f64);
-  else if (mlirTypeIsAFloat(type))
+    append_exactly(text, type, cell.f64);
+  else if (mlirTypeIsAF32(type) && exact)
+    append_exactly(text, type, cell.f32);
+  else if (mlirTypeIsAFloat(type)) // Seven digits tell any two floats of 16 bits apart.
     g_string_append_printf(text, "%e", mlirTypeIsAF16(type) ? (double)cell.f16 : cell.f32);
   else if (bit_width(type) == 1)
     g_string_append(text, cell.bits & 1 ? "true" : "false");

@@ -20,7 +20,11 @@ void element_store(MlirType type, void *at, MlirAttribute number);
 /// if `is_signed`.
 void element_store_random(MlirType type, void *at, GRand *random, bool is_signed);
 
-/// As mlir-runner prints it.
-void element_append(GString *text, MlirType type, const void *at);
+/// As mlir-runner prints it; an f64, and with `exact` any float, gets the digits that it needs to
+/// read back the same.
+void element_append(GString *text, MlirType type, const void *at, bool exact);
+
+/// The hexadecimal literal that MLIR takes for a float of this type.
+char *element_float_literal(MlirType type, double number);
 
 #endif

@@ -1,6 +1,8 @@
 #include "lib/exec/execute.h"
 
 #include "lib/exec/jit.h"
+#include "lib/exec/softmax.h"
+#include "lib/search/clash.h"
 #include "lib/search/lower.h"
 #include "lib/search/rules.h"
 #include "lib/support/json.h"
@@ -44,18 +46,35 @@ json_t *executable_signature(Engine *engine, const Plan *plan, const char *funct
   return g_steal_pointer(&call);
 }
 
+/// The plan's result with the changes that it needs to run right, and that no pass can make.
+static Plan *runnable_copy(Engine *engine, const Plan *plan, json_t *call, GError **error) {
+  const json_t *ops = json_object_get(engine_census(engine, plan, plan_length(plan), NULL), "ops");
+  bool has_softmax = json_object_get(ops, "linalg.softmax");
+  g_autoptr(json_t) renamed = NULL;
+  g_autoptr(Plan) copy = plan_rewritten(engine, plan, clash_query_rename, &renamed, error);
+  json_object_set(call, "symbol",
+                  json_object_get(renamed, json_get_string(call, "function"))
+                      ?: json_object_get(call, "function"));
+  if (!copy || !has_softmax)
+    return g_steal_pointer(&copy);
+  g_autoptr(json_t) unused = NULL;
+  return plan_rewritten(engine, copy, softmax_query_use_tensors, &unused, error);
+}
+
 bool executable_prepare(Engine *engine, const Plan *plan, const char *function, bool cautious,
                         Executable *executable, GError **error) {
   executable->call = executable_signature(engine, plan, function, error);
-  if (!executable->call)
+  g_autoptr(Plan) copy =
+      executable->call ? runnable_copy(engine, plan, executable->call, error) : NULL;
+  const json_t *census = copy ? engine_census(engine, copy, plan_length(copy), error) : NULL;
+  if (!census)
     return false;
   // IR that needs no more steps is not translated just to see that it can be: the JIT does that.
-  g_autoptr(json_t) above =
-      ops_above_target(engine_census(engine, plan, plan_length(plan), NULL), "llvm");
+  g_autoptr(json_t) above = ops_above_target(census, "llvm");
   executable->lowered =
       json_object_size(above)
-          ? lower_search(engine, plan, (LowerOptions){"llvm", false, cautious}, error)
-          : plan_ref(plan);
+          ? lower_search(engine, copy, (LowerOptions){"llvm", false, cautious}, error)
+          : plan_ref(copy);
   return executable->lowered;
 }
 

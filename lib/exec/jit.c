@@ -10,6 +10,7 @@
 #include "lib/capi/Tools.h"
 #include "lib/engine/process.h"
 #include "lib/engine/worker.h"
+#include "lib/exec/convention.h"
 #include "lib/exec/runtime.h"
 #include "lib/exec/values.h"
 #include "lib/ir/walk.h"
@@ -20,7 +21,8 @@ static bool is_function(MlirOperation op) {
 }
 
 static bool is_private(MlirOperation op) {
-  return !mlirAttributeIsNull(op_attribute(op, "sym_visibility"));
+  MlirAttribute visibility = op_attribute(op, "sym_visibility");
+  return !mlirAttributeIsNull(visibility) && !span_is(mlirStringAttrGetValue(visibility), "public");
 }
 
 /// With no name: @main, or else @entry, or else the only public function, or else the only one.
@@ -81,6 +83,7 @@ typedef struct {
   GArray *outputs;
   GPtrArray *slots; // The address of each parameter, then of the results.
   char *results;
+  bool exact;
 } Invocation;
 
 static Value *value_at(const GArray *values, guint index) {
@@ -105,42 +108,6 @@ static size_t align_up(size_t offset, size_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;
 }
 
-/// How many scalars a type of the LLVM dialect holds.
-static intptr_t scalar_count(MlirType type) {
-  g_autofree char *text = type_text(type);
-  if (g_str_has_prefix(text, "!llvm.array<"))
-    return g_ascii_strtoll(text + strlen("!llvm.array<"), NULL, 10) *
-           scalar_count(mlirLLVMArrayTypeGetElementType(type));
-  if (!mlirTypeIsALLVMStructType(type))
-    return strcmp(text, "!llvm.void") != 0;
-  intptr_t count = 0;
-  for (intptr_t i = 0; i < mlirLLVMStructTypeGetNumElementTypes(type); i++)
-    count += scalar_count(mlirLLVMStructTypeGetElementType(type, i));
-  return count;
-}
-
-/// Options such as the bare-pointer convention or a narrow index change how values are passed.
-static bool check_convention(const Invocation *invocation, MlirOperation function, GError **error) {
-  MlirBlock entry = op_first_block(function);
-  intptr_t parameter = 0, result_words = 0, count = mlirBlockGetNumArguments(entry);
-  bool ok = true;
-  for (guint i = 0; i < invocation->inputs->len; i++) {
-    const Value *input = value_at(invocation->inputs, i);
-    parameter += value_word_count(input);
-    if (parameter <= count && (input->rank >= 0 || mlirTypeIsAIndex(input->type))) {
-      MlirType last = mlirValueGetType(mlirBlockGetArgument(entry, parameter - 1));
-      ok &= mlirTypeIsAInteger(last) && mlirIntegerTypeGetWidth(last) == 64;
-    }
-  }
-  for (guint i = 0; i < invocation->outputs->len; i++)
-    result_words += value_word_count(value_at(invocation->outputs, i));
-  return (ok && parameter == count &&
-          result_words == scalar_count(mlirLLVMFunctionTypeGetReturnType(type_of(function)))) ||
-         fail(error, FAILURE_UNSUPPORTED,
-              "@%s was lowered to a calling convention other than MLIR's default",
-              op_symbol(function));
-}
-
 /// Gives the arguments their values, which differ from one `round` to the next.
 static bool fill_arguments(const Module *module, const json_t *call, Invocation *invocation,
                            guint round, GError **error) {
@@ -159,14 +126,19 @@ static bool fill_arguments(const Module *module, const json_t *call, Invocation 
 static bool prepare_arguments(const Module *module, const json_t *call, Invocation *invocation,
                               GError **error) {
   const json_t *literals = json_object_get(call, "literals");
-  MlirOperation function = find_function(module, json_get_string(call, "function"), error);
+  MlirOperation function = find_function(module, json_get_string(call, "symbol"), error);
+  const char *name = json_get_string(call, "function");
   if (mlirOperationIsNull(function) ||
       !(invocation->inputs = values_new(module, json_object_get(call, "inputs"), error)) ||
-      !(invocation->outputs = values_new(module, json_object_get(call, "outputs"), error)) ||
-      !check_convention(invocation, function, error))
+      !(invocation->outputs = values_new(module, json_object_get(call, "outputs"), error)))
     return false;
+  if (!convention_is_default(function, invocation->inputs, invocation->outputs))
+    return fail(
+        error, FAILURE_UNSUPPORTED,
+        "@%s was lowered to a calling convention or an index width other than MLIR's default",
+        name);
   if (json_array_size(literals) > invocation->inputs->len)
-    return fail(error, FAILURE_USAGE, "@%s takes %u argument%s, not %zu", op_symbol(function),
+    return fail(error, FAILURE_USAGE, "@%s takes %u argument%s, not %zu", name,
                 invocation->inputs->len, PLURAL(invocation->inputs->len),
                 json_array_size(literals));
   for (guint i = 0; i < invocation->inputs->len; i++)
@@ -205,7 +177,7 @@ static bool compile(Module *module, const json_t *call, Invocation *invocation, 
   if (json_object_get(call, "fill"))
     runtime_make_repeatable(jit, json_get_int(call, "fill"));
   invocation->packed = (void (*)(void **))mlirExecutionEngineLookupPacked(
-      jit, span_of(json_get_string(call, "function")));
+      jit, span_of(json_get_string(call, "symbol")));
   if (!invocation->packed)
     return fail(error, FAILURE_UNSUPPORTED,
                 "the program does not link; --shared-libs adds libraries");
@@ -214,8 +186,8 @@ static bool compile(Module *module, const json_t *call, Invocation *invocation, 
   return true;
 }
 
-static json_t *value_json(const Value *value) {
-  g_autofree char *text = value_text(value);
+static json_t *value_json(const Value *value, bool exact) {
+  g_autofree char *text = value_text(value, exact);
   return json_string(text);
 }
 
@@ -240,17 +212,18 @@ static void invoke(Module *module, const Invocation *invocation, json_t *results
     offset = align_up(offset, value_alignment(output));
     memcpy(output->words, invocation->results + offset, value_size(output));
     offset += value_size(output);
-    json_array_append_new(results, value_json(output));
+    json_array_append_new(results, value_json(output, invocation->exact));
   }
   for (guint i = 0; i < invocation->inputs->len; i++) {
     const Value *input = value_at(invocation->inputs, i);
-    json_array_append_new(memrefs,
-                          mlirTypeIsAMemRef(input->type) ? value_json(input) : json_null());
+    json_array_append_new(memrefs, mlirTypeIsAMemRef(input->type)
+                                       ? value_json(input, invocation->exact)
+                                       : json_null());
   }
 }
 
 json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error) {
-  Invocation invocation = {0};
+  Invocation invocation = {.exact = json_get_bool(call, "exact")};
   dup2(fileno(out), STDOUT_FILENO);
   // Into a pipe, mlir-runner writes a result before what the program has left in its buffer. Where
   // no such order has to be kept, lines are written at once, so that a crash loses none.

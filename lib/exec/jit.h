@@ -1,11 +1,13 @@
 // Queries that compile a function and call it. Their arguments are a call:
 //   "function"             its name
+//   "symbol"               its name in the lowered copy
 //   "inputs", "outputs"    its types as text, from before it was lowered
 //   "literals"             the first arguments; the rest are random
 //   "level"                0 to 3
 //   "rounds", "signed"     how many sets of arguments to call it on, and whether to use negatives
 //   "fill"                 if given, the run is repeatable, and fresh memory holds this byte
 //   "piped"                if given, the values are printed; if true, in mlir-runner's order
+//   "exact"                floats get the digits that they need, and not mlir-runner's seven
 #ifndef MLIRSH_EXEC_JIT_H
 #define MLIRSH_EXEC_JIT_H
 

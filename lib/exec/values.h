@@ -34,7 +34,7 @@ bool values_settle_sizes(Value *values, guint count, GError **error);
 /// null.
 bool value_fill(Value *value, const char *literal, GRand *random, bool is_signed, GError **error);
 
-/// As an MLIR literal; a scalar as mlir-runner prints it.
-char *value_text(const Value *value);
+/// As an MLIR literal; its numbers as element_append prints them.
+char *value_text(const Value *value, bool exact);
 
 #endif

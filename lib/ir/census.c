@@ -15,6 +15,7 @@ typedef struct {
   int count;
   bool is_function;
   bool is_scalar_math;
+  bool is_alloca;
 } Tally;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
   int total;
   int functions;
   int elementwise;
+  int loop_allocas;
 } Census;
 
 static void note_value(Census *census, MlirValue value) {
@@ -53,9 +55,16 @@ static Tally *tally_of(const Census *census, const char *name) {
     return tally;
   tally = g_new(Tally, 1);
   *tally = (Tally){0, g_str_has_suffix(name, ".func"),
-                   g_str_has_prefix(name, "arith.") || g_str_has_prefix(name, "math.")};
+                   g_str_has_prefix(name, "arith.") || g_str_has_prefix(name, "math."),
+                   strcmp(name, "memref.alloca") == 0};
   g_hash_table_insert(census->tallies, (gpointer)name, tally);
   return tally;
+}
+
+static bool is_in_loop_body(MlirOperation op) {
+  MlirOperation parent = mlirOperationGetParentOperation(op);
+  return !mlirOperationIsNull(parent) &&
+         g_strv_contains(STRINGS("scf.for", "scf.while", "affine.for"), op_name(parent));
 }
 
 /// `path` is the nesting that reaches the op's parent, or null if none does.
@@ -67,6 +76,7 @@ static void visit(Census *census, MlirOperation op, const char *path, int depth)
     note_value(census, mlirOperationGetResult(op, i));
   census->elementwise += tally->is_scalar_math && mlirOperationGetNumOperands(op) &&
                          mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(op, 0)));
+  census->loop_allocas += tally->is_alloca && is_in_loop_body(op);
   if (!mlirOperationGetNumRegions(op))
     return;
   if (tally->is_function)
@@ -123,6 +133,8 @@ json_t *census_take(Module *module) {
   json_t *ops = json_object(), *kinds = json_object();
   g_hash_table_foreach(tallies, note_count, ops);
   g_hash_table_foreach(types, note_type, kinds);
+  if (census.loop_allocas)
+    json_count(kinds, ":loop-alloca", census.loop_allocas);
   if (census.elementwise)
     json_count(kinds, ":elementwise", census.elementwise);
   uint64_t fingerprint = mlirshOperationFingerprint(module->op, census.total);

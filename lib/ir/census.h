@@ -9,7 +9,7 @@
 ///   "ops"      the number of each op, by name
 ///   "nests"    the paths below the root that a pipeline can nest on, as "gpu.module/gpu.func"
 ///   "features" counts of what steers a lowering: the types ":tensor", ":sparse", ":quant" and
-///              ":layout" (not strided), and ":elementwise" ops on tensors
+///              ":layout" (not strided), ":elementwise" ops on tensors, and ":loop-alloca"
 ///   "changed"  whether anything but locations differs from the last census
 json_t *census_take(Module *module);
 

@@ -34,4 +34,17 @@ module attributes {transform.with_named_sequence} {
     } : !transform.any_op
     transform.yield
   }
+
+  // As convert-math-to-llvm, but it leaves the two ops that the pass only approximates.
+  transform.named_sequence @math_intrinsics(%root: !transform.any_op {transform.readonly}) {
+    %math = transform.structured.match ops{["func.func", "llvm.func"]} in %root
+        : (!transform.any_op) -> !transform.any_op
+    transform.apply_conversion_patterns to %math {
+      transform.apply_conversion_patterns.dialect_to_llvm "math"
+    } with type_converter {
+      transform.apply_conversion_patterns.memref.memref_to_llvm_type_converter
+    } {legal_dialects = ["llvm"], legal_ops = ["math.expm1", "math.log1p"], partial_conversion}
+        : !transform.any_op
+    transform.yield
+  }
 }

@@ -7,6 +7,7 @@
 #include "lib/ir/census.h"
 #include "lib/ir/runner.h"
 #include "lib/model/host.h"
+#include "lib/search/clash.h"
 #include "lib/search/rules.h"
 #include "lib/search/schedule.h"
 #include "lib/search/trial.h"
@@ -332,7 +333,13 @@ static void explain(const Descent *descent, int first, const char *target, GErro
     failure_advise(error, "the first obstacle was %s", descent->obstacle);
 }
 
-Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
+static bool passes_check(Engine *engine, const Plan *plan, Query check, json_t *arguments,
+                         GError **error) {
+  g_auto(Reply) reply = {0};
+  return engine_ask(engine, &(Question){plan, plan_length(plan), check, arguments}, &reply, error);
+}
+
+static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
   g_autoptr(json_t) census = json_incref(engine_census(engine, plan, plan_length(plan), error));
   if (!census)
     return NULL;
@@ -353,11 +360,31 @@ Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GErro
   const Descent *found = first->arrived ? first : other && other->arrived ? other : NULL;
   if (search.error)
     fail_with(error, &search.error);
-  else if (!found)
+  else if (!found && passes_check(engine, plan, schedule_query_check, NULL, error))
     explain(first, plan_length(plan), options.target, error);
   if (*error)
     return NULL;
   return options.shorten
              ? lower_shorten(engine, found->plan, plan_length(plan), options.target, needed, error)
              : plan_ref(found->plan);
+}
+
+/// Lowers a copy in which no definition has a library's name, to see which names the lowering
+/// needs.
+static bool check_names(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
+  g_autoptr(json_t) renamed = NULL;
+  g_autoptr(Plan) copy = plan_rewritten(engine, plan, clash_query_rename, &renamed, error);
+  if (!json_object_size(renamed))
+    return copy;
+  options.shorten = false;
+  g_autoptr(Plan) lowered = find_way(engine, copy, options, error);
+  return lowered && passes_check(engine, lowered, clash_query_check, renamed, error);
+}
+
+Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
+  bool links = strcmp(options.target, "llvm") == 0 && !host_config()->tool;
+  if (!engine_reach(engine, plan, plan_length(plan), error) ||
+      (links && !check_names(engine, plan, options, error)))
+    return NULL;
+  return find_way(engine, plan, options, error);
 }

@@ -9,6 +9,9 @@
 #define TENSORS ":tensor tensor.*"
 #define NO_PASS "linalg.pack linalg.unpack linalg.softmax linalg.winograd_* vector.scan"
 #define TRANSFERS "vector.transfer_* vector.print"
+#define LIBM "math.erf math.erfc math.cbrt math.acosh math.asinh math.atanh math.expm1 math.log1p"
+#define INTRINSICS_THEN_LIBM                                                                       \
+  "transform-interpreter{entry-point=math_intrinsics},convert-math-to-libm"
 #define SCALARS "arith.* cf.* complex.* func.* index.* math.* memref.* ub.* vector.*"
 #define CAST "builtin.unrealized_conversion_cast"
 #define LLVM "llvm"
@@ -46,7 +49,8 @@ const Rule lowering_rules[] = {
     {":elementwise", "convert-elementwise-to-linalg", NULL, RULE_NEEDED},
     {"vector.mask", "lower-vector-mask"},
     {"vector.multi_reduction", "lower-vector-multi-reduction"},
-    {"math.ipowi", "convert-math-to-funcs"},
+    // LLVM's powi takes only a scalar exponent of 32 bits.
+    {"math.ipowi math.fpowi", "convert-math-to-funcs", NULL, RULE_NEEDED},
 
     {":sparse sparse_tensor.*", "sparsifier", LLVM},
     {":sparse sparse_tensor.*", "sparsifier{enable-runtime-library=false}", LLVM},
@@ -76,11 +80,25 @@ const Rule lowering_rules[] = {
      "async-to-async-runtime,async-runtime-ref-counting", NULL, RULE_NEEDED},
     {"async.*", "convert-async-to-llvm", LLVM},
 
+    // A loop's stack is not given back once it is branches. The hoisting would move heap buffers
+    // too.
+    {":loop-alloca", "buffer-loop-hoisting", LLVM, RULE_NEEDED, .unless = "memref.alloc"},
+    // A transfer gets a buffer on the stack at the top of its loop, or with no loop of its
+    // function.
+    {"affine.for affine.parallel", "lower-affine", LLVM, RULE_NEEDED, .with = "vector.transfer_*"},
+    {"scf.for* scf.parallel scf.while", "convert-scf-to-cf", LLVM, RULE_NEEDED,
+     .with = "vector.transfer_*"},
     {TRANSFERS, "convert-vector-to-scf", NULL, RULE_PREPARES},
     {"complex.*", "convert-complex-to-standard"},
 
-    {"math.erf math.erfc math.cbrt math.acosh math.asinh math.atanh", "convert-math-to-libm", LLVM},
+    // LLVM has no intrinsic for these ops, or a formula that loses small arguments. The libm pass
+    // fails on any math op that it does not know, and calls an rsqrt that libm lacks.
     {"math.clampf", "math-expand-ops{ops=clampf}"},
+    {LIBM, "convert-math-to-libm", LLVM, RULE_NEEDED, .unless = "math.rsqrt"},
+    {"math.expm1", INTRINSICS_THEN_LIBM, LLVM, RULE_NEEDED | RULE_PRELOADS},
+    {LIBM, "convert-math-to-llvm{approximate-log1p=false},convert-math-to-libm", LLVM, RULE_NEEDED},
+    {LIBM, "convert-math-to-apfloat," INTRINSICS_THEN_LIBM, LLVM, RULE_NEEDED | RULE_PRELOADS,
+     .with = "math.is*"},
     {"arith.scaling_*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
     {"memref.realloc", "expand-realloc"},
     {"memref.reshape", "memref-expand"},
@@ -101,7 +119,7 @@ const Rule lowering_rules[] = {
     {SCALARS " mpi.*", "convert-to-llvm", LLVM},
     {"memref.*", "finalize-memref-to-llvm", LLVM},
     {"func.*", "convert-func-to-llvm", LLVM},
-    {"math.*", "convert-math-to-libm", LLVM},
+    {"math.*", "convert-math-to-libm", LLVM, .unless = "math.rsqrt"},
     {"math.*", "math-expand-ops"},
     {"complex.*", "convert-complex-to-libm", LLVM},
     {"arith.*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
@@ -135,11 +153,9 @@ int dialect_level(const char *op_or_dialect) {
 
 /// A feature goes with the dialect that it belongs to.
 static const char *home_of(const char *name) {
-  static const char *const homes[][2] = {{":tensor", "tensor"},
-                                         {":sparse", "sparse_tensor"},
-                                         {":quant", "quant"},
-                                         {":elementwise", "shape"},
-                                         {":layout", "memref"}};
+  static const char *const homes[][2] = {{":tensor", "tensor"}, {":sparse", "sparse_tensor"},
+                                         {":quant", "quant"},   {":elementwise", "shape"},
+                                         {":layout", "memref"}, {":loop-alloca", "scf"}};
   for (size_t i = 0; i < G_N_ELEMENTS(homes); i++)
     if (strcmp(name, homes[i][0]) == 0)
       return homes[i][1];
@@ -169,8 +185,8 @@ json_t *ops_above_target(const json_t *census, const char *target) {
   return above;
 }
 
-json_t *rule_triggers(const Rule *rule, json_t *counts) {
-  g_auto(GStrv) globs = g_strsplit(rule->when, " ", -1);
+static json_t *matching(const char *patterns, json_t *counts) {
+  g_auto(GStrv) globs = g_strsplit(patterns, " ", -1);
   json_t *triggers = json_object(), *count = NULL;
   const char *name = NULL;
   json_object_foreach (counts, name, count)
@@ -178,6 +194,18 @@ json_t *rule_triggers(const Rule *rule, json_t *counts) {
       if ((*glob == '*' || *glob == *name) && fnmatch(glob, name, 0) == 0)
         json_object_set(triggers, name, count);
   return triggers;
+}
+
+static bool any_matches(const char *patterns, json_t *counts) {
+  g_autoptr(json_t) matches = matching(patterns, counts);
+  return json_object_size(matches);
+}
+
+json_t *rule_triggers(const Rule *rule, json_t *counts) {
+  if ((rule->with && !any_matches(rule->with, counts)) ||
+      (rule->unless && any_matches(rule->unless, counts)))
+    return json_object();
+  return matching(rule->when, counts);
 }
 
 bool rule_serves(const Rule *rule, const char *target) {

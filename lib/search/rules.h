@@ -16,6 +16,8 @@ typedef struct {
   const char *pipeline; ///< Without nesting. Null stands for erasing the transform schedules.
   const char *targets;  ///< The only targets that it is for, parted by spaces; or null.
   unsigned flags;
+  const char *with;   ///< If not null, globs of which one must match too.
+  const char *unless; ///< If not null, globs of which none may match.
 } Rule;
 
 /// In the order in which they are tried. Ends with one that has no `when`.
@@ -30,7 +32,7 @@ bool is_above_target(const char *name, const char *target);
 /// The ops and features of a census that have to go, with their counts.
 json_t *ops_above_target(const json_t *census, const char *target);
 
-/// Those of `counts` that call for a rule.
+/// Those of `counts` that call for a rule: none if its conditions do not hold.
 json_t *rule_triggers(const Rule *rule, json_t *counts);
 
 bool rule_serves(const Rule *rule, const char *target);

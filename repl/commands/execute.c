@@ -27,6 +27,7 @@ static bool exec(Shell *shell, json_t *arguments, GError **error) {
   if (!prepare(shell, shell->session.plan, arguments, 0, &executable, error))
     return false;
   json_object_set_new(executable.call, "literals", literals_of(arguments));
+  json_object_set_new(executable.call, "exact", json_true());
   json_object_set_new(executable.call, "piped", json_boolean(!output_is_terminal()));
   Question question = executable_question(&executable, jit_query_call);
   g_auto(Reply) reply = {0};
