@@ -56,7 +56,7 @@ function(mlirsh_link_statically target)
 endfunction()
 
 function(mlirsh_link_shared target)
-  mlirsh_archives(c_api "^MLIRCAPI(RegisterEverything|ExecutionEngine|Target|TransformDialectTransforms|Transforms|IRDL|LLVM|SparseTensor|IR)$")
+  mlirsh_archives(c_api "^MLIRJitRunner$|^MLIRCAPI(RegisterEverything|ExecutionEngine|Target|TransformDialectTransforms|Transforms|IRDL|LLVM|SparseTensor|IR)$")
   list(TRANSFORM REPLACED_SYMBOLS PREPEND "LINKER:--export-dynamic-symbol=" OUTPUT_VARIABLE exports)
   get_target_property(mlir MLIR LOCATION)
   get_target_property(llvm LLVM LOCATION)

@@ -33,7 +33,9 @@ bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringR
   request.NoCanonicalizeWhiteSpace = config->strictWhitespace;
   request.IgnoreCase = config->ignoreCase;
   request.EnableVarScope = config->enableVarScope;
-  request.AllowUnusedPrefixes = true;
+  request.CommentPrefixes = toVector(config->commentPrefixes);
+  request.AllowUnusedPrefixes = config->allowUnusedPrefixes;
+  request.AllowDeprecatedDagOverlap = config->allowDagOverlap;
   llvm::FileCheck checker(request);
   llvm::SourceMgr sources;
   auto add = [&](StringRef text, StringRef name, SmallVectorImpl<char> &storage) {
@@ -44,9 +46,23 @@ bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringR
   };
   SmallString<0> checkStorage;
   SmallString<0> inputStorage;
-  return checker.ValidateCheckPrefixes() &&
-         !checker.readCheckFile(sources, add(unwrap(checks), unwrap(checksName), checkStorage)) &&
-         checker.checkInput(sources, add(unwrap(input), "<output>", inputStorage));
+  if (!checker.ValidateCheckPrefixes() ||
+      checker.readCheckFile(sources, add(unwrap(checks), unwrap(checksName), checkStorage)))
+    return false;
+  using Diag = llvm::FileCheckDiag;
+  std::vector<Diag> found;
+  bool passed = checker.checkInput(sources, add(unwrap(input), "<stdin>", inputStorage), &found);
+  for (const Diag &each : found) {
+    bool forbidden = each.MatchTy == Diag::MatchFoundButExcluded;
+    if (!forbidden && !llvm::is_contained({Diag::MatchFoundButWrongLine, Diag::MatchNoneButExpected,
+                                           Diag::MatchNoneForInvalidPattern},
+                                          each.MatchTy))
+      continue;
+    bool written = sources.FindBufferContainingLoc(each.CheckLoc) == sources.getMainFileID();
+    config->onFailure(written ? static_cast<int>(sources.FindLineNumber(each.CheckLoc)) : 0,
+                      forbidden ? static_cast<int>(each.InputStartLine) : 0, config->userData);
+  }
+  return passed;
 }
 
 bool mlirshParseFlags(const char *const *flags) {
@@ -61,6 +77,14 @@ bool mlirshParseFlags(const char *const *flags) {
 
 bool mlirshPassManagerApplyFlags(MlirPassManager manager) {
   return succeeded(applyPassManagerCLOptions(*unwrap(manager)));
+}
+
+void mlirshOpPrintingFlagsPrintValueUsers(MlirOpPrintingFlags flags) {
+  unwrap(flags)->printValueUsers();
+}
+
+void mlirshOpPrintingFlagsPrintUniqueIds(MlirOpPrintingFlags flags) {
+  unwrap(flags)->printUniqueSSAIDs();
 }
 
 bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,

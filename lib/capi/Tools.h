@@ -13,12 +13,19 @@ extern "C" {
 /// FileCheck's options. The lists end with a null.
 typedef struct {
   const char *const *prefixes;
+  const char *const *commentPrefixes;
   const char *const *implicitCheckNot;
   const char *const *defines;
   bool matchFullLines;
   bool strictWhitespace;
   bool ignoreCase;
   bool enableVarScope;
+  bool allowUnusedPrefixes;
+  bool allowDagOverlap;
+  /// Gets each directive that fails: its line, or 0 if it is implicit, and the line of the input
+  /// that it forbids, or 0.
+  void (*onFailure)(int checkLine, int forbiddenLine, void *userData);
+  void *userData;
 } MlirshFileCheckConfig;
 
 /// Runs LLVM's FileCheck, which explains a mismatch on standard error.
@@ -29,6 +36,9 @@ bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringR
 /// with a null. Errors go to standard error.
 bool mlirshParseFlags(const char *const *flags);
 bool mlirshPassManagerApplyFlags(MlirPassManager manager);
+
+void mlirshOpPrintingFlagsPrintValueUsers(MlirOpPrintingFlags flags);
+void mlirshOpPrintingFlagsPrintUniqueIds(MlirOpPrintingFlags flags);
 
 typedef enum {
   MlirshPrintDiagnostics,

@@ -6,6 +6,7 @@
 #include <mlir-c/Target/LLVMIR.h>
 
 #include "lib/capi/Registry.h"
+#include "lib/capi/Tools.h"
 #include "lib/ir/diagnostic.h"
 #include "lib/ir/line_map.h"
 #include "lib/ir/tool.h"
@@ -93,6 +94,12 @@ MlirOpPrintingFlags module_flags_new(const json_t *style) {
     mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
   if (json_get_bool(style, "local-scope"))
     mlirOpPrintingFlagsUseLocalScope(flags);
+  if (json_get_bool(style, "location-names"))
+    mlirOpPrintingFlagsPrintNameLocAsPrefix(flags);
+  if (json_get_bool(style, "value-users"))
+    mlirshOpPrintingFlagsPrintValueUsers(flags);
+  if (json_get_bool(style, "unique-ids"))
+    mlirshOpPrintingFlagsPrintUniqueIds(flags);
   if (json_object_get(style, "elide-elements"))
     mlirOpPrintingFlagsElideLargeElementsAttrs(flags, json_get_int(style, "elide-elements"));
   if (json_object_get(style, "elide-resources"))

@@ -53,7 +53,8 @@ bool module_load(Module *module, const Source *source, GError **error);
 /// Parses other text into the same context. Null if it has errors, which are diagnosed.
 MlirOperation module_parse(const Module *module, Span text, const char *name, bool verify);
 
-/// How IR is printed: "generic", "debug-info", "local-scope", "elide-elements", "elide-resources".
+/// How IR is printed: "generic", "debug-info", "local-scope", "location-names", "value-users",
+/// "unique-ids", "elide-elements", "elide-resources".
 MlirOpPrintingFlags module_flags_new(const json_t *style);
 
 /// Prints all of the module as mlir-opt does. `on_line`, if given, gets each op and its line.

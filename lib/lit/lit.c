@@ -2,126 +2,73 @@
 
 #include "lib/support/error.h"
 
-enum { SUBSTITUTION_ROUNDS = 16, RUN_LINE_LIMIT = 1 << 20 };
+#define MARKER "// -----"
 
-static bool is_marker(Span line) {
-  line = span_trim(line);
-  return span_starts_with(line, "// -----") && !span_starts_with(line, "// -----//");
+/// Takes the first part and its marker off `rest`, whose data is null after the last part. As in
+/// MLIR, a marker counts wherever it stands, unless a 0 or the end of the text follows it.
+static bool next_part(Span *rest, Span *part) {
+  if (!rest->data)
+    return false;
+  const char *end = span_end(*rest);
+  for (const char *at = rest->data; (at = span_find(span_between(at, end), MARKER));) {
+    at += strlen(MARKER);
+    if (at < end && *at != '0') {
+      *part = span_between(rest->data, at - strlen(MARKER));
+      *rest = span_between(at, end);
+      return true;
+    }
+  }
+  *part = *rest;
+  *rest = (Span){0};
+  return true;
 }
 
-int lit_part_count(Span text) {
-  int count = 1;
-  for (Span line; span_next_line(&text, &line);)
-    count += is_marker(line);
+static int count_newlines(Span text) {
+  int count = 0;
+  for (size_t i = 0; i < text.length; i++)
+    count += text.data[i] == '\n';
   return count;
 }
 
-GBytes *lit_part(Span text, const char *name, SourceChoice *choice, GError **error) {
-  const char *start = text.data, *end = span_end(text);
-  int number = 0, part = 1, lines_before = 0;
-  for (Span rest = text, line; span_next_line(&rest, &line);) {
+int lit_part_count(Span text) {
+  int count = 0;
+  for (Span part; next_part(&text, &part);)
+    count++;
+  return MAX(count, 1);
+}
+
+int lit_part_of_line(Span text, int line) {
+  int number = 0, last_line = 1;
+  for (Span part; next_part(&text, &part);) {
     number++;
-    if (!is_marker(line))
-      continue;
-    if (choice->chunk ? part == choice->chunk : number > choice->line) {
-      end = line.data;
+    last_line += count_newlines(part);
+    const char *newline = memrchr(part.data, '\n', part.length);
+    bool has_last_line = span_trim(span_between(newline ?: part.data, span_end(part))).length;
+    if (line < last_line + has_last_line)
       break;
-    }
-    part++;
-    start = rest.data;
-    lines_before = number;
   }
-  if (choice->chunk > part || choice->line > number) {
-    fail(error, FAILURE_USAGE, "%s has only %d %s%s", name, choice->chunk ? part : number,
-         choice->chunk ? "part" : "line", PLURAL(choice->chunk ? part : number));
+  return MAX(number, 1);
+}
+
+Span lit_part_text(Span text, int number) {
+  Span part = {text.data, 0};
+  while (number > 0 && next_part(&text, &part))
+    number--;
+  return part;
+}
+
+GBytes *lit_part(Span text, const char *name, SourceChoice *choice, GError **error) {
+  int wanted = choice->chunk ?: choice->line,
+      count = choice->chunk ? lit_part_count(text) : span_count_lines(text);
+  if (wanted > count) {
+    fail(error, FAILURE_USAGE, "%s has only %d %s%s", name, count, choice->chunk ? "part" : "line",
+         PLURAL(count));
     return NULL;
   }
+  choice->chunk = choice->chunk ?: lit_part_of_line(text, choice->line);
   choice->line = 0;
-  choice->chunk = part;
-  g_autofree char *padding = g_strnfill(lines_before, '\n');
-  return g_string_free_to_bytes(g_string_append_len(g_string_new(padding), start, end - start));
-}
-
-/// What follows the first of lit's keywords in a line, or null.
-static const char *find_directive(Span line, const char **keyword) {
-  const char *first = NULL;
-  EACH_STRING (word, STRINGS("RUN:", "REDEFINE:", "DEFINE:")) {
-    const char *found = span_find(line, word);
-    bool stands_alone = found && (found == line.data || strchr(" \t/#;", found[-1]));
-    if (stands_alone && (!first || found < first)) {
-      first = found;
-      *keyword = word;
-    }
-  }
-  return first ? first + strlen(*keyword) : NULL;
-}
-
-/// Takes the first branch of each `%if`.
-static char *without_conditions(const char *command) {
-  g_autoptr(GRegex) condition =
-      g_regex_new("%if [^%]*%\\{(.*?)%\\}(\\s*%else\\s*%\\{.*?%\\})?", G_REGEX_RAW, 0, NULL);
-  return g_regex_replace(condition, command, -1, 0, "\\1", 0, NULL) ?: g_strdup(command);
-}
-
-static char *with_folder(const char *command, const char *folder) {
-  GString *text = g_string_new(NULL);
-  for (const char *at = command; *at; at++) {
-    if (*at == '%' && (at[1] == 'p' || at[1] == 'S'))
-      g_string_append(text, folder);
-    else
-      g_string_append_c(text, *at);
-    at += *at == '%' && at[1] && strchr("%pS", at[1]);
-  }
-  return g_string_free(text, false);
-}
-
-static char *substitute(const char *command, json_t *definitions, const char *folder) {
-  g_autoptr(GString) text = g_string_new(command);
-  guint changes = 1;
-  for (int round = 0; changes && round < SUBSTITUTION_ROUNDS; round++) {
-    changes = 0;
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (definitions, name, value)
-      if (text->len * MAX(json_string_length(value), 1) / 64 < RUN_LINE_LIMIT &&
-          text->len < RUN_LINE_LIMIT)
-        changes += g_string_replace(text, name, json_string_value(value), 0);
-  }
-  g_autofree char *chosen = strstr(text->str, "%if ") ? without_conditions(text->str) : NULL;
-  return with_folder(chosen ?: text->str, folder);
-}
-
-static void define(json_t *definitions, const char *text) {
-  const char *equals = strchr(text, '=');
-  Span name = span_trim(span_between(text, equals ?: text));
-  Span value = span_trim(span_of(equals ? equals + 1 : ""));
-  if (span_starts_with(name, "%{"))
-    json_object_setn_new_nocheck(definitions, name.data, name.length,
-                                 json_stringn_nocheck(value.data, value.length));
-}
-
-GPtrArray *lit_run_lines(Span text, const char *folder) {
-  GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
-  g_autoptr(json_t) definitions = json_object();
-  g_autoptr(GString) joined = g_string_new(NULL);
-  if (!span_find(text, "RUN:"))
-    return commands;
-  for (Span line; span_next_line(&text, &line);) {
-    if (span_is(span_trim(line), "// END."))
-      break;
-    const char *keyword = NULL, *start = find_directive(line, &keyword);
-    if (!start)
-      continue;
-    Span piece = span_trim(span_between(start, span_end(line)));
-    bool continues = piece.length && piece.data[piece.length - 1] == '\\';
-    g_string_append_printf(joined, "%.*s ", (int)piece.length - continues, piece.data);
-    if (continues)
-      continue;
-    if (strcmp(keyword, "RUN:") == 0)
-      g_ptr_array_add(commands, g_strstrip(substitute(joined->str, definitions, folder)));
-    else
-      define(definitions, joined->str);
-    g_string_truncate(joined, 0);
-  }
-  return commands;
+  Span part = lit_part_text(text, choice->chunk);
+  g_autofree char *padding = g_strnfill(count_newlines(span_between(text.data, part.data)), '\n');
+  return g_string_free_to_bytes(
+      g_string_append_len(g_string_new(padding), part.data, (gssize)part.length));
 }

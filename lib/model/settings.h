@@ -22,6 +22,9 @@ typedef struct {
   bool generic;
   bool debug_info;
   bool local_scope;
+  bool location_names;
+  bool value_users;
+  bool unique_ids;
   bool pager;
 } Settings;
 

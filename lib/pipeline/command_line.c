@@ -1,7 +1,9 @@
 #include "lib/pipeline/command_line.h"
 
 #include "lib/pipeline/catalog.h"
+#include "lib/pipeline/pasted.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/pipeline/shell_line.h"
 #include "lib/support/error.h"
 
 /// mlir-opt's own flags, besides those that start with one of `flag_prefixes`.
@@ -52,6 +54,10 @@ typedef struct {
   bool any_dialect;
   CommandLine *line;
   GError **error;
+  bool pasted;         // A person gave it, and not a RUN line.
+  bool has_opt;        // An earlier command was a *-opt.
+  bool piped;          // Its result reaches this command through a pipe.
+  const char *written; // The file that it wrote its result to, or null.
 } Reader;
 
 void command_line_clear(CommandLine *line) {
@@ -60,7 +66,7 @@ void command_line_clear(CommandLine *line) {
   g_clear_pointer(&line->others, g_ptr_array_unref);
 }
 
-static bool is_opt_tool(const char *word) {
+bool command_line_is_opt(const char *word) {
   g_autofree char *name = g_path_get_basename(word);
   size_t length = strlen(name);
   while (length && strchr("-.0123456789", name[length - 1]))
@@ -71,11 +77,22 @@ static bool is_opt_tool(const char *word) {
 }
 
 bool command_line_recognise(const char *text) {
-  g_autofree char *first = g_strndup(text, strcspn(text, " \t\r\n"));
-  if (first[strspn(first, "'\"")] == '-' ||
-      g_strv_contains(STRINGS("//", "$", "RUN:", "not", "cat"), first))
+  g_autofree char *clean = pasted_clean(text);
+  g_auto(GStrv) words = g_strsplit_set(g_strstrip(clean), " \t\r\n", -1);
+  if (!words[0])
+    return false;
+  if (words[0][strspn(words[0], "'\"")] == '-' || g_strv_contains(STRINGS("not", "cat"), words[0]))
     return true;
-  return !strpbrk(first, ",") && is_opt_tool(first) && !catalog_find(first);
+  if (strpbrk(words[0], ",") || catalog_find(words[0]))
+    return false;
+  // Other words may stand before the program, but not the start of a pipeline.
+  EACH_STRING (word, words) {
+    if (command_line_is_opt(word) && !strchr(word, ',') && !catalog_find(word))
+      return true;
+    if (strpbrk(word, "({"))
+      break;
+  }
+  return false;
 }
 
 const char *command_line_take_value(const char *const *words, guint *index, const char *name) {
@@ -138,74 +155,132 @@ static bool read_flag(const Reader *reader, const char *const *words, guint *ind
 
 /// Of several *-opt in a pipe, only the last one's way of printing shows. What an earlier one
 /// elided stays elided.
-static void forget_printing(GPtrArray *flags) {
-  for (guint i = flags->len; i-- > 0;)
+static void forget_printing(GPtrArray *flags, guint earlier) {
+  for (guint i = earlier; i-- > 0;)
     if (g_str_has_prefix(flags->pdata[i], "--mlir-print-") &&
         !g_str_has_prefix(flags->pdata[i], "--mlir-print-ir-"))
       g_ptr_array_remove_index(flags, i);
 }
 
-static bool read_program(const Reader *reader, const char *command) {
-  if (!span_trim(span_of(command)).length)
-    return true;
-  g_auto(GStrv) all = NULL;
-  if (!g_shell_parse_argv(command, NULL, &all, NULL))
-    return fail(reader->error, FAILURE_USAGE, "a quote is never closed in: %.200s", command);
-  const char *const *words = (const char *const *)all;
-  while (*words && (g_strv_contains(STRINGS("//", "$", "RUN:", "not", "--crash", "env"), *words) ||
-                    (g_ascii_isupper(**words) && strchr(*words, '='))))
-    words++;
-  if (!*words)
-    return true;
-  if (**words != '-' && !is_opt_tool(*words)) {
-    g_ptr_array_add(reader->line->others, g_strdupv((char **)words));
-    return true;
-  }
-  forget_printing(reader->line->flags);
-  reader->line->expects_failure |= words > (const char *const *)all && strcmp(all[0], "not") == 0;
-  for (guint i = **words != '-'; words[i]; i++) {
-    if (strcmp(words[i], "2>&1") == 0)
-      reader->line->merges_errors = true;
-    if (words[i][0] != '-' || !words[i][1])
-      g_ptr_array_add(reader->line->flags, g_strdup(words[i]));
-    else if (!read_flag(reader, words, &i))
-      return false;
+static bool refuse_word(const Reader *reader, const char *word, const char *reason) {
+  const char *found = strstr(reader->text, word);
+  return fail_at(reader->error, reader->text, found ? found - reader->text : 0,
+                 found ? strlen(word) : 1, "'%.80s' %s", word, reason);
+}
+
+/// A word that is no flag can only be the one input file.
+static bool check_input(const Reader *reader, const char *const *words, guint index,
+                        const char *earlier) {
+  const char *word = words[index];
+  bool follows_program = index == 1 && *words[0] != '-';
+  if (strchr(word, '=') && !g_str_has_suffix(word, ".mlir"))
+    return refuse_word(
+        reader, word,
+        "stands alone; options are joined to their pass, as in --PASS=\"NAME=VALUE\"");
+  if (catalog_find(word))
+    return refuse_word(reader, word, "is a pass, but has no dashes before it");
+  if (*word == '@')
+    return refuse_word(reader, word, "is a file of flags, which is not read; paste its words");
+  if (earlier ||
+      !(follows_program || g_regex_match_simple("^-$|^%|/|\\w\\.\\w", word, G_REGEX_RAW, 0)))
+    return refuse_word(reader, word, "is neither a flag nor the input file");
+  return true;
+}
+
+/// Only the names of files may be left for a shell to work out.
+static bool check_expansions(const Reader *reader, const ShellCommand *command,
+                             const char *const *words) {
+  for (guint i = *words[0] != '-'; words[i]; i++) {
+    bool is_file = (*words[i] != '-' && g_str_has_suffix(words[i], ".mlir")) ||
+                   (i && strcmp(words[i - 1], "-o") == 0);
+    if (!is_file && g_ptr_array_find(command->expanding, words[i], NULL))
+      return refuse_word(reader, words[i], "needs a shell to expand it; paste what it stands for");
   }
   return true;
 }
 
-/// The end of the first program in `text`: an unquoted `|`, `;` or `&&`.
-static const char *end_of_program(const char *text) {
-  char quote = 0;
-  for (; *text; text++) {
-    if (*text == '\\' && quote != '\'' && text[1])
-      text++;
-    else if (quote ? *text == quote : *text == '"' || *text == '\'')
-      quote = quote ? 0 : *text;
-    else if (!quote && (*text == '|' || *text == ';' || g_str_has_prefix(text, "&&")))
-      break;
+static bool read_opt(Reader *reader, const ShellCommand *command, const char *const *words) {
+  CommandLine *line = reader->line;
+  guint old_steps = line->steps->len, old_flags = line->flags->len;
+  const char *input = NULL, *output = command->output;
+  if (reader->pasted && !check_expansions(reader, command, words))
+    return false;
+  for (guint i = **words != '-'; words[i]; i++) {
+    output = command_line_take_value(words, &(guint){i}, "o") ?: output;
+    if (words[i][0] == '-' && words[i][1]) {
+      if (!read_flag(reader, words, &i))
+        return false;
+      continue;
+    }
+    if (reader->pasted && !check_input(reader, words, i, input))
+      return false;
+    input = words[i];
+    g_ptr_array_add(line->flags, g_strdup(input));
   }
-  return text;
+  input = input && strcmp(input, "-") != 0 ? input : command->input;
+  bool continues = input ? g_strcmp0(input, reader->written) == 0 : reader->piped;
+  if (reader->has_opt && !continues) {
+    if (reader->pasted)
+      return refuse_word(
+          reader, shell_joint_text(command->joint),
+          "starts a command that does not read the result of the one before; add one at a time");
+    g_ptr_array_remove_range(line->steps, 0, old_steps);
+    g_ptr_array_remove_range(line->flags, 0, old_flags);
+  } else {
+    forget_printing(line->flags, old_flags);
+  }
+  reader->has_opt = true;
+  reader->written = output;
+  reader->piped = !output || strcmp(output, "-") == 0;
+  line->merges_errors |= command->merges_errors;
+  return true;
+}
+
+static bool read_command(Reader *reader, const ShellCommand *command) {
+  const char *const *all = (const char *const *)command->words->pdata, *const *words = all;
+  while (*words && (g_strv_contains(STRINGS("not", "--crash", "env", "time"), *words) ||
+                    (g_ascii_isupper(**words) && strchr(*words, '='))))
+    words++;
+  reader->piped &= command->joint == JOINT_PIPE;
+  if (!*words)
+    return true;
+  if (**words == '-' || command_line_is_opt(*words)) {
+    reader->line->expects_failure |= strcmp(all[0], "not") == 0;
+    return read_opt(reader, command, words);
+  }
+  for (guint i = 1; reader->pasted && words[i]; i++)
+    if (command_line_is_opt(words[i]) &&
+        !g_strv_contains(STRINGS("cd", "ninja", "make", "cmake"), *words))
+      return refuse_word(reader, *words, "is not understood before the *-opt program");
+  reader->piped &= !reader->pasted || g_strv_contains(STRINGS("cat", "tee"), *words);
+  g_ptr_array_add(reader->line->others, g_strdupv((char **)words));
+  return true;
+}
+
+static bool read_line(Reader *reader) {
+  CommandLine *line = reader->line;
+  line->steps = steps_new();
+  line->flags = g_ptr_array_new_null_terminated(0, g_free, true);
+  line->others = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+  reader->any_dialect |= strstr(reader->text, "allow-unregistered") != NULL;
+  g_autoptr(GPtrArray) commands = shell_line_parse(reader->text, reader->error);
+  if (!commands)
+    return false;
+  EACH (const ShellCommand, command, commands)
+    if (!read_command(reader, command))
+      return false;
+  return true;
 }
 
 bool command_line_parse(const char *text, const char *root, bool any_dialect, CommandLine *line,
                         GError **error) {
-  line->steps = steps_new();
-  line->flags = g_ptr_array_new_null_terminated(0, g_free, true);
-  line->others = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-  // The continuation lines of a pasted RUN line each start with the marker again.
-  g_autoptr(GString) joined = g_string_new(text);
-  g_string_replace(joined, "// RUN:", "", 0);
-  Reader reader = {joined->str, root, any_dialect || strstr(text, "allow-unregistered"), line,
-                   error};
-  for (const char *start = joined->str; *start;) {
-    const char *end = end_of_program(start);
-    g_autofree char *command = span_copy(span_between(start, end));
-    if (!read_program(&reader, command))
-      return false;
-    start = end + strspn(end, "|;&");
-  }
-  return true;
+  g_autofree char *clean = pasted_clean(text);
+  return read_line(&(Reader){clean, root, any_dialect, line, error, .pasted = true});
+}
+
+bool command_line_parse_run(const char *text, const char *root, bool any_dialect, CommandLine *line,
+                            GError **error) {
+  return read_line(&(Reader){text, root, any_dialect, line, error});
 }
 
 const char *command_line_flag(const CommandLine *line, const char *name) {
@@ -230,13 +305,4 @@ char *command_line_leftovers(const CommandLine *line, bool (*is_followed)(const 
       g_string_append_printf(text, " %s", piped);
   }
   return g_string_free(text, false);
-}
-
-const char *const *command_line_other(const CommandLine *line, const char *program) {
-  EACH (char *, words, line->others) {
-    g_autofree char *name = g_path_get_basename(words[0]);
-    if (g_str_has_prefix(name + (*name == '%'), program))
-      return (const char *const *)words;
-  }
-  return NULL;
 }

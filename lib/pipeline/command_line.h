@@ -18,9 +18,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommandLine, command_line_clear)
 /// Whether `text` is flags or a command, and not a textual pipeline.
 bool command_line_recognise(const char *text);
 
+/// Reads what a person typed or pasted. A word that could change the passes is read or refused.
 /// With no `root`, the passes are not looked at.
 bool command_line_parse(const char *text, const char *root, bool any_dialect, CommandLine *line,
                         GError **error);
+
+/// Reads a RUN line. Of commands that do not feed each other, the last gives the steps.
+bool command_line_parse_run(const char *text, const char *root, bool any_dialect, CommandLine *line,
+                            GError **error);
 
 /// The value of a flag in `flags`: null if it is absent, empty if it has none.
 const char *command_line_flag(const CommandLine *line, const char *name);
@@ -28,8 +33,8 @@ const char *command_line_flag(const CommandLine *line, const char *name);
 /// The flags and other programs that `is_followed` (if given) rejects, each after a space.
 char *command_line_leftovers(const CommandLine *line, bool (*is_followed)(const char *word));
 
-/// The words of the first of `others` whose program name starts with `program`, or null.
-const char *const *command_line_other(const CommandLine *line, const char *program);
+/// Whether a word names mlir-opt or a program like it.
+bool command_line_is_opt(const char *word);
 
 /// If `words[*index]` is the flag `name` with one dash or two, gives its value, which may be the
 /// next word, and moves `index` to the last word used.

@@ -1,10 +1,8 @@
 #include "lib/session/lit_check.h"
 
-#include "lib/capi/Tools.h"
-#include "lib/exec/execute.h"
-#include "lib/exec/jit.h"
-#include "lib/lit/replay.h"
-#include "lib/model/host.h"
+#include "lib/lit/directives.h"
+#include "lib/lit/verdict.h"
+#include "lib/session/run_line.h"
 #include "lib/support/json.h"
 
 static bool is_followed(const char *word) {
@@ -26,178 +24,144 @@ static bool is_followed(const char *word) {
 /// These have no setting, and go to MLIR as they are. None of them touches a file.
 static bool is_printing_flag(const char *word) {
   return !is_followed(word) &&
-         g_regex_match_simple(
-             "^--mlir-(print-(ir-(before|after|module)|value-users|unique-ssa-ids|skip-regions|"
-             "assume-verified|elementsattrs)|elide-resource|use-nameloc|pretty-debuginfo)",
-             word, G_REGEX_RAW, 0);
+         g_regex_match_simple("^--mlir-(print-(ir-(before|after|module)|skip-regions|"
+                              "assume-verified|elementsattrs)|elide-resource|pretty-debuginfo)",
+                              word, G_REGEX_RAW, 0);
 }
 
 static bool is_replayed(const char *word) {
-  return is_followed(word) || is_printing_flag(word);
+  return g_str_has_prefix(word, "| ") || is_followed(word) || is_printing_flag(word);
 }
 
 char *lit_check_unfollowed(const CommandLine *line) {
   return command_line_leftovers(line, is_followed);
 }
 
-static json_t *query_filecheck(Module *module G_GNUC_UNUSED, json_t *arguments,
-                               FILE *out G_GNUC_UNUSED, GError **error) {
-  g_autofree const char **prefixes = json_to_strings(json_object_get(arguments, "prefixes"));
-  g_autofree const char **forbidden =
-      json_to_strings(json_object_get(arguments, "implicit-check-not"));
-  g_autofree const char **defines = json_to_strings(json_object_get(arguments, "defines"));
-  MlirshFileCheckConfig config = {prefixes,
-                                  forbidden,
-                                  defines,
-                                  json_get_bool(arguments, "match-full-lines"),
-                                  json_get_bool(arguments, "strict-whitespace"),
-                                  json_get_bool(arguments, "ignore-case"),
-                                  json_get_bool(arguments, "enable-var-scope")};
-  if (mlirshFileCheck(span_of(json_get_string(arguments, "text")),
-                      span_of(json_get_string(arguments, "name")),
-                      span_of(json_get_string(arguments, "input")), &config))
-    return json_object();
-  fail(error, FAILURE_CHECK, "FileCheck failed");
+static json_t *json_bytes(GBytes *bytes) {
+  Span text = span_of_bytes(bytes);
+  return json_stringn_nocheck(text.data ?: "", text.length);
+}
+
+static bool mentions(const json_t *line, const char *word) {
+  return strstr(json_get_string(line, "command"), word);
+}
+
+/// One RUN line, with those that prepare its temporary files and the one that checks them.
+static json_t *lines_around(const json_t *lines, size_t chosen) {
+  json_t *needed = json_array();
+  bool shares_files = mentions(json_array_get(lines, chosen), "%t");
+  for (size_t i = 0; i < json_array_size(lines); i++) {
+    json_t *line = json_array_get(lines, i);
+    bool checks = mentions(line, "FileCheck");
+    if (i != chosen && !(shares_files && mentions(line, "%t") && (i > chosen || !checks)))
+      continue;
+    json_array_append(needed, line);
+    if (checks)
+      break;
+  }
+  return needed;
+}
+
+/// Whether the source and the pipeline are still those of the test.
+static bool is_as_loaded(Session *session) {
+  const Plan *plan = session->plan;
+  if (!plan->source->file || !plan->source->run_line)
+    return false;
+  g_autoptr(GError) refusal = NULL;
+  g_autoptr(GPtrArray) steps = run_line_steps(session, plan->source, &refusal);
+  if (!steps)
+    return false;
+  g_autoptr(Plan) original = plan_new(NULL, MODULE_OP, steps);
+  g_autofree char *wanted = plan_pipeline_text(original);
+  g_autofree char *present = plan_pipeline_text(plan);
+  return strcmp(wanted, present) == 0;
+}
+
+/// The recipe with which the session's pipeline stands in for the *-opt programs of a command.
+static json_t *stand_in(Session *session, const char *command, GError **error) {
+  g_auto(CommandLine) line = {0};
+  if (!command_line_parse_run(command, NULL, true, &line, error))
+    return NULL;
+  g_autofree char *ignored = command_line_leftovers(&line, is_replayed);
+  if (*ignored || !line.flags->len) {
+    fail(error, FAILURE_UNSUPPORTED,
+         "the pipeline is not the RUN line's, and cannot take its place %s%s",
+         *ignored ? "along with" : "without an mlir-opt", ignored);
+    return NULL;
+  }
+  json_t *flags = json_array();
+  EACH (const char, flag, line.flags)
+    if (is_printing_flag(flag))
+      json_array_append_new(flags, json_text(flag));
+  const char *level = command_line_flag(&line, "verify-diagnostics");
+  json_t *recipe = plan_recipe(session->plan, 0, plan_length(session->plan));
+  json_object_update_new(recipe,
+                         json_pack("{so so sb sb sb}", "style", session_style(session, true, false),
+                                   "flags", flags, "verifies", level != NULL, "only-expected",
+                                   g_strcmp0(level, "only-expected") == 0, "merges-errors",
+                                   line.merges_errors));
+  return recipe;
+}
+
+/// The RUN line that a text without one is taken to have.
+static char *implied_command(const Source *source, GError **error) {
+  Span text = source_is_bytecode(source) ? span_of("") : span_of_bytes(source->bytes);
+  bool checks = lit_uses_prefix(text, "CHECK"),
+       expects =
+           g_regex_match_simple("expected-(error|warning|note|remark)", text.data, G_REGEX_RAW, 0);
+  if (checks || expects)
+    return g_strconcat("mlir-opt %s", expects ? " -verify-diagnostics" : "",
+                       checks ? " | FileCheck %s --enable-var-scope=false" : "", NULL);
+  fail(error, FAILURE_USAGE, "%s%s has no CHECK lines, and no expected diagnostics",
+       source->choice.chunk ? "this part of " : "", source->name);
   return NULL;
 }
 
-/// FileCheck's own flags as the arguments of query_filecheck.
-static json_t *read_filecheck_flags(const char *const *words) {
-  json_t *flags = json_pack("{s[] s[] s[]}", "prefixes", "implicit-check-not", "defines");
-  for (guint i = 1; words && words[i]; i++) {
-    const char *value = NULL;
-    if ((value = command_line_take_value(words, &i, "check-prefix")
-                     ?: command_line_take_value(words, &i, "check-prefixes"))) {
-      g_auto(GStrv) names = g_strsplit(value, ",", -1);
-      EACH_STRING (name, names)
-        json_array_append_new(json_object_get(flags, "prefixes"), json_text(name));
-    } else if ((value = command_line_take_value(words, &i, "implicit-check-not"))) {
-      json_array_append_new(json_object_get(flags, "implicit-check-not"), json_text(value));
-    } else if (g_str_has_prefix(words[i], "-D")) {
-      json_array_append_new(json_object_get(flags, "defines"), json_text(words[i] + 2));
-    } else if (g_strv_contains(STRINGS("match-full-lines", "strict-whitespace", "ignore-case",
-                                       "enable-var-scope"),
-                               words[i] + strspn(words[i], "-"))) {
-      json_object_set_new(flags, words[i] + strspn(words[i], "-"), json_true());
-    }
-  }
-  if (!json_array_size(json_object_get(flags, "prefixes")))
-    json_array_append_new(json_object_get(flags, "prefixes"), json_string("CHECK"));
-  return flags;
-}
-
-static bool has_directive(Span text, const char *pattern) {
-  return g_regex_match_simple(pattern, text.data, G_REGEX_RAW, 0);
-}
-
-static void note_prefixes_in_use(Span text, const json_t *flags, GPtrArray *checked) {
-  g_autofree const char **prefixes = json_to_strings(json_object_get(flags, "prefixes"));
-  EACH_STRING (prefix, prefixes) {
-    g_autofree char *escaped = g_regex_escape_string(prefix, -1);
-    g_autofree char *pattern = g_strdup_printf(
-        "(?<![-\\w])%s(-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\\d+))?(\\{LITERAL\\})?:", escaped);
-    if (has_directive(text, pattern))
-      g_ptr_array_add(checked, g_strdup(prefix));
-  }
-}
-
-/// Does what mlir-runner would with these words, in mlirsh's own JIT.
-static bool execute_as(Session *session, const char *const *words, GString *input, GError **error) {
-  if (host_config()->sandboxed)
-    return fail(error, FAILURE_DENIED, "this test executes its IR, which needs --mcp-allow-all");
-  const char *function = "main";
-  for (guint i = 1; words[i]; i++)
-    function = command_line_take_value(words, &i, "e") ?: function;
-  g_auto(Executable) executable = {0};
-  g_auto(Reply) reply = {0};
-  if (!executable_prepare(session->engine, session->plan, function, false, &executable, error))
+/// Has the session's source and pipeline judged in place of the test's own.
+static bool use_session(Session *session, json_t *test, GError **error) {
+  const Source *source = session->plan->source;
+  g_autofree char *command =
+      source->run_line ? g_strdup(source->run_line) : implied_command(source, error);
+  json_t *recipe = command ? stand_in(session, command, error) : NULL;
+  if (!recipe)
     return false;
-  json_object_set_new(executable.call, "piped", json_true());
-  Question question = executable_question(&executable, jit_query_call);
-  if (!engine_ask(session->engine, &question, &reply, error))
-    return false;
-  text_append(span_of_bytes(reply.text), input);
+  if (!json_array_size(json_object_get(test, "lines")))
+    json_object_set_new(test, "lines", json_pack("[{so}]", "command", json_text(command)));
+  json_object_update_new(test, json_pack("{so so si}", "recipe", recipe, "text",
+                                         json_bytes(source->bytes), "part", 0));
+  json_object_del(test, "obstacle");
   return true;
 }
 
-static bool translates_to_llvm(const char *const *words) {
-  EACH_STRING (word, words)
-    if (g_str_has_suffix(word, "-mlir-to-llvmir"))
-      return true;
-  return false;
-}
-
-/// What the RUN line would pipe into FileCheck. With `verifies`, the diagnostics are checked too.
-static bool produce_output(Session *session, const CommandLine *line, json_t *file, bool verifies,
-                           GString *input, GError **error) {
-  const char *const *translator = command_line_other(line, "mlir-translate");
-  const char *const *runner =
-      command_line_other(line, "mlir-runner") ?: command_line_other(line, "mlir-cpu-runner");
-  if (translator && !translates_to_llvm(translator))
-    return fail(error, FAILURE_UNSUPPORTED,
-                "of mlir-translate's translations, filecheck has only -mlir-to-llvmir");
-  if (runner)
-    return execute_as(session, runner, input, error);
-  const char *level = command_line_flag(line, "verify-diagnostics");
-  g_autoptr(json_t) recipe = plan_recipe(session->plan, 0, plan_length(session->plan));
-  json_object_update(recipe, file);
-  json_object_update_new(recipe,
-                         json_pack("{so sb sb sb sb sb}", "style",
-                                   session_style(session, true, false), "verifies", verifies,
-                                   "only-expected", g_strcmp0(level, "only-expected") == 0,
-                                   "merges-errors", line->merges_errors, "expects-failure",
-                                   line->expects_failure, "translates", translator != NULL));
-  json_t *flags = json_array();
-  EACH (const char, flag, line->flags)
-    if (is_printing_flag(flag))
-      json_array_append_new(flags, json_text(flag));
-  json_object_set_new(recipe, "flags", flags);
+json_t *session_filecheck(Session *session, bool all, GError **error) {
+  const Source *source = session->plan->source;
+  GBytes *file = source->file ?: source->bytes;
+  g_autoptr(json_t) test =
+      lit_read_directives(source_is_bytecode(source) ? span_of("") : span_of_bytes(file));
+  const json_t *lines = json_object_get(test, "lines");
+  if (all && !json_array_size(lines)) {
+    fail(error, FAILURE_USAGE, "%s has no RUN lines", source->name);
+    return NULL;
+  }
+  size_t chosen = MAX(source->choice.run, 1) - 1;
+  if (!all)
+    json_object_set_new(test, "lines",
+                        chosen < json_array_size(lines) ? lines_around(lines, chosen)
+                                                        : json_array());
+  g_autofree char *path =
+      source->path ? g_canonicalize_filename(source->path, NULL) : g_strdup(source->name);
+  json_object_update_new(test, json_pack("{so so si}", "path", json_string_nocheck(path), "file",
+                                         json_bytes(file), "part", all ? 0 : source->choice.chunk));
+  if (!all && !is_as_loaded(session) && !use_session(session, test, error))
+    return NULL;
   g_auto(Reply) reply = {0};
-  if (!engine_ask(session->engine, &(Question){.query = replay_query, .arguments = recipe}, &reply,
+  if (!engine_ask(session->engine, &(Question){.query = verdict_query, .arguments = test}, &reply,
                   error)) {
     engine_name_step(session->plan, error);
-    return false;
+    return NULL;
   }
-  text_append(span_of_bytes(reply.text), input);
-  return true;
-}
-
-bool session_filecheck(Session *session, GPtrArray *checked, GError **error) {
-  const Source *source = session->plan->source;
-  Span text = source_is_bytecode(source) ? span_of("") : span_of_bytes(source->bytes);
-  g_auto(CommandLine) line = {0};
-  if (!command_line_parse(source->run_line ?: "", NULL, true, &line, error))
-    return false;
-  g_autoptr(json_t) flags = read_filecheck_flags(command_line_other(&line, "FileCheck"));
-  if (!source->run_line || command_line_other(&line, "FileCheck"))
-    note_prefixes_in_use(text, flags, checked);
-  bool has_checks = checked->len;
-  // Without -verify-diagnostics, expected-* lines belong to another of the file's RUN lines.
-  bool has_expectations = source->run_line
-                              ? command_line_flag(&line, "verify-diagnostics") != NULL
-                              : has_directive(text, "expected-(error|warning|note|remark)");
-  if (!has_checks && !has_expectations)
-    return fail(error, FAILURE_USAGE,
-                "%s%s has no CHECK lines for its RUN line's prefixes, and no expected diagnostics",
-                source->choice.chunk ? "this part of " : "", source->name);
-
-  g_autoptr(json_t) file = json_pack("{so so}", "text", json_text_n(text.data, text.length), "name",
-                                     json_text(source->name));
-  g_autoptr(GString) input = g_string_new(NULL);
-  if (has_expectations)
-    g_ptr_array_add(checked, g_strdup("diagnostics"));
-  if (!produce_output(session, &line, file, has_expectations, input, error))
-    return false;
-  json_object_update(flags, file);
-  json_object_set_new(flags, "input", json_text_n(input->str, input->len));
-  g_auto(Reply) reply = {0};
-  if (!has_checks ||
-      engine_ask(session->engine, &(Question){.query = query_filecheck, .arguments = flags}, &reply,
-                 error))
-    return true;
-  g_autofree char *ignored = command_line_leftovers(&line, is_replayed);
-  if (*ignored)
-    failure_advise(error, "that may be because these parts of the RUN line are ignored:%s",
-                   ignored);
-  return false;
+  if (json_get_string(reply.value, "others"))
+    session_warn(session, "the file as a whole does not pass here; this part was judged without %s",
+                 json_get_string(reply.value, "others"));
+  return json_incref(json_object_get(reply.value, "checked"));
 }

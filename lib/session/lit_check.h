@@ -8,7 +8,8 @@
 /// The parts of a RUN line that `run` does not follow, each after a space.
 char *lit_check_unfollowed(const CommandLine *line);
 
-/// Sets `checked` to the names of what was checked, such as "CHECK" and "diagnostics".
-bool session_filecheck(Session *session, GPtrArray *checked, GError **error);
+/// Judges the loaded RUN line, or with `all` every one on the whole file. If the test passes, gives
+/// the names of what was checked, such as "CHECK" and "diagnostics".
+json_t *session_filecheck(Session *session, bool all, GError **error);
 
 #endif

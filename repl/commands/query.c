@@ -139,13 +139,15 @@ static bool blame(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
-static bool filecheck(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
-  g_autoptr(GPtrArray) checked = g_ptr_array_new_null_terminated(1, g_free, true);
-  if (!session_filecheck(&shell->session, checked, error))
+static bool filecheck(Shell *shell, json_t *arguments, GError **error) {
+  g_autoptr(json_t) checked =
+      session_filecheck(&shell->session, json_get_bool(arguments, "all"), error);
+  if (!checked)
     return false;
-  g_autofree char *list = g_strjoinv(", ", (char **)checked->pdata);
+  g_autofree const char **names = json_to_strings(checked);
+  g_autofree char *list = g_strjoinv(", ", (char **)names);
   output_confirm("passed: %s", list);
-  output_result("checked", json_from_strings((const char *const *)checked->pdata));
+  output_result("checked", json_incref(checked));
   return true;
 }
 
@@ -178,10 +180,13 @@ const Command query_commands[] = {
        {"count", PARAM_NUMBER, "COUNT", "The number to compare with"}}},
      NEEDS_MODULE | CHANGES_NOTHING,
      assert_count},
-    {{"filecheck", "Check the result against the loaded text's CHECK and expected-error lines",
-      "It uses LLVM's FileCheck, with the prefixes and flags of the RUN line. If that pipes into "
-      "mlir-translate or mlir-runner, the LLVM IR or the program's output is checked.",
-      "filecheck"},
+    {{"filecheck",
+      "Check the result against the loaded text's CHECK and expected-error lines",
+      "It gives lit's verdict on the RUN line, or names what it cannot follow. If the pipeline is "
+      "no longer that line's, the present one takes its place.",
+      "filecheck",
+      {{"all", PARAM_FLAG, NULL,
+        "Judge every RUN line on the whole file, and name the parts that fail", "--all"}}},
      NEEDS_MODULE | NEEDS_OWN_MLIR | CHANGES_NOTHING,
      filecheck},
     {{"inspect",

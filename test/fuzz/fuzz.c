@@ -3,6 +3,7 @@
 #include "completions/complete.h"
 #include "lib/analysis/diff.h"
 #include "lib/exec/outputs.h"
+#include "lib/lit/directives.h"
 #include "lib/lit/lit.h"
 #include "lib/lit/log.h"
 #include "lib/model/host.h"
@@ -47,9 +48,14 @@ static void fuzz_flags(Span text) {
 }
 
 static void fuzz_lit(Span text) {
-  g_autoptr(GPtrArray) commands = lit_run_lines(text, ".");
-  EACH (const char, command, commands)
-    fuzz_flags(span_of(command));
+  g_autoptr(json_t) test = lit_read_directives(text);
+  size_t index = 0;
+  json_t *line = NULL;
+  json_array_foreach (json_object_get(test, "lines"), index, line) {
+    g_autofree char *command = lit_expand(json_get_string(line, "command"), "fuzz", NULL);
+    g_auto(CommandLine) parsed = {0};
+    command_line_parse_run(command, MODULE_OP, true, &parsed, NULL);
+  }
   g_autoptr(GBytes) last =
       lit_part(text, "fuzz", &(SourceChoice){.chunk = lit_part_count(text)}, NULL);
   g_assert_nonnull(last);

@@ -4,8 +4,8 @@
 // RUN: %{compile} -allow-unregistered-dialect -verify-diagnostics \
 // RUN:   | mlir-opt -cse -allow-unregistered-dialect|FileCheck %s
 // REDEFINE: %{options} = max-iterations=3
-// RUN: %{compile} --mlir-print-op-generic | FileCheck %s --check-prefixes=GENERIC,UNUSED -DWIDTH=32
-// RUN: mlir-opt %s -split-input-file | FileCheck %s ; touch executed
+// RUN: %{compile} --mlir-print-op-generic -allow-unregistered-dialect -verify-diagnostics | FileCheck %s --check-prefixes=GENERIC -DWIDTH=32
+// RUN: mlir-opt %s -split-input-file | FileCheck %s > %t
 
 // CHECK-LABEL: func @folds
 // CHECK-NEXT: %[[THREE:.*]] = arith.constant 3

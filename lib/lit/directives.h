@@ -1,0 +1,25 @@
+// What the comments of a test say to lit: RUN lines, substitutions and conditions.
+#ifndef MLIRSH_LIT_DIRECTIVES_H
+#define MLIRSH_LIT_DIRECTIVES_H
+
+#include "lib/support/text.h"
+
+/// Where %t and %T point. No such folder can exist; its files are held in memory.
+#define LIT_TEMPORARY "/dev/null/Output"
+
+/// An object with "lines", each with its "number" among them and its "command", in which
+/// continuations, DEFINEs and %if are worked out. The test or a line has an "obstacle" if lit might
+/// not run it so.
+json_t *lit_read_directives(Span text);
+
+/// Makes the substitutions of lit and of MLIR's suite for the test at `path`. `unknown`, if given,
+/// gets the first one that neither has.
+char *lit_expand(const char *text, const char *path, const char **unknown);
+
+/// Makes only those that a pass's options need: the test's folder, and separators.
+char *lit_expand_folder(const char *text, const char *path);
+
+/// Whether the text has a FileCheck directive with this prefix.
+bool lit_uses_prefix(Span text, const char *prefix);
+
+#endif
