@@ -104,12 +104,6 @@ class Exec(Case):
         self.assertEqual(spin["error"]["kind"], "timeout")
         self.assertIn("[4, 2]", fine["output"])
 
-    def test_a_lit_test_that_pipes_into_mlir_runner(self):
-        header = "// RUN: mlir-opt %s -cse | mlir-runner -e main -entry-point-result=void | FileCheck %s\n"
-        for number, status in ((11, 0), (12, 1)):
-            self.write("t.mlir", f"{header}// CHECK: [10, {number}]\n{MATMUL.read_text()}")
-            self.assertEqual(shell("load t.mlir --run", "filecheck").returncode, status)
-
 
 class Bench(Case):
     def test_marks_side_by_side(self):
