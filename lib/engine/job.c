@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/engine/allocator.h"
 #include "lib/engine/channel.h"
 #include "lib/engine/worker.h"
 #include "lib/model/host.h"
@@ -133,7 +134,6 @@ static void relay(Job *job, off_t end, bool complete) {
                                              : 0};
     if (!lines.length)
       break;
-    job->out_of_memory |= span_find(lines, "out of memory") || span_find(lines, "std::bad_alloc");
     if (job->on_log)
       job->on_log(lines, job->data);
     job->relayed += (off_t)lines.length;
@@ -162,9 +162,8 @@ static void enforce_limits(Job *job, double seconds, bool weigh) {
     stop(job, FAILURE_INTERRUPTED);
   else if (timed && job->time_limit > 0 && job->elapsed > job->time_limit)
     stop(job, FAILURE_TIMEOUT);
-  else if (weigh && process_own_memory(job->process->pid) + size_of(job->out) + size_of(job->log) -
-                            job->relayed >
-                        job->memory_limit)
+  else if (weigh && process_exceeds(job->process->pid, job->memory_limit - size_of(job->out) -
+                                                           size_of(job->log) + job->relayed))
     stop(job, FAILURE_MEMORY);
 }
 
@@ -182,6 +181,7 @@ Job *job_wait(Job *const *jobs, guint count) {
     double started = clock_seconds();
     int ready = poll(sockets, count, TICK_MILLISECONDS);
     double now = clock_seconds();
+    interrupt_listen();
     bool weigh = now - MAX(last_weighed, ready > 0 ? started : 0) >= TICK_MILLISECONDS / 2e3;
     last_weighed = weigh ? now : last_weighed;
     EACH (Job, job, active) // Time spent suspended by Ctrl-Z does not count.
@@ -205,7 +205,7 @@ static void explain_death(Job *job, GError **error) {
     fail(error, FAILURE_INTERRUPTED, "was interrupted");
   else if (job->stopped && job->stop_reason == FAILURE_TIMEOUT)
     fail(error, FAILURE_TIMEOUT, "timed out after %g s (set timeout)", job->time_limit);
-  else if (job->stopped || job->out_of_memory)
+  else if (job->stopped || allocator_is_exhaustion(signal))
     fail(error, FAILURE_MEMORY, "ran out of memory; the limit is %s (set job-memory)",
          figure_bytes(job->memory_limit).text);
   else if (signal)
@@ -216,7 +216,7 @@ static void explain_death(Job *job, GError **error) {
     fail(error, FAILURE_CRASH, "crashed: it exited with status %d", WEXITSTATUS(status));
 
   FailureDetail *detail = failure_detail(*error);
-  detail->signal = job->stopped ? 0 : signal;
+  detail->signal = failure_kind(*error) == FAILURE_CRASH ? signal : 0;
   if (!job->status)
     return;
   detail->step = job->status->step;

@@ -19,7 +19,6 @@ struct Job {
   int serial;
   bool stopped; ///< The shell killed it, for `stop_reason`.
   FailureKind stop_reason;
-  bool out_of_memory;                       ///< Its log says that an allocation failed.
   void (*on_log)(Span lines, void *data);   ///< May be null.
   void (*on_tick)(const Job *, void *data); ///< Called now and then while it is waited for.
   void *data;

@@ -6,11 +6,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/support/file.h"
+#include "lib/support/program.h"
 
 static pid_t shell;
 static GHashTable *unreaped; // Each pid's Process; null once that is freed.
@@ -34,8 +36,10 @@ static pid_t fork_sibling(void) {
 }
 
 pid_t process_fork(void) {
-  if (!shell)
+  if (!shell) {
     shell = getpid();
+    program_keep_data_limit();
+  }
   fflush(NULL);
   pid_t pid = getpid() == shell ? fork() : fork_sibling();
   if (pid == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != shell))
@@ -123,4 +127,51 @@ int64_t process_own_memory(pid_t pid) {
 
 int64_t process_shared_memory(pid_t pid) {
   return read_kilobytes(pid, "smaps_rollup", "Pss_Anon:");
+}
+
+static void add_children(pid_t pid, GArray *family) {
+  g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+  g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
+  for (const char *thread = NULL; threads && (thread = g_dir_read_name(threads));) {
+    g_autofree char *path = g_build_filename(folder, thread, "children", NULL), *list = NULL;
+    if (!g_file_get_contents(path, &list, NULL, NULL))
+      continue;
+    char *rest = list;
+    for (pid_t child = 0; (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+      g_array_append_val(family, child);
+  }
+}
+
+/// What a program has printed into the files in memory, which have no name, that it was given.
+static int64_t captured_output(pid_t pid) {
+  int64_t size = 0;
+  for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, fd);
+    struct stat status;
+    if (stat(path, &status) == 0 && !status.st_nlink)
+      size += status.st_blocks * 512;
+  }
+  return size;
+}
+
+static int64_t total(const GArray *family, int64_t (*measure)(pid_t)) {
+  int64_t sum = 0;
+  for (guint i = 0; i < family->len; i++)
+    sum += measure(g_array_index(family, pid_t, i));
+  return sum;
+}
+
+bool process_exceeds(pid_t pid, int64_t limit) {
+  if (process_own_memory(pid) > limit)
+    return true;
+  g_autoptr(GArray) family = g_array_new(false, false, sizeof(pid_t));
+  add_children(pid, family);
+  if (!family->len)
+    return false;
+  limit -= total(family, captured_output);
+  for (guint i = 0; i < family->len; i++)
+    add_children(g_array_index(family, pid_t, i), family);
+  g_array_append_val(family, pid);
+  // The quick measure counts twice what a fork shares with its parent.
+  return total(family, process_own_memory) > limit && total(family, process_shared_memory) > limit;
 }

@@ -47,4 +47,7 @@ int64_t process_own_memory(pid_t pid);
 /// Its share of the memory that it holds with others (PSS). This takes milliseconds.
 int64_t process_shared_memory(pid_t pid);
 
+/// Whether it and the programs that it has started, with their output, hold more than `limit`.
+bool process_exceeds(pid_t pid, int64_t limit);
+
 #endif

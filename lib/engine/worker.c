@@ -262,6 +262,7 @@ void worker_main(json_t *request, const int fds[WORKER_FD_COUNT]) {
   signal(SIGINT, SIG_IGN);
   signal(SIGWINCH, SIG_DFL);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  allocator_die_when_exhausted();
   int own[WORKER_FD_COUNT];
   shed_descriptors(fds, own);
   begin_job(request, own);

@@ -65,9 +65,7 @@ static GBytes *filter(const Module *module, Span input, const char *name, const 
   }
   g_autofree char *fate = program_describe_status(result.status);
   bool crashed = WIFSIGNALED(result.status);
-  if (crashed && strstr(messages->str, "out of memory"))
-    kind = FAILURE_MEMORY;
-  else if (crashed)
+  if (crashed)
     kind = FAILURE_CRASH;
   fail(error, kind, "%s: %s %s", crashed ? "crashed" : "failed", host_config()->tool, fate);
   FailureDetail *detail = failure_detail(*error);

@@ -5,10 +5,16 @@
 #include "lib/support/base.h"
 
 /// Catches SIGINT so that it breaks system calls, and makes failed writes errors, not signals.
+/// Signals that end other processes end this one even as a container's first.
 void interrupt_install(void);
 
 /// Gives a program that is about to start the default handling of those signals.
 void interrupt_restore_defaults(void);
+
+/// Gives this process, but not its forks, another source of interrupts. Whoever waits calls
+/// interrupt_listen now and then, and so `listener`, which may call interrupt_request.
+void interrupt_set_listener(void (*listener)(void));
+void interrupt_listen(void);
 
 void interrupt_request(void);
 bool interrupt_requested(void);

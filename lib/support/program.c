@@ -2,16 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/support/error.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
+#include "lib/support/suspend.h"
 
-enum { LIFELINE_FD = 9 };
+enum { LIFELINE_FD = 9, TICK_MILLISECONDS = 20 };
+
+static struct rlimit data_limit; // Zeros until it is kept.
+
+void program_keep_data_limit(void) {
+  getrlimit(RLIMIT_DATA, &data_limit);
+}
 
 void program_result_clear(ProgramResult *result) {
   g_clear_pointer(&result->out, g_bytes_unref);
@@ -20,6 +30,8 @@ void program_result_clear(ProgramResult *result) {
 
 static void set_up_foreground(gpointer unused G_GNUC_UNUSED) {
   interrupt_restore_defaults();
+  if (data_limit.rlim_max)
+    setrlimit(RLIMIT_DATA, &data_limit);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
@@ -43,6 +55,19 @@ static bool start(const char *const *argv, GSpawnChildSetupFunc set_up, gpointer
   return fail(error, FAILURE_IO, "cannot start %s %s", argv[0], reason ?: failure->message);
 }
 
+/// Waits for the leader of a group. The group follows this process through Ctrl-Z and Ctrl-C.
+static void await_group(pid_t leader, int *status) {
+  suspend_include(leader);
+  AUTO_CLOSE int ended = (int)syscall(SYS_pidfd_open, leader, 0);
+  while (waitpid(leader, status, WNOHANG) == 0) {
+    interrupt_listen();
+    if (interrupt_requested())
+      kill(-leader, SIGKILL);
+    poll(&(struct pollfd){ended, POLLIN, 0}, 1, TICK_MILLISECONDS);
+  }
+  suspend_forget(leader);
+}
+
 bool program_capture(const char *const *argv, Span input, const Span *second_input,
                      ProgramResult *result, GError **error) {
   AUTO_CLOSE int in = file_in_memory(input, error);
@@ -58,9 +83,8 @@ bool program_capture(const char *const *argv, Span input, const Span *second_inp
   GPid pid = 0;
   bool ok = start(argv, set_up_background, lifeline, (int[]){in, out, err},
                   (int[]){second, lifeline[0]}, (int[]){3, LIFELINE_FD}, 2, &pid, error);
-  while (ok && waitpid(pid, &result->status, 0) < 0 && errno == EINTR)
-    if (interrupt_requested())
-      kill(-pid, SIGKILL);
+  if (ok)
+    await_group(pid, &result->status);
   close(lifeline[1]); // This ends whatever the program left running.
   close(lifeline[0]);
   if (!ok || !interrupt_check(error))

@@ -13,6 +13,10 @@ typedef struct {
 void program_result_clear(ProgramResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProgramResult, program_result_clear)
 
+/// Programs get the limit on data that this process has now, whatever its forks set for themselves.
+/// One that is built with a sanitizer reserves terabytes.
+void program_keep_data_limit(void);
+
 /// Runs a program to its end with `input` on standard input and `second_input`, if not null, on
 /// descriptor 3. Fails only if it cannot be started or is interrupted; its status is in `result`.
 bool program_capture(const char *const *argv, Span input, const Span *second_input,
