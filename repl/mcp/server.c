@@ -4,117 +4,82 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 #include "repl/diagnostic_text.h"
-#include "repl/mcp/tools.h"
+#include "repl/mcp/methods.h"
 
-enum { MESSAGE_LIMIT = 64 << 20, WAITING_LIMIT = 1024 };
-enum {
-  PARSE_ERROR = -32700,
-  INVALID_REQUEST = -32600,
-  NO_SUCH_METHOD = -32601,
-  INVALID_PARAMS = -32602
-};
+enum { WAITING_LIMIT = 1024 };
 
-/// The newest first.
-static const char *const versions[] = {"2025-11-25", "2025-06-18", "2024-11-05", NULL};
+/// Input that ends within this many seconds of its last request is a batch, whose answers are
+/// wanted. Input that stays open for longer, and then ends, is a client that is leaving.
+static const double BATCH_ENDS_WITHIN = 0.25;
 
 static struct {
-  GString *partial; // The start of a line.
-  bool skipping;    // The rest of a line that is too long.
+  MessageReader reader;
+  GQueue waiting;         // Messages.
+  const Message *running; // The request under way.
+  bool cancelled;         // That request is.
+  double heard_at;        // When the last message but for pings was queued.
+  double silent_at;       // When the input was last seen open and empty.
   bool ended;
-  GQueue waiting;        // Whole lines, as GStrings.
-  guint screened;        // How many of the first of them the running call has been checked against.
-  const json_t *running; // The id of the tool call under way.
-  bool cancelled;
+  bool abandoned; // No answer is wanted any more.
 } input;
 
-static json_t *error_reply(json_t *id, int code, const char *message) {
-  return json_pack("{ss sO? s{si so}}", "jsonrpc", "2.0", "id", id, "error", "code", code,
-                   "message", json_text(message));
-}
-
-static json_t *result_reply(json_t *id, json_t *result) {
-  return json_pack("{ss sO so}", "jsonrpc", "2.0", "id", id, "result", result);
-}
-
-static json_t *initialize(const json_t *params) {
-  const char *wanted = json_get_string(params, "protocolVersion");
-  return json_pack(
-      "{ss s{s{}} s{ss ss} ss}", "protocolVersion",
-      wanted && g_strv_contains(versions, wanted) ? wanted : versions[0], "capabilities", "tools",
-      "serverInfo", "name", "mlirsh", "version", MLIRSH_VERSION, "instructions",
-      "One session holds an MLIR module and a pass pipeline. Call load, then add, then run, diff "
-      "or stats. Steps count from 1; step 0 is the source. A pass that crashes loses nothing.");
-}
-
-static json_t *call_tool(Shell *shell, json_t *id, const json_t *params) {
-  const char *name = json_get_string(params, "name");
-  json_t *arguments = json_object_get(params, "arguments");
-  if (!name || (arguments && !json_is_object(arguments)))
-    return error_reply(id, INVALID_PARAMS, "tools/call needs a name, and arguments as an object");
-  input.running = id;
-  input.screened = 0;
-  g_autoptr(json_t) result = mcp_call_tool(shell, name, arguments);
-  input.running = NULL;
-  if (input.cancelled) { // A cancelled request gets no reply.
-    input.cancelled = false;
-    interrupt_clear();
-    return NULL;
-  }
-  return result ? result_reply(id, g_steal_pointer(&result))
-                : error_reply(id, INVALID_PARAMS, "there is no such tool");
-}
-
 json_t *mcp_answer(Shell *shell, Span text) {
-  json_error_t problem;
-  g_autoptr(json_t) message = json_loadb(text.data, text.length, JSON_DECODE_ANY, &problem);
-  if (!message)
-    return error_reply(NULL, PARSE_ERROR, problem.text);
-  json_t *id = json_object_get(message, "id"), *params = json_object_get(message, "params");
-  const char *method = json_get_string(message, "method");
-  bool valid_id = json_is_string(id) || json_is_integer(id);
-  if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
-    return NULL; // A response, though this server asks nothing.
-  if (!method || g_strcmp0(json_get_string(message, "jsonrpc"), "2.0") != 0 || (id && !valid_id))
-    return error_reply(valid_id ? id : NULL, INVALID_REQUEST, "this is not a JSON-RPC 2.0 request");
-  if (!id)
-    return NULL;
-  if (strcmp(method, "tools/call") == 0)
-    return call_tool(shell, id, params);
-  json_t *result = strcmp(method, "initialize") == 0   ? initialize(params)
-                   : strcmp(method, "ping") == 0       ? json_object()
-                   : strcmp(method, "tools/list") == 0 ? mcp_list_tools()
-                                                       : NULL;
-  return result ? result_reply(id, result)
-                : error_reply(id, NO_SUCH_METHOD, "there is no such method");
+  MessageReader reader = {0};
+  message_reader_add(&reader, text);
+  g_autoptr(Message) message = message_reader_finish(&reader);
+  return message ? mcp_outcome(shell, message) : NULL;
 }
 
-static void send_reply(json_t *reply) {
-  if (reply && !output_json_line(reply, NULL))
-    input.ended = true;
-  json_decref(reply);
+static void cancel_running(void) {
+  input.cancelled = true;
+  interrupt_request();
 }
 
-/// Deals with what cannot wait for the running tool. False if the line has to take its turn.
-static bool handle_at_once(const GString *line) {
-  g_autoptr(json_t) message = line->len < 4096 ? json_loads(line->str, 0, NULL) : NULL;
-  const char *method = json_get_string(message, "method") ?: "";
-  if (strcmp(method, "notifications/cancelled") == 0 &&
-      json_equal(json_object_get(json_object_get(message, "params"), "requestId"), input.running)) {
-    input.cancelled = true;
-    interrupt_request();
-  }
-  if (strcmp(method, "ping") == 0)
-    send_reply(mcp_answer(NULL, span_of(line->str)));
-  return strcmp(method, "ping") == 0;
+static void abandon(void) {
+  input.abandoned = true;
+  if (input.running)
+    cancel_running();
+}
+
+static void reply(const Message *request, const json_t *outcome) {
+  g_autofree char *line = outcome ? message_reply_line(request, outcome) : NULL;
+  if (line && !file_write_fd(STDOUT_FILENO, span_of(line)))
+    abandon();
+}
+
+static bool has_method(const Message *message, const char *method) {
+  return g_strcmp0(json_get_string(message->body, "method"), method) == 0;
+}
+
+static bool has_id(const Message *message, const json_t *id) {
+  return message && json_equal(json_object_get(message->body, "id"), id);
+}
+
+static void cancel(const json_t *id) {
+  if (has_id(input.running, id))
+    cancel_running();
+  for (GList *link = input.waiting.head; link; link = link->next)
+    if (has_id(link->data, id)) {
+      message_free(link->data);
+      g_queue_delete_link(&input.waiting, link);
+      return;
+    }
 }
 
 static void end_line(void) {
-  g_autoptr(GString) line = g_steal_pointer(&input.partial);
-  if (line && !input.skipping && span_trim((Span){line->str, line->len}).length)
-    g_queue_push_tail(&input.waiting, g_steal_pointer(&line));
-  input.skipping = false;
+  g_autoptr(Message) message = message_reader_finish(&input.reader);
+  if (!message)
+    return;
+  if (!message->id && has_method(message, "notifications/cancelled")) {
+    cancel(json_object_get(json_object_get(message->body, "params"), "requestId"));
+    return;
+  }
+  if (!has_method(message, "ping"))
+    input.heard_at = clock_seconds();
+  g_queue_push_tail(&input.waiting, g_steal_pointer(&message));
 }
 
 static void read_some(void) {
@@ -122,14 +87,7 @@ static void read_some(void) {
   ssize_t length = read(STDIN_FILENO, buffer, sizeof buffer);
   for (const char *at = buffer, *end = buffer + MAX(length, 0); at < end;) {
     const char *newline = memchr(at, '\n', end - at);
-    input.partial = g_string_append_len(input.partial ?: g_string_new(NULL), at,
-                                        input.skipping ? 0 : (newline ?: end) - at);
-    if (input.partial->len > MESSAGE_LIMIT) {
-      send_reply(error_reply(NULL, INVALID_REQUEST,
-                             "a message is limited to 64 MiB; load large IR from a file"));
-      g_string_truncate(input.partial, 0);
-      input.skipping = true;
-    }
+    message_reader_add(&input.reader, span_between(at, newline ?: end));
     if (newline)
       end_line();
     at = newline ? newline + 1 : end;
@@ -137,21 +95,58 @@ static void read_some(void) {
   if (length == 0 || (length < 0 && errno != EINTR)) {
     end_line();
     input.ended = true;
+    if (input.silent_at - input.heard_at > BATCH_ENDS_WITHIN)
+      abandon();
   }
 }
 
-void mcp_listen(const char *progress G_GNUC_UNUSED, void *unused G_GNUC_UNUSED) {
+/// Reads what has come, without waiting for more.
+static void catch_up(void) {
+  while (!input.ended && input.waiting.length < WAITING_LIMIT) {
+    double now = clock_seconds();
+    int ready = poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0);
+    if (ready == 0)
+      input.silent_at = now;
+    if (ready <= 0)
+      return;
+    read_some();
+  }
+}
+
+static void answer_pings(void) {
+  for (GList *link = input.waiting.head, *next = NULL; link; link = next) {
+    next = link->next;
+    if (!has_method(link->data, "ping"))
+      continue;
+    g_autoptr(Message) ping = link->data;
+    g_queue_delete_link(&input.waiting, link);
+    g_autoptr(json_t) outcome = mcp_outcome(NULL, ping);
+    reply(ping, outcome);
+  }
+}
+
+static void listen_during_call(void) {
   if (!input.running)
     return;
-  if (!input.ended && input.waiting.length < WAITING_LIMIT &&
-      poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0)
-    read_some();
-  // A line may have come in the same read as the running request, so each is looked at once.
-  for (GString *line = NULL; (line = g_queue_peek_nth(&input.waiting, input.screened));)
-    if (handle_at_once(line))
-      g_string_free(g_queue_pop_nth(&input.waiting, input.screened), true);
-    else
-      input.screened++;
+  catch_up();
+  answer_pings();
+  if (poll(&(struct pollfd){STDOUT_FILENO, 0, 0}, 1, 0) > 0) // Its reader is gone.
+    abandon();
+}
+
+void mcp_listen(const char *progress G_GNUC_UNUSED, void *unused G_GNUC_UNUSED) {
+  interrupt_listen();
+}
+
+static void serve_request(Shell *shell, const Message *request) {
+  input.running = request;
+  g_autoptr(json_t) outcome = mcp_outcome(shell, request);
+  input.running = NULL;
+  if (input.cancelled) // A cancelled request gets no reply.
+    interrupt_clear();
+  else
+    reply(request, outcome);
+  input.cancelled = false;
 }
 
 /// Standard output is the protocol's, so what FILE and -c had to say goes to standard error.
@@ -168,12 +163,17 @@ static void report_start_up(const Shell *shell) {
 
 LoopStatus mcp_serve(Shell *shell, LoopStatus so_far) {
   report_start_up(shell);
-  while (so_far == LOOP_OK && !interrupt_requested() && (!input.ended || input.waiting.length)) {
-    g_autoptr(GString) line = g_queue_pop_head(&input.waiting);
-    if (line)
-      send_reply(mcp_answer(shell, (Span){line->str, line->len}));
+  interrupt_set_listener(listen_during_call);
+  while (so_far == LOOP_OK && !interrupt_requested()) {
+    catch_up();
+    if (input.abandoned || (input.ended && !input.waiting.length))
+      break;
+    g_autoptr(Message) request = g_queue_pop_head(&input.waiting);
+    if (request)
+      serve_request(shell, request);
     else
       read_some();
   }
+  g_queue_clear_full(&input.waiting, (GDestroyNotify)message_free);
   return interrupt_requested() ? LOOP_INTERRUPTED : so_far;
 }

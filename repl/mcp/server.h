@@ -7,7 +7,7 @@
 /// Serves until the input ends, unless start-up went wrong as `so_far` says.
 LoopStatus mcp_serve(Shell *shell, LoopStatus so_far);
 
-/// The reply to one message; null if it needs none.
+/// The result or error for one message; null if it needs no reply.
 json_t *mcp_answer(Shell *shell, Span message);
 
 /// An EngineObserver's progress callback. While a tool runs, it answers pings and hears

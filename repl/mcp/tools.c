@@ -39,6 +39,12 @@ static json_t *tool_new(const char *name, const char *description, json_t *prope
                    "additionalProperties", false, "annotations", "readOnlyHint", read_only);
 }
 
+/// A command on the module may run passes, and outside the sandbox those can write files.
+static bool is_read_only(const Command *command) {
+  return command->traits & CHANGES_NOTHING &&
+         (host_config()->sandboxed || !(command->traits & NEEDS_MODULE));
+}
+
 static json_t *describe(const Command *command) {
   const CommandSyntax *syntax = &command->syntax;
   json_t *properties = json_object(), *required = json_array();
@@ -49,7 +55,7 @@ static json_t *describe(const Command *command) {
   }
   g_autofree char *description = g_strconcat(syntax->summary, ". ", syntax->details, NULL);
   return tool_new(tool_name(command), g_strchomp(description), properties, required,
-                  command->traits & CHANGES_NOTHING);
+                  is_read_only(command));
 }
 
 json_t *mcp_list_tools(void) {

@@ -5,6 +5,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import test from "node:test";
+import { Client as NewClient } from "@modelcontextprotocol/client";
+import { StdioClientTransport as NewTransport } from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
@@ -49,6 +51,25 @@ test("the tools are the commands", async (t) => {
   assert.equal(await kind("run", { loud: true }), "usage");
   await assert.rejects(call("nothing"), { code: -32602 });
 });
+
+for (const [mode, version] of [
+  [{ pin: "2026-07-28" }, "2026-07-28"],
+  ["auto", "2026-07-28"],
+  ["legacy", "2025-11-25"],
+])
+  test(`a client that negotiates by ${JSON.stringify(mode)} gets ${version}`, async (t) => {
+    const client = new NewClient({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+    await client.connect(new NewTransport({ command, args: ["--mcp"], env: process.env }));
+    t.after(() => client.close());
+    assert.equal(client.getNegotiatedProtocolVersion(), version);
+    assert.equal(client.getServerVersion().name, "mlirsh");
+    assert.ok((await client.listTools()).tools.some((tool) => tool.name === "run"));
+    const call = (name, args = {}) => client.callTool({ name, arguments: args });
+    await call("load", { text: "func.func private @f()" });
+    assert.match((await call("run")).structuredContent.text, /@f\(\)/);
+    assert.ok((await call("add", { pipeline: "csee" })).isError);
+    await assert.rejects(call("load", { text: "\0" }), /u0000/);
+  });
 
 test("large IR comes in pages", async (t) => {
   const { ok, kind } = await connect(t);
