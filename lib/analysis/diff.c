@@ -188,6 +188,22 @@ static int *best_partners(const Listing *a, const Listing *b, bool exact, GError
   return check_names(&matching) > kept ? g_steal_pointer(&by_flow) : g_steal_pointer(&by_shape);
 }
 
+/// A first matching, in which distinct attributes are all alike, shows which stand for each other.
+static bool identify_distinct(Listing *a, Listing *b, GError **error) {
+  if (!listing_has_distinct(a) || !listing_has_distinct(b))
+    return true;
+  g_autofree int *in_a = best_partners(a, b, false, error);
+  if (!in_a)
+    return false;
+  g_autofree int *in_b = partners_new(b);
+  for (int line = 0; line < a->count; line++)
+    if (in_a[line] >= 0)
+      in_b[in_a[line]] = in_a[line];
+  listing_identify_distinct(a, in_a);
+  listing_identify_distinct(b, in_b);
+  return true;
+}
+
 static GHashTable *alias_shapes(const Listing *listing) {
   GHashTable *shapes = g_hash_table_new(NULL, NULL);
   for (int line = 0; line < listing->count; line++)
@@ -218,6 +234,8 @@ static void pair_counterparts(Diff *diff) {
 Diff *diff_new(Span before, Span after, bool exact, GError **error) {
   g_autoptr(Listing) a = listing_new(before);
   g_autoptr(Listing) b = listing_new(after);
+  if (!exact && !identify_distinct(a, b, error))
+    return NULL;
   g_autofree int *partners = best_partners(a, b, exact, error);
   if (!partners)
     return NULL;
@@ -269,6 +287,8 @@ bool diff_is_same(Span before, Span after) {
   for (int i = 0; i < a->name_count; i++)
     if (a->names[i].definition != b->names[i].definition)
       return false;
+  listing_identify_distinct(a, NULL);
+  listing_identify_distinct(b, NULL);
   for (int i = 0, k = 0;; i++, k++) {
     while (a->lines[i].is_alias)
       i++;

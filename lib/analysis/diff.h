@@ -1,4 +1,5 @@
-// The difference between two prints of IR, in which renumbered values, blocks and aliases are none.
+// The difference between two prints of IR, in which renumbered values, blocks, aliases and
+// distinct attributes are none.
 #ifndef MLIRSH_ANALYSIS_DIFF_H
 #define MLIRSH_ANALYSIS_DIFF_H
 

@@ -28,6 +28,12 @@ typedef struct {
   int shadowed; // The definition that had this name before, plus one.
 } Binding;
 
+/// What each `distinct[N]` is known by.
+typedef struct {
+  GHashTable *by_number;
+  uint64_t next;
+} Identities;
+
 typedef struct {
   GArray *lines;
   GArray *names;
@@ -36,6 +42,8 @@ typedef struct {
   GArray *scopes;
   GArray *bindings;
   GArray *pending; // Uses that came before any definition.
+  Span text;
+  Identities *identities; // Null while distinct attributes are all alike.
 } Builder;
 
 static gpointer key_of(Span name) {
@@ -67,6 +75,26 @@ static Hash hash_alias(const Builder *builder, Alias *alias, int depth) {
   return alias->hash;
 }
 
+#define DISTINCT "distinct["
+
+static bool is_distinct_number(const Builder *builder, IrToken token) {
+  size_t length = strlen(DISTINCT);
+  return token.kind == IR_NUMBER && (size_t)(token.text.data - builder->text.data) >= length &&
+         memcmp(token.text.data - length, DISTINCT, length) == 0;
+}
+
+static uint64_t identify(Identities *identities, Span number) {
+  if (!identities)
+    return 1;
+  gpointer known = g_hash_table_lookup(identities->by_number, key_of(number));
+  if (!known) {
+    identities->next++;
+    known = key_of((Span){(const char *)&identities->next, sizeof identities->next});
+    g_hash_table_insert(identities->by_number, key_of(number), known);
+  }
+  return GPOINTER_TO_SIZE(known);
+}
+
 static void hash_token(const Builder *builder, Hash *hash, IrToken token, int depth) {
   if (token.kind == IR_SPACE || token.kind == IR_COMMENT)
     return;
@@ -74,8 +102,9 @@ static void hash_token(const Builder *builder, Hash *hash, IrToken token, int de
                      ? g_hash_table_lookup(builder->aliases, key_of(token.text))
                      : NULL;
   size_t length = token.kind == IR_VALUE || token.kind == IR_BLOCK ? 1 : token.text.length;
-  hash_append(hash, alias ? hash_alias(builder, alias, depth)
-                          : (Hash){mlirshHashBytes(token.text.data, length), 0x9e3779b97f4a7c15});
+  uint64_t value = is_distinct_number(builder, token) ? identify(builder->identities, token.text)
+                                                      : mlirshHashBytes(token.text.data, length);
+  hash_append(hash, alias ? hash_alias(builder, alias, depth) : (Hash){value, 0x9e3779b97f4a7c15});
 }
 
 static bool read_alias(Span line, Span *name, Span *body) {
@@ -195,7 +224,8 @@ Listing *listing_new(Span text) {
                      visible,
                      scopes,
                      bindings,
-                     pending};
+                     pending,
+                     text};
   Span line, name, body;
   for (Span rest = text; span_next_line(&rest, &line);) // Locations are defined after their uses.
     if (read_alias(line, &name, &body))
@@ -209,6 +239,8 @@ Listing *listing_new(Span text) {
     close_scope(&builder);
 
   Listing *listing = g_new(Listing, 1);
+  listing->text = builder.text;
+  listing->aliases = g_steal_pointer(&aliases);
   listing->count = (int)builder.lines->len;
   listing->name_count = (int)builder.names->len;
   g_array_append_val(builder.lines, ((ListingLine){.first_name = listing->name_count}));
@@ -217,7 +249,44 @@ Listing *listing_new(Span text) {
   return listing;
 }
 
+bool listing_has_distinct(const Listing *listing) {
+  return listing->text.length && span_find(listing->text, DISTINCT);
+}
+
+static void reshape(const Builder *builder, ListingLine *line) {
+  Hash hash = {1, 1};
+  Span rest = line->text;
+  for (IrToken token; ir_next_token(&rest, &token);)
+    hash_token(builder, &hash, token, 0);
+  line->shape = hash.value;
+}
+
+void listing_identify_distinct(Listing *listing, const int *pairs) {
+  if (!listing_has_distinct(listing))
+    return;
+  g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
+  Identities identities = {by_number};
+  Builder builder = {.aliases = listing->aliases, .text = listing->text, .identities = &identities};
+  g_autoptr(GList) aliases = g_hash_table_get_values(listing->aliases);
+  for (const GList *alias = aliases; alias; alias = alias->next)
+    ((Alias *)alias->data)->hashed = false;
+  // Paired ops come first, so that an op which only one side has shifts nothing.
+  for (int i = 0; i < listing->count; i++)
+    if (!listing->lines[i].is_alias && pairs && pairs[i] >= 0) {
+      identities.next = (uint64_t)(pairs[i] + 1) << 32;
+      reshape(&builder, &listing->lines[i]);
+    }
+  identities.next = 0;
+  for (int i = 0; i < listing->count; i++)
+    if (!listing->lines[i].is_alias && (!pairs || pairs[i] < 0))
+      reshape(&builder, &listing->lines[i]);
+  for (int i = 0; i < listing->count; i++)
+    if (listing->lines[i].is_alias)
+      reshape(&builder, &listing->lines[i]);
+}
+
 void listing_free(Listing *listing) {
+  g_hash_table_unref(listing->aliases);
   g_free(listing->lines);
   g_free(listing->names);
   g_free(listing);

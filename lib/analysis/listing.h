@@ -23,10 +23,20 @@ typedef struct {
   int count;
   ListingName *names; ///< Every %value and ^block, in order.
   int name_count;
+  Span text;
+  GHashTable *aliases;
 } Listing;
 
 /// It points into `text`.
 Listing *listing_new(Span text);
+
+bool listing_has_distinct(const Listing *listing);
+
+/// Shapes leave out the N of `distinct[N]`. This puts in its place where the attribute is first
+/// used, so that they tell which lines share one. Lines that stand for each other in two listings
+/// must have the same number in `pairs`, and the rest -1. With null, all lines pair up in order.
+void listing_identify_distinct(Listing *listing, const int *pairs);
+
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 

@@ -1,9 +1,8 @@
 #include "lib/lit/log.h"
 
+#include "lib/lit/log_clean.h"
 #include "lib/support/error.h"
 #include "lib/support/ir_text.h"
-
-#define HEADING "IR Dump "
 
 /// The op's own first line, after any aliases.
 static Span first_op(Span text) {
@@ -74,16 +73,6 @@ static void classify(LogDump *dump, const GArray *dumps) {
     }
 }
 
-static const char *next_heading(Span text) {
-  for (const char *found = NULL; (found = span_find(text, HEADING));
-       text = span_between(found + 1, span_end(text))) {
-    Span after = span_between(found + strlen(HEADING), span_end(text));
-    if (span_starts_with(after, "After ") || span_starts_with(after, "Before "))
-      return found;
-  }
-  return NULL;
-}
-
 static bool defines_twice(Span module, Span symbol) {
   Span first = ir_text_find_symbol(module, symbol);
   Span second = first.length
@@ -120,17 +109,22 @@ static void pair_with_before(GHashTable *waiting, LogDump *dump, bool is_before)
 }
 
 Plan *log_read(Source *source, GError **error) {
-  Span log = span_of_bytes(source->bytes);
+  GBytes *clean = log_clean(source->bytes, source->name, error);
+  if (!clean)
+    return NULL;
+  g_bytes_unref(source->bytes);
+  source->bytes = clean;
+  Span log = span_of_bytes(clean);
   source->dumps = g_array_new(false, true, sizeof(LogDump));
   g_array_append_val(source->dumps, ((LogDump){.text = {"", 0}, .symbol = {"", 0}}));
   g_autoptr(GPtrArray) steps = steps_new();
   g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  bool has_after = span_find(log, HEADING "After ");
+  bool has_after = span_find(log, LOG_HEADING "After ");
   Span pending = {"", 0}; // In a log of dumps before each pass, a dump shows the last one's result.
-  for (const char *at = next_heading(log), *next = NULL; at; at = next) {
-    Span rest = span_between(at + strlen(HEADING), span_end(log)), heading;
+  for (const char *at = log_next_heading(log), *next = NULL; at; at = next) {
+    Span rest = span_between(at + strlen(LOG_HEADING), span_end(log)), heading;
     span_next_line(&rest, &heading);
-    next = next_heading(rest);
+    next = log_next_heading(rest);
     const char *newline = next ? memrchr(rest.data, '\n', next - rest.data) : NULL;
     LogDump dump = read_heading(heading);
     dump.text = trim_to_ir(span_between(rest.data, !next     ? span_end(log)

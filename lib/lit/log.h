@@ -14,8 +14,8 @@ typedef struct {
   bool is_ambiguous; ///< Several inner modules have a symbol of its name.
 } LogDump;
 
-/// Sets `source->dumps`, and gives a plan with a step for each. Dump 0 is the IR before the first
-/// pass, and is empty unless the log has it.
+/// Cleans `source->bytes`, sets `source->dumps`, and gives a plan with a step for each. Dump 0 is
+/// the IR before the first pass, and is empty unless the log has it.
 Plan *log_read(Source *source, GError **error);
 
 const LogDump *log_dump(const Source *source, int step);

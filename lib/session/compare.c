@@ -1,5 +1,7 @@
 #include "lib/session/compare.h"
 
+#include "lib/ir/line_map.h"
+#include "lib/ir/walk.h"
 #include "lib/lit/log.h"
 #include "lib/support/ir_text.h"
 #include "lib/support/json.h"
@@ -67,43 +69,92 @@ json_t *session_census_before(Session *session, const Place places[2], GError **
   return dump ? session_census_of_dump(session, dump, error) : NULL;
 }
 
-static bool print_both(Session *session, const Place places[2], json_t *style, GBytes *texts[2],
-                       GError **error) {
-  if (plan_is_log(places[0].plan) || plan_is_log(places[1].plan)) {
-    texts[1] = session_print(session, places[1].plan, places[1].step, style, error);
-    if (texts[1] && places[0].plan != places[1].plan)
-      return (texts[0] = session_print(session, places[0].plan, places[0].step, style, error));
-    return texts[1] && (texts[0] = earlier_dump(session, places, error));
+static bool is_alias_line(Span line) {
+  return line.length && strchr("#!", *line.data);
+}
+
+/// The lines of `ops`, which are Spans of `text` in order, and of the aliases, which those may use.
+/// Empty if there are no ops.
+static void write_ops(Span text, const GArray *ops, MlirStringCallback write, void *data) {
+  guint next = 0;
+  for (Span line; ops->len && span_next_line(&text, &line);) {
+    while (next < ops->len && line.data >= span_end(g_array_index(ops, Span, next)))
+      next++;
+    if (is_alias_line(line) ||
+        (next < ops->len && line.data >= g_array_index(ops, Span, next).data))
+      write(span_between(line.data, text.data), data);
   }
+}
+
+/// Prints the op that `print` finds for the style's symbol, and its namesakes in other modules.
+static json_t *query_symbol(Module *module, json_t *style, FILE *out, GError **error) {
+  const char *written = json_get_string(style, "symbol");
+  g_autofree char *unescaped = ir_text_unescape(written);
+  const char *symbol =
+      mlirOperationIsNull(op_find_symbol(module->op, written)) ? unescaped : written;
+  MlirOperation found = op_find_symbol(module->op, symbol);
+  g_autoptr(LineMap) map = line_map_new(module, style, error);
+  if (!map)
+    return NULL;
+  g_autoptr(GPtrArray) all = op_list(module->op);
+  g_autoptr(GArray) ops = g_array_new(false, false, sizeof(Span));
+  for (guint i = 0; i < all->len; i++) {
+    MlirOperation op = op_at(all, i);
+    if (!mlirOperationEqual(op, found) && g_strcmp0(op_symbol(op), symbol) != 0)
+      continue;
+    Span lines = ir_text_op_at(line_map_from(map, line_map_line(map, op)));
+    g_array_append_val(ops, lines);
+  }
+  write_ops(line_map_from(map, 1), ops, text_write, out);
+  return json_object();
+}
+
+/// The same for a dump, which is never parsed.
+static void keep_symbol(GBytes **dump, const char *symbol) {
+  Span text = span_of_bytes(*dump);
+  g_autoptr(GArray) ops = g_array_new(false, false, sizeof(Span));
+  for (Span op = ir_text_find_symbol(text, span_of(symbol)); op.length;
+       op = ir_text_find_symbol(span_between(span_end(op), span_end(text)), span_of(symbol)))
+    g_array_append_val(ops, op);
+  GString *kept = g_string_new(NULL);
+  write_ops(text, ops, text_append, kept);
+  g_bytes_unref(*dump);
+  *dump = g_string_free_to_bytes(kept);
+}
+
+static bool print_with_log(Session *session, const Place places[2], json_t *style,
+                           const char *symbol, GBytes *texts[2], GError **error) {
+  for (int i = 1; i >= 0; i--) {
+    texts[i] = i == 0 && places[0].plan == places[1].plan
+                   ? earlier_dump(session, places, error)
+                   : session_print(session, places[i].plan, places[i].step, style, error);
+    if (!texts[i])
+      return false;
+    if (symbol)
+      keep_symbol(&texts[i], symbol);
+  }
+  return true;
+}
+
+static bool print_both(Session *session, const Place places[2], json_t *style, const char *symbol,
+                       GBytes *texts[2], GError **error) {
+  if (plan_is_log(places[0].plan) || plan_is_log(places[1].plan))
+    return print_with_log(session, places, style, symbol, texts, error);
+  g_autoptr(json_t) arguments = json_copy(style);
+  if (symbol)
+    json_object_set_new(arguments, "symbol", json_text(symbol));
   Question questions[2];
   for (int i = 0; i < 2; i++)
     questions[i] =
-        (Question){places[i].plan, places[i].step, module_query_print, style, .repeatable = true};
+        (Question){places[i].plan, places[i].step, symbol ? query_symbol : module_query_print,
+                   arguments, .repeatable = true};
   Prints prints = {texts, NULL};
   return engine_ask_all(session->engine, questions, 2, take_print, &prints, error) &&
          (!prints.failure || fail_with(error, &prints.failure));
 }
 
-/// Keeps only the lines of the ops that define the symbol, and of the aliases, which those may use.
-static bool keep_symbol(GBytes **text, const char *symbol) {
-  Span rest = span_of_bytes(*text), op = ir_text_find_symbol(rest, span_of(symbol)), line;
-  bool found = op.length;
-  GString *kept = g_string_new(NULL);
-  while (span_next_line(&rest, &line)) {
-    if ((line.data >= op.data && line.data < span_end(op)) ||
-        (line.length && strchr("#!", *line.data)))
-      g_string_append_printf(kept, "%.*s\n", SPAN_ARGS(line));
-    if (rest.data == span_end(op)) // Another inner module may have one too.
-      op = ir_text_find_symbol(rest, span_of(symbol));
-  }
-  g_bytes_unref(*text);
-  *text = g_string_free_to_bytes(kept);
-  return found;
-}
-
 static bool is_alias_row(const DiffRow *row) {
-  Span text = diff_row_text(row);
-  return text.length && strchr("#!", *text.data);
+  return is_alias_line(diff_row_text(row));
 }
 
 /// Aliases serve the whole module, so a change in them alone is no change of the symbol.
@@ -132,9 +183,9 @@ bool session_compare(Session *session, const Place places[2], json_t *style, con
                      bool exact, Comparison *comparison, GError **error) {
   GBytes **texts = comparison->texts;
   if ((symbol || !known_to_be_same(session, places, style)) &&
-      !print_both(session, places, style, texts, error))
+      !print_both(session, places, style, symbol, texts, error))
     return false;
-  if (symbol && keep_symbol(&texts[0], symbol) + keep_symbol(&texts[1], symbol) == 0)
+  if (symbol && !span_of_bytes(texts[0]).length && !span_of_bytes(texts[1]).length)
     return fail(error, FAILURE_USAGE, "there is no symbol @%s on either side", symbol);
   comparison->diff = diff_new(span_of_bytes(texts[0]), span_of_bytes(texts[1]), exact, error);
   // A dump of a part spells out what a whole module gives aliases to.

@@ -36,22 +36,51 @@ Span ir_text_defined_symbol(Span line) {
     const char *found = span_find(line, generic);
     return found ? name_at(found + strlen(generic), span_end(line)) : (Span){"", 0};
   }
-  // In custom form only keywords stand between the op's name and the symbol that it defines.
+  // In custom form only keywords and their settings stand between the op's name and its symbol.
   const char *at = line.data;
-  while (at < span_end(line) && (g_ascii_isalnum(*at) || strchr("_. \"", *at)))
-    at++;
+  for (int depth = 0; at < span_end(line); at++) {
+    if (*at == '{' || *at == '(')
+      depth++;
+    else if (depth && (*at == '}' || *at == ')'))
+      depth--;
+    else if (!depth && !g_ascii_isalnum(*at) && !strchr("_. \"", *at))
+      break;
+  }
   Span op = name_at(line.data, span_end(line));
   bool is_use = span_find(op, "call") || span_find(op, "launch") || span_find(op, "include");
   return at < span_end(line) && *at == '@' && !is_use ? name_at(at + 1, span_end(line))
                                                       : (Span){"", 0};
 }
 
-Span ir_text_find_symbol(Span text, Span symbol) {
-  const char *inner = span_find(symbol, "::@");
-  if (inner)
-    return ir_text_find_symbol(
-        span_lines(ir_text_find_symbol(text, span_between(symbol.data, inner)), 2, G_MAXINT),
-        span_between(inner + strlen("::@"), span_end(symbol)));
+char *ir_text_unescape(const char *name) {
+  GString *bytes = g_string_new(NULL);
+  for (const char *at = name; *at; at++) {
+    char byte = *at;
+    if (byte == '\\' && g_ascii_isxdigit(at[1]) && g_ascii_isxdigit(at[2])) {
+      byte = (char)(g_ascii_xdigit_value(at[1]) * 16 + g_ascii_xdigit_value(at[2]));
+      at += 2;
+    } else if (byte == '\\' && at[1] && strchr("\\\"nt", at[1])) {
+      at++;
+      byte = (char)(*at == 'n' ? '\n' : *at == 't' ? '\t' : *at);
+    }
+    g_string_append_c(bytes, byte);
+  }
+  return g_string_free(bytes, false);
+}
+
+/// A name as MLIR prints it between quotes.
+static char *escape(Span name) {
+  GString *text = g_string_new(NULL);
+  for (const char *at = name.data; at < span_end(name); at++)
+    if (*at == '\\')
+      g_string_append(text, "\\\\");
+    else
+      g_string_append_printf(text, g_ascii_isprint(*at) && *at != '"' ? "%c" : "\\%02X",
+                             (guchar)*at);
+  return g_string_free(text, false);
+}
+
+static Span find_as_printed(Span text, Span symbol) {
   Span best = {"", 0};
   for (const char *at = text.data;
        symbol.length && (at = memmem(at, span_end(text) - at, symbol.data, symbol.length));) {
@@ -64,6 +93,19 @@ Span ir_text_find_symbol(Span text, Span symbol) {
     at = rest.data;
   }
   return ir_text_op_at(best);
+}
+
+Span ir_text_find_symbol(Span text, Span symbol) {
+  const char *inner = span_find(symbol, "::@");
+  if (inner)
+    return ir_text_find_symbol(
+        span_lines(ir_text_find_symbol(text, span_between(symbol.data, inner)), 2, G_MAXINT),
+        span_between(inner + strlen("::@"), span_end(symbol)));
+  Span op = find_as_printed(text, symbol);
+  if (op.length)
+    return op;
+  g_autofree char *escaped = escape(symbol);
+  return span_is(symbol, escaped) ? op : find_as_printed(text, span_of(escaped));
 }
 
 void ir_text_write_outdented(Span text, MlirStringCallback write, void *data) {
