@@ -119,8 +119,11 @@ static bool any_line_matches(const GRegex *regex, Span text) {
 }
 
 /// Text before a heading is a prefix if the next line has its like. Otherwise it is other output
-/// that lacked a newline, and then IR must follow.
+/// that lacked a newline, and then IR must follow. A heading may have lost its prefix to the
+/// start of a selection, and then a later one shows it.
 static bool find_margins(Span log, const char *name, Margins *margins, GError **error) {
+  g_autoptr(GRegex) ir =
+      compile("[#!][\\w.$-]+ = |%|\"\\w+\\.|module |[A-Za-z_]\\w*\\.[\\w.]+[ (]");
   Span rest = log, lead = {"", 0};
   for (const char *at = NULL; (at = log_next_heading(rest));) {
     const char *newline = memrchr(rest.data, '\n', at - rest.data);
@@ -130,9 +133,8 @@ static bool find_margins(Span log, const char *name, Margins *margins, GError **
     span_next_line(&(Span){rest.data, rest.length}, &next);
     margins->padded = span_end(line)[-1] == ' ';
     lead = before_heading(line);
-    if (!lead.length)
-      return true;
-    g_autoptr(GRegex) any = lead.length < PREFIX_LIMIT ? prefix_regex(lead, false) : NULL;
+    g_autoptr(GRegex) any =
+        lead.length && lead.length < PREFIX_LIMIT ? prefix_regex(lead, false) : NULL;
     if (any && next.length && matched_length(any, next) >= 0) {
       g_autoptr(GRegex) own = prefix_regex(lead, true);
       // A number that never comes again counts lines, and is no label.
@@ -140,8 +142,6 @@ static bool find_margins(Span log, const char *name, Margins *margins, GError **
       margins->any = g_steal_pointer(&any);
       return true;
     }
-    g_autoptr(GRegex) ir =
-        compile("[#!][\\w.$-]+ = |%|\"\\w+\\.|module |[A-Za-z_]\\w*\\.[\\w.]+[ (]");
     if (matched_length(ir, next) >= 0)
       return true;
   }
@@ -168,7 +168,7 @@ static GBytes *without_margins(Span log, const char *name, const Margins *margin
            name, number);
       return NULL;
     }
-    if (length < 0 && (in_dump || is_heading)) {
+    if (length < 0 && (in_dump || (is_heading && number > 1))) {
       fail(error, FAILURE_PARSE,
            "%s:%d: this line of a dump lacks the prefix that the others have; it may have been "
            "wrapped, or be another program's",

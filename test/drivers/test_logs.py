@@ -20,6 +20,7 @@ def stamp(n):
 
 FORMS = {
     "GitHub": prefixed(stamp),
+    "from the middle of a line": lambda log: prefixed(stamp)(log)[len(stamp(0)):],
     "gh run view": prefixed(lambda n: f"build (22)\tRun tests\t{stamp(n)}"),
     "GitLab": prefixed(lambda n: f"{stamp(n)}01{'OE'[n % 2]} "),
     "Jenkins": prefixed(lambda n: f"[{stamp(n)[:-1]}] "),

@@ -186,7 +186,8 @@ class Mcp(World):
         for flags, expected in (([], True), (["--mcp-allow-all"], False)):
             tools = self.batch({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, flags=flags)[0]["result"]["tools"]
             hints = {tool["name"]: tool["annotations"]["readOnlyHint"] for tool in tools}
-            self.assertEqual([hints[name] for name in ("run", "diff", "show", "add")], [expected, expected, True, False])
+            self.assertEqual([hints[name] for name in ("run", "diff", "show", "add")],
+                             [expected, expected, True, False])
 
     def test_requests_that_name_their_revision(self):
         def ask(method, **meta):
