@@ -18,7 +18,8 @@ const char *log_next_heading(Span text) {
 
 /// The end of the terminal's escape sequence that starts at `at`.
 static const char *skip_escape(const char *at, const char *end) {
-  if (++at < end && *at == ']') { // A title or a link, which ends with a bell or another escape.
+  at++;
+  if (at < end && *at == ']') { // A title or a link, which ends with a bell or another escape.
     while (at < end && !strchr("\a\033\n", *at))
       at++;
     return at + (at < end && *at == '\a');
