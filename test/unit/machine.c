@@ -1,11 +1,18 @@
 // The limits of control groups, on a mock of /sys/fs/cgroup.
 #include "lib/support/machine.h"
 
+#include <ftw.h>
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED) {
+  return remove(path);
+}
+
 /// `files` are pairs of a path and its contents.
 static void expect(const char *membership, const char *const *files, int64_t memory,
                    int64_t cores) {
-  static int serial;
-  g_autofree char *root = g_strdup_printf("%s/%d", g_get_user_cache_dir(), serial++);
+  g_autofree char *root = g_dir_make_tmp(NULL, NULL);
+  g_assert_nonnull(root);
   for (; *files; files += 2) {
     g_autofree char *path = g_build_filename(root, files[0], NULL);
     g_autofree char *folder = g_path_get_dirname(path);
@@ -13,6 +20,7 @@ static void expect(const char *membership, const char *const *files, int64_t mem
     g_assert_true(g_file_set_contents(path, files[1], -1, NULL));
   }
   MachineLimits limits = machine_group_limits(root, membership);
+  nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   g_assert_cmpint(limits.memory, ==, memory);
   g_assert_cmpint(limits.cores, ==, cores);
 }
@@ -36,7 +44,7 @@ static void test_version_1(void) {
 }
 
 int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
   g_test_add_func("/machine/version-2", test_version_2);
   g_test_add_func("/machine/version-1", test_version_1);
   return g_test_run();
