@@ -86,8 +86,10 @@ static bool add_argument(Call *call, const char *word, GError **error) {
 
 static bool prepare(Call *call, const ShellCommand *command, GError **error) {
   const char *const *words = (const char *const *)command->words->pdata;
-  if (command->unusual)
-    return stage_refuse(error, "the operator %s", command->unusual);
+  if (command->unusual) {
+    stage_refuse(error, "the operator %s", command->unusual);
+    return false;
+  }
   for (bool in_env = false; *words; words++) {
     if (strcmp(*words, "not") == 0 && !call->must_crash) {
       call->must_crash = g_strcmp0(words[1], "--crash") == 0;
@@ -101,11 +103,11 @@ static bool prepare(Call *call, const ShellCommand *command, GError **error) {
       break;
     }
   }
-  if (!*words)
-    return stage_refuse(error, "an empty command");
-  call->program = find_program(*words);
-  if (!call->program)
-    return stage_refuse(error, "%s: it starts no programs", *words);
+  call->program = *words ? find_program(*words) : NULL;
+  if (!call->program) {
+    stage_refuse(error, "the program '%s'", *words ?: "");
+    return false;
+  }
   g_ptr_array_add(call->stage.words, g_strdup(*words));
   bool has_result = call->program == stage_opt || call->program == stage_translate;
   for (guint i = 1; words[i]; i++) {

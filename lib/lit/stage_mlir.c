@@ -1,5 +1,4 @@
 // The stages that are MLIR's own programs: mlir-opt, mlir-translate and mlir-runner.
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -39,8 +38,9 @@ static const char *take_input(Stage *stage, GError **error) {
     const char *obstacle = NULL;
     if (strstr(word, LIT_TEMPORARY))
       obstacle = "%t can only be an input or an output";
-    else if (*word == '@' ||
-             matches("^--?(dump-object-file|link-nested-modules|mlir-enable-debugger-hook)", word))
+    else if (*word == '@' || matches("^--?(h$|help|version$|list-passes|show-dialects|dump-object-"
+                                     "file|link-nested-modules|mlir-enable-debugger-hook)",
+                                     word))
       obstacle = "only the real program has that";
     else if (host_config()->sandboxed && matches("irdl-file|library-paths", word))
       obstacle = "reading another file needs --mcp-allow-all";
@@ -150,8 +150,13 @@ bool stage_opt(Stage *stage, GError **error) {
     return stage_refuse(error, "%s: it is not mlir-opt, and no plugin stands in for it", program);
   if (!use_extensions(stage, error) || !stage_fork(stage, opt_main, (void *)name, false, error))
     return false;
-  if (stage->status)
-    blame_errors(stage, name);
+  if (!stage->status)
+    return true;
+  // Bytecode names its dialects in a table of strings.
+  if (span_starts_with(stage->input, "ML\xefR") &&
+      memmem(stage->input.data, stage->input.length, "test", sizeof "test"))
+    return stage_refuse(error, "%s: MLIR's test dialects are not linked in", name);
+  blame_errors(stage, name);
   return true;
 }
 
@@ -181,11 +186,13 @@ bool stage_translate(Stage *stage, GError **error) {
   return true;
 }
 
-static int runner_main(Stage *stage, void *unused G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+static int runner_main(Stage *stage, void *unused G_GNUC_UNUSED, GError **error) {
   // No profile is left in the home folder, and no complaint about that in the test's output.
   setenv("JITDUMPDIR", "/dev/null", true);
-  AUTO_CLOSE int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-  dup2(null, STDERR_FILENO);
+  AUTO_CLOSE int unread = file_in_memory((Span){0}, error);
+  if (unread < 0)
+    return 1;
+  dup2(unread, STDERR_FILENO);
   mlirshRunnerPrepare();
   dup2(stage->err, STDERR_FILENO);
   return mlirshRunnerMain(stage_words(stage));

@@ -25,7 +25,7 @@ static bool check_dialects(const LitRun *run, Span text, GError **error) {
     return true;
   g_autofree char *name =
       first_match("//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/"
-                  "])(test(_dyn|_irdl_to_cpp)?[.<]|transform\\.([\\w.]*[._])?test[_.])[\\w.]*",
+                  "])(test(_dyn|_irdl_to_cpp)?[.<:]|transform\\.([\\w.]*[._])?test[_.])[\\w.]*",
                   text);
   return !name || stage_refuse(error, "%s: MLIR's test dialects are not linked in", name);
 }

@@ -3,9 +3,10 @@ import json
 import os
 import unittest
 
-from harness import INPUTS, MLIRSH, Case, call, records, shell
+from harness import BUILD, INPUTS, MLIRSH, ROOT, Case, call, records, shell
 
 LIT = INPUTS / "lit.mlir"
+DEMO = ROOT / "examples" / "plugin" / "demo.mlir"
 SAMPLES = INPUTS / "lit"
 LOOPS = INPUTS / "loops.mlir"
 
@@ -43,7 +44,8 @@ class Lit(Case):
     def test_less_usual_run_lines(self):
         for line in ("mlir-opt %s -cse -mlir-print-op-generic | mlir-opt | FileCheck %s",
                      "mlir-opt %s -mlir-elide-elementsattrs-if-larger 2 -cse | FileCheck %s",
-                     "%if system-linux && !system-windows %{ mlir-opt %s -cse | FileCheck %s %} %else %{ mlir-opt %s -sccp %}"):
+                     "%if system-linux && !system-windows %{ mlir-opt %s -cse | FileCheck %s %}"
+                     " %else %{ mlir-opt %s -sccp %}"):
             done = self.run_line(line)
             self.assertEqual((self.succeeds(done), done.stderr), ("builtin.module(cse)\n", ""))
         self.succeeds(self.run_line("mlir-opt %s -o %t", "FileCheck %s --check-prefix=A < %t", check="A: @f"))
@@ -72,6 +74,7 @@ class Lit(Case):
                            ("mlir-opt %s --test-patterns | FileCheck %s", "test-patterns"),
                            ("not mlir-opt %s -p 'builtin.module(test-patterns)'", "test-patterns"),
                            ("mlir-opt %s --mlir-generate-reproducer=made | FileCheck %s", "writes a file"),
+                           ("mlir-opt --show-dialects | FileCheck %s", "--show-dialects"),
                            ("mlir-opt %s | FileCheck %s --novel", "--novel"),
                            ("mlir-opt %s %{flags} | FileCheck %s", "%{flags}"),
                            ("%if gpu %{ mlir-opt %s | FileCheck %s %}", "gpu"),
@@ -81,7 +84,8 @@ class Lit(Case):
                            ("mlir-opt %s | FileCheck %s\ntest.op", "test.op")):
             with self.subTest(line):
                 self.run_line(line)
-                failure = next(each["error"] for each in records("load sub/t.mlir --run", "filecheck") if not each["ok"])
+                found = records("load sub/t.mlir --run", "filecheck")
+                failure = next(each["error"] for each in found if not each["ok"])
                 self.assertEqual(failure["kind"], "unsupported")
                 self.assertIn(word, failure["message"])
                 self.assertEqual(os.listdir(), ["sub"])
@@ -115,7 +119,8 @@ class Lit(Case):
 
     def test_all_names_the_line_and_the_parts(self):
         parts = [f"// CHECK-LABEL: @{name}\nfunc.func private @{name}()\n" for name in "abcd"]
-        text = "// RUN: mlir-opt %s\n// RUN: mlir-opt %s -split-input-file | FileCheck %s\n" + "// -----\n".join(parts)
+        text = "// RUN: mlir-opt %s\n// RUN: mlir-opt %s -split-input-file | FileCheck %s\n"
+        text += "// -----\n".join(parts)
         self.write("t.mlir", text)
         self.succeeds(shell("load t.mlir --chunk 2", "filecheck --all"))
         self.write("t.mlir", text.replace(": @b", ": @x").replace(": @d", ": @y"))
@@ -132,6 +137,19 @@ class Lit(Case):
         self.write("t.mlir", "// CHECK: llvm.func @f\nfunc.func @f() { return }\n")
         self.fails(shell("load t.mlir", "filecheck"), "FileCheck failed")
         self.succeeds(shell("load t.mlir", "add convert-func-to-llvm", "filecheck"))
+
+    def test_plugins_take_part(self):
+        plugin = BUILD / "test" / "examples" / "plugin" / "libdemo.so"
+        flags = [f"--load-pass-plugin={plugin}", f"--load-dialect-plugin={plugin}"]
+        for factor, status in ((5, 0), (6, 1)):
+            self.write("t.mlir", "// RUN: demo-opt %s -expand-scale=factor=5 | FileCheck %s\n"
+                                 f"// CHECK: arith.constant {factor}\n" + DEMO.read_text())
+            self.assertEqual(shell("load t.mlir --run", "filecheck", flags=flags).returncode, status)
+
+    def test_a_spin_ends_at_the_time_limit(self):
+        self.write("t.mlir", "// RUN: mlir-runner %s -e f -entry-point-result=void\n"
+                             "llvm.func @f() { llvm.br ^again\n^again: llvm.br ^again }\n")
+        self.assertEqual(records("load t.mlir --run", "set timeout 0.2", "filecheck")[-1]["error"]["kind"], "timeout")
 
     def test_the_sandbox_reads_no_other_file(self):
         def ask(line):
@@ -207,7 +225,8 @@ class Pasted(Case):
         flags = f"--cse --canonicalize='{options}'"
         for text in (f"mlir-opt a.mlir \u2013cse \u2014canonicalize=\u201c{options}\u201d",
                      f"\u2013cse\u00a0\u2212\u2212canonicalize=\u2018{options}\u2019\u200b",
-                     f"me@box:~/llvm$ bin/mlir-opt a.mlir {flags} # it's slow", f"(venv) [me@box llvm]$ mlir-opt {flags}",
+                     f"me@box:~/llvm$ bin/mlir-opt a.mlir {flags} # it's slow",
+                     f"(venv) [me@box llvm]$ mlir-opt {flags}",
                      f"% time mlir-opt $DIR/a.mlir \\ {flags} -o $OUT", f"`mlir-opt {flags}`",
                      f"// RUN: mlir-opt %s {flags} 2>&1 | FileCheck %s", f"cd build && $MLIR_OPT {flags} > out.mlir",
                      f"mlir-opt a.mlir -cse -o b.mlir && mlir-opt b.mlir --canonicalize='{options}'"):
