@@ -23,10 +23,10 @@ static bool check_dialects(const LitRun *run, Span text, GError **error) {
   mlirshContextForEachDialect(run->module->context, text_collect, dialects);
   if (run->recipe || g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
     return true;
-  g_autofree char *name =
-      first_match("//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/"
-                  "])(test(_dyn|_irdl_to_cpp)?[.<:]|transform\\.([\\w.]*[._])?test[_.])[\\w.]*",
-                  text);
+  g_autofree char *name = first_match(
+      "//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/"
+      "])(test(_dyn|_irdl_to_cpp)?([.<]|(?=:))|transform\\.([\\w.]*[._])?test[_.])[\\w.]*",
+      text);
   return !name || stage_refuse(error, "%s: MLIR's test dialects are not linked in", name);
 }
 

@@ -46,6 +46,15 @@ static const char *const flags_with_values[] = {"o",
                                                 "mlir-print-ir-after",
                                                 "mlir-print-ir-before",
                                                 "mlir-print-ir-tree-dir",
+                                                "mlir-timing-display",
+                                                "mlir-output-format",
+                                                "mlir-pass-statistics-display",
+                                                "mlir-pass-pipeline-crash-reproducer",
+                                                "mlir-generate-reproducer",
+                                                "mlir-diagnostic-verbosity-level",
+                                                "output-split-marker",
+                                                "remarks-filter",
+                                                "remark-format",
                                                 NULL};
 
 typedef struct {
@@ -203,6 +212,8 @@ static bool read_opt(Reader *reader, const ShellCommand *command, const char *co
   CommandLine *line = reader->line;
   guint old_steps = line->steps->len, old_flags = line->flags->len;
   const char *input = NULL, *output = command->output;
+  if (reader->pasted && strcmp(reader->text, words[0]) == 0 && **words != '-')
+    return refuse_word(reader, words[0], "is no pass, and as a program it is given none");
   if (reader->pasted && !check_expansions(reader, command, words))
     return false;
   for (guint i = **words != '-'; words[i]; i++) {

@@ -198,7 +198,7 @@ class Samples(Case):
     def verdict(self, name, choice=""):
         loaded, judged = records(f"load {SAMPLES / name}.mlir {choice} --run", "filecheck")
         self.assertTrue(loaded["ok"], name)
-        return "pass" if judged["ok"] else judged["error"]["kind"]
+        return "passed" if judged["ok"] else judged["error"]["kind"]
 
     def test_what_lit_fails(self):
         for case in (["no-module-root"], ["semicolon"], ["not-filecheck"], ["unused-prefix"], ["no-output"],
@@ -211,7 +211,7 @@ class Samples(Case):
                      ["ignored-flag"], ["marker-mid-line"], ["marker-mid-line", "--chunk 2"],
                      ["var-from-earlier-part", "--chunk 2"], ["same-opens-part", "--chunk 2"]):
             with self.subTest(case):
-                self.assertEqual(self.verdict(*case), "pass")
+                self.assertEqual(self.verdict(*case), "passed")
 
     def test_run_follows_printing_flags(self):
         for name, word in (("printing-flag", "%flour"), ("elide-zero", "__elided__")):
@@ -237,7 +237,8 @@ class Pasted(Case):
         for text, word in (("mlir-opt a.mlir \u2013cse $PASSES", "$PASSES"), ("mlir-opt `cat flags`", "`cat"),
                            ('mlir-opt a.mlir --affine-loop-tile "tile-size=4"', "tile-size=4"),
                            ('--affine-loop-tile="tile-size=$N"', "--affine-loop-tile=tile-size=$N"),
-                           ("mlir-opt a.mlir cse", "cse"), ("--cse please", "please"), ("mlir-opt @flags", "@flags"),
+                           ("mlir-opt a.mlir cse", "cse"), ("--cse please", "please"), ("int-range-opt", "int-range-opt"),
+                           ("mlir-opt @flags", "@flags"),
                            ("mlir-opt a.mlir b.mlir", "b.mlir"), ("Try mlir-opt --cse", "Try"),
                            ("mlir-opt a.mlir -cse; mlir-opt a.mlir -sccp", ";"),
                            ("mlir-opt a.mlir -cse && mlir-opt b.mlir -sccp", "&&")):
