@@ -8,7 +8,7 @@
 typedef struct {
   Module *module;
   const char *path;  ///< What %s stands for.
-  Span text;         ///< What is read from that path. Some parts may have been emptied.
+  Span text;         ///< What is read from that path. Some parts may have been left out.
   Span whole;        ///< The file with all of its parts.
   json_t *recipe;    ///< The session's pipeline if that stands in for mlir-opt (see replay.h).
   GHashTable *files; ///< The GStrings that the lines have written, by name.

@@ -23,11 +23,13 @@ static bool check_dialects(const LitRun *run, Span text, GError **error) {
   mlirshContextForEachDialect(run->module->context, text_collect, dialects);
   if (run->recipe || g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
     return true;
-  g_autofree char *name = first_match(
-      "//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/"
-      "])(test(_dyn|_irdl_to_cpp)?([.<]|(?=:))|transform\\.([\\w.]*[._])?test[_.])[\\w.]*",
-      text);
-  return !name || stage_refuse(error, "%s: MLIR's test dialects are not linked in", name);
+  g_autofree char *name =
+      first_match("//.*dialects:.*\\Ktest|//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/])"
+                  "(test(_dyn|_irdl_to_cpp)?([.<]|(?=:))|transform\\.([\\w.]*[._])?test[_.]|test_(?"
+                  "=\\w+ [^=])|(?<=\")test-)[-\\w.]*",
+                  text);
+  return !name ||
+         stage_refuse(error, "%s: MLIR's test dialects and passes are not linked in", name);
 }
 
 /// Runs the lines until one fails, which `failed` is then set to.
@@ -54,21 +56,21 @@ static bool run_lines(LitRun *run, const json_t *lines, Outcome *outcome, const 
   return true;
 }
 
-/// The text with the marked parts emptied, but for their line ends.
+/// The text without the marked parts and their markers. Lines keep their numbers.
 static Span without_parts(Span text, const bool *marked, int count) {
   GString *kept = g_string_new(NULL);
   const char *done = text.data;
+  bool any_kept = false;
   for (int number = 1; number <= count; number++) {
-    if (!marked[number])
-      continue;
     Span part = lit_part_text(text, number);
-    text_append(span_between(done, part.data), kept);
-    for (done = part.data; done < span_end(part); done++)
+    const char *start = marked[number] ? span_end(part) : any_kept ? done : part.data;
+    for (; done < start; done++)
       if (*done == '\n')
         g_string_append_c(kept, '\n');
-    g_string_append_c(kept, ' '); // A marker counts only if something follows it.
+    done = span_end(part);
+    text_append(span_between(start, done), kept);
+    any_kept |= !marked[number];
   }
-  text_append(span_between(done, span_end(text)), kept);
   return (Span){kept->str, kept->len};
 }
 
@@ -93,30 +95,36 @@ typedef struct {
   GString *log;
 } Trial;
 
-/// Marks the parts that a failure points into. False if none of them is new.
-static bool mark_parts(Trial *trial, const GArray *parts) {
-  bool any_new = false;
-  for (guint i = 0; i < parts->len; i++) {
-    bool *mark = &trial->failing[g_array_index(parts, int, i)];
-    any_new |= !*mark;
-    *mark = true;
+/// Marks the parts that a failure points into, which are numbered among those still unmarked.
+/// Returns how many parts are left.
+static int mark_parts(Trial *trial, const GArray *parts) {
+  int place = 0, left = 0;
+  for (int number = 1; number <= trial->count; number++) {
+    if (trial->failing[number])
+      continue;
+    place++;
+    for (guint i = 0; i < parts->len; i++)
+      trial->failing[number] |= g_array_index(parts, int, i) == place;
+    left += !trial->failing[number];
   }
-  return any_new;
+  return left;
 }
 
-/// A failure can hide those after it. So the parts that fail are emptied and the rest is run again,
-/// until it passes or the part that is asked about has failed.
+/// A failure can hide those after it. So the parts that fail are left out and the rest is run
+/// again, until it passes or the part that is asked about has failed.
 static bool try_parts(Trial *trial, GError **error) {
-  for (;;) {
+  for (int before = trial->count;;) {
     Outcome outcome = {0};
     const json_t *line = NULL;
     if (!run_lines(&trial->run, trial->lines, &outcome, &line, error))
       return false;
     if (!line)
       return true;
-    bool located = !trial->run.recipe && mark_parts(trial, outcome.parts);
+    int left = trial->run.recipe ? before : mark_parts(trial, outcome.parts);
+    bool located = left < before;
+    before = left;
     bool splits = trial->count > 1 && strstr(json_get_string(line, "command"), "-split-input-file");
-    bool is_last = !located || !splits || trial->failing[trial->part];
+    bool is_last = !located || !left || !splits || trial->failing[trial->part];
     if ((is_last || !trial->part) && (located || !trial->line))
       g_string_append_len(trial->log, outcome.log->str, (gssize)outcome.log->len);
     if ((is_last || !trial->part) && !trial->line) {

@@ -128,6 +128,14 @@ class Lit(Case):
         self.assertEqual([shell(f"load t.mlir --chunk {part} --run 2", "filecheck").returncode
                           for part in (1, 2, 3, 4)], [0, 1, 0, 1])
 
+    def test_a_part_that_is_left_out_leaves_no_empty_module(self):
+        script = ("module attributes {transform.with_named_sequence} {\n"
+                  "transform.named_sequence @__transform_main(%a: !transform.any_op) { transform.yield } }\n")
+        self.write("t.mlir", "// RUN: mlir-opt %s -split-input-file -transform-interpreter\n"
+                   + "// -----\n".join(["wrong\n", script, "wrong\n", script]))
+        self.assertEqual([shell(f"load t.mlir --chunk {part} --run", "filecheck").returncode
+                          for part in (1, 2, 3, 4)], [1, 0, 1, 0])
+
     def test_an_edited_pipeline_takes_the_place_of_the_run_lines(self):
         self.run_line("mlir-opt %s -cse | mlir-opt | FileCheck %s", check="CHECK: llvm.func @f")
         found = records("load sub/t.mlir --run", "filecheck", "add convert-func-to-llvm", "filecheck",
@@ -237,7 +245,8 @@ class Pasted(Case):
         for text, word in (("mlir-opt a.mlir \u2013cse $PASSES", "$PASSES"), ("mlir-opt `cat flags`", "`cat"),
                            ('mlir-opt a.mlir --affine-loop-tile "tile-size=4"', "tile-size=4"),
                            ('--affine-loop-tile="tile-size=$N"', "--affine-loop-tile=tile-size=$N"),
-                           ("mlir-opt a.mlir cse", "cse"), ("--cse please", "please"), ("int-range-opt", "int-range-opt"),
+                           ("mlir-opt a.mlir cse", "cse"),
+                           ("--cse please", "please"), ("int-range-opt", "int-range-opt"),
                            ("mlir-opt @flags", "@flags"),
                            ("mlir-opt a.mlir b.mlir", "b.mlir"), ("Try mlir-opt --cse", "Try"),
                            ("mlir-opt a.mlir -cse; mlir-opt a.mlir -sccp", ";"),
