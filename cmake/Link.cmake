@@ -5,10 +5,15 @@ set(APPLY_SYMBOL _ZN4mlir17PatternApplicator15matchAndRewriteEPNS_9OperationERNS
 set(FOLD_SYMBOL _ZN4mlir9Operation4foldERN4llvm15SmallVectorImplINS_12OpFoldResultEEE)
 set(FOLD_WITH_SYMBOL _ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_12OpFoldResultEEE)
 set(EXCLUSIVE_SYMBOL _ZN4mlir13bufferization13AnalysisState30insideMutuallyExclusiveRegionsEPNS_9OperationES3_)
-foreach(name APPLY FOLD FOLD_WITH EXCLUSIVE)
+set(FIND_OP_SYMBOL _ZN4mlir23RegisteredOperationName6lookupENS_6TypeIDEPNS_11MLIRContextE)
+set(FIND_TYPE_SYMBOL _ZN4mlir12AbstractType6lookupENS_6TypeIDEPNS_11MLIRContextE)
+set(FIND_ATTRIBUTE_SYMBOL _ZN4mlir17AbstractAttribute6lookupENS_6TypeIDEPNS_11MLIRContextE)
+set(FIND_DIALECT_SYMBOL _ZN4mlir11MLIRContext16getLoadedDialectEN4llvm9StringRefE)
+set(replaced APPLY FOLD FOLD_WITH EXCLUSIVE FIND_OP FIND_TYPE FIND_ATTRIBUTE FIND_DIALECT)
+foreach(name ${replaced})
   list(APPEND REPLACED_SYMBOLS ${${name}_SYMBOL})
 endforeach()
-set(REPLACING_SOURCES lib/capi/Rewrite.cpp lib/capi/Shortcuts.cpp)
+set(REPLACING_SOURCES lib/capi/Rewrite.cpp lib/capi/Shortcuts.cpp lib/capi/Usage.cpp)
 
 # Those that only the static program replaces.
 set(CONTEXT_SYMBOL _ZN4llvm11LLVMContextC1Ev)
@@ -17,7 +22,7 @@ set(OPTIONS_SYMBOL LLVMParseCommandLineOptions)
 set(STATIC_SYMBOLS ${REPLACED_SYMBOLS} ${CONTEXT_SYMBOL} ${TARGET_SYMBOL} ${OPTIONS_SYMBOL})
 set(STATIC_SOURCES ${REPLACING_SOURCES} lib/capi/LateStart.cpp)
 
-foreach(name APPLY FOLD FOLD_WITH EXCLUSIVE CONTEXT TARGET OPTIONS)
+foreach(name ${replaced} CONTEXT TARGET OPTIONS)
   list(APPEND REPLACED_DEFINITIONS MLIRSH_${name}_SYMBOL="${${name}_SYMBOL}")
 endforeach()
 

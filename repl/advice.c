@@ -1,7 +1,6 @@
 #include "repl/advice.h"
 
 #include "lib/ir/diagnostic.h"
-#include "lib/model/host.h"
 #include "lib/search/suggest.h"
 
 static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error) {
@@ -15,12 +14,6 @@ static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error)
 }
 
 void advise_on_failure(Shell *shell, const Plan *plan, GError **error) {
-  g_autofree char *stamp =
-      failure_kind(*error) == FAILURE_CRASH && host_is_extended() ? host_stamp() : NULL;
-  if (stamp && g_strcmp0(stamp, shell->session.host_stamp) != 0) {
-    failure_advise(error, "a plugin has changed on disk while in use; `reload` picks it up");
-    return;
-  }
   if (!failure_is_from_pass(*error) || failure_detail(*error)->step > plan_length(plan))
     return;
   session_note_failure(&shell->session, plan, *error);

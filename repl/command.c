@@ -4,6 +4,7 @@
 
 #include "lib/model/host.h"
 #include "lib/pipeline/catalog.h"
+#include "lib/session/files.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
 #include "repl/advice.h"
@@ -151,8 +152,17 @@ static bool convert_arguments(const Shell *shell, const CommandSyntax *syntax, j
   return true;
 }
 
+static void show_warnings(Session *session) {
+  EACH (const char, warning, session->warnings)
+    output_message("warning", "%s", warning);
+  g_ptr_array_set_size(session->warnings, 0);
+}
+
 bool command_run(Shell *shell, const Command *command, json_t *arguments, GError **error) {
   Session *session = &shell->session;
+  session_notice_changes(session, !(command->traits & READS_ANEW));
+  bool has_news = session->warnings->len;
+  show_warnings(session);
   bool ok = check_traits(shell, command, error) &&
             convert_arguments(shell, &command->syntax, arguments, error) &&
             command->run(shell, arguments, error);
@@ -161,9 +171,9 @@ bool command_run(Shell *shell, const Command *command, json_t *arguments, GError
   if (!ok)
     advise_on_failure(shell, shell->subject ?: session->plan, error);
   g_clear_pointer(&shell->subject, plan_unref);
-  EACH (const char, warning, session->warnings)
-    output_message("warning", "%s", warning);
-  g_ptr_array_set_size(session->warnings, 0);
+  if (shell->journal && !shell->depth && (has_news || !(command->traits & CHANGES_NOTHING)))
+    journal_save(shell->journal);
+  show_warnings(session);
   return ok;
 }
 

@@ -3,6 +3,7 @@
 #define MLIRSH_REPL_COMMAND_H
 
 #include "lib/command/syntax.h"
+#include "lib/export/journal.h"
 #include "lib/session/session.h"
 #include "lib/support/json.h"
 #include "repl/output.h"
@@ -15,17 +16,19 @@ typedef struct {
   bool stdin_is_script; ///< So programs that the shell starts must not read it.
   int depth;            ///< Of `source`.
   bool too_deep;        ///< Every script under way is given up.
+  Journal *journal;     ///< Where a prompt session is saved, or null.
   Plan *subject;        ///< The plan that a failure is about, if that is not the present one.
 } Shell;
 
 /// What the dispatcher checks before a command runs.
 enum {
   NEEDS_MODULE = 1 << 0,
-  NEEDS_PIPELINE = 1 << 1,  ///< A real one, which a log's steps are not.
-  WORKS_ON_LOG = 1 << 2,    ///< A log will do for NEEDS_MODULE.
-  NEEDS_OWN_MLIR = 1 << 3,  ///< It cannot work through an --opt tool.
-  RUNS_PROGRAMS = 1 << 4,   ///< It starts a program or executes IR, which the sandbox forbids.
-  NEEDS_USER = 1 << 5,      ///< It is no MCP tool.
+  NEEDS_PIPELINE = 1 << 1, ///< A real one, which a log's steps are not.
+  WORKS_ON_LOG = 1 << 2,   ///< A log will do for NEEDS_MODULE.
+  NEEDS_OWN_MLIR = 1 << 3, ///< It cannot work through an --opt tool.
+  RUNS_PROGRAMS = 1 << 4,  ///< It starts a program or executes IR, which the sandbox forbids.
+  NEEDS_USER = 1 << 5,     ///< It is no MCP tool.
+  READS_ANEW = 1 << 7,     ///< It reads files again, so it needs no warning that they have changed.
   CHANGES_NOTHING = 1 << 6, ///< It leaves the session and all files as they are.
 };
 

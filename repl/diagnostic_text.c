@@ -27,7 +27,9 @@ static void append_quote(GString *out, Span text, int number, int column, bool c
 static void quote_file(GString *out, const json_t *record, const Source *source, bool color) {
   const char *file = json_get_string(record, "file");
   int line = json_get_int(record, "line"), column = json_get_int(record, "column");
-  if (source && strcmp(file, source->name) == 0) {
+  if (json_get_string(record, "quote")) {
+    append_quote(out, span_of(json_get_string(record, "quote")), 1, column, color);
+  } else if (source && strcmp(file, source->name) == 0) {
     if (!source_is_bytecode(source))
       append_quote(out, span_of_bytes(source->bytes), line, column, color);
   } else if (!host_config()->sandboxed && g_file_test(file, G_FILE_TEST_IS_REGULAR)) {

@@ -1,5 +1,6 @@
 #include "repl/loop.h"
 
+#include "lib/session/files.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 
@@ -63,10 +64,23 @@ static bool read_line(Reader *reader, Entry *entry, GString *line, size_t limit,
   return true;
 }
 
+/// The `<<` that opens a command's here-document. In a file's name or a shell command it is none.
+static const char *find_arrows(const char *text) {
+  const Command *command = command_find(syntax_command_name(text));
+  if (!command || !syntax_param_of_kind(&command->syntax, PARAM_HEREDOC))
+    return NULL;
+  static const CommandSyntax plain_words = {0};
+  ArgumentReader reader = syntax_reader(&plain_words, text);
+  g_auto(Argument) word = {0};
+  while (syntax_next(&reader, &word) && *word.raw.data != '!')
+    if (span_starts_with(word.raw, "<<"))
+      return word.raw.data;
+  return NULL;
+}
+
 static bool read_body(Reader *reader, Entry *entry, GError **error) {
-  const Command *command = command_find(syntax_command_name(entry->command->str));
-  const char *arrows = strstr(entry->command->str, "<<");
-  if (!arrows || !command || !syntax_param_of_kind(&command->syntax, PARAM_HEREDOC))
+  const char *arrows = find_arrows(entry->command->str);
+  if (!arrows)
     return true;
   g_autofree char *end = g_strstrip(g_strdelimit(g_strdup(arrows + 2), "'\"", ' '));
   if (!*end)
@@ -165,6 +179,7 @@ LoopStatus loop_run_file(Shell *shell, const char *path, bool is_last) {
     return loop_conclude(shell, path, NULL, &failure);
   }
   shell->stdin_is_script |= is_stdin;
+  session_note_input(&shell->session, is_stdin ? "/dev/stdin" : path);
   Reader reader = reader_for_file(file, is_stdin ? "<stdin>" : path);
   reader.is_last = is_last;
   LoopStatus status = loop_run(shell, &reader);

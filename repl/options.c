@@ -1,5 +1,6 @@
 #include "repl/options.h"
 
+#include "lib/export/journal.h"
 #include "lib/support/error.h"
 
 static Options options;
@@ -25,6 +26,7 @@ const GOptionEntry option_table[] = {
            "COMMAND"),
     SCRIPT("file", 'f', "Run a script", "SCRIPT"),
     FLAG("interactive", 'i', interactive, "Go on to standard input after -c and -f"),
+    FLAG("resume", 0, resume, "Reopen the last prompt session of this folder"),
     FLAG("keep-going", 0, keep_going, "Do not stop a script at its first failure"),
     FLAG("json", 0, json, "Answer each command with one line of JSON"),
     FLAG("mcp", 0, mcp, "Serve the Model Context Protocol on standard input and output"),
@@ -103,22 +105,45 @@ static bool check(char **rest, GError **error) {
   if (options.mcp && (options.json || options.interactive || g_strcmp0(rest[0], "-") == 0))
     return fail(error, FAILURE_USAGE,
                 "--mcp takes over standard input and output, so it excludes --json, -i and -");
+  if (options.host.sandboxed && options.resume)
+    return fail(
+        error, FAILURE_USAGE,
+        "a saved session may start programs, so with --mcp, --resume needs --mcp-allow-all");
   if (options.host.sandboxed && options.host.tool)
     return fail(error, FAILURE_USAGE,
                 "--opt starts a program, so with --mcp it needs --mcp-allow-all");
   return true;
 }
 
+static bool parse_words(GStrv *words, GError **error) {
+  g_autoptr(GOptionContext) context = context_new();
+  double_dashes(*words);
+  g_autoptr(GError) failure = NULL;
+  return g_option_context_parse_strv(context, words, &failure) ||
+         fail(error, FAILURE_USAGE, "%s", failure->message);
+}
+
+/// A saved session gets the plugins or tool that it had, unless the command line names some.
+static bool find_saved_session(GError **error) {
+  options.saved = store_entry_find(error);
+  const HostConfig *host = &options.host;
+  if (!options.saved || host->tool || host->pass_plugins || host->dialect_plugins ||
+      host->irdl_files || host->shared_libs)
+    return options.saved;
+  g_auto(GStrv) flags = journal_saved_flags(options.saved);
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_add(builder, "mlirsh");
+  EACH_STRING (flag, flags)
+    g_strv_builder_add(builder, flag);
+  g_auto(GStrv) words = g_strv_builder_end(builder);
+  return parse_words(&words, error);
+}
+
 Options *options_parse(char **argv, GError **error) {
   options.scripts = g_ptr_array_new();
-  g_autoptr(GOptionContext) context = context_new();
   g_auto(GStrv) words = g_strdupv(argv);
-  double_dashes(words);
-  g_autoptr(GError) failure = NULL;
-  if (!g_option_context_parse_strv(context, &words, &failure)) {
-    fail(error, FAILURE_USAGE, "%s", failure->message);
+  if (!parse_words(&words, error) || (options.resume && !find_saved_session(error)))
     return NULL;
-  }
   char **rest = words + 1 + (g_strcmp0(words[1], "--") == 0);
   options.file = g_strdup(rest[0]);
   options.host.sandboxed = options.mcp && !options.mcp_allow_all;

@@ -2,6 +2,7 @@
 #ifndef MLIRSH_REPL_OPTIONS_H
 #define MLIRSH_REPL_OPTIONS_H
 
+#include "lib/export/store.h"
 #include "lib/model/host.h"
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
   char *complete;
   gboolean whole_lines;
   gboolean interactive;
+  gboolean resume;
+  StoreEntry *saved; ///< What --resume reopens.
   gboolean keep_going;
   gboolean json;
   gboolean mcp;

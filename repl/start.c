@@ -110,7 +110,34 @@ static void apply_options(Settings *settings, const Options *options) {
     setting_set(settings, setting_find("color", NULL), options->color, NULL);
 }
 
-static LoopStatus run(Shell *shell, const Options *options) {
+/// The saved script starts from the defaults, so the rc file's settings give way to it.
+static LoopStatus resume(Shell *shell, const StoreEntry *saved) {
+  g_autofree char *script = g_build_filename(saved->path, STORE_SCRIPT, NULL);
+  Session *session = &shell->session;
+  session->settings = settings_defaults;
+  json_array_clear(session->debug_frames);
+  g_clear_pointer(&session->ir_printing, json_decref);
+  journal_check_files(saved, session);
+  bool keep_going = shell->keep_going;
+  shell->keep_going = false;
+  LoopStatus status = loop_run_file(shell, script, false);
+  shell->keep_going = keep_going;
+  session_forget_history(session);
+  if (status != LOOP_OK)
+    output_message("note", "the session is back only up to there; all of it stays in %s", script);
+  return status;
+}
+
+static void run_prompt(Shell *shell, Journal *journal) {
+  shell->journal = journal;
+  journal_save(journal);
+  Reader reader = prompt_reader(&shell->session);
+  loop_run(shell, &reader);
+  if (journal_has_saved(journal))
+    output_report(STYLE_FAINT, "`mlirsh --resume` in this folder brings this session back.\n");
+}
+
+static LoopStatus run(Shell *shell, Options *options) {
   bool reads_stdin = (!options->scripts->len || options->interactive) && !options->complete;
   bool prompts = reads_stdin && isatty(STDIN_FILENO) && output_format() == OUTPUT_TEXT;
   g_autoptr(GError) failure = NULL;
@@ -122,12 +149,19 @@ static LoopStatus run(Shell *shell, const Options *options) {
     read_rc_file(shell);
   apply_options(&shell->session.settings, options);
   shell->stdin_is_script = reads_stdin && !prompts;
-  LoopStatus status = run_arguments(shell, options);
+  g_autoptr(Journal) journal = prompts ? journal_new(&shell->session) : NULL;
+  LoopStatus status = options->saved ? resume(shell, options->saved) : LOOP_OK;
+  // A session that another shell holds, or that did not come back whole, is left as it is.
+  if (journal && options->saved && options->saved->lock >= 0 && status == LOOP_OK)
+    journal_adopt(journal, g_steal_pointer(&options->saved));
+  g_clear_pointer(&options->saved, store_entry_free);
+  apply_options(&shell->session.settings, options);
+  if (status == LOOP_OK)
+    status = run_arguments(shell, options);
   if (options->mcp)
     return mcp_serve(shell, status);
   if (prompts && !shell->quitting) {
-    Reader reader = prompt_reader(&shell->session);
-    loop_run(shell, &reader);
+    run_prompt(shell, journal);
   } else if (goes_on(shell, status) && (reads_stdin || options->complete)) {
     LoopStatus rest =
         options->complete ? print_completions(shell, options) : loop_run_file(shell, "-", true);

@@ -31,6 +31,8 @@ void timing_report(const json_t *rows) {
     g_autofree char *number = g_strdup_printf("%d", json_get_int(row, "step"));
     report_figures(number, json_get_number(row, "seconds"), total, longest);
     output_report(STYLE_PLAIN, "%s", json_get_string(row, "text"));
+    if (json_get_string(row, "failure"))
+      output_report(STYLE_ERROR, "  (until it failed)");
     output_report(STYLE_FAINT, "%s\n", json_get_bool(row, "reused") ? "  (reused)" : "");
     const char *pass = NULL;
     json_object_foreach (json_object_get(row, "passes"), pass, seconds) {

@@ -2,6 +2,7 @@
 
 #include "lib/analysis/trace.h"
 #include "lib/capi/Rewrite.h"
+#include "lib/ir/dialects.h"
 #include "lib/ir/runner.h"
 #include "lib/ir/walk.h"
 #include "lib/support/json.h"
@@ -155,7 +156,7 @@ GArray *lineage_follow(Module *module, json_t *recipe, GArray **survivors, GErro
                      0};
   sweep(&lineage, module->op);
   json_object_set_new(recipe, "one-thread", json_true());
-  bool ok = manager_load_dialects(module, recipe, error);
+  bool ok = dialects_load(module, recipe, error);
   mlirshSetRewriteHooks(
       &(MlirshRewriteHooks){pattern_begin, pattern_end, created, erased, modified, folded, NULL},
       &lineage);

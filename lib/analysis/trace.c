@@ -3,6 +3,7 @@
 #include "lib/analysis/topics.h"
 #include "lib/capi/Rewrite.h"
 #include "lib/ir/diagnostic.h"
+#include "lib/ir/dialects.h"
 #include "lib/ir/runner.h"
 #include "lib/ir/walk.h"
 #include "lib/support/json.h"
@@ -271,7 +272,7 @@ static void enable_ir_printing(const Manager *manager, const json_t *words) {
 }
 
 json_t *trace_query_run(Module *module, json_t *recipe, FILE *out, GError **error) {
-  if (!manager_load_dialects(module, recipe, error))
+  if (!dialects_load(module, recipe, error))
     return NULL;
   g_autoptr(Manager) manager =
       manager_new(module, recipe, 0, json_array_size(json_object_get(recipe, "steps")), error);

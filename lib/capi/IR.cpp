@@ -99,7 +99,11 @@ bool mlirshOperationMightBeTerminator(MlirOperation op) {
 
 namespace {
 struct Fingerprint {
-  void mix(uint64_t word) {
+  void mix(uint64_t word) { mix(result.structure, word); }
+  void mix(Location location) {
+    mix(result.locations, reinterpret_cast<uintptr_t>(location.getAsOpaquePointer()));
+  }
+  static void mix(uint64_t &hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15;
     hash ^= hash >> 29;
   }
@@ -117,6 +121,7 @@ struct Fingerprint {
 
   void visit(Operation &op) {
     mix(op.getName().getAsOpaquePointer());
+    mix(op.getLoc());
     mix(op.getRawDictionaryAttrs().getAsOpaquePointer());
     mix(op.getPropertiesStorageSize() ? size_t(op.hashProperties()) : 0);
     for (Value operand : op.getOperands())
@@ -129,8 +134,10 @@ struct Fingerprint {
       mix('{');
       for (Block &block : region) {
         mixNumber(&block);
-        for (Value argument : block.getArguments())
+        for (BlockArgument argument : block.getArguments()) {
           define(argument);
+          mix(argument.getLoc());
+        }
         for (Operation &child : block)
           visit(child);
       }
@@ -139,13 +146,13 @@ struct Fingerprint {
   }
 
   DenseMap<const void *, unsigned> numbers;
-  uint64_t hash = 0;
+  MlirshFingerprint result = {};
 };
 } // namespace
 
-uint64_t mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint) {
+MlirshFingerprint mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint) {
   Fingerprint fingerprint;
   fingerprint.numbers.reserve(sizeHint);
   fingerprint.visit(*unwrap(op));
-  return fingerprint.hash;
+  return fingerprint.result;
 }

@@ -53,10 +53,15 @@ bool mlirshOperationIsIsolated(MlirOperation op);
 /// Whether the op is a terminator, or is unregistered and so might be one.
 bool mlirshOperationMightBeTerminator(MlirOperation op);
 
-/// Like mlir::OperationFingerPrint, but blind to locations, and the same for IR that was rebuilt as
-/// it was. It holds addresses of uniqued storage, so it compares only within one process and its
-/// forks. `sizeHint` is about the number of ops.
-uint64_t mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint);
+typedef struct {
+  uint64_t structure; ///< Everything but locations.
+  uint64_t locations;
+} MlirshFingerprint;
+
+/// Like mlir::OperationFingerPrint, but the same for IR that was rebuilt as it was. It holds
+/// addresses of uniqued storage, so it compares only within one process and its forks. `sizeHint`
+/// is about the number of ops.
+MlirshFingerprint mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint);
 
 #ifdef __cplusplus
 }

@@ -37,13 +37,14 @@ MlirPass mlirshOpPassManagerGetLast(MlirOpPassManager manager) {
   return wrap(unwrap(manager)->empty() ? nullptr : &*std::prev(unwrap(manager)->end()));
 }
 
-void mlirshPassManagerLoadDialects(MlirPassManager manager) {
+void mlirshPassManagerLoadDialects(MlirPassManager manager, void (*callback)(MlirDialect, void *),
+                                   void *userData) {
   DialectRegistry needed;
   unwrap(manager)->getDependentDialects(needed);
   MLIRContext *context = unwrap(manager)->getContext();
   context->appendDialectRegistry(needed);
   for (StringRef name : needed.getDialectNames())
-    context->getOrLoadDialect(name);
+    callback(wrap(context->getOrLoadDialect(name)), userData);
 }
 
 void mlirshPassManagerDump(MlirPassManager manager) {

@@ -17,8 +17,10 @@ bool mlirshOpPassManagerAddRegistered(MlirOpPassManager manager, MlirStringRef n
 /// The pass that was added last.
 MlirPass mlirshOpPassManagerGetLast(MlirOpPassManager manager);
 
-/// Loads the dialects that the passes depend on, as running them would do first.
-void mlirshPassManagerLoadDialects(MlirPassManager manager);
+/// Loads the dialects that the passes depend on, as running them would do first, and calls
+/// `callback` with each.
+void mlirshPassManagerLoadDialects(MlirPassManager manager, void (*callback)(MlirDialect, void *),
+                                   void *userData);
 
 /// Writes `Pass Manager with N passes:` and the passes to standard error.
 void mlirshPassManagerDump(MlirPassManager manager);

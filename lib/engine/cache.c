@@ -3,7 +3,8 @@
 #include <math.h>
 #include <sys/resource.h>
 
-#include "lib/pipeline/resolve.h"
+#include "lib/support/file_trace.h"
+#include "lib/support/json.h"
 #include "lib/support/machine.h"
 
 enum { NODE_LIMIT = 3 * STEP_LIMIT };
@@ -19,6 +20,8 @@ struct Cache {
   const Settings *settings;
   GPtrArray *roots;
   GPtrArray *checkpoints; // The nodes that have one.
+  GPtrArray *readers;     // The nodes whose step read files.
+  guint64 versions;
   guint64 clock;
   guint node_count;
   int64_t memory; // At least what the checkpoints hold together.
@@ -26,7 +29,7 @@ struct Cache {
 
 Cache *cache_new(const Settings *settings) {
   Cache *cache = g_new0(Cache, 1);
-  *cache = (Cache){settings, g_ptr_array_new(), g_ptr_array_new(), 0, 0, 0};
+  *cache = (Cache){settings, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
   return cache;
 }
 
@@ -42,6 +45,36 @@ static void add_child(gpointer key G_GNUC_UNUSED, gpointer child, gpointer nodes
   g_ptr_array_add(nodes, child);
 }
 
+static void forget_result(Cache *cache, Node *node) {
+  StepResult *result = &node->result;
+  cache_drop_checkpoint(cache, node);
+  if (result->reads)
+    g_ptr_array_remove_fast(cache->readers, node);
+  json_decref(result->review);
+  json_decref(result->passes);
+  json_decref(result->reads);
+  json_decref(result->lenders);
+  if (result->transcript)
+    g_string_free(result->transcript, true);
+  *result = (StepResult){.advised = result->advised};
+}
+
+void cache_record(Cache *cache, Node *node, json_t *times, json_t *review,
+                  const GString *transcript) {
+  forget_result(cache, node);
+  node->version = ++cache->versions;
+  node->is_open = json_get_bool(review, "open");
+  StepResult *result = &node->result;
+  result->review = json_incref(review);
+  result->seconds = json_get_number(times, "seconds");
+  result->passes = json_incref(json_object_get(times, "passes"));
+  result->reads = json_incref(json_object_get(times, "reads"));
+  result->lenders = json_incref(json_object_get(times, "lenders"));
+  result->transcript = transcript->len ? g_string_new(transcript->str) : NULL;
+  if (result->reads)
+    g_ptr_array_add(cache->readers, node);
+}
+
 /// Chains are thousands of nodes long, so trees are walked without recursion.
 static void tree_free(Cache *cache, Node *top) {
   g_autoptr(GPtrArray) pending = g_ptr_array_new();
@@ -51,11 +84,7 @@ static void tree_free(Cache *cache, Node *top) {
     g_hash_table_foreach(node->children, add_child, pending);
     g_hash_table_unref(node->children);
     g_clear_pointer(&node->last_step, step_unref);
-    cache_drop_checkpoint(cache, node);
-    json_decref(node->result.review);
-    json_decref(node->result.passes);
-    if (node->result.transcript)
-      g_string_free(node->result.transcript, true);
+    forget_result(cache, node);
     g_free(node);
     cache->node_count--;
   }
@@ -75,22 +104,15 @@ void cache_forget(Cache *cache, const Source *source) {
       remove_root(cache, i);
 }
 
-void cache_forget_outside(Cache *cache) {
-  g_autoptr(GPtrArray) pending = g_ptr_array_new();
-  EACH (const Root, root, cache->roots)
-    g_ptr_array_add(pending, root->node);
-  while (pending->len) {
-    Node *node = g_ptr_array_steal_index_fast(pending, pending->len - 1);
-    g_clear_pointer(&node->last_step, step_unref);
-    GHashTableIter children;
-    g_hash_table_iter_init(&children, node->children);
-    for (gpointer child = NULL; g_hash_table_iter_next(&children, NULL, &child);)
-      if (((const Node *)child)->reads_outside) {
-        tree_free(cache, child);
-        g_hash_table_iter_remove(&children);
-      } else {
-        g_ptr_array_add(pending, child);
-      }
+void cache_forget_steps(Cache *cache, Node *source) {
+  source->version = ++cache->versions;
+}
+
+void cache_forget_readers(Cache *cache, bool all) {
+  for (guint i = cache->readers->len; i-- > 0;) {
+    Node *node = cache->readers->pdata[i];
+    if (all || !file_trace_is_current(node->result.reads))
+      forget_result(cache, node);
   }
 }
 
@@ -98,6 +120,7 @@ void cache_free(Cache *cache) {
   cache_forget(cache, NULL);
   g_ptr_array_unref(cache->roots);
   g_ptr_array_unref(cache->checkpoints);
+  g_ptr_array_unref(cache->readers);
   g_free(cache);
 }
 
@@ -114,16 +137,17 @@ static Node *root_node(Cache *cache, const Plan *plan) {
 }
 
 /// Every command walks the whole plan, so the way that was last taken is remembered.
-static Node *child_of(Cache *cache, Node *node, const Step *step) {
+static Node *child_of(Cache *cache, Node *node, const Plan *plan, int number) {
+  const Step *step = plan_step(plan, number);
   if (step == node->last_step)
     return node->last_child;
-  g_autofree char *key = plan_step_key(step);
+  g_autofree char *key = plan_step_key(plan, number);
   g_clear_pointer(&node->last_step, step_unref);
   node->last_step = strcmp(key, step->text) == 0 ? step_ref(step) : NULL;
   node->last_child = g_hash_table_lookup(node->children, key);
   if (!node->last_child) {
     node->last_child = node_new(cache, node);
-    node->last_child->reads_outside = step_has(step, pass_reads_outside);
+
     g_hash_table_insert(node->children, g_steal_pointer(&key), node->last_child);
   }
   return node->last_child;
@@ -134,18 +158,26 @@ GPtrArray *cache_path(Cache *cache, const Plan *plan, int last) {
   Node *node = root_node(cache, plan);
   g_ptr_array_add(path, node);
   for (int number = 1; number <= last; number++)
-    g_ptr_array_add(path, node = child_of(cache, node, plan_step(plan, number)));
+    g_ptr_array_add(path, node = child_of(cache, node, plan, number));
   return path;
+}
+
+/// The one rule for when the result of step `number` may be used again.
+static bool holds_for(const Node *node, const Plan *plan, int number) {
+  if (!node->result.review || (node->parent && node->version < node->parent->version))
+    return false;
+  if (node->is_open && !(number < plan_length(plan) && step_is_nested(plan_step(plan, number + 1))))
+    return false;
+  for (size_t i = 0; i < json_array_size(node->result.lenders); i++)
+    if (!plan_has_step(plan, json_string_value(json_array_get(node->result.lenders, i))))
+      return false;
+  return true;
 }
 
 int cache_known_prefix(const Plan *plan, const GPtrArray *path) {
   int known = -1;
-  EACH (const Node, node, path) {
-    if (!node->result.review || (node->is_open && !(known + 1 < plan_length(plan) &&
-                                                    step_is_nested(plan_step(plan, known + 2)))))
-      break;
+  while (known + 1 < (int)path->len && holds_for(path->pdata[known + 1], plan, known + 1))
     known++;
-  }
   return known;
 }
 

@@ -17,7 +17,10 @@ typedef struct {
   GString *transcript; ///< The start of what it wrote to standard error, or null.
   bool failed;         ///< When it was last tried, in the way that `failure` says.
   FailureKind failure;
-  bool advised; ///< For the caller: the user has heard that the step matches no op.
+  double seconds_to_fail;
+  json_t *reads;   ///< The files that it read (see file_trace), or null.
+  json_t *lenders; ///< The later steps whose dialects it used, by their text; or null.
+  bool advised;    ///< For the caller: the user has heard that the step matches no op.
 } StepResult;
 
 typedef struct Node Node;
@@ -31,10 +34,12 @@ struct Node {
   GHashTable *children;
   Step *last_step; ///< That led to `last_child`, if no definition can change its meaning; or null.
   Node *last_child;
-  bool reads_outside; ///< See pass_reads_outside.
-  bool is_open;       ///< Its IR is valid only in the middle of a group of nested steps.
+
+  bool is_open; ///< Its IR is valid only in the middle of a group of nested steps.
   guint64 used;
-  guint64 version; ///< Different for each result that any node has ever held.
+  /// Higher for each result that any node is given. So a result that is older than its parent's was
+  /// made from IR that is gone.
+  guint64 version;
 };
 
 Cache *cache_new(const Settings *settings);
@@ -60,7 +65,13 @@ void cache_collect(Cache *cache);
 /// Drops all that is known about a source, or about every source if it is null.
 void cache_forget(Cache *cache, const Source *source);
 
-/// Drops the results of the steps that read outside the session, and of all after them.
-void cache_forget_outside(Cache *cache);
+/// Gives a node a new result, in the place of any older one and its checkpoint.
+void cache_record(Cache *cache, Node *node, json_t *times, json_t *review,
+                  const GString *transcript);
+/// Makes every step from a source's node be run again.
+void cache_forget_steps(Cache *cache, Node *source);
+/// Drops the results of the steps that read a file which has changed since; with `all`, of every
+/// step that read one.
+void cache_forget_readers(Cache *cache, bool all);
 
 #endif

@@ -6,6 +6,7 @@
 #include "lib/engine/process.h"
 #include "lib/engine/worker.h"
 #include "lib/ir/diagnostic.h"
+#include "lib/ir/dialects.h"
 #include "lib/ir/runner.h"
 
 static volatile int attached;
@@ -19,9 +20,8 @@ json_t *debuggee_query(Module *module, json_t *recipe, FILE *out G_GNUC_UNUSED, 
   // Yama lets a process be traced only by its ancestors, or by the descendants of one that it
   // names.
   prctl(PR_SET_PTRACER, process_shell_pid());
-  g_autoptr(Manager) manager = manager_load_dialects(module, recipe, error)
-                                   ? manager_new(module, recipe, 0, 1, error)
-                                   : NULL;
+  g_autoptr(Manager) manager =
+      dialects_load(module, recipe, error) ? manager_new(module, recipe, 0, 1, error) : NULL;
   if (!manager)
     return NULL;
   mlirPassManagerEnableVerifier(manager->handle, module->settings->verifier);

@@ -11,14 +11,18 @@
 
 Engine *engine_new(const Settings *settings, EngineObserver observer) {
   Engine *engine = g_new(Engine, 1);
-  *engine = (Engine){
-      .settings = settings, .observer = observer, .cache = cache_new(settings), .memo = memo_new()};
+  *engine = (Engine){.settings = settings,
+                     .observer = observer,
+                     .cache = cache_new(settings),
+                     .memo = memo_new(),
+                     .files_read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   return engine;
 }
 
 void engine_free(Engine *engine) {
   cache_free(engine->cache);
   memo_free(engine->memo);
+  g_hash_table_unref(engine->files_read);
   process_wait_for_freed();
   g_free(engine);
 }
@@ -61,6 +65,7 @@ static bool was_killed(const GError *failure) {
 
 static bool travel(Engine *engine, const Plan *plan, int step, const Question *question,
                    Reply *reply, GError **error) {
+  bool was_stale = false;
   for (int attempt = 1;; attempt++) {
     g_autoptr(GError) failure = NULL;
     g_auto(Journey) journey;
@@ -70,6 +75,13 @@ static bool travel(Engine *engine, const Plan *plan, int step, const Question *q
       ok = journey_hear_step(&journey, &failure);
     if (ok && (!question || journey_hear_answer(&journey, reply, &failure)))
       return true;
+    if (failure_kind(failure) == FAILURE_STALE && !was_stale) {
+      was_stale = true;
+      cache_forget_steps(engine->cache, journey.path->pdata[0]);
+      if (reply)
+        reply_clear(reply);
+      continue;
+    }
     if (was_killed(failure) && attempt < 3 && !(question && question->has_effects)) {
       if (reply)
         reply_clear(reply);
@@ -79,6 +91,7 @@ static bool travel(Engine *engine, const Plan *plan, int step, const Question *q
       StepResult *result = &((Node *)journey.path->pdata[journey.next])->result;
       result->failed = true;
       result->failure = failure_kind(failure);
+      result->seconds_to_fail = journey.step_seconds;
     }
     engine_name_step(plan, &failure);
     return fail_with(error, &failure);
@@ -252,8 +265,12 @@ void engine_forget(Engine *engine, const Source *source) {
   cache_forget(engine->cache, source);
 }
 
-void engine_forget_outside(Engine *engine) {
-  cache_forget_outside(engine->cache);
+void engine_forget_readers(Engine *engine, bool all) {
+  cache_forget_readers(engine->cache, all);
+}
+
+GHashTable *engine_files_read(const Engine *engine) {
+  return engine->files_read;
 }
 
 void engine_tidy(Engine *engine) {

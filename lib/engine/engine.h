@@ -92,8 +92,11 @@ void engine_set_ending(Engine *engine, bool ending);
 /// Drops what is known about a source, or about all if it is null.
 void engine_forget(Engine *engine, const Source *source);
 
-/// Drops the results that depend on other files or programs (see pass_reads_outside).
-void engine_forget_outside(Engine *engine);
+/// Drops the results of the steps that read a file which has changed since; with `all`, of every
+/// step that read one. Call it between commands.
+void engine_forget_readers(Engine *engine, bool all);
+/// The set of the paths that steps have read, borrowed.
+GHashTable *engine_files_read(const Engine *engine);
 
 /// Frees what is no longer needed. Call it between commands.
 void engine_tidy(Engine *engine);

@@ -2,6 +2,7 @@
 
 #include "lib/ir/runner.h"
 #include "lib/support/file.h"
+#include "lib/support/file_trace.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
 
@@ -107,21 +108,12 @@ bool journey_depart(Journey *journey, const Question *question, GError **error) 
   return true;
 }
 
-static void record(Journey *journey, const json_t *times, json_t *review) {
-  StepResult *result = &node_at(journey, journey->next)->result;
-  result->failed = false;
-  if (journey->next > journey->known) {
-    node_at(journey, journey->next)->version = ++journey->engine->versions;
-    node_at(journey, journey->next)->is_open = json_get_bool(review, "open");
-    json_decref(result->review);
-    json_decref(result->passes);
-    result->review = json_incref(review);
-    result->passes = json_incref(json_object_get(times, "passes"));
-    result->seconds = json_get_number(times, "seconds");
-    if (result->transcript)
-      g_string_free(result->transcript, true);
-    result->transcript = journey->transcript->len ? g_string_new(journey->transcript->str) : NULL;
-  }
+static void record(Journey *journey, json_t *times, json_t *review) {
+  Node *node = node_at(journey, journey->next);
+  node->result.failed = false;
+  if (journey->next > journey->known)
+    cache_record(journey->engine->cache, node, times, review, journey->transcript);
+  file_trace_list(json_object_get(times, "reads"), journey->engine->files_read);
   g_string_truncate(journey->transcript, 0);
 }
 
@@ -141,7 +133,10 @@ static bool refuse(const Journey *journey, const json_t *review, GError **error)
 
 bool journey_hear_step(Journey *journey, GError **error) {
   int socket = -1;
+  double started = clock_seconds();
   g_autoptr(json_t) message = job_receive(journey->job, &socket, error);
+  journey->step_seconds = message ? json_get_number(json_object_get(message, "times"), "seconds")
+                                  : MAX(clock_seconds() - started, journey->job->elapsed);
   if (!message)
     return false;
   if (socket < 0 && json_object_get(message, "pid"))

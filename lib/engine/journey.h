@@ -10,7 +10,7 @@ struct Engine {
   EngineObserver observer;
   Cache *cache;
   Memo *memo;
-  guint64 versions; ///< The last that was given to a node.
+  GHashTable *files_read; ///< The path of each file that a step has read.
   bool ending;
   const char *search; ///< Its label, or null outside a search.
   double search_limit;
@@ -24,6 +24,7 @@ typedef struct Journey {
   int next;  ///< The step that the job reports next; past the path once it is at its query.
   int known; ///< The last step whose result was known at the start.
   GString *transcript;
+  double step_seconds; ///< How long the step that was last heard of took, or ran before it failed.
   Job *job;
   guint index; ///< In a batch.
 } Journey;

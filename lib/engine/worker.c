@@ -12,6 +12,7 @@
 #include "lib/engine/process.h"
 #include "lib/engine/reviewers.h"
 #include "lib/engine/sandbox.h"
+#include "lib/ir/dialects.h"
 #include "lib/ir/runner.h"
 #include "lib/model/host.h"
 #include "lib/support/file.h"
@@ -177,12 +178,12 @@ static void work(json_t *request) {
                &progress))
       return;
   }
-  if (count && !manager_load_dialects(&module, recipe, &error))
+  if (count && !dialects_load(&module, recipe, &error))
     finish(NULL, error);
   json_array_foreach (json_object_get(recipe, "steps"), index, step) {
     if (json_get_bool(step, "effects"))
       reviewers_await(&progress.reviewers, &module, 0);
-    json_t *times = runner_run_step(&module, recipe, index, &error);
+    json_t *times = runner_run_traced_step(&module, recipe, index, &error);
     if (!times)
       finish(NULL, error);
     if (report(step, times, index + 1 < count || query, &progress))
@@ -207,12 +208,11 @@ static void begin_job(const json_t *request, const int fds[WORKER_FD_COUNT]) {
   dup2(fds[WORKER_LOG], STDERR_FILENO);
   close(fds[WORKER_LOG]);
 #ifndef MLIRSH_SANITIZED // The sanitizers reserve terabytes.
-  // The shell watches memory, but not while it is blocked on its own output, and not a tool's.
+  // The shell watches memory, but not while it is blocked on its own output.
   struct rlimit data;
   getrlimit(RLIMIT_DATA, &data);
   rlim_t limit = settings_job_memory(&settings);
-  data.rlim_cur =
-      MIN(data.rlim_max, host_config()->tool ? limit : limit * 3 / 2 + ((rlim_t)2 << 30));
+  data.rlim_cur = MIN(data.rlim_max, limit * 3 / 2 + ((rlim_t)2 << 30));
   setrlimit(RLIMIT_DATA, &data);
 #endif
 }

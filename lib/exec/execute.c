@@ -1,7 +1,6 @@
 #include "lib/exec/execute.h"
 
 #include "lib/exec/jit.h"
-#include "lib/exec/softmax.h"
 #include "lib/search/clash.h"
 #include "lib/search/lower.h"
 #include "lib/search/rules.h"
@@ -46,19 +45,14 @@ json_t *executable_signature(Engine *engine, const Plan *plan, const char *funct
   return g_steal_pointer(&call);
 }
 
-/// The plan's result with the changes that it needs to run right, and that no pass can make.
+/// The plan's result, in which no definition has a name that the program needs from a library.
 static Plan *runnable_copy(Engine *engine, const Plan *plan, json_t *call, GError **error) {
-  const json_t *ops = json_object_get(engine_census(engine, plan, plan_length(plan), NULL), "ops");
-  bool has_softmax = json_object_get(ops, "linalg.softmax");
   g_autoptr(json_t) renamed = NULL;
-  g_autoptr(Plan) copy = plan_rewritten(engine, plan, clash_query_rename, &renamed, error);
+  Plan *copy = plan_rewritten(engine, plan, clash_query_rename, &renamed, error);
   json_object_set(call, "symbol",
                   json_object_get(renamed, json_get_string(call, "function"))
                       ?: json_object_get(call, "function"));
-  if (!copy || !has_softmax)
-    return g_steal_pointer(&copy);
-  g_autoptr(json_t) unused = NULL;
-  return plan_rewritten(engine, copy, softmax_query_use_tensors, &unused, error);
+  return copy;
 }
 
 bool executable_prepare(Engine *engine, const Plan *plan, const char *function, bool cautious,

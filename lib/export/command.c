@@ -43,9 +43,8 @@ static bool collect_definition(const Step *pass, void *names) {
 
 /// A program on the whole module stands in the pipe itself. Any other defined pass needs mlirsh.
 static bool append_defined(const Session *session, const Step *step, const GPtrArray *names,
-                           GString *out, GError **error) {
+                           bool one_line, GString *out, GError **error) {
   const PassEntry *entry = catalog_find(names->pdata[0]);
-  g_string_append(out, " |");
   if (!step_is_nested(step) && entry->origin == PASS_DEFINED_PROGRAM) {
     g_string_append(out, " sh -c");
     append_word(out, entry->body);
@@ -57,7 +56,11 @@ static bool append_defined(const Session *session, const Step *step, const GPtrA
   append_extensions(out, &session->settings);
   g_string_append(out, " -");
   EACH (const char, name, names) {
-    g_autofree char *definition = export_definition(name, error);
+    const PassEntry *each = catalog_find(name);
+    g_autofree char *path = each->path ? g_canonicalize_filename(each->path, NULL) : NULL;
+    g_autofree char *quoted = path ? program_quote(path) : NULL;
+    g_autofree char *definition = one_line && path ? g_strdup_printf("define %s < %s", name, quoted)
+                                                   : export_definition(each, false, error);
     if (!definition)
       return false;
     append_word(g_string_append(out, " -c"), definition);
@@ -68,8 +71,15 @@ static bool append_defined(const Session *session, const Step *step, const GPtrA
   return true;
 }
 
-bool export_append_programs(Session *session, const char *opt, const char *input, GString *out,
-                            GError **error) {
+static void end_program(GPtrArray *programs, GString *text) {
+  g_ptr_array_add(programs, g_strchug(g_strdup(text->str)));
+  g_string_truncate(text, 0);
+}
+
+GPtrArray *export_programs(Session *session, const char *opt, const char *input, bool one_line,
+                           GError **error) {
+  g_autoptr(GPtrArray) programs = g_ptr_array_new_null_terminated(1, g_free, true);
+  g_autoptr(GString) out = g_string_new(NULL);
   g_autoptr(GPtrArray) steps = plan_expanded_steps(session->plan);
   g_autoptr(GPtrArray) pending = steps_new();
   EACH (const Step, step, steps) {
@@ -80,9 +90,10 @@ bool export_append_programs(Session *session, const char *opt, const char *input
       continue;
     }
     append_opt(session, opt, input, pending, out);
-    if (!append_defined(session, step, names, out, error))
-      return false;
-    g_string_append(out, " | ");
+    end_program(programs, out);
+    if (!append_defined(session, step, names, one_line, out, error))
+      return NULL;
+    end_program(programs, out);
     g_ptr_array_set_size(pending, 0);
     input = "";
   }
@@ -95,7 +106,22 @@ bool export_append_programs(Session *session, const char *opt, const char *input
     g_string_append_printf(out, info->kind == SETTING_SWITCH ? " --%s" : " --%s=%s", info->flag,
                            value);
   }
-  return true;
+  end_program(programs, out);
+  return g_steal_pointer(&programs);
+}
+
+/// A POSIX shell has no pipefail, and mlir-opt takes no input for an empty module. So each program
+/// has to succeed and print something before the next starts.
+static void append_chain(GString *out, const GPtrArray *programs) {
+  if (programs->len == 1) {
+    g_string_append(out, programs->pdata[0]);
+    return;
+  }
+  g_string_append(out, "(\n");
+  for (guint i = 0; i < programs->len; i++)
+    g_string_append_printf(
+        out, i + 1 < programs->len ? "  ir=$(%s%s) && [ -n \"$ir\" ] &&\n" : "  %s%s\n)",
+        i ? "printf '%s\\n' \"$ir\" | " : "", (const char *)programs->pdata[i]);
 }
 
 /// Whether mlir-opt would read the same bytes from the file as were loaded.
@@ -123,10 +149,14 @@ bool export_command(Session *session, GString *out, GError **error) {
     input = program_quote(path);
   } else if ((bytes = export_source_text(session, error))) {
     end = export_end_marker(span_of_bytes(bytes));
-    input = g_strdup_printf("<<'%s'", end);
+    input = g_strdup("");
   }
-  if (!input || !export_append_programs(session, opt, input, out, error))
+  g_autoptr(GPtrArray) programs = input ? export_programs(session, opt, input, false, error) : NULL;
+  if (!programs)
     return false;
+  append_chain(out, programs);
+  if (end)
+    g_string_append_printf(out, " <<'%s'", end);
   g_string_append_c(out, '\n');
   text_append(span_of_bytes(bytes), out);
   if (end)

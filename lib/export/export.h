@@ -4,7 +4,8 @@
 
 #include "lib/session/session.h"
 
-/// An mlirsh script that holds the module, the settings, the definitions and the pipeline.
+/// An mlirsh script that holds the module, the settings, the definitions, the pipeline and the
+/// marks.
 bool export_script(Session *session, GString *out, GError **error);
 
 /// A shell command that gives what `run` does.
@@ -27,11 +28,24 @@ GBytes *export_source_text(Session *session, GError **error);
 /// A word to end a here-document with, which is nowhere in its text.
 char *export_end_marker(Span text);
 
-/// The `define` command for a pass of the user's. Null if it cannot be written on one line.
-char *export_definition(const char *name, GError **error);
+/// The `define` command for a pass of the user's, with a script's text as a here-document. With
+/// `with_path` it names the script's file too. Null if it cannot be written.
+char *export_definition(const PassEntry *entry, bool with_path, GError **error);
 
-/// Appends the programs, joined by pipes, that run the pipeline on `input`. `opt` names mlir-opt.
-bool export_append_programs(Session *session, const char *opt, const char *input, GString *out,
-                            GError **error);
+/// Appends the `load` command for a source, with its newline.
+typedef bool (*LoadWriter)(const Source *source, GString *out, void *data, GError **error);
+/// Appends the commands that bring the session back. Without `write_load` they need no other file.
+/// With it they stay tied to the session's files, and RUN lines are read anew.
+bool export_append_session(Session *session, LoadWriter write_load, void *data, GString *out,
+                           GError **error);
+/// Appends `<<END`, the text and END.
+void export_append_here_document(GString *out, Span text);
+/// The flags that started this shell with its plugins or tool, quoted, each followed by a space.
+char *export_host_flags(void);
+
+/// The commands that run the pipeline, each on the output of the one before. The first reads
+/// `input`. `opt` names mlir-opt. With `one_line`, scripts are named by their files.
+GPtrArray *export_programs(Session *session, const char *opt, const char *input, bool one_line,
+                           GError **error);
 
 #endif

@@ -68,7 +68,9 @@ static void append_steps(GString *out, const Plan *plan, const GPtrArray *result
           out,
           "<td>%d<td class='left%s<td>%s<td>%.1f%%<td><div class=bar style='width:%dpx'></div>\n",
           json_get_int(result->review, "total"),
-          json_get_bool(result->review, "changed") ? "'>changed" : " idle'>unchanged",
+          json_get_bool(result->review, "changed")     ? "'>changed"
+          : json_get_bool(result->review, "relocated") ? "'>locations only"
+                                                       : " idle'>unchanged",
           figure_seconds(result->seconds).text, 100 * result->seconds / MAX(total, 1e-9),
           (int)(260 * result->seconds / longest));
   }

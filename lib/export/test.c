@@ -82,11 +82,15 @@ bool export_test(Session *session, GString *out, GError **error) {
   g_autoptr(GBytes) source = session_print(session, plan, 0, plain, error);
   g_autoptr(GBytes) result =
       source ? session_print(session, plan, plan_length(plan), style, error) : NULL;
-  g_autoptr(GString) run = g_string_new(NULL);
-  if (!result || !export_append_programs(session, "mlir-opt", "\x01", run, error))
+  g_autoptr(GPtrArray) programs =
+      result ? export_programs(session, "mlir-opt", "\x01", true, error) : NULL;
+  if (!programs)
     return false;
+  g_autofree char *pipe = g_strjoinv(" | ", (char **)programs->pdata);
+  g_autoptr(GString) run = g_string_new(pipe);
   if (strpbrk(run->str, "\r\n"))
-    return fail(error, FAILURE_UNSUPPORTED, "a name with a line break cannot stand in a RUN line");
+    return fail(error, FAILURE_UNSUPPORTED,
+                "a line break, in a name or a here-document, cannot stand in a RUN line");
   g_string_replace(run, "%", "%%", 0);
   g_string_replace(run, "\x01", "%s", 1);
 

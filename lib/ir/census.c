@@ -137,11 +137,13 @@ json_t *census_take(Module *module) {
     json_count(kinds, ":loop-alloca", census.loop_allocas);
   if (census.elementwise)
     json_count(kinds, ":elementwise", census.elementwise);
-  uint64_t fingerprint = mlirshOperationFingerprint(module->op, census.total);
-  bool changed = fingerprint != module->measures.fingerprint;
-  module->measures = (ModuleMeasures){fingerprint, census.total, census.functions};
-  return json_pack("{si so so so sb}", "total", census.total, "ops", ops, "nests", census.nests,
-                   "features", kinds, "changed", changed);
+  MlirshFingerprint now = mlirshOperationFingerprint(module->op, census.total),
+                    before = module->measures.fingerprint;
+  module->measures = (ModuleMeasures){now, census.total, census.functions};
+  return json_pack("{si so so so so sb sb}", "total", census.total, "root",
+                   json_text(op_name(module->op)), "ops", ops, "nests", census.nests, "features",
+                   kinds, "changed", now.structure != before.structure, "relocated",
+                   now.locations != before.locations);
 }
 
 json_t *census_by_dialect(const json_t *ops) {

@@ -11,6 +11,8 @@
 ///   "features" counts of what steers a lowering: the types ":tensor", ":sparse", ":quant" and
 ///              ":layout" (not strided), ":elementwise" ops on tensors, and ":loop-alloca"
 ///   "changed"  whether anything but locations differs from the last census
+///   "relocated" whether any location does
+///   "root"     the name of the top op
 json_t *census_take(Module *module);
 
 /// The counts of a census summed by dialect.

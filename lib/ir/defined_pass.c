@@ -5,6 +5,8 @@
 #include <mlir-c/Dialect/Transform/Interpreter.h>
 #include <mlir-c/Rewrite.h>
 
+#include "lib/analysis/diff.h"
+#include "lib/ir/diagnostic.h"
 #include "lib/ir/walk.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
@@ -65,6 +67,11 @@ static bool run_program(const DefinedPass *pass, MlirOperation op, GError **erro
   GBytes *output = defined_pass_pipe(command, (Span){input->str, input->len}, error);
   if (!output) // Otherwise it is kept: bytecode is read in place.
     return false;
+  // Parsing the same IR again would only make new `distinct` attributes, and lose the locations.
+  if (diff_is_same(span_trim((Span){input->str, input->len}), span_trim(span_of_bytes(output)))) {
+    g_bytes_unref(output);
+    return true;
+  }
   g_autofree char *name = g_strdup_printf("<output of %s>", pass->name);
   if (is_root)
     mlirshContextForgetResources(pass->module->context);
@@ -90,6 +97,7 @@ static MlirOperation find_entry(MlirOperation script) {
 
 static MlirOperation load_script(const Module *module, const json_t *definition, GError **error) {
   const char *path = json_get_string(definition, "path");
+  diagnostics_quote_from(path, json_get_string(definition, "body"));
   MlirOperation script =
       module_parse(module, span_of(json_get_string(definition, "body")), path, true);
   MlirOperation entry = mlirOperationIsNull(script) ? script : find_entry(script);

@@ -14,6 +14,13 @@ static char diverted_cause[sizeof((JobStatus *)0)->cause];
 static void (*error_listener)(const char *, void *);
 static void *listener_data;
 
+static json_t *texts; // By the name of their file.
+
+void diagnostics_quote_from(const char *file, const char *text) {
+  texts = texts ?: json_object();
+  json_object_set_new(texts, file, json_text(text));
+}
+
 void diagnostics_write_plainly(void) {
   plain = true;
 }
@@ -42,6 +49,12 @@ static json_t *record_new(const char *severity, const char *message, MlirLocatio
         record, json_pack("{so si si}", "file", json_text_n(file.data, file.length), "line",
                           mlirLocationFileLineColRangeGetStartLine(position), "column",
                           mlirLocationFileLineColRangeGetStartColumn(position)));
+    const char *text = json_string_value(json_object_getn(texts, file.data, file.length));
+    if (text) {
+      Span line =
+          span_lines(span_of(text), json_get_int(record, "line"), json_get_int(record, "line"));
+      json_object_set_new(record, "quote", json_text_n(line.data, line.length));
+    }
   }
   return record;
 }

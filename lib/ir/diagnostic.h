@@ -11,6 +11,8 @@
 /// The module must stay where it is.
 void diagnostics_attach(Module *module);
 
+/// Records about `file` get their line of `text` as "quote", since the file may have changed.
+void diagnostics_quote_from(const char *file, const char *text);
 /// From now on writes plain text, for a job whose output a person reads directly.
 void diagnostics_write_plainly(void);
 

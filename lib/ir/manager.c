@@ -92,26 +92,6 @@ void manager_free(Manager *manager) {
   g_free(manager);
 }
 
-bool manager_load_dialects(Module *module, json_t *recipe, GError **error) {
-  static json_t *loaded; // Inherited from the checkpoint, as the dialects are.
-  if (host_config()->tool)
-    return true;
-  loaded = loaded ?: json_object();
-  g_autoptr(json_t) rest = json_copy(recipe);
-  json_t *steps = json_array(), *unused = NULL;
-  json_object_set_new(rest, "steps", steps);
-  const char *text = NULL;
-  json_object_foreach (json_object_get(recipe, "pipeline"), text, unused)
-    if (!json_object_get(loaded, text))
-      json_array_append_new(steps, json_pack("{ss}", "text", text));
-  json_object_update(loaded, json_object_get(recipe, "pipeline"));
-  module_announce(module, 0, "loading dialects");
-  g_autoptr(Manager) manager = manager_new(module, rest, 0, json_array_size(steps), error);
-  if (manager)
-    mlirshPassManagerLoadDialects(manager->handle);
-  return manager;
-}
-
 json_t *manager_query_build(Module *module, json_t *recipe, FILE *out, GError **error) {
   bool dump = json_get_bool(recipe, "dump");
   module_announce(module, 0, dump ? "printing the pass manager" : "reading the pass options");

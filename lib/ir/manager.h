@@ -24,10 +24,6 @@ Manager *manager_new(Module *module, json_t *recipe, size_t index, size_t count,
 void manager_free(Manager *manager);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manager, manager_free)
 
-/// Loads what the whole pipeline depends on. mlir-opt does that before the first pass, and some
-/// passes lean on dialects that only later ones declare.
-bool manager_load_dialects(Module *module, json_t *recipe, GError **error);
-
 /// Query: builds the recipe's manager, which checks its options. With "dump", dumps it too.
 json_t *manager_query_build(Module *module, json_t *recipe, FILE *out, GError **error);
 

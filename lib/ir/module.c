@@ -12,6 +12,7 @@
 #include "lib/ir/tool.h"
 #include "lib/ir/walk.h"
 #include "lib/model/host.h"
+#include "lib/support/copies.h"
 #include "lib/support/file.h"
 #include "lib/support/ir_text.h"
 #include "lib/support/json.h"
@@ -27,17 +28,17 @@ void module_announce(Module *module, int step, const char *activity) {
 static bool load_plugins(const Module *module, GError **error) {
   g_autoptr(GString) reason = g_string_new(NULL);
   EACH_STRING (path, host_config()->dialect_plugins)
-    if (!mlirshLoadDialectPlugin(path, module->context, text_append, reason))
+    if (!mlirshLoadDialectPlugin(copies_path(path), module->context, text_append, reason))
       return fail(error, FAILURE_IO, "cannot load the dialect plugin %s: %s", path, reason->str);
   EACH_STRING (path, host_config()->pass_plugins)
-    if (!mlirshLoadPassPlugin(path, text_append, reason))
+    if (!mlirshLoadPassPlugin(copies_path(path), text_append, reason))
       return fail(error, FAILURE_IO, "cannot load the pass plugin %s: %s", path, reason->str);
   return true;
 }
 
 static bool load_irdl(const Module *module, GError **error) {
   EACH_STRING (path, host_config()->irdl_files) {
-    g_autoptr(GBytes) text = file_read(path, error);
+    g_autoptr(GBytes) text = file_read(copies_path(path), error);
     if (!text)
       return false;
     MlirOperation op = module_parse(module, span_of_bytes(text), path, true);

@@ -19,7 +19,7 @@ typedef struct {
 
 /// What the last census found.
 typedef struct {
-  uint64_t fingerprint;
+  MlirshFingerprint fingerprint;
   int size;
   int functions;
 } ModuleMeasures;

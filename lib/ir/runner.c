@@ -2,10 +2,12 @@
 
 #include "lib/ir/census.h"
 #include "lib/ir/diagnostic.h"
+#include "lib/ir/dialects.h"
 #include "lib/ir/tool.h"
 #include "lib/ir/walk.h"
 #include "lib/model/host.h"
 #include "lib/pipeline/step.h"
+#include "lib/support/file_trace.h"
 #include "lib/support/json.h"
 
 /// Follows a running manager: which step and pass it is in, and for how long.
@@ -129,8 +131,9 @@ json_t *runner_run_step(Module *module, json_t *recipe, size_t index, GError **e
   double started = clock_seconds();
   g_autoptr(json_t) steps = json_object();
   g_autoptr(json_t) passes = json_object();
+  g_autoptr(json_t) lenders = NULL;
   if (host_config()->tool) {
-    if (!tool_run_step(module, recipe, step, error))
+    if (!tool_run_step(module, recipe, step, &lenders, error))
       return NULL;
   } else {
     g_autoptr(Manager) manager = manager_new(module, recipe, index, 1, error);
@@ -139,12 +142,41 @@ json_t *runner_run_step(Module *module, json_t *recipe, size_t index, GError **e
     choose_threads(module, recipe);
     Watch watch = {module, manager, NULL, NULL, steps, passes, .step = number};
     // Between the passes of one step only MLIR's own verifier can look.
-    if (!run(module, &watch, module->settings->verifier && manager->pass_count > 1, error))
+    dialects_begin_step(json_get_string(step, "text"));
+    g_autoptr(GError) failure = NULL;
+    run(module, &watch, module->settings->verifier && manager->pass_count > 1, &failure);
+    lenders = dialects_end_step(recipe, error);
+    if (!*error && failure)
+      fail_with(error, &failure);
+    if (*error)
       return NULL;
     if (manager->pass_count == 1)
       json_object_clear(passes);
   }
-  return json_pack("{sf sO}", "seconds", clock_seconds() - started, "passes", passes);
+  return json_pack("{sf sO sO*}", "seconds", clock_seconds() - started, "passes", passes, "lenders",
+                   lenders);
+}
+
+typedef struct {
+  Module *module;
+  json_t *recipe;
+  size_t index;
+  GError **error;
+  json_t *times;
+} StepCall;
+
+static void call_step(void *data) {
+  StepCall *call = data;
+  call->times = runner_run_step(call->module, call->recipe, call->index, call->error);
+}
+
+json_t *runner_run_traced_step(Module *module, json_t *recipe, size_t index, GError **error) {
+  StepCall call = {module, recipe, index, error};
+  if (!json_get_bool(json_array_get(json_object_get(recipe, "steps"), index), "reads"))
+    return runner_run_step(module, recipe, index, error);
+  g_autoptr(json_t) reads = file_trace(call_step, &call);
+  json_object_set(call.times, "reads", reads);
+  return call.times;
 }
 
 /// Whether all ops at the end of a nesting are valid.
@@ -173,7 +205,8 @@ static bool valid_inside_group(const Module *module, const json_t *step) {
 
 bool runner_verify(Module *module, const json_t *step, json_t *census) {
   if (!step || !module->settings->verifier || host_config()->tool ||
-      (module->verified && !json_get_bool(census, "changed")))
+      (module->verified && !json_get_bool(census, "changed") &&
+       !json_get_bool(census, "relocated")))
     return true;
   g_autoptr(GString) records = g_string_new(NULL);
   module->verified = verify_aside(module->op, records);
@@ -201,7 +234,7 @@ bool runner_refuse(const json_t *review, int number, GError **error) {
 }
 
 json_t *runner_run_all(Module *module, json_t *recipe, GError **error) {
-  if (!manager_load_dialects(module, recipe, error))
+  if (!dialects_load(module, recipe, error))
     return NULL;
   g_autoptr(json_t) review = json_object();
   size_t index = 0;
@@ -223,7 +256,11 @@ json_t *runner_run_all(Module *module, json_t *recipe, GError **error) {
 
 json_t *runner_query_wreck(Module *module, json_t *recipe, FILE *out, GError **error) {
   g_autoptr(GError) expected = NULL;
-  json_decref(runner_run_all(module, recipe, &expected));
+  g_autoptr(json_t) review = runner_run_all(module, recipe, &expected);
+  if (review) {
+    fail(error, FAILURE_USAGE, "that step no longer fails");
+    return NULL;
+  }
   module->verified = false; // The printer then checks, and falls back to the generic form.
   return module_query_print(module, json_object_get(recipe, "style"), out, error);
 }

@@ -12,6 +12,8 @@ enum { RUNNER_LARGE_MODULE = 1500 };
 /// the seconds of each pass in a step that holds several.
 json_t *runner_run_step(Module *module, json_t *recipe, size_t index, GError **error);
 
+/// The same for a result that is kept. If the step may read files, the answer has them as "reads".
+json_t *runner_run_traced_step(Module *module, json_t *recipe, size_t index, GError **error);
 /// Verifies the IR after `step` (null for the source), if that is on, and says whether the job may
 /// go on. `census` gains "open" if the IR is valid only in the middle of a group of nested steps,
 /// or "invalid", with diagnostic records, and "cause" if it is not valid.

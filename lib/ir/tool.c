@@ -48,12 +48,9 @@ static void note_cause(const Module *module, const char *messages) {
                (int)strcspn(cause + strlen("error: "), "\n"), cause + strlen("error: "));
 }
 
-/// What the tool prints for `input`. A failure has the given kind, unless the tool crashed.
-static GBytes *filter(const Module *module, Span input, const char *name, const char *const *flags,
-                      FailureKind kind, GError **error) {
-  g_auto(ProgramResult) result = {0};
-  if (!call(module, input, flags, &result, error))
-    return NULL;
+/// What a call printed. A failure has the given kind, unless the tool crashed.
+static GBytes *conclude(const Module *module, ProgramResult result, const char *name,
+                        FailureKind kind, GError **error) {
   g_autoptr(GString) messages = renamed(result.err, "<stdin>", name);
   const char *backtrace = strstr(messages->str, "PLEASE submit a bug report");
   text_write(span_between(messages->str, backtrace ?: messages->str + messages->len), stderr);
@@ -73,6 +70,13 @@ static GBytes *filter(const Module *module, Span input, const char *name, const 
   detail->signal = crashed ? WTERMSIG(result.status) : 0;
   g_strlcpy(detail->cause, module->status->cause, sizeof detail->cause);
   return NULL;
+}
+
+static GBytes *filter(const Module *module, Span input, const char *name, const char *const *flags,
+                      FailureKind kind, GError **error) {
+  g_auto(ProgramResult) result = {0};
+  return call(module, input, flags, &result, error) ? conclude(module, result, name, kind, error)
+                                                    : NULL;
 }
 
 /// MLIR refuses a memref or vector that holds a type or attribute of a dialect that it does not
@@ -99,11 +103,7 @@ static MlirOperation parse_generic(const Module *module, GBytes *generic, GError
   return op;
 }
 
-/// Makes what the tool prints for `input`, with one more flag if given, the module.
-static bool become(Module *module, Span input, const char *name, const char *flag, FailureKind kind,
-                   GError **error) {
-  g_autoptr(GBytes) generic =
-      filter(module, input, name, STRINGS(GENERIC_FLAGS, flag), kind, error);
+static bool hold(Module *module, GBytes *generic, GError **error) {
   MlirOperation op = generic ? parse_generic(module, generic, error) : (MlirOperation){NULL};
   if (mlirOperationIsNull(op))
     return false;
@@ -111,8 +111,16 @@ static bool become(Module *module, Span input, const char *name, const char *fla
     mlirOperationDestroy(module->op);
   module->op = op;
   g_clear_pointer(&module->generic, g_bytes_unref);
-  module->generic = g_steal_pointer(&generic);
+  module->generic = g_bytes_ref(generic);
   return true;
+}
+
+/// Makes what the tool prints for `input`, with one more flag if given, the module.
+static bool become(Module *module, Span input, const char *name, const char *flag, FailureKind kind,
+                   GError **error) {
+  g_autoptr(GBytes) generic =
+      filter(module, input, name, STRINGS(GENERIC_FLAGS, flag), kind, error);
+  return hold(module, generic, error);
 }
 
 bool tool_load(Module *module, const Source *source, GError **error) {
@@ -145,9 +153,9 @@ static char *pipeline_flag(const json_t *recipe, const char *steps) {
   return g_strdup_printf("--pass-pipeline=%s(%s)", json_get_string(recipe, "anchor"), steps);
 }
 
-/// A pass may lean on a dialect that a later one loads. So the whole pipeline goes with each step,
-/// nested on an op that no module has.
-static char *with_whole_pipeline(const json_t *recipe, const char *step) {
+/// The flag that runs `step` with the dialects of the pipeline up to the text `last`, or of all of
+/// it. Those steps go along, nested on an op that no module has.
+static char *with_dialects(const json_t *recipe, const char *step, const char *last) {
   g_autoptr(GPtrArray) all = steps_new();
   const char *text = NULL;
   json_t *unused = NULL;
@@ -156,22 +164,47 @@ static char *with_whole_pipeline(const json_t *recipe, const char *step) {
     EACH (const Step, each, steps)
       if (!json_object_get(json_object_get(recipe, "definitions"), each->name))
         g_ptr_array_add(all, step_ref(each));
+    if (g_strcmp0(text, last) == 0)
+      break;
   }
   g_autofree char *idle = steps_print(all, json_get_string(recipe, "anchor"));
   g_autofree char *both = g_strdup_printf("%s,mlirsh.nothing(%s)", step, idle);
   return pipeline_flag(recipe, both);
 }
 
-bool tool_run_step(Module *module, const json_t *recipe, const json_t *step, GError **error) {
+/// A pass may lean on a dialect that a later step loads. The tool cannot say so, but the pass then
+/// fails without it.
+static bool run_pass(Module *module, const json_t *recipe, const char *pass, const char *step,
+                     json_t **lenders, GError **error) {
+  g_autofree char *alone = with_dialects(recipe, pass, step);
+  g_autofree char *whole = with_dialects(recipe, pass, NULL);
+  Span input = span_of_bytes(module->generic);
+  g_auto(ProgramResult) result = {0};
+  if (!call(module, input, STRINGS(GENERIC_FLAGS, alone), &result, error))
+    return false;
+  if (result.status == 0 || strcmp(alone, whole) == 0) {
+    g_autoptr(GBytes) generic = conclude(module, result, NULL, FAILURE_PASS, error);
+    return hold(module, generic, error);
+  }
+  *lenders = *lenders ?: json_array();
+  const char *text = NULL;
+  json_t *unused = NULL;
+  json_object_foreach (json_object_get(recipe, "pipeline"), text, unused)
+    json_array_append_new(*lenders, json_string(text));
+  return become(module, input, NULL, whole, FAILURE_PASS, error);
+}
+
+bool tool_run_step(Module *module, const json_t *recipe, const json_t *step, json_t **lenders,
+                   GError **error) {
   g_autoptr(GPtrArray) steps = steps_parse(json_get_string(step, "text"), NULL, error);
   if (!steps)
     return false;
   EACH (const Step, each, steps) {
     const json_t *definition = json_object_get(json_object_get(recipe, "definitions"), each->name);
-    g_autofree char *flag = with_whole_pipeline(recipe, each->text);
+
     if (definition
             ? !run_program(module, json_get_string(definition, "body"), error)
-            : !become(module, span_of_bytes(module->generic), NULL, flag, FAILURE_PASS, error))
+            : !run_pass(module, recipe, each->text, json_get_string(step, "text"), lenders, error))
       return false;
   }
   return true;

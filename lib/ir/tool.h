@@ -6,7 +6,9 @@
 #include "lib/ir/module.h"
 
 bool tool_load(Module *module, const Source *source, GError **error);
-bool tool_run_step(Module *module, const json_t *recipe, const json_t *step, GError **error);
+/// `lenders` is set as dialects_end_step would give it.
+bool tool_run_step(Module *module, const json_t *recipe, const json_t *step, json_t **lenders,
+                   GError **error);
 bool tool_print(Module *module, const json_t *style, MlirStringCallback write, void *data,
                 MlirshLineCallback on_line, void *line_data, GError **error);
 bool tool_write_bytecode(Module *module, FILE *out, GError **error);

@@ -1,5 +1,7 @@
 #include "lib/ir/walk.h"
 
+#include "lib/support/ir_text.h"
+
 #include <mlir-c/BuiltinAttributes.h>
 
 static MlirBlock first_block_from(MlirRegion region) {
@@ -48,7 +50,7 @@ static MlirOperation find_inside(MlirOperation parent, const char *symbol) {
   return (MlirOperation){NULL};
 }
 
-MlirOperation op_find_symbol(MlirOperation root, const char *symbol) {
+static MlirOperation find_path(MlirOperation root, const char *symbol) {
   g_auto(GStrv) path = g_strsplit(symbol, "::@", -1);
   MlirOperation op = root;
   EACH_STRING (name, path) {
@@ -58,6 +60,12 @@ MlirOperation op_find_symbol(MlirOperation root, const char *symbol) {
     op = mlirOperationIsNull(inner) ? op : inner;
   }
   return op;
+}
+
+MlirOperation op_find_symbol(MlirOperation root, const char *symbol) {
+  MlirOperation op = find_path(root, symbol);
+  g_autofree char *unescaped = ir_text_unescape(symbol);
+  return mlirOperationIsNull(op) ? find_path(root, unescaped) : op;
 }
 
 static MlirWalkResult add_op(MlirOperation op, void *list) {

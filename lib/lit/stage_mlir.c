@@ -8,6 +8,7 @@
 #include "lib/lit/replay.h"
 #include "lib/lit/stage.h"
 #include "lib/model/host.h"
+#include "lib/support/copies.h"
 #include "lib/support/file.h"
 
 static bool matches(const char *pattern, const char *text) {
@@ -112,7 +113,8 @@ static bool use_extensions(Stage *stage, GError **error) {
     return true;
   if (host->irdl_files[1] || host->sandboxed)
     return stage_refuse(error, "mlirsh's own --irdl-file: mlir-opt takes one, and has to read it");
-  g_ptr_array_add(stage->words, g_strconcat("--irdl-file=", host->irdl_files[0], NULL));
+  g_ptr_array_add(stage->words,
+                  g_strconcat("--irdl-file=", copies_path(host->irdl_files[0]), NULL));
   return true;
 }
 

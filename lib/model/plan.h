@@ -3,6 +3,7 @@
 #define MLIRSH_MODEL_PLAN_H
 
 #include "lib/model/source.h"
+#include "lib/pipeline/catalog.h"
 #include "lib/pipeline/step.h"
 
 /// Shared and never changed; an edit makes a new plan.
@@ -10,14 +11,20 @@ typedef struct {
   Source *source; ///< Null before anything is loaded.
   char *anchor;
   GPtrArray *steps;
+  Definitions *definitions; ///< What the names of the user's own passes mean in it.
 } Plan;
 
-/// `source` and `steps` may be null. It takes references of its own.
+/// `source` and `steps` may be null. It takes references of its own, and the definitions in force.
 Plan *plan_new(const Source *source, const char *anchor, const GPtrArray *steps);
 
 /// The plan with `removed` steps from step `first` on replaced by `steps`, which may be null.
 Plan *plan_splice(const Plan *plan, int first, int removed, const GPtrArray *steps);
 
+/// The plan with `definition` in the place of any other of its name.
+Plan *plan_with_definition(const Plan *plan, const PassEntry *definition);
+/// How many steps at the start of two plans give the same IR for certain; -1 if not even the
+/// source.
+int plan_common_prefix(const Plan *a, const Plan *b);
 /// The plan up to and including step `last`.
 Plan *plan_truncate(const Plan *plan, int last);
 
@@ -53,7 +60,11 @@ char *plan_pipeline_text(const Plan *plan);
 /// What a job needs to run the steps after `from` up to `to`; see lib/ir/runner.h.
 json_t *plan_recipe(const Plan *plan, int from, int to);
 
+/// A definition as a recipe holds it.
+json_t *definition_to_json(const PassEntry *entry);
 /// Differs between two steps whenever their results could.
-char *plan_step_key(const Step *step);
+char *plan_step_key(const Plan *plan, int number);
+/// Whether a step of the plan has this text in a recipe.
+bool plan_has_step(const Plan *plan, const char *text);
 
 #endif

@@ -1,8 +1,12 @@
 #include "lib/model/source.h"
 
+#include "lib/pipeline/step.h"
+
 Source *source_new(const char *name, GBytes *bytes) {
   Source *source = g_new0(Source, 1);
+  static guint64 serial;
   source->references = 1;
+  source->serial = ++serial;
   source->name = g_strdup(name);
   source->bytes = bytes;
   return source;
@@ -12,11 +16,18 @@ Source *source_from_text(const char *name, Span text) {
   return source_new(name, span_to_bytes(text));
 }
 
-Source *source_derive(const Source *origin, const char *name, Span text) {
+Source *source_derive(const Source *parent, const char *name, Span text, const GPtrArray *steps,
+                      int count) {
   Source *source = source_from_text(name, text);
-  source->path = g_strdup(origin->path);
-  source->choice = origin->choice;
-  source->settings = json_incref(origin->settings);
+  source->path = g_strdup(parent->path);
+  source->choice = parent->choice;
+  source->settings = json_incref(parent->settings);
+  source->origin = source_ref(source_as_loaded(parent));
+  source->absorbed = steps_new();
+  if (parent->absorbed)
+    steps_append(source->absorbed, parent->absorbed);
+  for (int i = 0; i < count; i++)
+    g_ptr_array_add(source->absorbed, step_ref(steps->pdata[i]));
   return source;
 }
 
@@ -33,6 +44,9 @@ void source_unref(Source *source) {
   g_bytes_unref(source->bytes);
   g_clear_pointer(&source->file, g_bytes_unref);
   g_free(source->run_line);
+  g_free(source->stamp);
+  g_clear_pointer(&source->origin, source_unref);
+  g_clear_pointer(&source->absorbed, g_ptr_array_unref);
   json_decref(source->settings);
   g_clear_pointer(&source->dumps, g_array_unref);
   g_free(source);

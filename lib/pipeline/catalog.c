@@ -9,13 +9,19 @@ static GHashTable *entries;         // By name. Passes that are linked in enter 
 static GPtrArray *sorted;           // Null until all are listed.
 static GPtrArray *foreign_dialects; // Null without plugins or a tool.
 
-static void entry_free(PassEntry *entry) {
+static Definitions *in_force;
+
+void pass_entry_clear(PassEntry *entry) {
   g_free(entry->name);
   g_free(entry->description);
   g_free(entry->body);
   g_free(entry->path);
   g_clear_pointer(&entry->options, g_ptr_array_unref);
   g_free(entry->anchor);
+}
+
+static void entry_free(PassEntry *entry) {
+  pass_entry_clear(entry);
   g_free(entry);
 }
 
@@ -54,6 +60,13 @@ void catalog_note_embedded(void) {
 }
 
 const PassEntry *catalog_find(const char *name) {
+  return catalog_find_with(catalog_definitions(), name);
+}
+
+const PassEntry *catalog_find_with(const Definitions *definitions, const char *name) {
+  EACH (const PassEntry, entry, definitions)
+    if (strcmp(entry->name, name) == 0)
+      return entry;
   return find_or_enter(span_of(name), PASS_UPSTREAM);
 }
 
@@ -70,6 +83,7 @@ const GPtrArray *catalog_all(void) {
   g_hash_table_iter_init(&iterator, table());
   for (gpointer entry = NULL; g_hash_table_iter_next(&iterator, NULL, &entry);)
     g_ptr_array_add(sorted, entry);
+  g_ptr_array_extend(sorted, catalog_definitions(), NULL, NULL);
   g_ptr_array_sort(sorted, by_name);
   return sorted;
 }
@@ -223,19 +237,16 @@ void catalog_adopt(Span help) {
   foreign_dialects = help_text_dialects(help);
 }
 
-void catalog_define(const char *name, PassOrigin origin, const char *body, const char *path) {
-  static unsigned serial;
-  PassEntry *entry = g_new0(PassEntry, 1);
-  entry->name = g_strdup(name);
-  entry->origin = origin;
-  entry->is_pipeline = origin == PASS_DEFINED_PIPELINE;
-  entry->body = g_strdup(body);
-  entry->path = g_strdup(path);
-  entry->serial = ++serial;
-  entry->description =
-      path ? g_strdup_printf("Defined as < %s", path)
-           : g_strdup_printf("Defined as %s%s", entry->is_pipeline ? "" : "! ", body);
-  enter(entry);
+Definitions *catalog_definitions(void) {
+  return in_force = in_force ?: g_ptr_array_new();
+}
+
+void catalog_use_definitions(Definitions *definitions) {
+  if (definitions == in_force)
+    return;
+  g_clear_pointer(&sorted, g_ptr_array_unref);
+  g_clear_pointer(&in_force, g_ptr_array_unref);
+  in_force = g_ptr_array_ref(definitions);
 }
 
 bool pass_touches_files(const PassEntry *entry) {
@@ -244,9 +255,11 @@ bool pass_touches_files(const PassEntry *entry) {
                          entry->name);
 }
 
-bool pass_reads_outside(const PassEntry *entry) {
-  return entry && (entry->origin == PASS_DEFINED_PROGRAM ||
-                   strcmp(entry->name, "transform-preload-library") == 0);
+bool pass_may_read_files(const PassEntry *entry, bool has_options) {
+  if (!entry || pass_is_defined(entry))
+    return true;
+  return strcmp(entry->name, "transform-preload-library") == 0 ||
+         (pass_has_effects(entry) && (has_options || entry->origin == PASS_UPSTREAM));
 }
 
 bool pass_has_effects(const PassEntry *entry) {

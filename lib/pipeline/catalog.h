@@ -33,11 +33,18 @@ typedef struct {
   char *anchor;       ///< Filled on demand: use catalog_anchor.
 } PassEntry;
 
+void pass_entry_clear(PassEntry *entry);
+
+/// The PassEntry of each of the user's definitions; see definitions.h.
+typedef GPtrArray Definitions;
+
 /// Call before MLIR's own passes are registered; what is there already counts as embedded.
 void catalog_note_embedded(void);
 
 const PassEntry *catalog_find(const char *name);
 
+/// The same, with other definitions than those in force.
+const PassEntry *catalog_find_with(const Definitions *definitions, const char *name);
 /// Every entry, sorted by name. Valid until the catalogue changes.
 const GPtrArray *catalog_all(void);
 
@@ -69,8 +76,9 @@ void catalog_describe_plugins(FILE *out);
 /// Replaces the foreign passes and dialects by those in such a help text.
 void catalog_adopt(Span help);
 
-/// Adds or replaces a definition.
-void catalog_define(const char *name, PassOrigin origin, const char *body, const char *path);
+/// The definitions that are in force.
+Definitions *catalog_definitions(void);
+void catalog_use_definitions(Definitions *definitions);
 
 static inline bool pass_is_defined(const PassEntry *entry) {
   return entry && entry->origin >= PASS_DEFINED_PIPELINE;
@@ -79,8 +87,8 @@ static inline bool pass_is_defined(const PassEntry *entry) {
 /// Whether it is one of MLIR's passes that are known to write files or start programs.
 bool pass_touches_files(const PassEntry *entry);
 
-/// Whether its result depends on files or programs that the session does not hold.
-bool pass_reads_outside(const PassEntry *entry);
+/// Whether it may read files as it runs. For a pass that is not MLIR's own, that takes an option.
+bool pass_may_read_files(const PassEntry *entry, bool has_options);
 
 /// Whether running it may do more than change the IR and print.
 bool pass_has_effects(const PassEntry *entry);

@@ -177,9 +177,31 @@ static GPtrArray *resolve_steps(const Resolver *resolver, const GPtrArray *steps
   return g_steal_pointer(&resolved);
 }
 
+/// Whether a member of `any(...)` makes sense only if that is the root, as it is for mlir-opt.
+static bool is_for_the_root(const Step *member) {
+  const PassEntry *entry = catalog_find(member->name);
+  if (step_is_nested(member) || !entry || (entry->is_pipeline && !pass_is_defined(entry)))
+    return true;
+  // These take any op, and fail on one that is no symbol table.
+  return strcmp(catalog_anchor(entry), MODULE_OP) == 0 ||
+         g_strv_contains(STRINGS("inline", "symbol-dce", "symbol-privatize"), member->name);
+}
+
+/// A text that is all one `any(...)` is a group of passes on the ops inside the root, unless its
+/// members show that it is the root itself.
+static GPtrArray *parse_under_root(const char *text, const char *root, GError **error) {
+  g_autoptr(GPtrArray) steps = steps_parse(text, root, error);
+  const Step *only = steps && steps->len == 1 ? steps->pdata[0] : NULL;
+  if (only && only->group && strcmp(root, ANY_OP) != 0 && only->offset == strspn(text, " \t\n"))
+    EACH (const Step, member, only->group)
+      if (is_for_the_root(member))
+        return g_ptr_array_ref(only->group);
+  return g_steal_pointer(&steps);
+}
+
 GPtrArray *resolve_pipeline(const char *text, const char *root, bool any_dialect, GPtrArray *notes,
                             GError **error) {
-  g_autoptr(GPtrArray) steps = steps_parse(text, root, error);
+  g_autoptr(GPtrArray) steps = parse_under_root(text, root, error);
   Resolver resolver = {.text = text, .any_dialect = any_dialect, .notes = notes, .error = error};
   // A root of `any` still runs on the module.
   return steps
@@ -187,26 +209,27 @@ GPtrArray *resolve_pipeline(const char *text, const char *root, bool any_dialect
              : NULL;
 }
 
-void resolve_definitions(const Step *step, GPtrArray *steps) {
+void resolve_definitions(const Definitions *definitions, const Step *step, GPtrArray *steps) {
   const char *const *outer = (const char *const *)step->nest;
   if (step->group) {
     g_autoptr(GPtrArray) group = steps_new();
     EACH (const Step, member, step->group)
-      resolve_definitions(member, group);
+      resolve_definitions(definitions, member, group);
     g_ptr_array_add(steps, step_new(outer, ANY_OP, NULL, group));
     return;
   }
-  const PassEntry *entry = catalog_find(step->name);
+  const PassEntry *entry = catalog_find_with(definitions, step->name);
   if (!entry || entry->origin != PASS_DEFINED_PIPELINE) {
     g_ptr_array_add(steps, step_ref(step));
     return;
   }
-  // A definition's body was expanded when it was made, so it names no other defined pipeline.
+
   g_autoptr(GPtrArray) body = steps_parse(entry->body, NULL, NULL);
   guint depth = g_strv_length(step->nest);
   EACH (const Step, inner, body) {
     bool repeats = depth && g_strcmp0(step->nest[depth - 1], inner->nest[0]) == 0;
-    g_ptr_array_add(steps, step_nested(inner, outer, (const char *const *)inner->nest + repeats));
+    g_autoptr(Step) placed = step_nested(inner, outer, (const char *const *)inner->nest + repeats);
+    resolve_definitions(definitions, placed, steps);
   }
 }
 
@@ -215,19 +238,6 @@ bool step_any_pass(const Step *step, bool (*visit)(const Step *pass, void *data)
     return visit(step, data);
   EACH (const Step, member, step->group)
     if (step_any_pass(member, visit, data))
-      return true;
-  return false;
-}
-
-static bool entry_has(const Step *pass, void *test) {
-  return (*(const PassTest *)test)(catalog_find(pass->name));
-}
-
-bool step_has(const Step *step, PassTest test) {
-  g_autoptr(GPtrArray) expanded = steps_new();
-  resolve_definitions(step, expanded);
-  EACH (const Step, inner, expanded)
-    if (step_any_pass(inner, entry_has, (void *)&test))
       return true;
   return false;
 }

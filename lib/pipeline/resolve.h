@@ -15,14 +15,9 @@ bool resolve_anchor(const char *op, const char *text, size_t offset, bool any_di
                     GError **error);
 
 /// Appends a step to `steps`, or the steps that it stands for if it names a defined pipeline.
-void resolve_definitions(const Step *step, GPtrArray *steps);
+void resolve_definitions(const Definitions *definitions, const Step *step, GPtrArray *steps);
 
 /// Calls `visit` with each pass of a step, looking inside groups, until one returns true.
 bool step_any_pass(const Step *step, bool (*visit)(const Step *pass, void *data), void *data);
-
-typedef bool (*PassTest)(const PassEntry *entry);
-
-/// Whether `test` holds for any pass of a step, with defined pipelines expanded.
-bool step_has(const Step *step, PassTest test);
 
 #endif

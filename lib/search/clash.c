@@ -102,6 +102,6 @@ Plan *plan_rewritten(Engine *engine, const Plan *plan, Query rewrite, json_t **a
   Span bytecode = span_of_bytes(reply.text);
   if (!bytecode.length)
     return plan_ref(plan);
-  g_autoptr(Source) copy = source_derive(plan->source, "<copy>", bytecode);
+  g_autoptr(Source) copy = source_derive(plan->source, "<copy>", bytecode, NULL, 0);
   return plan_new(copy, plan->anchor, NULL);
 }

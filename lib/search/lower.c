@@ -10,6 +10,7 @@
 #include "lib/search/clash.h"
 #include "lib/search/rules.h"
 #include "lib/search/schedule.h"
+#include "lib/search/softmax.h"
 #include "lib/search/trial.h"
 #include "lib/support/json.h"
 
@@ -333,12 +334,6 @@ static void explain(const Descent *descent, int first, const char *target, GErro
     failure_advise(error, "the first obstacle was %s", descent->obstacle);
 }
 
-static bool passes_check(Engine *engine, const Plan *plan, Query check, json_t *arguments,
-                         GError **error) {
-  g_auto(Reply) reply = {0};
-  return engine_ask(engine, &(Question){plan, plan_length(plan), check, arguments}, &reply, error);
-}
-
 static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
   g_autoptr(json_t) census = json_incref(engine_census(engine, plan, plan_length(plan), error));
   if (!census)
@@ -360,7 +355,7 @@ static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GE
   const Descent *found = first->arrived ? first : other && other->arrived ? other : NULL;
   if (search.error)
     fail_with(error, &search.error);
-  else if (!found && passes_check(engine, plan, schedule_query_check, NULL, error))
+  else if (!found)
     explain(first, plan_length(plan), options.target, error);
   if (*error)
     return NULL;
@@ -378,13 +373,20 @@ static bool check_names(Engine *engine, const Plan *plan, LowerOptions options, 
     return copy;
   options.shorten = false;
   g_autoptr(Plan) lowered = find_way(engine, copy, options, error);
-  return lowered && passes_check(engine, lowered, clash_query_check, renamed, error);
+  g_auto(Reply) reply = {0};
+  return lowered &&
+         engine_ask(engine, &(Question){lowered, plan_length(lowered), clash_query_check, renamed},
+                    &reply, error);
 }
 
 Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
   bool links = strcmp(options.target, "llvm") == 0 && !host_config()->tool;
-  if (!engine_reach(engine, plan, plan_length(plan), error) ||
-      (links && !check_names(engine, plan, options, error)))
+  if (!engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
-  return find_way(engine, plan, options, error);
+  g_autoptr(Plan) start = is_above_target("linalg.softmax", options.target)
+                              ? softmax_use_tensors(engine, plan, error)
+                              : plan_ref(plan);
+  if (!start || (links && !check_names(engine, start, options, error)))
+    return NULL;
+  return find_way(engine, start, options, error);
 }

@@ -73,7 +73,8 @@ static bool try_plan(Reducer *reducer, Plan *plan) {
 }
 
 static Plan *plan_with_text(const Plan *plan, Span text, int steps_dropped) {
-  g_autoptr(Source) source = source_derive(plan->source, "<reduced>", text);
+  g_autoptr(Source) source =
+      source_derive(plan->source, "<reduced>", text, plan->steps, steps_dropped);
   g_autoptr(Plan) rest = plan_splice(plan, 1, steps_dropped, NULL);
   return plan_new(source, plan->anchor, rest->steps);
 }

@@ -1,7 +1,5 @@
 #include "lib/search/schedule.h"
 
-#include <mlir-c/BuiltinTypes.h>
-
 #include "lib/ir/walk.h"
 #include "lib/support/json.h"
 #include "lib/support/program.h"
@@ -49,29 +47,6 @@ GPtrArray *schedule_erasing_steps(Engine *engine, const Plan *plan) {
     g_ptr_array_add(nest, MODULE_OP);
   }
   return steps;
-}
-
-bool is_softmax_of_memrefs(MlirOperation op) {
-  return strcmp(op_name(op), "linalg.softmax") == 0 &&
-         mlirTypeIsAMemRef(mlirValueGetType(mlirOperationGetOperand(op, 0))) &&
-         mlirTypeIsAMemRef(mlirValueGetType(mlirOperationGetOperand(op, 1)));
-}
-
-json_t *schedule_query_check(Module *module, json_t *unused G_GNUC_UNUSED, FILE *out G_GNUC_UNUSED,
-                             GError **error) {
-  g_autoptr(GPtrArray) ops = op_list(module->op);
-  for (guint i = 0; i < ops->len; i++) {
-    if (!is_softmax_of_memrefs(op_at(ops, i)))
-      continue;
-    g_autofree char *place = location_text(mlirOperationGetLocation(op_at(ops, i)));
-    fail(error, FAILURE_CHECK,
-         "the linalg.softmax at %s is on memrefs, and MLIR can take it apart only on tensors; "
-         "nothing was changed",
-         place);
-    failure_advise(error, "`lower` before bufferizing; `exec` runs it as it is");
-    return NULL;
-  }
-  return json_object();
 }
 
 Step *schedule_preloading_step(void) {

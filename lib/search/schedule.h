@@ -11,9 +11,4 @@ GPtrArray *schedule_erasing_steps(Engine *engine, const Plan *plan);
 /// The step that loads the installed copy of decompose.mlir.
 Step *schedule_preloading_step(void);
 
-bool is_softmax_of_memrefs(MlirOperation op);
-
-/// Query: fails if the module has an op that decompose.mlir is for, in a form that it cannot take.
-json_t *schedule_query_check(Module *module, json_t *unused, FILE *out, GError **error);
-
 #endif

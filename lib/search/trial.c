@@ -84,9 +84,10 @@ static json_t *query_trial(Module *module, json_t *recipe, FILE *out G_GNUC_UNUS
       host_config()->tool || json_object_size(json_object_get(recipe, "definitions"));
   if (effects && !starts_programs && !sandbox_enter(error))
     return NULL;
-  uint64_t before = module->measures.fingerprint;
+  uint64_t before = module->measures.fingerprint.structure;
   json_t *review = runner_run_all(module, recipe, error);
-  json_object_set_new(review, "changed", json_boolean(module->measures.fingerprint != before));
+  json_object_set_new(review, "changed",
+                      json_boolean(module->measures.fingerprint.structure != before));
   return review;
 }
 

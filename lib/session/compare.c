@@ -89,10 +89,9 @@ static void write_ops(Span text, const GArray *ops, MlirStringCallback write, vo
 /// Prints the op that `print` finds for the style's symbol, and its namesakes in other modules.
 static json_t *query_symbol(Module *module, json_t *style, FILE *out, GError **error) {
   const char *written = json_get_string(style, "symbol");
-  g_autofree char *unescaped = ir_text_unescape(written);
+  MlirOperation found = op_find_symbol(module->op, written);
   const char *symbol =
-      mlirOperationIsNull(op_find_symbol(module->op, written)) ? unescaped : written;
-  MlirOperation found = op_find_symbol(module->op, symbol);
+      mlirOperationIsNull(found) || strstr(written, "::@") ? written : op_symbol(found);
   g_autoptr(LineMap) map = line_map_new(module, style, error);
   if (!map)
     return NULL;

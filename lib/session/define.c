@@ -3,10 +3,10 @@
 #include "lib/ir/defined_pass.h"
 #include "lib/model/host.h"
 #include "lib/pipeline/catalog.h"
+#include "lib/pipeline/definitions.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/session/files.h"
 #include "lib/session/steps.h"
-#include "lib/support/file.h"
-#include "lib/support/json.h"
 
 static bool check_name(const char *name, GError **error) {
   if (!g_ascii_isalpha(*name) || name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")] ||
@@ -52,50 +52,55 @@ bool session_define_pipeline(Session *session, const char *name, const char *pip
   if (!expanded->len || expanded->len > STEP_LIMIT)
     return fail(error, FAILURE_USAGE, "a pipeline needs from 1 to %d passes", STEP_LIMIT);
   g_autofree char *body = steps_print(expanded, NULL);
-  catalog_define(name, PASS_DEFINED_PIPELINE, body, NULL);
+  g_autoptr(PassEntry) definition = definition_new(name, PASS_DEFINED_PIPELINE, body, NULL);
+  session_set_definition(session, definition);
   return true;
 }
 
-bool session_define_program(const char *name, const char *command, GError **error) {
+bool session_define_program(Session *session, const char *name, const char *command,
+                            GError **error) {
   if (!check_name(name, error))
     return false;
   if (!*command)
     return fail(error, FAILURE_USAGE, "define %s ! needs a command", name);
-  catalog_define(name, PASS_DEFINED_PROGRAM, command, NULL);
+  g_autoptr(PassEntry) definition = definition_new(name, PASS_DEFINED_PROGRAM, command, NULL);
+  session_set_definition(session, definition);
   return true;
 }
 
-bool session_define_script(Session *session, const char *name, const char *path, GError **error) {
+bool session_define_script(Session *session, const char *name, const char *path, const char *text,
+                           GError **error) {
   if (host_config()->tool)
     return fail(error, FAILURE_UNSUPPORTED,
                 "patterns and scripts run inside mlirsh, which does not know the dialects of an "
                 "--opt tool");
-  g_autoptr(GBytes) bytes = check_name(name, error) ? file_read(path, error) : NULL;
-  if (!bytes)
+  if (!check_name(name, error))
     return false;
-  const char *text = span_of_bytes(bytes).data;
+  g_autoptr(GBytes) bytes = text ? NULL : session_read_file(session, path, NULL, error);
+  if (!text && !bytes)
+    return false;
+  if (text && path)
+    session_note_input(session, path);
+  text = text ?: span_of_bytes(bytes).data;
   const PassEntry *old = catalog_find(name);
-  if (old && g_strcmp0(old->path, path) == 0 && strcmp(old->body, text) == 0)
+  if (old && old->origin == PASS_DEFINED_SCRIPT && g_strcmp0(old->path, path) == 0 &&
+      strcmp(old->body, text) == 0)
     return true;
-  g_autoptr(json_t) definition =
-      json_pack("{so so}", "body", json_text(text), "path", json_text(path));
+  g_autoptr(PassEntry) definition = definition_new(name, PASS_DEFINED_SCRIPT, text, path);
+  g_autoptr(json_t) arguments = definition_to_json(definition);
   g_auto(Reply) reply = {0};
   if (!engine_ask(session->engine,
-                  &(Question){.query = defined_pass_query_check, .arguments = definition}, &reply,
+                  &(Question){.query = defined_pass_query_check, .arguments = arguments}, &reply,
                   error))
     return false;
-  catalog_define(name, PASS_DEFINED_SCRIPT, text, path);
+  session_set_definition(session, definition);
   return true;
 }
 
 bool session_reload_definitions(Session *session, GError **error) {
-  g_autoptr(GPtrArray) scripts = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-  const GPtrArray *all = catalog_all();
-  EACH (const PassEntry, entry, all)
-    if (entry->origin == PASS_DEFINED_SCRIPT)
-      g_ptr_array_add(scripts, g_strdupv((char **)STRINGS(entry->name, entry->path)));
-  EACH (char *, script, scripts)
-    if (!session_define_script(session, script[0], script[1], error))
+  g_autoptr(GPtrArray) definitions = g_ptr_array_ref(session->plan->definitions);
+  EACH (const PassEntry, entry, definitions)
+    if (entry->path && !session_define_script(session, entry->name, entry->path, NULL, error))
       return false;
   return true;
 }

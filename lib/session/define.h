@@ -6,10 +6,13 @@
 
 bool session_define_pipeline(Session *session, const char *name, const char *pipeline,
                              GError **error);
-bool session_define_program(const char *name, const char *command, GError **error);
+bool session_define_program(Session *session, const char *name, const char *command,
+                            GError **error);
 
-/// A pass from a file of PDL patterns or a transform script.
-bool session_define_script(Session *session, const char *name, const char *path, GError **error);
+/// A pass of PDL patterns or a transform script. With no `text`, that is read from `path`. With no
+/// `path`, `reload` leaves it as it is.
+bool session_define_script(Session *session, const char *name, const char *path, const char *text,
+                           GError **error);
 
 /// Defines anew each script whose file has changed.
 bool session_reload_definitions(Session *session, GError **error);

@@ -6,6 +6,7 @@
 #include "lib/lit/log.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/session/define.h"
+#include "lib/session/files.h"
 #include "lib/session/run_line.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
@@ -61,7 +62,7 @@ json_t *session_parse(Session *session, const Plan *plan, GError **error) {
 
 /// The source that `choice` picks from the bytes of a file. `path` may be null.
 static Source *choose_source(Session *session, GBytes *file, const char *name, const char *path,
-                             SourceChoice choice, GError **error) {
+                             const char *stamp, SourceChoice choice, GError **error) {
   GBytes *bytes = choice.line || choice.chunk ? lit_part(span_of_bytes(file), name, &choice, error)
                                               : g_bytes_ref(file);
   if (!bytes)
@@ -70,6 +71,8 @@ static Source *choose_source(Session *session, GBytes *file, const char *name, c
   source->file = g_bytes_ref(file);
   source->path = g_strdup(path);
   source->choice = choice;
+  source->stamp = g_strdup(stamp);
+  source->is_from_pipe = stamp && !g_file_test(path ?: "", G_FILE_TEST_IS_REGULAR);
   if (!choice.log && !source_is_bytecode(source) &&
       !run_line_choose(source, span_of_bytes(file), error))
     return NULL;
@@ -81,26 +84,43 @@ static Source *choose_source(Session *session, GBytes *file, const char *name, c
 
 static Source *read_source(Session *session, const char *path, SourceChoice choice,
                            GError **error) {
-  g_autoptr(GBytes) file = file_read(path, error);
+  g_autofree char *stamp = NULL;
+  g_autoptr(GBytes) file = session_read_file(session, path, &stamp, error);
   bool is_stdin = strcmp(path, "-") == 0;
   return file ? choose_source(session, file, is_stdin ? "<stdin>" : path, is_stdin ? NULL : path,
-                              choice, error)
+                              stamp, choice, error)
               : NULL;
+}
+
+/// A reproducer's pipeline is rooted on its outermost name, if the file holds just such an op.
+static Plan *rooted_for(Session *session, const Plan *plan, const char *pipeline) {
+  g_autofree char *root = g_strstrip(g_strndup(pipeline, strcspn(pipeline, "(")));
+  if (strcmp(root, ANY_OP) == 0)
+    return plan_new(plan->source, ANY_OP, NULL);
+  if (strchr(root, '.') && strcmp(root, MODULE_OP) != 0) {
+    g_autoptr(Plan) rooted = plan_new(plan->source, root, NULL);
+    g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "parsing", 0);
+    g_autoptr(GError) failure = NULL;
+    if (g_strcmp0(json_get_string(engine_census(session->engine, rooted, 0, &failure), "root"),
+                  root) == 0)
+      return g_steal_pointer(&rooted);
+  }
+  return plan_new(plan->source, MODULE_OP, NULL);
 }
 
 static void take_reproducer(Session *session, Plan **plan, const json_t *entries) {
   const char *pipeline = json_get_string(entries, "pipeline");
   if (!pipeline)
     return;
-  const char *anchor = g_str_has_prefix(pipeline, ANY_OP "(") ? ANY_OP : MODULE_OP;
+  g_autoptr(Plan) rooted = rooted_for(session, *plan, pipeline);
   g_autoptr(GError) failure = NULL;
-  g_autoptr(GPtrArray) steps = session_read_steps(session, pipeline, anchor, &failure);
+  g_autoptr(GPtrArray) steps = session_read_steps(session, pipeline, rooted->anchor, &failure);
   if (!steps) {
     session_warn(session, "the module is loaded without the reproducer's pipeline: %s",
                  failure->message);
     return;
   }
-  plan_replace(plan, plan_new((*plan)->source, anchor, steps));
+  plan_replace(plan, plan_splice(rooted, 1, 0, steps));
   if (g_strcmp0(json_get_string(entries, "verify_each"), "false") == 0 &&
       session->settings.verifier)
     session_warn(session,
@@ -111,10 +131,13 @@ static Plan *plan_with_source(Session *session, const Source *source, bool reloa
                               GError **error) {
   const Plan *old = session->plan;
   g_autoptr(Plan) plan = plan_new(source, old->anchor, plan_is_log(old) ? NULL : old->steps);
+  // The steps that an edit stood for come back with the file.
+  if (reloading && source != old->source && old->source->absorbed)
+    plan_replace(&plan, plan_splice(plan, 1, 0, old->source->absorbed));
   session_use_settings_of(session, source);
   if (reloading && source->choice.run)
     return run_line_parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
-  const json_t *review = session_parse(session, plan, error);
+  g_autoptr(json_t) review = json_incref(session_parse(session, plan, error));
   if (review && !reloading)
     take_reproducer(session, &plan, json_object_get(review, "reproducer"));
   return review ? g_steal_pointer(&plan) : NULL;
@@ -123,7 +146,7 @@ static Plan *plan_with_source(Session *session, const Source *source, bool reloa
 static bool adopt(Session *session, Source *source, bool reloading, GError **error) {
   if (!session_refresh_host(session, error))
     return false;
-  engine_forget_outside(session->engine);
+  engine_forget_readers(session->engine, true);
 
   g_autoptr(Plan) plan = source->choice.log ? log_read(source, error)
                          : source->choice.run && !reloading
@@ -141,20 +164,38 @@ bool session_load_file(Session *session, const char *path, SourceChoice choice, 
   return source && adopt(session, source, false, error);
 }
 
-bool session_load_text(Session *session, Span text, SourceChoice choice, GError **error) {
-  g_autoptr(GBytes) file = span_to_bytes(text);
-  g_autoptr(Source) source = choose_source(session, file, "<input>", NULL, choice, error);
+bool session_load_text(Session *session, Span text, const char *file, SourceChoice choice,
+                       GError **error) {
+  g_autoptr(GBytes) bytes = span_to_bytes(text);
+  const char *path = file && !(*file == '<' && g_str_has_suffix(file, ">")) ? file : NULL;
+  if (path)
+    session_note_input(session, path);
+  g_autoptr(Source) source =
+      choose_source(session, bytes, file ?: "<input>", path, NULL, choice, error);
   return source && adopt(session, source, false, error);
 }
 
 bool session_reload(Session *session, GError **error) {
-  const Source *old = session->plan->source;
+  g_autoptr(Source) old = source_ref(session->plan->source);
   if (!old->path && old->dumps)
     return true;
+  bool stays = !old->path || source_as_loaded(old)->is_from_pipe ||
+               (old->origin && session_file_is_as_loaded(session, old));
   g_autoptr(Source) source =
-      old->path ? read_source(session, old->path, old->choice, error) : source_ref(old);
-  if (source && source != old)
+      stays ? source_ref(old) : read_source(session, old->path, old->choice, error);
+  if (!source)
+    return false;
+  if (source != old)
     source->settings = json_incref(old->settings);
-  return source && session_reload_definitions(session, error) &&
-         adopt(session, source, true, error);
+  if (!session_refresh_host(session, error) || !session_reload_definitions(session, error) ||
+      !adopt(session, source, true, error))
+    return false;
+  if (old->origin && old->path && stays)
+    session_warn(session, "%s has not changed, so %s stays; `undo` goes back to the file",
+                 old->path, old->name);
+  else if (old->origin && !stays)
+    session_warn(session,
+                 "%s takes the place of %s, with the %u step%s before that; `undo` brings %s back",
+                 old->path, old->name, old->absorbed->len, PLURAL(old->absorbed->len), old->name);
+  return true;
 }

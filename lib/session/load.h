@@ -8,12 +8,15 @@
 char *load_split_line(const char *argument, int *line);
 
 bool session_load_file(Session *session, const char *path, SourceChoice choice, GError **error);
-bool session_load_text(Session *session, Span text, SourceChoice choice, GError **error);
+/// `file`, if given, is what the text stands for. A name in angle brackets names no file.
+bool session_load_text(Session *session, Span text, const char *file, SourceChoice choice,
+                       GError **error);
 
 /// The census of a plan's source. A failure to parse comes with advice.
 json_t *session_parse(Session *session, const Plan *plan, GError **error);
 
-/// Reads the file, plugins and defined scripts again, and keeps the steps.
+/// Reads the file, plugins and defined scripts again, and keeps the steps. An edit stays too,
+/// unless the file has changed.
 bool session_reload(Session *session, GError **error);
 
 #endif

@@ -4,6 +4,9 @@
 #include "lib/lit/log.h"
 #include "lib/model/host.h"
 #include "lib/pipeline/catalog.h"
+#include "lib/pipeline/definitions.h"
+#include "lib/session/files.h"
+#include "lib/support/copies.h"
 #include "lib/support/ir_text.h"
 #include "lib/support/json.h"
 #include "lib/support/program.h"
@@ -13,7 +16,10 @@ static int compare_names(gconstpointer a, gconstpointer b, gpointer unused G_GNU
 }
 
 void session_init(Session *session, EngineObserver observer) {
+  g_autoptr(GPtrArray) none = definitions_new();
+  catalog_use_definitions(none);
   *session = (Session){
+      .files = session_files_new(),
       .settings = settings_defaults,
       .plan = plan_new(NULL, MODULE_OP, NULL),
       .marks = g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)plan_unref),
@@ -27,8 +33,8 @@ void session_init(Session *session, EngineObserver observer) {
 void session_clear(Session *session) {
   engine_free(session->engine);
   plan_unref(session->plan);
-  g_queue_clear_full(&session->undo, (GDestroyNotify)plan_unref);
-  g_queue_clear_full(&session->redo, (GDestroyNotify)plan_unref);
+  session_forget_history(session);
+  g_hash_table_unref(session->files);
   g_tree_unref(session->marks);
   json_decref(session->lent);
   json_decref(session->displaced);
@@ -39,7 +45,8 @@ void session_clear(Session *session) {
   json_decref(session->last_check);
   g_clear_error(&session->failure);
   g_free(session->host_stamp);
-  g_clear_pointer(&session->rejected_edit, plan_unref);
+  g_clear_pointer(&session->rejected_base, plan_unref);
+  g_clear_pointer(&session->rejected_text, g_bytes_unref);
   g_ptr_array_unref(session->warnings);
 }
 
@@ -50,27 +57,92 @@ void session_warn(Session *session, const char *format, ...) {
   va_end(arguments);
 }
 
+Settings session_settings_for(const Session *session, const Source *source) {
+  Settings settings = session->settings;
+  json_t *wanted = source ? source->settings : NULL;
+  for (const SettingInfo *info = setting_table; wanted != session->lent && info->name; info++) {
+    g_autofree char *present = setting_get(&settings, info);
+    bool is_lent = g_strcmp0(present, json_get_string(session->lent, info->name)) == 0;
+    const char *own = is_lent ? json_get_string(session->displaced, info->name) : present;
+    if (info->flag)
+      setting_set(&settings, info, json_get_string(wanted, info->name) ?: own, NULL);
+  }
+  return settings;
+}
+
 void session_use_settings_of(Session *session, const Source *source) {
   json_t *wanted = source ? source->settings : NULL;
   if (wanted == session->lent)
     return;
+  Settings own = session_settings_for(session, NULL);
+  session->settings = session_settings_for(session, source);
   for (const SettingInfo *info = setting_table; info->name; info++) {
-    g_autofree char *present = setting_get(&session->settings, info);
-    const char *own = g_strcmp0(present, json_get_string(session->lent, info->name)) == 0
-                          ? json_get_string(session->displaced, info->name)
-                          : present;
-    if (info->flag)
-      setting_set(&session->settings, info, json_get_string(wanted, info->name) ?: own, NULL);
-    json_object_set_new(session->displaced, info->name, json_string(own));
+    g_autofree char *value = setting_get(&own, info);
+    json_object_set_new(session->displaced, info->name, json_string(value));
   }
   json_decref(session->lent);
   session->lent = json_incref(wanted);
 }
 
-void session_commit(Session *session, const Plan *plan) {
+/// A failure stands while the plan leads to it, or ends on the way there.
+static bool failure_stands(const Session *session, const Plan *plan) {
+  int reach = MIN(failure_detail(session->failure)->step, plan_length(plan));
+  return plan_common_prefix(plan, session->failed_plan) >= reach;
+}
+
+/// Every change of the present plan goes through here, so this is the one rule for what a change
+/// invalidates. Results need none, since the engine files them under all that they depend on. It
+/// takes the reference to `plan`, and returns that to the old one.
+static Plan *enter(Session *session, Plan *plan) {
+  Plan *old = session->plan;
+  session->plan = plan;
   session_use_settings_of(session, plan->source);
-  g_queue_push_head(&session->undo, session->plan);
-  session->plan = plan_ref(plan);
+  catalog_use_definitions(plan->definitions);
+  if (session->failure && !failure_stands(session, plan)) {
+    g_clear_error(&session->failure);
+    plan_replace(&session->failed_plan, NULL);
+  }
+  plan_replace(&session->failed_from, NULL);
+  const Source *before = source_as_loaded(old->source), *after = source_as_loaded(plan->source);
+  if (before != after &&
+      !(before && after && after->path && g_strcmp0(before->path, after->path) == 0 &&
+        before->choice.chunk == after->choice.chunk))
+    g_clear_pointer(&session->last_check, json_decref);
+  return old;
+}
+
+/// A mark lacks the names that were defined after it.
+static Plan *with_later_definitions(const Plan *plan) {
+  Plan *result = plan_ref(plan);
+  const Definitions *in_force = catalog_definitions();
+  EACH (const PassEntry, entry, in_force)
+    if (plan->definitions != in_force && !definitions_find(plan->definitions, entry->name))
+      plan_replace(&result, plan_with_definition(result, entry));
+  return result;
+}
+
+static void redefine_in(GQueue *plans, const PassEntry *old, const PassEntry *new) {
+  for (GList *link = plans->head; link; link = link->next) {
+    const PassEntry *own = definitions_find(((const Plan *)link->data)->definitions, new->name);
+    if (!own || own == old)
+      plan_replace((Plan **)&link->data, plan_with_definition(link->data, new));
+  }
+}
+
+void session_set_definition(Session *session, const PassEntry *definition) {
+  const PassEntry *old = definitions_find(session->plan->definitions, definition->name);
+  redefine_in(&session->undo, old, definition);
+  redefine_in(&session->redo, old, definition);
+  plan_unref(enter(session, plan_with_definition(session->plan, definition)));
+}
+
+void session_forget_history(Session *session) {
+  g_queue_clear_full(&session->undo, (GDestroyNotify)plan_unref);
+  g_queue_clear_full(&session->redo, (GDestroyNotify)plan_unref);
+}
+
+void session_commit(Session *session, const Plan *plan) {
+  g_queue_push_head(&session->undo, enter(session, with_later_definitions(plan)));
   g_queue_clear_full(&session->redo, (GDestroyNotify)plan_unref);
   if (session->undo.length > UNDO_LIMIT)
     plan_unref(g_queue_pop_tail(&session->undo));
@@ -79,9 +151,7 @@ void session_commit(Session *session, const Plan *plan) {
 static bool travel(Session *session, GQueue *from, GQueue *to, const char *verb, GError **error) {
   if (!from->length)
     return fail(error, FAILURE_USAGE, "there is nothing to %s", verb);
-  g_queue_push_head(to, session->plan);
-  session->plan = g_queue_pop_head(from);
-  session_use_settings_of(session, session->plan->source);
+  g_queue_push_head(to, enter(session, g_queue_pop_head(from)));
   return true;
 }
 
@@ -244,6 +314,13 @@ bool session_refresh_host(Session *session, GError **error) {
   g_autofree char *stamp = host_stamp();
   if (g_strcmp0(stamp, session->host_stamp) == 0)
     return true;
+  const HostConfig *host = host_config();
+  char **const extensions[] = {host->pass_plugins, host->dialect_plugins, host->irdl_files};
+  for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
+    EACH_STRING (path, extensions[i]) {
+      session_note_input(session, path);
+      copies_take(path);
+    }
   g_autoptr(GBytes) help = host_help(session, error);
   if (!help)
     return false;

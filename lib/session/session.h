@@ -17,12 +17,16 @@ typedef struct {
   GTree *marks;         ///< Plans by name.
   json_t *debug_frames; ///< An array of arrays of topics.
   json_t *ir_printing;  ///< The words of `ir-printing` as an object; null when it is off.
-  Plan *failed_plan;    ///< Where a pass last failed, and how; or null.
+  // These are about one module or pipeline, and are dropped when the present plan is another.
+  Plan *failed_plan; ///< Where a pass last failed, and how; or null.
   GError *failure;
-  Plan *failed_from;   ///< The present plan at that time. It differs after a failed `apply`.
-  json_t *last_check;  ///< What the last `check` was told (see check_plan), or null.
+  Plan *failed_from;  ///< The present plan at that time. It differs after a failed `apply`.
+  json_t *last_check; ///< What the last `check` was told (see check_plan), or null.
+
+  Plan *rejected_base; ///< What the last `edit` started from, if it was rejected; or null.
+  GBytes *rejected_text;
+  GHashTable *files;   ///< What it has read and written; see files.c.
   char *host_stamp;    ///< Of the plugins that the catalogue describes.
-  Plan *rejected_edit; ///< What the last `edit` left if it did not parse, with the steps after it.
   GPtrArray *warnings; ///< For the caller to show and clear.
 } Session;
 
@@ -39,6 +43,13 @@ void session_use_settings_of(Session *session, const Source *source);
 /// Makes `plan` the present one, as a change that `undo` takes back.
 void session_commit(Session *session, const Plan *plan);
 
+/// Gives a name a new meaning, in the present plan and in those that `undo` and `redo` lead to.
+/// Marks keep the old one.
+void session_set_definition(Session *session, const PassEntry *definition);
+/// Forgets what `undo` and `redo` lead to.
+void session_forget_history(Session *session);
+/// The settings as they are while `source`, which may be null, is loaded.
+Settings session_settings_for(const Session *session, const Source *source);
 bool session_undo(Session *session, GError **error);
 bool session_redo(Session *session, GError **error);
 

@@ -120,7 +120,7 @@ GPtrArray *session_expand_step(Session *session, const Plan *plan, int number, G
     return NULL;
   }
   if (pass_is_defined(entry)) {
-    resolve_definitions(step, steps);
+    resolve_definitions(plan->definitions, step, steps);
     return g_steal_pointer(&steps);
   }
   g_autoptr(GPtrArray) spelt = spell_out(session, plan->anchor, step, error);
@@ -138,7 +138,7 @@ Step *step_under_path(const Step *step, const char *path) {
 }
 
 char *step_text_to_add(const Step *step, const char *anchor) {
-  bool looks_like_root = g_strcmp0(step->nest[0] ?: step->name, anchor) == 0;
+  bool looks_like_root = step->nest[0] ? strcmp(step->nest[0], anchor) == 0 : step->group != NULL;
   return looks_like_root ? g_strdup_printf("%s(%s)", anchor, step->text) : g_strdup(step->text);
 }
 

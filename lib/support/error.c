@@ -18,8 +18,8 @@ GQuark mlirsh_error_quark(void);
 G_DEFINE_EXTENDED_ERROR(MlirshError, mlirsh_error)
 
 static const char *const kind_names[] = {
-    "usage",   "io",     "parse",       "pass",  "verifier",    "crash",
-    "timeout", "memory", "interrupted", "check", "unsupported", "denied",
+    "usage",  "io",          "parse", "pass",        "verifier", "crash", "timeout",
+    "memory", "interrupted", "check", "unsupported", "denied",   "stale",
 };
 
 bool fail(GError **error, FailureKind kind, const char *format, ...) {

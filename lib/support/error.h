@@ -17,6 +17,8 @@ typedef enum {
   FAILURE_CHECK,       ///< An assertion, a comparison or a search came out negative.
   FAILURE_UNSUPPORTED, ///< The request makes sense but cannot be served here.
   FAILURE_DENIED,      ///< The MCP sandbox forbids it.
+  FAILURE_STALE, ///< A checkpoint had other dialects loaded than the pipeline has. It is tried
+                 ///< again.
 } FailureKind;
 
 /// Carried by every failure.

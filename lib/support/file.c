@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "lib/support/error.h"
@@ -98,6 +99,29 @@ static char *follow_links(const char *path) {
   return target;
 }
 
+/// Whether a new file of the same name would be the same to everyone but for its contents.
+static bool can_be_replaced(const char *path) {
+  struct statx file, folder;
+  g_autofree char *parent = g_path_get_dirname(path);
+  if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS, &file) != 0 ||
+      statx(AT_FDCWD, parent, 0, STATX_BASIC_STATS, &folder) != 0)
+    return false;
+  gid_t new_group = folder.stx_mode & S_ISGID ? folder.stx_gid : getegid();
+  return file.stx_nlink == 1 && file.stx_uid == geteuid() && file.stx_gid == new_group &&
+         !(file.stx_attributes & STATX_ATTR_MOUNT_ROOT) && listxattr(path, NULL, 0) <= 0 &&
+         access(parent, W_OK) == 0;
+}
+
+/// The room is taken first, so that a full disk leaves the old contents.
+static bool write_in_place(const char *path, Span contents, GError **error) {
+  AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+  bool has_room =
+      fd >= 0 && (fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)contents.length + 1) == 0 ||
+                  errno == EOPNOTSUPP);
+  return (has_room && file_write_fd(fd, contents) && ftruncate(fd, (off_t)contents.length) == 0) ||
+         fail_errno(error, "write %s", path);
+}
+
 bool file_write(const char *path, Span contents, GError **error) {
   struct stat status;
   bool exists = stat(path, &status) == 0;
@@ -109,6 +133,8 @@ bool file_write(const char *path, Span contents, GError **error) {
   if (exists && access(path, W_OK) != 0)
     return fail_errno(error, "write %s", path);
   g_autofree char *target = follow_links(path);
+  if (exists && !can_be_replaced(target))
+    return write_in_place(path, contents, error);
   g_autoptr(GError) failure = NULL;
   if (!g_file_set_contents_full(target, contents.data, (gssize)contents.length,
                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,

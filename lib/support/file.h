@@ -14,8 +14,8 @@ GBytes *file_read(const char *path, GError **error);
 /// Refuses text that starts as UTF-16 does, and moves past a UTF-8 byte-order mark.
 bool file_check_encoding(const char *name, Span *text, GError **error);
 
-/// Replaces a file in one step, through symbolic links and keeping its mode. Devices and pipes are
-/// written in place.
+/// Gives a file new contents, and keeps all else about it: its links, owner, mode and attributes.
+/// Where that allows it, the file is replaced in one step.
 bool file_write(const char *path, Span contents, GError **error);
 
 /// Writes everything; false, with errno set, if that fails.

@@ -30,13 +30,12 @@ char *op_glob(const char *pattern);
 void confirm_plan(const Shell *shell, const char *verb);
 
 #define OUTPUT_FILE_PARAM {"file", PARAM_FILE, "FILE", "Where to write; - is standard output"}
-#define FORCE_PARAM {"force", PARAM_FLAG, NULL, "Allow replacing the loaded file", "--force"}
-
-/// Fails if those two arguments would replace the loaded file without leave.
-bool check_not_loaded_file(const Shell *shell, const json_t *arguments, GError **error);
-
-/// Writes a file, or standard output for "-".
-bool write_output_file(const char *path, Span contents, GError **error);
+#define FORCE_PARAM                                                                                \
+  {"force", PARAM_FLAG, NULL, "Allow replacing a file that the session has read", "--force"}
+/// Writes the file that those two arguments name, or standard output for "-". Where only one part
+/// of that file is loaded, contents that are `is_ir` replace that part, and others are refused.
+bool write_output_file(Shell *shell, const json_t *arguments, Span contents, bool is_ir,
+                       GError **error);
 
 /// Runs a shell command in the foreground, and fails unless it succeeds.
 bool run_in_foreground(const Shell *shell, const char *const *argv, const char *what,

@@ -4,7 +4,8 @@
 #include "lib/session/define.h"
 #include "lib/support/file.h"
 
-static bool define_script(Session *session, const char *name, const char *text, GError **error) {
+static bool define_script(Session *session, const char *name, const char *text, const char *script,
+                          GError **error) {
   static const CommandSyntax redirection = {"<", .params = {{"file", PARAM_FILE}}};
   g_autofree char *line = g_strconcat("< ", text, NULL);
   g_autoptr(json_t) words = syntax_bind(&redirection, line, error);
@@ -14,16 +15,28 @@ static bool define_script(Session *session, const char *name, const char *text, 
   g_autofree char *path = file_expand_home(json_get_string(words, "file"));
   if (strcmp(path, "-") == 0)
     return fail(error, FAILURE_USAGE, "a script needs a file, so that `reload` can read it again");
-  return command_check_path(path, error) && session_define_script(session, name, path, error);
+  return command_check_path(path, error) &&
+         session_define_script(session, name, path, script, error);
 }
 
 static bool define(Shell *shell, json_t *arguments, GError **error) {
-  const char *name = json_get_string(arguments, "name"), *body = json_get_string(arguments, "body");
+  Session *session = &shell->session;
+  const char *name = json_get_string(arguments, "name"),
+             *body = json_get_string(arguments, "body") ?: "";
+  const char *script = json_get_string(arguments, "text");
   g_autofree char *rest = g_strstrip(g_strdup(body + (*body != '\0')));
-  bool ok = *body == '!'   ? command_check_trusted("a pass that starts a program", error) &&
-                                 session_define_program(name, rest, error)
-            : *body == '<' ? define_script(&shell->session, name, rest, error)
-                           : session_define_pipeline(&shell->session, name, body, error);
+  bool ok = false;
+  if (*body == '<')
+    ok = define_script(session, name, rest, script, error);
+  else if (!*body == !script)
+    fail(error, FAILURE_USAGE, "define needs one of PIPELINE, ! COMMAND, < FILE and <<END");
+  else if (script)
+    ok = session_define_script(session, name, NULL, script, error);
+  else if (*body == '!')
+    ok = command_check_trusted("a pass that starts a program", error) &&
+         session_define_program(session, name, rest, error);
+  else
+    ok = session_define_pipeline(session, name, body, error);
   if (ok)
     output_confirm("defined %s; `add %s` uses it", name, name);
   return ok;
@@ -35,10 +48,13 @@ const Command define_commands[] = {
       "`define NAME PIPELINE` names a pipeline. `define NAME ! COMMAND` pipes the IR through a "
       "program; a non-zero exit, or output that does not parse, is a pass failure. `define NAME < "
       "FILE` applies PDL "
-      "patterns or a transform script. Steps follow a new definition at once.",
+      "patterns or a transform script, and `define NAME <<END` takes those from the lines up to "
+      "END. Steps follow a new definition at once, but a mark keeps the old one.",
       "define tidy canonicalize,cse",
       {{"name", PARAM_WORD, "NAME", "The name of the new pass"},
-       {"body", PARAM_PIPELINE, "PIPELINE|! COMMAND|< FILE", "What it does"}}},
+       {"body", PARAM_PIPELINE, "PIPELINE|! COMMAND|< FILE|<<END", "What it does",
+        .optional = true},
+       {"text", PARAM_HEREDOC, NULL, "The patterns or the script itself"}}},
      0,
      define},
     {0},

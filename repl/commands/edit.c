@@ -7,7 +7,7 @@
 #include "lib/support/file.h"
 #include "lib/support/program.h"
 
-/// Gives what the editor makes of `text`.
+/// Gives what the editor leaves of `text`, even if it then fails.
 static GBytes *run_editor(const Shell *shell, Span text, GError **error) {
   g_autofree char *folder = g_build_filename(g_get_tmp_dir(), "mlirsh-XXXXXX", NULL);
   if (!g_mkdtemp(folder) && !fail_errno(error, "make a folder in %s", g_get_tmp_dir()))
@@ -17,11 +17,12 @@ static GBytes *run_editor(const Shell *shell, Span text, GError **error) {
   EACH_STRING (variable, STRINGS("VISUAL", "EDITOR"))
     editor = *(g_getenv(variable) ?: "") ? g_getenv(variable) : editor;
   g_autofree char *command = g_strconcat(editor, " \"$1\"", NULL);
-  GBytes *edited = file_write(path, text, error) &&
-                           run_in_foreground(shell, STRINGS("/bin/sh", "-c", command, "sh", path),
-                                             "the editor", error)
-                       ? file_read(path, error)
-                       : NULL;
+  GBytes *edited = NULL;
+  if (file_write(path, text, error)) {
+    bool ok = run_in_foreground(shell, STRINGS("/bin/sh", "-c", command, "sh", path), "the editor",
+                                error);
+    edited = file_read(path, ok ? error : NULL);
+  }
   // Editors leave backups beside the file.
   g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
   for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
@@ -33,42 +34,61 @@ static GBytes *run_editor(const Shell *shell, Span text, GError **error) {
 }
 
 /// The text also goes to disk, where it outlasts the shell.
-static void keep_rejected(Session *session, const Plan *plan, GError **error) {
-  plan_replace(&session->rejected_edit, plan_ref(plan));
-  g_autofree char *folder = g_build_filename(g_get_user_state_dir(), "mlirsh", NULL);
-  g_autofree char *path = g_build_filename(folder, "rejected-edit.mlir", NULL);
-  bool saved = g_mkdir_with_parents(folder, 0700) == 0 &&
-               file_write(path, span_of_bytes(plan->source->bytes), NULL);
+static void keep_rejected(Session *session, int step, GBytes *text, GError **error) {
+  plan_replace(&session->rejected_base, plan_truncate(session->plan, step));
+  g_clear_pointer(&session->rejected_text, g_bytes_unref);
+  session->rejected_text = g_bytes_ref(text);
+  g_autofree char *path = file_in_state_folder("rejected-edit.mlir");
+  g_autofree char *folder = g_path_get_dirname(path);
+  bool saved =
+      g_mkdir_with_parents(folder, 0700) == 0 && file_write(path, span_of_bytes(text), NULL);
   failure_advise(error,
                  "the edit is kept%s%s: `edit` opens it again, and `edit --discard` starts over",
                  saved ? " in " : "", saved ? path : "");
+}
+
+/// The step that the rejected edit was made at; -1 if the present plan does not lead to that IR.
+static int step_of_rejected(const Session *session) {
+  const Plan *base = session->rejected_base;
+  return base && plan_common_prefix(base, session->plan) == plan_length(base) ? plan_length(base)
+                                                                              : -1;
 }
 
 static bool edit(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   int step = json_get_int(arguments, "step");
   if (json_get_bool(arguments, "discard"))
-    plan_replace(&session->rejected_edit, NULL);
-  const Plan *kept = session->rejected_edit;
+    plan_replace(&session->rejected_base, NULL);
+  int kept_step = step_of_rejected(session);
+  bool reopens = kept_step >= 0;
+  if (reopens && step != kept_step && step != plan_length(session->plan))
+    return fail(
+        error, FAILURE_USAGE,
+        "an edit of step %d is kept: `edit` opens it again, and `edit %d --discard` drops it",
+        kept_step, step);
+  step = reopens ? kept_step : step;
   g_autoptr(json_t) style = session_style(session, false, false);
   json_object_del(style, "local-scope"); // It would leave the resources out.
-  g_autoptr(GBytes) before = kept ? g_bytes_ref(kept->source->bytes)
-                                  : session_print(session, session->plan, step, style, error);
+  g_autoptr(GBytes) before = reopens ? g_bytes_ref(session->rejected_text)
+                                     : session_print(session, session->plan, step, style, error);
   g_autoptr(GBytes) after = before ? run_editor(shell, span_of_bytes(before), error) : NULL;
   if (!after)
     return false;
-  if (!kept && g_bytes_equal(before, after)) {
-    output_message("note", "the text is as it was, so nothing has changed");
-    return true;
+  if (!reopens && g_bytes_equal(before, after)) {
+    if (!*error)
+      output_message("note", "the text is as it was, so nothing has changed");
+    return !*error;
   }
-  g_autoptr(Source) source = source_derive(session->plan->source, "<edit>", span_of_bytes(after));
-  g_autoptr(Plan) later = kept ? plan_ref(kept) : plan_splice(session->plan, 1, step, NULL);
+  const Plan *old = session->plan;
+  g_autoptr(Source) source =
+      source_derive(old->source, "<edit>", span_of_bytes(after), old->steps, step);
+  g_autoptr(Plan) later = plan_splice(old, 1, step, NULL);
   g_autoptr(Plan) plan = plan_new(source, later->anchor, later->steps);
-  if (!session_parse(session, plan, error)) {
-    keep_rejected(session, plan, error);
+  if (*error || !session_parse(session, plan, error)) {
+    keep_rejected(session, step, after, error);
     return false;
   }
-  plan_replace(&session->rejected_edit, NULL);
+  plan_replace(&session->rejected_base, NULL);
   session_commit(session, plan);
   confirm_plan(shell, "edited");
   return true;
@@ -77,8 +97,8 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
 const Command edit_commands[] = {
     {{"edit",
       "Change the IR at a step in $EDITOR, and go on from there",
-      "The result becomes the source, followed by the later steps. An edit that does not parse is "
-      "kept, and the next `edit` opens it again.",
+      "The result becomes the source, followed by the later steps. An edit that does not parse, or "
+      "whose editor fails, is kept, and the next `edit` opens it again.",
       "edit 2",
       {STEP_PARAM, {"discard", PARAM_FLAG, NULL, "Drop a kept edit and start over", "--discard"}}},
      NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,

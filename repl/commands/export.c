@@ -8,20 +8,20 @@ static bool (*const exporters[])(Session *, GString *, GError **) = {
     export_script, export_command, export_test, export_reproducer, export_html};
 
 static bool export(Shell *shell, json_t *arguments, GError **error) {
-  const char *path = json_get_string(arguments, "file");
+
   size_t form = 0;
   while (strcmp(forms[form], json_get_string(arguments, "form")) != 0)
     form++;
   g_autoptr(GString) text = g_string_new(NULL);
-  return check_not_loaded_file(shell, arguments, error) &&
-         exporters[form](&shell->session, text, error) &&
-         write_output_file(path, (Span){text->str, text->len}, error);
+  return exporters[form](&shell->session, text, error) &&
+         write_output_file(shell, arguments, (Span){text->str, text->len}, false, error);
 }
 
 const Command export_commands[] = {
     {{"export",
       "Write the session as a script, a command, a lit test, a reproducer or a report",
-      "`script` holds the module, settings, definitions and pipeline. `command` is for a POSIX "
+      "`script` holds the module, settings, definitions, pipeline and marks. `command` is for a "
+      "POSIX "
       "shell. `test` has CHECK lines with captured names. `reproducer` is for mlir-opt "
       "--run-reproducer. `html` is one page with timing, op counts and each step's diff.",
       "export html report.html",

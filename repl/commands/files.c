@@ -2,8 +2,10 @@
 #include "repl/commands/commands.h"
 
 #include "lib/ir/runner.h"
+#include "lib/lit/lit.h"
 #include "lib/lit/log.h"
 #include "lib/model/host.h"
+#include "lib/session/files.h"
 #include "lib/session/load.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
@@ -38,14 +40,14 @@ static bool load(Shell *shell, json_t *arguments, GError **error) {
   SourceChoice choice = {.chunk = json_get_int(arguments, "chunk"),
                          .run = json_get_int(arguments, "run"),
                          .log = json_get_bool(arguments, "log")};
-  if (!text == !file)
+  if (!text && !file)
     return fail(error, FAILURE_USAGE, "load needs either a FILE or <<END");
   if ((json_object_get(arguments, "chunk") && !choice.chunk) ||
       (json_object_get(arguments, "run") && !choice.run))
     return fail(error, FAILURE_USAGE, "parts and RUN lines count from 1");
   if (choice.log && (choice.chunk || choice.run))
     return fail(error, FAILURE_USAGE, "a log has no parts and no RUN line");
-  if (text ? !session_load_text(&shell->session, span_of(text), choice, error)
+  if (text ? !session_load_text(&shell->session, span_of(text), file, choice, error)
            : !load_file(shell, file, choice, error))
     return false;
   report_loaded(shell);
@@ -122,12 +124,46 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
-bool write_output_file(const char *path, Span contents, GError **error) {
+/// The file that one part was loaded from, with `ir` in the place of that part.
+static GBytes *with_other_parts(Session *session, Span ir, bool is_ir, GError **error) {
+  const Source *source = session->plan->source;
+  if (!is_ir)
+    fail(error, FAILURE_USAGE, "that would drop the other parts of %s; choose another name",
+         source->path);
+  else if (!session_file_is_as_last_seen(session, source->path) &&
+           !session_file_is_as_loaded(session, source))
+    fail(error, FAILURE_USAGE,
+         "%s has changed on disk, so its parts may have moved; choose another name", source->path);
+  g_autoptr(GBytes) file = *error ? NULL : file_read(source->path, error);
+  if (!file)
+    return NULL;
+  Span text = span_of_bytes(file), part = lit_part_text(text, source->choice.chunk);
+  GString *whole = g_string_new_len(text.data, part.data - text.data);
+  g_string_append(whole, source->choice.chunk > 1 ? "\n" : "");
+  text_append(ir, whole);
+  text_append(span_between(span_end(part), span_end(text)), whole);
+  return g_string_free_to_bytes(whole);
+}
+
+bool write_output_file(Shell *shell, const json_t *arguments, Span contents, bool is_ir,
+                       GError **error) {
+  Session *session = &shell->session;
+  const char *path = json_get_string(arguments, "file");
+  bool force = json_get_bool(arguments, "force");
   if (g_strv_contains(STRINGS("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"), path)) {
     output_bytes(contents);
     return true;
   }
-  if (!file_write(path, contents, error))
+  const Source *source = source_as_loaded(session->plan->source);
+  g_autoptr(GBytes) whole = NULL;
+  if (force && source->path && file_same(path, source->path) && source->choice.chunk &&
+      lit_part_count(span_of_bytes(source->file)) > 1) {
+    whole = with_other_parts(session, contents, is_ir, error);
+    if (!whole)
+      return false;
+    contents = span_of_bytes(whole);
+  }
+  if (!session_write_file(session, path, contents, force, error))
     return false;
   output_result("file", json_text(path));
   output_result("bytes", json_integer((json_int_t)contents.length));
@@ -154,21 +190,27 @@ static GBytes *contents_for(Session *session, const char *path, int step, GError
              : NULL;
 }
 
-bool check_not_loaded_file(const Shell *shell, const json_t *arguments, GError **error) {
-  const char *path = json_get_string(arguments, "file"),
-             *loaded = shell->session.plan->source->path;
-  return !loaded || !file_same(path, loaded) || json_get_bool(arguments, "force") ||
-         fail(error, FAILURE_USAGE, "%s is the loaded file; add --force to replace it", path);
+/// MLIR text under one of these names would fail only later, in the program that reads it.
+static bool check_extension(const char *path, GError **error) {
+  EACH_STRING (extension,
+               STRINGS(".a", ".asm", ".bc", ".c", ".cc", ".cpp", ".cu", ".cubin", ".cxx", ".dot",
+                       ".h", ".hsaco", ".o", ".obj", ".ptx", ".s", ".S", ".so", ".spv", ".svg"))
+    if (g_str_has_suffix(path, extension))
+      return fail(error, FAILURE_UNSUPPORTED,
+                  "save cannot write the format of %s files; it writes MLIR text, .mlirbc and .ll",
+                  extension);
+  return true;
 }
 
 static bool save(Shell *shell, json_t *arguments, GError **error) {
   const char *path = json_get_string(arguments, "file");
-  if (!check_not_loaded_file(shell, arguments, error))
+  if (!check_extension(path, error))
     return false;
   g_autoptr(GBytes) contents =
       contents_for(&shell->session, path, json_get_int(arguments, "step"), error);
   session_warn_if_invalid(&shell->session, shell->session.plan, json_get_int(arguments, "step"));
-  return contents && write_output_file(path, span_of_bytes(contents), error);
+  bool is_text = !g_str_has_suffix(path, ".mlirbc") && !g_str_has_suffix(path, ".ll");
+  return contents && write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
 }
 
 const Command file_commands[] = {
@@ -176,7 +218,8 @@ const Command file_commands[] = {
       "Load a module: text, bytecode, part of a lit test, a reproducer or a log",
       "The pipeline is kept, unless --run or a reproducer brings one. FILE:LINE loads the `// "
       "-----` part that holds LINE, and line numbers stay the file's. `load <<END` takes the IR up "
-      "to a line END. The bytes are kept, so a file that changes on disk changes nothing until "
+      "to a line END; after a FILE, that text stands for the file. The bytes are kept, so a file "
+      "that changes on disk changes nothing until "
       "`reload`.",
       "load test/fold.mlir:120 --run",
       {{"file", PARAM_FILE, "FILE[:LINE]|<<END", "The file; - is standard input", .optional = true},
@@ -186,13 +229,13 @@ const Command file_commands[] = {
        {"log", PARAM_FLAG, NULL, "Read a --mlir-print-ir-after-all log as read-only steps",
         "--log"},
        {"text", PARAM_HEREDOC, NULL, "The IR itself, in place of a file"}}},
-     0,
+     READS_ANEW,
      load},
     {{"reload", "Read the file, plugins and defined scripts again",
-      "Steps, marks and settings stay. Steps that start a program or preload a transform library "
-      "will run again.",
+      "Steps, marks and settings stay, and so does an edit unless the file has changed. Steps that "
+      "start a program will run again.",
       "reload"},
-     NEEDS_MODULE | WORKS_ON_LOG,
+     NEEDS_MODULE | WORKS_ON_LOG | READS_ANEW,
      reload},
     {{"print",
       "Print the IR at a step",
@@ -206,8 +249,8 @@ const Command file_commands[] = {
      print},
     {{"save",
       "Write the IR at a step to a file",
-      "It writes bytecode for .mlirbc, LLVM IR for .ll, and otherwise text. The file is replaced "
-      "in one step, and nothing is elided.",
+      "It writes bytecode for .mlirbc, LLVM IR for .ll, and otherwise text, with nothing elided. "
+      "Saving a part onto its own split file keeps the other parts.",
       "save lowered.mlir",
       {OUTPUT_FILE_PARAM, STEP_PARAM, FORCE_PARAM}},
      NEEDS_MODULE | WORKS_ON_LOG,

@@ -6,6 +6,7 @@
 #include "lib/analysis/diff.h"
 #include "lib/analysis/trace.h"
 #include "lib/lit/log.h"
+#include "lib/session/files.h"
 #include "lib/session/steps.h"
 #include "repl/timing.h"
 
@@ -16,7 +17,7 @@ static json_t *timing_row(const Plan *plan, int number, double seconds, bool reu
                    json_object_size(passes) ? passes : NULL);
 }
 
-/// `timing` gets a row for each step that has succeeded.
+/// `timing` gets a row for each step that has succeeded, and for one that failed.
 static bool run_cached(Session *session, int last, json_t *style, Reply *reply, json_t *timing,
                        GError **error) {
   const Plan *plan = session->plan;
@@ -39,6 +40,12 @@ static bool run_cached(Session *session, int last, json_t *style, Reply *reply, 
     json_array_append_new(
         timing, timing_row(plan, number, result->seconds, number <= reused, result->passes));
   }
+  const StepResult *failed = done >= 0 && done < last ? results->pdata[done + 1] : NULL;
+  if (failed && failed->failed && failure_is_from_pass(*error)) {
+    json_t *row = timing_row(plan, done + 1, failed->seconds_to_fail, false, NULL);
+    json_object_set_new(row, "failure", json_string(failure_kind_name(failed->failure)));
+    json_array_append_new(timing, row);
+  }
   if (ok)
     output_result("ops", json_incref(json_object_get(
                              ((const StepResult *)results->pdata[last])->review, "total")));
@@ -48,6 +55,8 @@ static bool run_cached(Session *session, int last, json_t *style, Reply *reply, 
 static bool run_watched(Session *session, int last, json_t *style, Reply *reply, json_t *timing,
                         GError **error) {
   const char *folder = json_get_string(session->ir_printing, "dir");
+  if (folder && !session_check_dump_folder(session, folder, error))
+    return false;
   if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))
     return fail_errno(error, "write the dumps into %s", folder);
   g_autoptr(json_t) recipe = plan_recipe(session->plan, 0, last);
@@ -115,6 +124,15 @@ static void list_log(const Plan *plan, json_t *rows) {
   }
 }
 
+static json_t *describe_result(const StepResult *result) {
+  bool changed = json_get_bool(result->review, "changed");
+  bool relocated = json_get_bool(result->review, "relocated");
+  return json_pack("{sf si ss ss*}", "seconds", result->seconds, "ops",
+                   json_get_int(result->review, "total"), "state",
+                   changed || relocated ? "changed" : "unchanged", "only",
+                   relocated && !changed ? "locations" : NULL);
+}
+
 static void list_steps(Session *session, json_t *rows) {
   const Plan *plan = session->plan;
   int known = plan->source ? engine_known(session->engine, plan) : -1;
@@ -124,10 +142,7 @@ static void list_steps(Session *session, json_t *rows) {
     json_t *row = json_pack("{si ss}", "step", number, "text", plan_step(plan, number)->text);
     const StepResult *result = results ? results->pdata[number] : NULL;
     if (result && number <= known)
-      json_object_update_new(
-          row, json_pack("{sf si ss}", "seconds", result->seconds, "ops",
-                         json_get_int(result->review, "total"), "state",
-                         json_get_bool(result->review, "changed") ? "changed" : "unchanged"));
+      json_object_update_new(row, describe_result(result));
     else if (result && result->failed)
       json_object_update_new(row, json_pack("{ss ss}", "state", "failed", "failure",
                                             failure_kind_name(result->failure)));
@@ -148,6 +163,8 @@ static void print_row(const json_t *row, int width) {
                   : strcmp(state, "failed") == 0 ? STYLE_ERROR
                                                  : STYLE_GOOD,
                   "  %s", state);
+  if (json_get_string(row, "only"))
+    output_printf(STYLE_FAINT, " (%s only)", json_get_string(row, "only"));
   output_printf(STYLE_PLAIN, failure && strcmp(failure, "pass") != 0 ? " (%s)\n" : "\n", failure);
 }
 

@@ -1,4 +1,5 @@
 """A shell at its prompt, where Ctrl-C ends only the command. Its results come through a pipe."""
+import contextlib
 import os
 import pty
 import re
@@ -20,6 +21,7 @@ class Prompted:
             env=dict(os.environ, TERM="dumb", XDG_STATE_HOME=home, XDG_CONFIG_HOME=home, INPUTRC=os.devnull))
         os.close(far_end)
         self.pid, self.screen, self.serial = self.process.pid, b"", 0
+        self.ended = False
         self.read_until(lambda _: self.screen.endswith(b"> "))
 
     def read_until(self, done):
@@ -62,6 +64,21 @@ class Prompted:
         os.write(self.terminal, b"\n" + comment + b"\n")
         self.read_until(lambda _: self.at_prompt_after(comment + b"\r\n"))
 
+    def end(self, signal_number):
+        self.process.send_signal(signal_number)
+        self.process.wait()
+        self.ended = True
+
+    def leave(self):
+        """Types Ctrl-D, and gives what the shell says last."""
+        self.screen = b""
+        os.write(self.terminal, b"\x04")
+        self.process.wait()
+        with contextlib.suppress(OSError):
+            while True:
+                self.screen += os.read(self.terminal, 1 << 16)
+        return self.screen
+
     def __enter__(self):
         return self
 
@@ -74,4 +91,4 @@ class Prompted:
         self.process.stdout.close()
         os.close(self.terminal)
         self.home.cleanup()
-        assert kind or status == 0, status
+        assert kind or self.ended or status == 0, status

@@ -219,7 +219,8 @@ class Softmax(Values):
             got = records("exec [[1,2],[3,3]]", flags=[path])[-1]["result"]["memrefs"][index]
             self.assertEqual([round(float(each), 5) for each in re.findall(r"\d\.\d+e.\d+", got)],
                              [round(each, 5) for each in expected])
-            self.assertRegex(self.error(path, "lower"), "softmax at .*m.mlir:2.* is on memrefs")
+            lowered = records("lower", "exec [[1,2],[3,3]]", flags=[path])
+            self.assertEqual((lowered[1]["ok"], lowered[2]["result"]["memrefs"][index]), (True, got))
 
 
 class Arguments(Values):

@@ -1,11 +1,13 @@
 """Random commands against a model of the session, with mlir-opt as the judge of every answer.
 
-Checkpoints are starved and killed from outside, and interrupts arrive.
+Checkpoints are starved and killed from outside, interrupts arrive, files change on disk, and the shell
+is killed and resumed.
 
 Usage: test_model.py [COMMANDS [SEED]]
 """
 import functools
 import os
+import pathlib
 import random
 import signal
 import sys
@@ -24,6 +26,16 @@ STEPS = ["cse", "canonicalize", "sccp", "symbol-dce", "inline", "lower-affine", 
          "convert-tensor-to-linalg", "convert-linalg-to-loops", "convert-arith-to-llvm", "func.func(cse)",
          "one-shot-bufferize{bufferize-function-boundaries}", "func.func(affine-loop-tile{tile-size=4})",
          "func.func(affine-loop-unroll)", "func.func(affine-loop-invariant-code-motion)"]
+FOLDER = tempfile.TemporaryDirectory()
+CHANGING = pathlib.Path(FOLDER.name) / "changing.mlir"  # A source, which stays as it was loaded.
+LIBRARY = pathlib.Path(FOLDER.name) / "library.mlir"  # A file that a step reads when it runs.
+STEPS += [f"transform-preload-library{{transform-library-paths={LIBRARY}}}", "transform-interpreter"] * 3
+SCHEDULE = """module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    transform.annotate %root "mark.VERSION" : !transform.any_op
+    transform.yield
+  }
+}"""
 
 
 def pipeline(steps):
@@ -31,7 +43,7 @@ def pipeline(steps):
 
 
 @functools.lru_cache(maxsize=None)
-def oracle(source, steps, generic):
+def oracle(source, steps, generic, library):
     done = call(OPT, source, f"--pass-pipeline={pipeline(steps)}", *["--mlir-print-op-generic"] * generic)
     return None if done.returncode else done.stdout
 
@@ -40,6 +52,12 @@ class Model:
     def __init__(self, chance):
         self.chance, self.generic = chance, False
         self.plan, self.undo, self.redo, self.marks = (SOURCES[0], ()), [], [], {}
+        self.change_files()
+
+    def change_files(self):
+        self.on_disk, self.library = self.chance.choice(SOURCES[:5]), self.chance.choice("ab")
+        CHANGING.write_text(self.on_disk.read_text())
+        LIBRARY.write_text(SCHEDULE.replace("VERSION", self.library))
 
     def commit(self, source, steps):
         self.undo = self.undo[-999:] + [self.plan]
@@ -80,8 +98,8 @@ class Model:
         if kind == "goto":
             return f"goto {name}", name in self.marks and self.commit(*self.marks[name])
         if kind == "load":
-            source = chance.choice(SOURCES)
-            return f"load {source}", self.commit(source, steps)
+            source = chance.choice(SOURCES + [CHANGING] * 3)
+            return f"load {source}", self.commit(self.on_disk if source == CHANGING else source, steps)
         if chance.random() < 0.5:
             return f"set memory {chance.choice(['1K', '3M', 'auto'])}", True
         self.generic = not self.generic
@@ -105,27 +123,38 @@ def check_run(shell, model, chance):
     ok, output = shell.ask(command, trouble)
     if trouble and not output:  # It may have been cut short, but the next try must not suffer for it.
         ok, output = shell.ask(command)
-    expected = oracle(source, steps[:step], model.generic)
+    expected = oracle(source, steps[:step], model.generic, model.library)
     assert (ok, output) == (expected is not None, expected or ""), (command, model.plan, output[-500:])
+
+
+def live_one_life(shell, model, chance, count):
+    for _ in range(count):
+        if chance.random() < 0.05:
+            disturb(shell, chance)
+        if chance.random() < 0.1:
+            model.change_files()
+        if chance.random() < 0.35:
+            check_run(shell, model, chance)
+            continue
+        command, should_succeed = model.edit()
+        if command == "undo" and not should_succeed:
+            continue  # That would take back the first load.
+        assert shell.ask(command)[0] == should_succeed, (command, model.plan)
+    descriptors = len(os.listdir(f"/proc/{shell.pid}/fd"))
+    assert descriptors < 80 and len(children(shell.pid)) < 80, descriptors
 
 
 def main(count=1200, seed=1):
     chance = random.Random(int(seed))
     model = Model(chance)
-    with Prompted(SOURCES[0]) as shell:
-        shell.ask("set memory 3M")
-        for _ in range(int(count)):
-            if chance.random() < 0.05:
-                disturb(shell, chance)
-            if chance.random() < 0.35:
-                check_run(shell, model, chance)
-                continue
-            command, should_succeed = model.edit()
-            if command == "undo" and not should_succeed:
-                continue  # That would take back the first load.
-            assert shell.ask(command)[0] == should_succeed, (command, model.plan)
-        descriptors = len(os.listdir(f"/proc/{shell.pid}/fd"))
-        assert descriptors < 80 and len(children(shell.pid)) < 80, descriptors
+    left, flag = int(count), SOURCES[0]
+    while left:
+        life = min(left, chance.choice([3, 30, 30, 300]))
+        with Prompted(flag, home=FOLDER.name) as shell:
+            shell.ask("set memory 3M")
+            live_one_life(shell, model, chance, life)
+            shell.end(chance.choice([signal.SIGKILL, signal.SIGHUP]))
+        left, flag, model.undo, model.redo = left - life, "--resume", [], []
     print(f"{count} commands agreed with mlir-opt, on {oracle.cache_info().currsize} different questions")
 
 
