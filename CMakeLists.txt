@@ -44,7 +44,7 @@ target_compile_options(mlirsh_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
   $<$<BOOL:${MLIRSH_WERROR}>:-Werror>
-  # lib/capi reaches what MLIR keeps private, and must see MLIR's headers as MLIR was built.
+  # lib/worker/mlir reaches what MLIR keeps private, and must see MLIR's headers as MLIR was built.
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-access-control;-fno-exceptions>"
   $<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>>)
 if(MLIRSH_SANITIZE)
@@ -85,7 +85,7 @@ set_target_properties(mlirsh-shared PROPERTIES
 target_link_libraries(mlirsh-shared PRIVATE $<$<NOT:$<BOOL:${MLIRSH_SANITIZE}>>:jemalloc> mlirsh_library)
 target_link_options(mlirsh-shared PRIVATE ${USE_LLD})
 
-# Empty libraries; see load_placeholders in lib/exec/runtime.c.
+# Empty libraries; see load_placeholders in lib/worker/exec/runtime.c.
 file(CONFIGURE OUTPUT empty.c CONTENT "")
 foreach(name LLVM MLIR mlir_apfloat_wrappers)
   add_library(no-${name} MODULE ${PROJECT_BINARY_DIR}/empty.c)
@@ -95,7 +95,7 @@ foreach(name LLVM MLIR mlir_apfloat_wrappers)
 endforeach()
 
 # GDB stops in this file, and shows its variables.
-set_source_files_properties(lib/engine/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0;-fno-sanitize=all")
+set_source_files_properties(lib/worker/queries/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0;-fno-sanitize=all")
 
 include(cmake/Install.cmake)
 enable_testing()

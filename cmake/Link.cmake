@@ -1,6 +1,6 @@
 # The two ways of linking against MLIR.
 
-# The functions of MLIR that lib/capi replaces (see Replace.h), and the files that do so.
+# The functions of MLIR that lib/worker/mlir replaces (see Replace.h), and the files that do so.
 set(APPLY_SYMBOL _ZN4mlir17PatternApplicator15matchAndRewriteEPNS_9OperationERNS_15PatternRewriterEN4llvm12function_refIFbRKNS_7PatternEEEENS6_IFvS9_EEENS6_IFNS5_13LogicalResultES9_EEE)
 set(FOLD_SYMBOL _ZN4mlir9Operation4foldERN4llvm15SmallVectorImplINS_12OpFoldResultEEE)
 set(FOLD_WITH_SYMBOL _ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_12OpFoldResultEEE)
@@ -13,14 +13,14 @@ set(replaced APPLY FOLD FOLD_WITH EXCLUSIVE FIND_OP FIND_TYPE FIND_ATTRIBUTE FIN
 foreach(name ${replaced})
   list(APPEND REPLACED_SYMBOLS ${${name}_SYMBOL})
 endforeach()
-set(REPLACING_SOURCES lib/capi/Rewrite.cpp lib/capi/Shortcuts.cpp lib/capi/Usage.cpp)
+set(REPLACING_SOURCES lib/worker/mlir/Rewrite.cpp lib/worker/mlir/Shortcuts.cpp lib/worker/mlir/Usage.cpp)
 
 # Those that only the static program replaces.
 set(CONTEXT_SYMBOL _ZN4llvm11LLVMContextC1Ev)
 set(TARGET_SYMBOL _ZN4llvm14TargetRegistry14RegisterTargetERNS_6TargetEPKcS4_S4_PFbNS_6Triple8ArchTypeEEb)
 set(OPTIONS_SYMBOL LLVMParseCommandLineOptions)
 set(STATIC_SYMBOLS ${REPLACED_SYMBOLS} ${CONTEXT_SYMBOL} ${TARGET_SYMBOL} ${OPTIONS_SYMBOL})
-set(STATIC_SOURCES ${REPLACING_SOURCES} lib/capi/LateStart.cpp)
+set(STATIC_SOURCES ${REPLACING_SOURCES} lib/worker/mlir/LateStart.cpp)
 
 foreach(name ${replaced} CONTEXT TARGET OPTIONS)
   list(APPEND REPLACED_DEFINITIONS MLIRSH_${name}_SYMBOL="${${name}_SYMBOL}")
@@ -45,7 +45,7 @@ function(mlirsh_link_statically target)
   mlirsh_archives(archives ".")
   list(TRANSFORM STATIC_SYMBOLS PREPEND "LINKER:--wrap=" OUTPUT_VARIABLE wraps)
   # Each shared library costs start-up time, and again at each fork.
-  set(libraries glib-2.0 pcre2-8 jansson readline tinfo seccomp z zstd)
+  set(libraries glib-2.0 pcre2-8 jansson readline tinfo seccomp xxhash z zstd)
   if(NOT MLIRSH_SANITIZE)
     list(PREPEND libraries jemalloc)
   endif()

@@ -13,7 +13,7 @@ SECTIONS {
 } INSERT BEFORE .text;
 
 /* Over 600 global constructors belong to LLVM's optimizer and back ends, which few commands reach.
-   They are set aside here, and lib/capi/LateStart.cpp runs them on first use. */
+   They are set aside here, and lib/worker/mlir/LateStart.cpp runs them on first use. */
 SECTIONS {
   .late_init_array : {
     mlirshLateStart = .;

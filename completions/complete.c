@@ -1,10 +1,10 @@
 #include "completions/complete.h"
 
-#include "lib/analysis/topics.h"
-#include "lib/ir/walk.h"
 #include "lib/pipeline/catalog.h"
+#include "lib/protocol/topics.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
+#include "lib/worker/ir/walk.h"
 
 /// Ends the line, so that the word being completed is there even when it is still empty.
 #define CURSOR "\x01"

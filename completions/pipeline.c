@@ -1,6 +1,5 @@
 // Completion inside a pipeline: passes at any depth or as flags, anchors, options and their values.
 #include "completions/complete.h"
-
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/command_line.h"
 

@@ -1,6 +1,6 @@
-#include "include/mlirsh.h"
-
 #include <unistd.h>
+
+#include "include/mlirsh.h"
 
 int main(int argc, char **argv) {
   int status = mlirshMain(argc, argv, (MlirDialectRegistry){NULL});

@@ -3,7 +3,7 @@
 #define MLIRSH_REPL_OPTIONS_H
 
 #include "lib/export/store.h"
-#include "lib/model/host.h"
+#include "lib/pipeline/host.h"
 
 typedef struct {
   char *file;

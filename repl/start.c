@@ -1,20 +1,19 @@
 // From the command line to the input loop.
-#include "include/mlirsh.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "completions/complete.h"
-#include "lib/capi/Registry.h"
-#include "lib/capi/Rewrite.h"
+#include "include/mlirsh.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/program.h"
-#include "repl/loop.h"
+#include "lib/worker/mlir/Registry.h"
+#include "lib/worker/mlir/Rewrite.h"
+#include "repl/dispatch/loop.h"
 #include "repl/mcp/server.h"
 #include "repl/options.h"
-#include "repl/prompt.h"
+#include "repl/prompt/prompt.h"
 
 enum { EXIT_WRONG_COMMAND_LINE = 2 };
 

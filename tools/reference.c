@@ -1,7 +1,7 @@
 // Writes the reference from the tables that the shell itself reads: as Markdown for
 // docs/commands.md, or as scdoc for the man page.
 // Usage: reference markdown|scdoc
-#include "repl/command.h"
+#include "repl/dispatch/command.h"
 #include "repl/options.h"
 
 static bool markdown;

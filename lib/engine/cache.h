@@ -3,17 +3,17 @@
 #ifndef MLIRSH_ENGINE_CACHE_H
 #define MLIRSH_ENGINE_CACHE_H
 
-#include "lib/engine/process.h"
-#include "lib/model/plan.h"
-#include "lib/model/settings.h"
+#include "lib/pipeline/plan.h"
+#include "lib/pipeline/settings.h"
+#include "lib/protocol/process.h"
 #include "lib/support/error.h"
 
 enum { CHECKPOINT_LIMIT = 64 };
 
 typedef struct {
-  json_t *review;      ///< The census (see lib/ir/census.h); null until the step has succeeded.
-  double seconds;      ///< As first measured.
-  json_t *passes;      ///< The seconds of each pass, if the step has several.
+  json_t *review; ///< The census (see lib/worker/ir/census.h); null until the step has succeeded.
+  double seconds; ///< As first measured.
+  json_t *passes; ///< The seconds of each pass, if the step has several.
   GString *transcript; ///< The start of what it wrote to standard error, or null.
   bool failed;         ///< When it was last tried, in the way that `failure` says.
   FailureKind failure;

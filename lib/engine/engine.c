@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "lib/engine/allocator.h"
-#include "lib/engine/channel.h"
-#include "lib/engine/journey.h"
+#include "lib/engine/plan_job.h"
+#include "lib/protocol/channel.h"
+#include "lib/support/allocator.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
 

@@ -5,12 +5,13 @@
 
 #include "lib/engine/cache.h"
 #include "lib/engine/memo.h"
-#include "lib/ir/module.h"
+#include "lib/worker/ir/module.h"
 
 typedef struct Engine Engine;
 
 typedef struct {
-  /// Whole lines of a job's standard error, with diagnostic records (see lib/ir/diagnostic.h).
+  /// Whole lines of a job's standard error, with diagnostic records (see
+  /// lib/worker/ir/diagnostic.h).
   void (*log)(Span lines, const Source *source, void *data);
   /// What is being waited for; called many times a second.
   void (*progress)(const char *text, void *data);

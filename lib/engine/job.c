@@ -9,13 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/engine/allocator.h"
-#include "lib/engine/channel.h"
-#include "lib/engine/worker.h"
-#include "lib/model/host.h"
+#include "lib/pipeline/host.h"
+#include "lib/protocol/channel.h"
+#include "lib/support/allocator.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
+#include "lib/worker/worker.h"
 
 enum { STATUS_SLOTS = 256, TICK_MILLISECONDS = 20, LOG_PIECE = 1 << 20 };
 

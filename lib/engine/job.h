@@ -2,8 +2,8 @@
 #ifndef MLIRSH_ENGINE_JOB_H
 #define MLIRSH_ENGINE_JOB_H
 
-#include "lib/engine/process.h"
-#include "lib/ir/module.h"
+#include "lib/protocol/process.h"
+#include "lib/worker/ir/module.h"
 
 typedef struct Job Job;
 

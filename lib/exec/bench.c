@@ -2,8 +2,8 @@
 
 #include <sched.h>
 
-#include "lib/exec/jit.h"
 #include "lib/support/json.h"
+#include "lib/worker/exec/jit.h"
 
 enum { FEWEST_ROUNDS = 5, MOST_ROUNDS = 41, MOST_CALLS = 1 << 24 };
 

@@ -1,11 +1,11 @@
 #include "lib/exec/check.h"
 
 #include "lib/exec/execute.h"
-#include "lib/exec/jit.h"
 #include "lib/exec/outputs.h"
-#include "lib/ir/census.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
+#include "lib/worker/exec/jit.h"
+#include "lib/worker/ir/census.h"
 
 /// A step may make the program this much slower than the reference before it counts as hanging.
 static const double SLOWDOWN_LIMIT = 30, SHORTEST_LIMIT = 3;

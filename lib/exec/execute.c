@@ -1,10 +1,10 @@
 #include "lib/exec/execute.h"
 
-#include "lib/exec/jit.h"
-#include "lib/search/clash.h"
-#include "lib/search/lower.h"
-#include "lib/search/rules.h"
+#include "lib/lower/clash.h"
+#include "lib/lower/lower.h"
+#include "lib/lower/rules.h"
 #include "lib/support/json.h"
+#include "lib/worker/exec/jit.h"
 
 void executable_clear(Executable *executable) {
   g_clear_pointer(&executable->lowered, plan_unref);

@@ -1,8 +1,7 @@
 // The session as a shell command.
 #include "lib/export/export.h"
-
-#include "lib/model/host.h"
 #include "lib/pipeline/catalog.h"
+#include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"

@@ -1,9 +1,8 @@
 // The session as one page that needs no other file and runs no script.
 #include "lib/export/export.h"
-
-#include "lib/ir/census.h"
 #include "lib/session/compare.h"
 #include "lib/support/json.h"
+#include "lib/worker/ir/census.h"
 
 /// These keep the page of a whole model light enough to open at once.
 enum { ROWS_A_STEP = 2000, BYTES_A_ROW = 600 };

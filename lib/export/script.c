@@ -1,9 +1,8 @@
 // The session as an mlirsh script, and the source as a reproducer.
 #include "lib/export/export.h"
-
-#include "lib/model/host.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/definitions.h"
+#include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/session/steps.h"
 #include "lib/support/json.h"
@@ -127,7 +126,7 @@ static bool append_tracing(const Session *session, GString *out, GError **error)
 
 /// A log has no pipeline to clear or to anchor.
 static void append_fresh_start(Writer *writer, const char *anchor) {
-  if (writer->source && writer->source->dumps)
+  if (writer->source && writer->source->log)
     return;
   if (writer->has_steps)
     g_string_append(writer->out, "clear\n");
@@ -178,8 +177,7 @@ static bool append_source(Writer *writer, const Plan *plan, GError **error) {
     return false;
   writer->source = source;
   writer->has_steps = true; // It may bring a pipeline, and an anchor too.
-  if (brings_settings || source->dumps ||
-      span_find(span_of_bytes(source->bytes), "mlir_reproducer"))
+  if (brings_settings || source->log || span_find(span_of_bytes(source->bytes), "mlir_reproducer"))
     writer->anchor = NULL;
   for (const SettingInfo *info = setting_table; brings_settings && info->name; info++)
     if (json_get_string(source->settings, info->name))

@@ -1,8 +1,7 @@
 // The session as a lit test.
 #include "lib/export/export.h"
-
-#include "lib/analysis/listing.h"
-#include "lib/support/ir_text.h"
+#include "lib/irtext/ir_text.h"
+#include "lib/irtext/listing.h"
 
 /// FileCheck reads `[[` and `{{` as the start of a variable or a regular expression.
 static void append_literal(GString *out, Span text) {

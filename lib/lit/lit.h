@@ -2,7 +2,7 @@
 #ifndef MLIRSH_LIT_LIT_H
 #define MLIRSH_LIT_LIT_H
 
-#include "lib/model/source.h"
+#include "lib/pipeline/source.h"
 
 /// How many parts the `// -----` markers split the text into.
 int lit_part_count(Span text);

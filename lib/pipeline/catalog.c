@@ -1,9 +1,9 @@
 #include "lib/pipeline/catalog.h"
 
-#include "lib/capi/Registry.h"
-#include "lib/model/host.h"
 #include "lib/pipeline/help_text.h"
+#include "lib/pipeline/host.h"
 #include "lib/support/program.h"
+#include "lib/worker/mlir/Registry.h"
 
 static GHashTable *entries;         // By name. Passes that are linked in enter on first use.
 static GPtrArray *sorted;           // Null until all are listed.

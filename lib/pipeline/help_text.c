@@ -1,6 +1,6 @@
 #include "lib/pipeline/help_text.h"
 
-#include "lib/support/ir_text.h"
+#include "lib/irtext/ir_text.h"
 #include "lib/support/json.h"
 
 static void option_free(PassOption *option) {

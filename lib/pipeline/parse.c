@@ -1,6 +1,5 @@
 // Pipeline text to steps.
 #include "lib/pipeline/step.h"
-
 #include "lib/support/error.h"
 
 typedef struct {

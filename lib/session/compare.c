@@ -1,10 +1,10 @@
 #include "lib/session/compare.h"
 
-#include "lib/ir/line_map.h"
-#include "lib/ir/walk.h"
-#include "lib/lit/log.h"
-#include "lib/support/ir_text.h"
+#include "lib/irtext/ir_text.h"
+#include "lib/irtext/log.h"
 #include "lib/support/json.h"
+#include "lib/worker/ir/line_map.h"
+#include "lib/worker/ir/walk.h"
 
 bool place_parse(const Session *session, const char *text, Place *place, GError **error) {
   *place = (Place){session->plan, 0, NULL};
@@ -48,7 +48,8 @@ static bool take_print(guint index, Reply *reply, const GError *failure, void *d
 /// What the second place in a log dumps, as it was at the first.
 static GBytes *earlier_dump(Session *session, const Place places[2], GError **error) {
   bool is_partial = false;
-  GBytes *text = log_state(places[0].plan->source, places[0].step, places[1].step, &is_partial);
+  GBytes *text =
+      log_state(places[0].plan->source->log, places[0].step, places[1].step, &is_partial);
   if (text && is_partial)
     session_warn(session,
                  "up to step %d the log shows only some symbols, so only those that step %d still "
@@ -190,7 +191,7 @@ bool session_compare(Session *session, const Place places[2], json_t *style, con
   // A dump of a part spells out what a whole module gives aliases to.
   bool aliases_mislead =
       symbol || (plan_is_log(places[1].plan) &&
-                 (!log_dump(places[1].plan->source, places[1].step)->is_top ||
+                 (!log_dump(places[1].plan->source->log, places[1].step)->is_top ||
                   (!exact && diff_is_same(span_of_bytes(texts[0]), span_of_bytes(texts[1])))));
   if (comparison->diff && aliases_mislead)
     drop_alias_rows(comparison->diff);

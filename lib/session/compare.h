@@ -2,7 +2,7 @@
 #ifndef MLIRSH_SESSION_COMPARE_H
 #define MLIRSH_SESSION_COMPARE_H
 
-#include "lib/analysis/diff.h"
+#include "lib/irtext/diff.h"
 #include "lib/session/session.h"
 
 /// A step of the present plan, or the end of a mark.

@@ -1,12 +1,12 @@
 #include "lib/session/define.h"
 
-#include "lib/ir/defined_pass.h"
-#include "lib/model/host.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/definitions.h"
+#include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/session/files.h"
 #include "lib/session/steps.h"
+#include "lib/worker/ir/defined_pass.h"
 
 static bool check_name(const char *name, GError **error) {
   if (!g_ascii_isalpha(*name) || name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")] ||

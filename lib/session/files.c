@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "lib/model/host.h"
+#include "lib/pipeline/host.h"
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
 

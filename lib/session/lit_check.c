@@ -1,9 +1,9 @@
 #include "lib/session/lit_check.h"
 
 #include "lib/lit/directives.h"
-#include "lib/lit/verdict.h"
 #include "lib/session/run_line.h"
 #include "lib/support/json.h"
+#include "lib/worker/lit/verdict.h"
 
 static bool is_followed(const char *word) {
   if (g_str_has_prefix(word, "| "))

@@ -2,8 +2,8 @@
 
 #include <signal.h>
 
+#include "lib/irtext/log.h"
 #include "lib/lit/lit.h"
-#include "lib/lit/log.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/session/define.h"
 #include "lib/session/files.h"
@@ -143,12 +143,26 @@ static Plan *plan_with_source(Session *session, const Source *source, bool reloa
   return review ? g_steal_pointer(&plan) : NULL;
 }
 
+/// Each dump is a step.
+static Plan *plan_from_log(Source *source, GError **error) {
+  source->log = log_new(source->bytes, source->name, error);
+  if (!source->log)
+    return NULL;
+  g_autoptr(GPtrArray) steps = steps_new();
+  for (int number = 1; number <= log_step_count(source->log); number++) {
+    Span pass = log_dump(source->log, number)->pass;
+    g_autofree char *name = g_utf8_make_valid(pass.data, (gssize)MIN(pass.length, 200));
+    g_ptr_array_add(steps, step_new(NULL, name, NULL, NULL));
+  }
+  return plan_new(source, MODULE_OP, steps);
+}
+
 static bool adopt(Session *session, Source *source, bool reloading, GError **error) {
   if (!session_refresh_host(session, error))
     return false;
   engine_forget_readers(session->engine, true);
 
-  g_autoptr(Plan) plan = source->choice.log ? log_read(source, error)
+  g_autoptr(Plan) plan = source->choice.log ? plan_from_log(source, error)
                          : source->choice.run && !reloading
                              ? run_line_plan(session, source, error)
                              : plan_with_source(session, source, reloading, error);
@@ -177,7 +191,7 @@ bool session_load_text(Session *session, Span text, const char *file, SourceChoi
 
 bool session_reload(Session *session, GError **error) {
   g_autoptr(Source) old = source_ref(session->plan->source);
-  if (!old->path && old->dumps)
+  if (!old->path && old->log)
     return true;
   bool stays = !old->path || source_as_loaded(old)->is_from_pipe ||
                (old->origin && session_file_is_as_loaded(session, old));

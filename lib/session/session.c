@@ -1,15 +1,15 @@
 #include "lib/session/session.h"
 
-#include "lib/ir/census.h"
-#include "lib/lit/log.h"
-#include "lib/model/host.h"
+#include "lib/irtext/ir_text.h"
+#include "lib/irtext/log.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/definitions.h"
+#include "lib/pipeline/host.h"
 #include "lib/session/files.h"
 #include "lib/support/copies.h"
-#include "lib/support/ir_text.h"
 #include "lib/support/json.h"
 #include "lib/support/program.h"
+#include "lib/worker/ir/census.h"
 
 static int compare_names(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
   return strcmp(a, b);
@@ -213,14 +213,14 @@ char *session_ir_printing_words(const Session *session) {
 }
 
 static GBytes *print_dump(const Source *source, int step, const char *symbol, GError **error) {
-  Span text = log_dump(source, step)->text;
+  Span text = log_dump(source->log, step)->text;
   if (!text.length) {
     fail(error, FAILURE_USAGE, "the log does not show the IR at step %d", step);
     return NULL;
   }
   if (!symbol)
-    return g_bytes_new_from_bytes(source->bytes, text.data - span_of_bytes(source->bytes).data,
-                                  text.length);
+    return g_bytes_new_from_bytes(source->log->text,
+                                  text.data - span_of_bytes(source->log->text).data, text.length);
   text = ir_text_find_symbol(text, span_of(symbol));
   if (!text.length) {
     fail(error, FAILURE_USAGE, "there is no symbol @%s in this dump", symbol);

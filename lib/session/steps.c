@@ -1,11 +1,11 @@
 #include "lib/session/steps.h"
 
-#include "lib/ir/manager.h"
-#include "lib/model/host.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/command_line.h"
+#include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/support/json.h"
+#include "lib/worker/ir/manager.h"
 
 bool session_accepts_any_dialect(const Session *session) {
   return session->settings.allow_unregistered || host_is_extended() ||

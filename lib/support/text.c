@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-#include "lib/capi/Tools.h"
-
 Span span_of_bytes(GBytes *bytes) {
   gsize length = 0;
   const char *data = bytes ? g_bytes_get_data(bytes, &length) : NULL;
@@ -67,15 +65,33 @@ int text_compare(gconstpointer a, gconstpointer b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+enum { LONGEST_WORD = 200 };
+
+/// How many letters must be added, dropped or replaced, whatever their case.
+static unsigned edit_distance(Span word, const char *other) {
+  unsigned row[LONGEST_WORD + 1];
+  for (unsigned i = 0; i <= word.length; i++)
+    row[i] = i;
+  for (; *other; other++) {
+    unsigned diagonal = row[0]++;
+    for (size_t i = 1; i <= word.length; i++) {
+      unsigned replaced = diagonal + (g_ascii_tolower(word.data[i - 1]) != g_ascii_tolower(*other));
+      diagonal = row[i];
+      row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+    }
+  }
+  return row[word.length];
+}
+
 const char *text_nearest(const char *word, const GPtrArray *candidates) {
   size_t length = strlen(word);
-  if (length == 0 || length > 200)
+  if (length == 0 || length > LONGEST_WORD)
     return NULL;
   unsigned limit = length < 3 ? 1 : MAX(2, length / 3);
   const char *nearest = NULL, *container = NULL;
   unsigned best = limit + 1;
   EACH (const char, candidate, candidates) {
-    unsigned distance = mlirshEditDistance(span_of(word), span_of(candidate), limit);
+    unsigned distance = edit_distance(span_of(word), candidate);
     if (distance < best) {
       best = distance;
       nearest = candidate;

@@ -2,7 +2,7 @@
 #ifndef MLIRSH_REPL_COMMANDS_H
 #define MLIRSH_REPL_COMMANDS_H
 
-#include "repl/command.h"
+#include "repl/dispatch/command.h"
 
 extern const Command file_commands[];
 extern const Command step_commands[];

@@ -1,10 +1,9 @@
 // Commands that set two states of the IR side by side: apply, diff and stats.
-#include "repl/commands/commands.h"
-
-#include "lib/ir/census.h"
 #include "lib/session/compare.h"
 #include "lib/session/steps.h"
-#include "repl/diff_view.h"
+#include "lib/worker/ir/census.h"
+#include "repl/commands/commands.h"
+#include "repl/view/diff_view.h"
 
 static bool show_diff(Shell *shell, const Place places[2], const json_t *arguments,
                       GError **error) {

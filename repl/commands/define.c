@@ -1,8 +1,7 @@
 // Defining passes of one's own.
-#include "repl/commands/commands.h"
-
 #include "lib/session/define.h"
 #include "lib/support/file.h"
+#include "repl/commands/commands.h"
 
 static bool define_script(Session *session, const char *name, const char *text, const char *script,
                           GError **error) {

@@ -1,11 +1,10 @@
 // Changing the IR by hand in the middle of a pipeline.
-#include "repl/commands/commands.h"
-
 #include <glib/gstdio.h>
 
 #include "lib/session/load.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"
+#include "repl/commands/commands.h"
 
 /// Gives what the editor leaves of `text`, even if it then fails.
 static GBytes *run_editor(const Shell *shell, Span text, GError **error) {

@@ -1,10 +1,9 @@
 // Commands that execute the IR: exec, bench and check.
-#include "repl/commands/commands.h"
-
 #include "lib/exec/bench.h"
 #include "lib/exec/check.h"
-#include "lib/exec/jit.h"
 #include "lib/session/compare.h"
+#include "lib/worker/exec/jit.h"
+#include "repl/commands/commands.h"
 
 static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level,
                     Executable *executable, GError **error) {

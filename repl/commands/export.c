@@ -1,7 +1,6 @@
 // Writing the session out in other forms.
-#include "repl/commands/commands.h"
-
 #include "lib/export/export.h"
+#include "repl/commands/commands.h"
 
 static const char *const forms[] = {"script", "command", "test", "reproducer", "html", NULL};
 static bool (*const exporters[])(Session *, GString *, GError **) = {

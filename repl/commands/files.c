@@ -1,14 +1,13 @@
 // Commands that read and write the module: load, reload, print and save.
-#include "repl/commands/commands.h"
-
-#include "lib/ir/runner.h"
-#include "lib/lit/lit.h"
-#include "lib/lit/log.h"
-#include "lib/model/host.h"
 #include "lib/session/files.h"
+#include "lib/irtext/log.h"
+#include "lib/lit/lit.h"
+#include "lib/pipeline/host.h"
 #include "lib/session/load.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
+#include "lib/worker/ir/runner.h"
+#include "repl/commands/commands.h"
 
 static void report_loaded(Shell *shell) {
   Session *session = &shell->session;
@@ -66,7 +65,7 @@ static bool reload(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error
 /// The failed step is run again, and what it leaves is printed.
 static GBytes *print_wreck(Session *session, json_t *style, GError **error) {
   for (int step = 1; plan_is_log(session->plan) && step <= plan_length(session->plan); step++)
-    if (log_dump(session->plan->source, step)->failed)
+    if (log_dump(session->plan->source->log, step)->failed)
       return session_print(session, session->plan, step, style, error);
   if (!session->failure) {
     fail(error, FAILURE_USAGE, "no step has failed");

@@ -1,8 +1,7 @@
 // Opening GDB on a step.
-#include "repl/commands/commands.h"
-
-#include "lib/engine/debuggee.h"
 #include "lib/support/program.h"
+#include "lib/worker/queries/debuggee.h"
+#include "repl/commands/commands.h"
 
 static bool gdb(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;

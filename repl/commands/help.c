@@ -1,9 +1,8 @@
 // Commands that say what there is: help, passes and dialects.
-#include "repl/commands/commands.h"
-
 #include "lib/pipeline/catalog.h"
 #include "lib/session/steps.h"
-#include "repl/terminal.h"
+#include "repl/commands/commands.h"
+#include "repl/view/terminal.h"
 
 static void print_wrapped(const char *text, int indent) {
   int room = CLAMP(terminal_size().columns - 1, 40, 100) - indent;

@@ -1,13 +1,12 @@
 // Commands that ask about ops: find, blame, assert, filecheck and inspect.
-#include "repl/commands/commands.h"
-
-#include "lib/analysis/blame.h"
-#include "lib/analysis/locate.h"
-#include "lib/ir/census.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/session/lit_check.h"
 #include "lib/session/steps.h"
-#include "repl/op_view.h"
+#include "lib/worker/ir/census.h"
+#include "lib/worker/queries/blame.h"
+#include "lib/worker/queries/locate.h"
+#include "repl/commands/commands.h"
+#include "repl/view/op_view.h"
 
 char *op_glob(const char *pattern) {
   return strpbrk(pattern, ".*?[") ? g_strdup(pattern) : g_strconcat(pattern, ".*", NULL);

@@ -1,14 +1,13 @@
 // Commands that run and show the pipeline: run, list, show and dump.
-#include "repl/commands/commands.h"
-
 #include <unistd.h>
 
-#include "lib/analysis/diff.h"
-#include "lib/analysis/trace.h"
-#include "lib/lit/log.h"
+#include "lib/irtext/diff.h"
+#include "lib/irtext/log.h"
 #include "lib/session/files.h"
 #include "lib/session/steps.h"
-#include "repl/timing.h"
+#include "lib/worker/queries/trace.h"
+#include "repl/commands/commands.h"
+#include "repl/view/timing.h"
 
 static json_t *timing_row(const Plan *plan, int number, double seconds, bool reused,
                           json_t *passes) {
@@ -107,9 +106,9 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
 
 static void list_log(const Plan *plan, json_t *rows) {
   for (int number = 1; number <= plan_length(plan); number++) {
-    const LogDump *dump = log_dump(plan->source, number);
+    const LogDump *dump = log_dump(plan->source->log, number);
     bool is_partial = false;
-    g_autoptr(GBytes) before = log_state(plan->source, number - 1, number, &is_partial);
+    g_autoptr(GBytes) before = log_state(plan->source->log, number - 1, number, &is_partial);
     const char *state = dump->failed                                       ? "failed"
                         : !before                                          ? NULL
                         : !diff_is_same(span_of_bytes(before), dump->text) ? "changed"

@@ -1,15 +1,14 @@
 // Commands that search: suggest, lower, bisect and reduce.
-#include "repl/commands/commands.h"
-
 #include <sys/wait.h>
 
-#include "lib/ir/census.h"
-#include "lib/search/lower.h"
-#include "lib/search/reduce.h"
-#include "lib/search/suggest.h"
+#include "lib/lower/lower.h"
+#include "lib/lower/suggest.h"
+#include "lib/reduce/reduce.h"
 #include "lib/session/compare.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/program.h"
+#include "lib/worker/ir/census.h"
+#include "repl/commands/commands.h"
 
 typedef struct {
   const json_t *census;

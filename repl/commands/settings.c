@@ -1,8 +1,7 @@
 // Commands that change how the pipeline runs and prints.
-#include "repl/commands/commands.h"
-
-#include "lib/analysis/topics.h"
+#include "lib/protocol/topics.h"
 #include "lib/support/file.h"
+#include "repl/commands/commands.h"
 
 static void show_setting(const Settings *settings, const SettingInfo *info, bool with_help) {
   g_autofree char *value = setting_get(settings, info);

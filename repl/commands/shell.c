@@ -1,13 +1,12 @@
 // Commands about the shell itself: source, ! and quit.
-#include "repl/commands/commands.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/program.h"
-#include "repl/loop.h"
+#include "repl/commands/commands.h"
+#include "repl/dispatch/loop.h"
 
 static bool source(Shell *shell, json_t *arguments, GError **error) {
   const char *path = json_get_string(arguments, "file");

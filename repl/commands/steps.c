@@ -1,10 +1,9 @@
 // Commands that edit the pipeline.
-#include "repl/commands/commands.h"
-
+#include "lib/session/steps.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/resolve.h"
-#include "lib/session/steps.h"
 #include "lib/support/interrupt.h"
+#include "repl/commands/commands.h"
 
 void confirm_plan(const Shell *shell, const char *verb) {
   const Plan *plan = shell->session.plan;

@@ -2,7 +2,7 @@
 #ifndef MLIRSH_REPL_MCP_METHODS_H
 #define MLIRSH_REPL_MCP_METHODS_H
 
-#include "repl/command.h"
+#include "repl/dispatch/command.h"
 #include "repl/mcp/message.h"
 
 /// An object with "result" or "error"; null if the message needs no reply.

@@ -2,7 +2,7 @@
 #ifndef MLIRSH_REPL_MCP_SERVER_H
 #define MLIRSH_REPL_MCP_SERVER_H
 
-#include "repl/loop.h"
+#include "repl/dispatch/loop.h"
 
 /// Serves until the input ends, unless start-up went wrong as `so_far` says.
 LoopStatus mcp_serve(Shell *shell, LoopStatus so_far);

@@ -1,7 +1,7 @@
 #include "repl/mcp/tools.h"
 
-#include "lib/model/host.h"
-#include "repl/diagnostic_text.h"
+#include "lib/pipeline/host.h"
+#include "repl/view/diagnostic_text.h"
 
 #define NEXT_PAGE "next_page"
 

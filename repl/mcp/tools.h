@@ -2,7 +2,7 @@
 #ifndef MLIRSH_REPL_MCP_TOOLS_H
 #define MLIRSH_REPL_MCP_TOOLS_H
 
-#include "repl/command.h"
+#include "repl/dispatch/command.h"
 
 /// The result of tools/list.
 json_t *mcp_list_tools(void);

@@ -1,13 +1,13 @@
 // A libFuzzer target for the parsers that the project wrote. An input's first byte picks one.
 // Commands really run, in the MCP sandbox, in the scratch folder that run.sh makes.
 #include "completions/complete.h"
-#include "lib/analysis/diff.h"
 #include "lib/exec/outputs.h"
+#include "lib/irtext/diff.h"
+#include "lib/irtext/log.h"
 #include "lib/lit/directives.h"
 #include "lib/lit/lit.h"
-#include "lib/lit/log.h"
-#include "lib/model/host.h"
 #include "lib/pipeline/command_line.h"
+#include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
 #include "repl/mcp/server.h"
 
@@ -62,11 +62,11 @@ static void fuzz_lit(Span text) {
 }
 
 static void fuzz_log(Span text) {
-  g_autoptr(Source) source = source_from_text("fuzz", text);
-  g_autoptr(Plan) plan = log_read(source, NULL);
-  for (int step = 1; plan && step <= plan_length(plan); step++) {
-    g_autoptr(GBytes) before = log_state(source, step - 1, step, &(bool){false});
-    diff_is_same(span_of_bytes(before), log_dump(source, step)->text);
+  g_autoptr(GBytes) bytes = span_to_bytes(text);
+  g_autoptr(Log) log = log_new(bytes, "fuzz", NULL);
+  for (int step = 1; log && step <= log_step_count(log); step++) {
+    g_autoptr(GBytes) before = log_state(log, step - 1, step, &(bool){false});
+    diff_is_same(span_of_bytes(before), log_dump(log, step)->text);
   }
 }
 

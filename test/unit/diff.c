@@ -1,5 +1,5 @@
 // The diff hides renumbering and nothing else. Random functions are printed as MLIR numbers them.
-#include "lib/analysis/diff.h"
+#include "lib/irtext/diff.h"
 
 enum { ARGUMENTS = 3, MOST_OPS = 600 };
 

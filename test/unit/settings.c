@@ -1,5 +1,5 @@
 // Setting values: what is taken, and how it is shown again.
-#include "lib/model/settings.h"
+#include "lib/pipeline/settings.h"
 
 static void test_values(void) {
   static const struct {

@@ -1,8 +1,0 @@
-#include "lib/capi/Memory.h"
-
-#include <llvm/Support/ErrorHandling.h>
-
-void mlirshInstallBadAllocHandler(void (*handler)(void *, const char *, bool)) {
-  llvm::install_bad_alloc_error_handler(handler);
-  llvm::install_out_of_memory_new_handler();
-}

@@ -1,0 +1,25 @@
+// Finding ops in printed IR by its indentation, without parsing it.
+#ifndef MLIRSH_IRTEXT_IR_TEXT_H
+#define MLIRSH_IRTEXT_IR_TEXT_H
+
+#include "lib/support/text.h"
+
+size_t ir_text_indent(Span line);
+
+/// The lines of the op whose first line starts `text`, with its regions.
+Span ir_text_op_at(Span text);
+
+/// The name of the symbol that a line defines, without `@` or quotes; empty if it defines none.
+Span ir_text_defined_symbol(Span line);
+
+/// A name with the escapes of MLIR's strings, such as \C3, replaced by their bytes.
+char *ir_text_unescape(const char *name);
+
+/// The lines of the outermost op that defines `symbol`; empty if there is none. `a::@b` looks
+/// inside a. A name may be written with escapes or without.
+Span ir_text_find_symbol(Span text, Span symbol);
+
+/// Writes the lines without the indentation of the first.
+void ir_text_write_outdented(Span text, MlirStringCallback write, void *data);
+
+#endif

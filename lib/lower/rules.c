@@ -1,0 +1,232 @@
+#include "lib/lower/rules.h"
+
+#include <fnmatch.h>
+
+#include "lib/support/json.h"
+#include "lib/worker/ir/census.h"
+
+#define BUFFERIZE(options) "one-shot-bufferize{bufferize-function-boundaries" options "}"
+#define TENSORS ":tensor tensor.*"
+#define NO_PASS "linalg.pack linalg.unpack linalg.softmax linalg.winograd_* vector.scan"
+#define TRANSFERS "vector.transfer_* vector.print"
+#define LIBM "math.erf math.erfc math.cbrt math.acosh math.asinh math.atanh math.expm1 math.log1p"
+#define INTRINSICS_THEN_LIBM                                                                       \
+  "transform-interpreter{entry-point=math_intrinsics},convert-math-to-libm"
+#define SCALARS "arith.* cf.* complex.* func.* index.* math.* memref.* ub.* vector.*"
+#define CAST "builtin.unrealized_conversion_cast"
+#define LLVM "llvm"
+#define SPIRV "spirv"
+
+const Rule lowering_rules[] = {
+    // Some ops have no pass of their own. A schedule that comes with them is the first choice.
+    {NO_PASS, "transform-interpreter"},
+    {"transform.*", NULL},
+    {"transform.*", "transform-interpreter", NULL, RULE_PREPARES},
+    {NO_PASS, "transform-interpreter{entry-point=decompose}", NULL, RULE_PRELOADS},
+
+    {"tosa.cond_if tosa.while_loop tosa.scatter", "tosa-to-scf"},
+    {"tosa.variable*", "tosa-to-mlprogram"},
+    {"tosa.transpose_conv2d", "tosa-optional-decompositions"},
+    {"tosa.*conv* tosa.matmul tosa.*pool2d tosa.transpose", "tosa-to-linalg-named", NULL,
+     RULE_NEEDED},
+    {"tosa.*", "tosa-to-linalg", NULL, RULE_NEEDED},
+    {"tosa.concat tosa.pad tosa.reshape tosa.slice", "tosa-to-tensor", NULL, RULE_NEEDED},
+    {"tosa.const tosa.apply_scale", "tosa-to-arith{include-apply-rescale}"},
+    {"tosa.const_shape", "cse"},
+    {"tosa.*", "tosa-infer-shapes", NULL, RULE_PREPARES},
+    {"tosa.*", "tosa-make-broadcastable", NULL, RULE_PREPARES},
+    {"tosa.*", "tosa-optional-decompositions"},
+
+    {"quant.*cast", "lower-quant-ops"},
+    {":quant", "strip-func-quant-types", NULL, RULE_PREPARES},
+    {"quant.scast", "canonicalize", NULL, RULE_OPTIMISES},
+    {"shape.num_elements", "shape-to-shape-lowering"},
+    {"shape.cstr_*", "convert-shape-constraints"},
+    {"shape.*", "convert-shape-to-std"},
+
+    // Bufferization can lose the result of an op that it does not know, with no error. The
+    // sparsifier goes all the way down, but lacks the last three of these passes.
+    {":elementwise", "convert-elementwise-to-linalg", NULL, RULE_NEEDED},
+    {"vector.mask", "lower-vector-mask"},
+    {"vector.multi_reduction", "lower-vector-multi-reduction"},
+    // LLVM's powi takes only a scalar exponent of 32 bits.
+    {"math.ipowi math.fpowi", "convert-math-to-funcs", NULL, RULE_NEEDED},
+
+    {":sparse sparse_tensor.*", "sparsifier", LLVM},
+    {":sparse sparse_tensor.*", "sparsifier{enable-runtime-library=false}", LLVM},
+    {":sparse sparse_tensor.*", "linalg-generalize-named-ops,sparsification-and-bufferization"},
+    {"sparse_tensor.storage_specifier.*", "sparse-storage-specifier-to-llvm", LLVM},
+
+    {TENSORS, BUFFERIZE("")},
+    {TENSORS, BUFFERIZE(" allow-return-allocs-from-loops")},
+    {TENSORS,
+     BUFFERIZE(
+         " allow-return-allocs-from-loops function-boundary-type-conversion=identity-layout-map"
+         " unknown-type-conversion=identity-layout-map")},
+    {"tensor.empty", "empty-tensor-to-alloc-tensor"},
+    {"tensor.pad", "convert-tensor-to-linalg"},
+    {TENSORS, BUFFERIZE(" allow-return-allocs-from-loops copy-before-write")},
+    {TENSORS, "one-shot-bufferize"},
+    {"bufferization.to_*", "canonicalize", NULL, RULE_OPTIMISES},
+    {"bufferization.*", "convert-bufferization-to-memref"},
+    {"bufferization.dealloc", "bufferization-lower-deallocations"},
+
+    {"linalg.*", "convert-linalg-to-affine-loops", "affine"},
+    {"linalg.*", "convert-linalg-to-loops"},
+    {":layout", "normalize-memrefs"},
+
+    {"async.func async.call", "async-func-to-async-runtime"},
+    {"async.execute async.await* async.create_group async.add_to_group",
+     "async-to-async-runtime,async-runtime-ref-counting", NULL, RULE_NEEDED},
+    {"async.*", "convert-async-to-llvm", LLVM},
+
+    // A loop's stack is not given back once it is branches. The hoisting would move heap buffers
+    // too.
+    {":loop-alloca", "buffer-loop-hoisting", LLVM, RULE_NEEDED, .unless = "memref.alloc"},
+    // A transfer gets a buffer on the stack at the top of its loop, or with no loop of its
+    // function.
+    {"affine.for affine.parallel", "lower-affine", LLVM, RULE_NEEDED, .with = "vector.transfer_*"},
+    {"scf.for* scf.parallel scf.while", "convert-scf-to-cf", LLVM, RULE_NEEDED,
+     .with = "vector.transfer_*"},
+    {TRANSFERS, "convert-vector-to-scf", NULL, RULE_PREPARES},
+    {"complex.*", "convert-complex-to-standard"},
+
+    // LLVM has no intrinsic for these ops, or a formula that loses small arguments. The libm pass
+    // fails on any math op that it does not know, and calls an rsqrt that libm lacks.
+    {"math.clampf", "math-expand-ops{ops=clampf}"},
+    {LIBM, "convert-math-to-libm", LLVM, RULE_NEEDED, .unless = "math.rsqrt"},
+    {"math.expm1", INTRINSICS_THEN_LIBM, LLVM, RULE_NEEDED | RULE_PRELOADS},
+    {LIBM, "convert-math-to-llvm{approximate-log1p=false},convert-math-to-libm", LLVM, RULE_NEEDED},
+    {LIBM, "convert-math-to-apfloat," INTRINSICS_THEN_LIBM, LLVM, RULE_NEEDED | RULE_PRELOADS,
+     .with = "math.is*"},
+    {"arith.scaling_*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
+    {"memref.realloc", "expand-realloc"},
+    {"memref.reshape", "memref-expand"},
+    {"memref.subview memref.*_shape", "expand-strided-metadata"},
+    {"affine.*linearize_index", "affine-expand-index-ops"},
+    {"affine.*", "lower-affine"},
+
+    {SCALARS " scf.*", "convert-to-emitc", "emitc"},
+    {"memref.*", "map-memref-spirv-storage-class", SPIRV, RULE_PREPARES},
+    {"scf.*", "convert-scf-to-spirv", SPIRV},
+    {"func.*", "convert-func-to-spirv", SPIRV},
+    {"memref.*", "convert-memref-to-spirv", SPIRV},
+    {"scf.*", "convert-scf-to-cf", "cf vector complex math index arith func llvm"},
+    {"vector.*", "convert-vector-to-llvm", LLVM},
+    {"vector.contract", "convert-vector-to-llvm{vector-contract-lowering=outerproduct}", LLVM},
+    {"x86vector.*", "convert-vector-to-llvm{enable-x86vector}", LLVM},
+    {"amx.*", "convert-vector-to-llvm{enable-amx}", LLVM},
+    {SCALARS " mpi.*", "convert-to-llvm", LLVM},
+    {"memref.*", "finalize-memref-to-llvm", LLVM},
+    {"func.*", "convert-func-to-llvm", LLVM},
+    {"math.*", "convert-math-to-libm", LLVM, .unless = "math.rsqrt"},
+    {"math.*", "math-expand-ops"},
+    {"complex.*", "convert-complex-to-libm", LLVM},
+    {"arith.*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
+    {"arith.*f", "convert-arith-to-apfloat", LLVM},
+    {"math.*", "convert-math-to-apfloat", LLVM},
+    {CAST, "reconcile-unrealized-casts"},
+    {CAST, "convert-openmp-to-llvm", LLVM, RULE_PREPARES},
+    {"*", "cse"},
+    {"*", "canonicalize", NULL, RULE_OPTIMISES},
+    {0},
+};
+
+/// From high to low. A target leaves none of the dialects before it.
+static const char *const levels[] = {"transform",     "tosa",    "quant",  "shape",
+                                     "sparse_tensor", "linalg",  "tensor", "bufferization",
+                                     "affine",        "async",   "scf",    "cf",
+                                     "vector",        "complex", "math",   "memref",
+                                     "index",         "arith",   "ub",     "ml_program",
+                                     "func",          LLVM,      NULL};
+
+static bool in_dialect(const char *name, const char *dialect) {
+  return span_is((Span){name, strcspn(name, ".")}, dialect);
+}
+
+int dialect_level(const char *op_or_dialect) {
+  for (int level = 0; levels[level]; level++)
+    if (in_dialect(op_or_dialect, levels[level]))
+      return level;
+  return -1;
+}
+
+/// A feature goes with the dialect that it belongs to.
+static const char *home_of(const char *name) {
+  static const char *const homes[][2] = {{":tensor", "tensor"}, {":sparse", "sparse_tensor"},
+                                         {":quant", "quant"},   {":elementwise", "shape"},
+                                         {":layout", "memref"}, {":loop-alloca", "scf"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(homes); i++)
+    if (strcmp(name, homes[i][0]) == 0)
+      return homes[i][1];
+  return name;
+}
+
+bool is_above_target(const char *name, const char *target) {
+  name = home_of(name);
+  if (strcmp(name, "builtin.module") == 0 || in_dialect(name, target))
+    return false;
+  // These stay beside the LLVM dialect, and are translated with it.
+  EACH_STRING (companion, STRINGS("omp", "nvvm", "rocdl"))
+    if (in_dialect(name, companion) && dialect_level(target) >= 0)
+      return false;
+  // Memrefs last nearly to the end, but to ask for them is only to ask for no tensors.
+  int level = dialect_level(strcmp(target, "memref") == 0 ? "affine" : target);
+  return level < 0 || dialect_level(name) < level;
+}
+
+json_t *ops_above_target(const json_t *census, const char *target) {
+  json_t *above = json_object(), *count = NULL;
+  const char *name = NULL;
+  EACH_STRING (part, STRINGS("ops", "features"))
+    json_object_foreach (json_object_get(census, part), name, count)
+      if (is_above_target(name, target))
+        json_object_set(above, name, count);
+  return above;
+}
+
+static json_t *matching(const char *patterns, json_t *counts) {
+  g_auto(GStrv) globs = g_strsplit(patterns, " ", -1);
+  json_t *triggers = json_object(), *count = NULL;
+  const char *name = NULL;
+  json_object_foreach (counts, name, count)
+    EACH_STRING (glob, globs)
+      if ((*glob == '*' || *glob == *name) && fnmatch(glob, name, 0) == 0)
+        json_object_set(triggers, name, count);
+  return triggers;
+}
+
+static bool any_matches(const char *patterns, json_t *counts) {
+  g_autoptr(json_t) matches = matching(patterns, counts);
+  return json_object_size(matches);
+}
+
+json_t *rule_triggers(const Rule *rule, json_t *counts) {
+  if ((rule->with && !any_matches(rule->with, counts)) ||
+      (rule->unless && any_matches(rule->unless, counts)))
+    return json_object();
+  return matching(rule->when, counts);
+}
+
+bool rule_serves(const Rule *rule, const char *target) {
+  g_auto(GStrv) targets = rule->targets ? g_strsplit(rule->targets, " ", -1) : NULL;
+  return !targets || g_strv_contains((const char *const *)targets, target);
+}
+
+bool pass_leads_astray(const char *pass, const json_t *ops, const char *target) {
+  static const char *const destinations[][2] = {
+      {"spirv", "spirv"},        {"-spv", "spirv"},
+      {"emitc", "emitc"},        {"rocdl", "rocdl"},
+      {"amdgpu", "amdgpu"},      {"nvvm", "nvvm"},
+      {"xevm", "xevm"},          {"xegpu", "xegpu"},
+      {"to-gpu", "gpu"},         {"arm-", "arm_sme"},
+      {"-amx", "amx"},           {"apfloat", "none"},
+      {"linalg-to-std", "none"}, {"remove-shape-constraints", "none"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(destinations); i++) {
+    g_autofree char *glob = g_strconcat(destinations[i][1], ".*", NULL);
+    if (strstr(pass, destinations[i][0]) && strcmp(target, destinations[i][1]) != 0 &&
+        !census_count(ops, glob))
+      return true;
+  }
+  return strcmp(target, LLVM) != 0 && (strstr(pass, "-llvm") || strcmp(pass, "sparsifier") == 0);
+}

@@ -1,0 +1,43 @@
+// What is known of MLIR's usual order of lowering. It only guides the search: each step is run.
+#ifndef MLIRSH_LOWER_RULES_H
+#define MLIRSH_LOWER_RULES_H
+
+#include "lib/support/base.h"
+
+enum {
+  RULE_PREPARES = 1 << 0,  ///< It removes none of its ops, so any change counts as progress.
+  RULE_OPTIMISES = 1 << 1, ///< It has miscompiled programs before, so `check` does without it.
+  RULE_NEEDED = 1 << 2,    ///< The IR would lower without it, but not run right.
+  RULE_PRELOADS = 1 << 3,  ///< It needs the schedule in decompose.mlir.
+};
+
+typedef struct {
+  const char *when;     ///< Globs, parted by spaces, for the ops and features that call for it.
+  const char *pipeline; ///< Without nesting. Null stands for erasing the transform schedules.
+  const char *targets;  ///< The only targets that it is for, parted by spaces; or null.
+  unsigned flags;
+  const char *with;   ///< If not null, globs of which one must match too.
+  const char *unless; ///< If not null, globs of which none may match.
+} Rule;
+
+/// In the order in which they are tried. Ends with one that has no `when`.
+extern const Rule lowering_rules[];
+
+/// How low a dialect is, from 0; -1 for one that is not on the usual way down.
+int dialect_level(const char *op_or_dialect);
+
+/// Whether an op or feature has to go before the IR counts as lowered to `target`.
+bool is_above_target(const char *name, const char *target);
+
+/// The ops and features of a census that have to go, with their counts.
+json_t *ops_above_target(const json_t *census, const char *target);
+
+/// Those of `counts` that call for a rule: none if its conditions do not hold.
+json_t *rule_triggers(const Rule *rule, json_t *counts);
+
+bool rule_serves(const Rule *rule, const char *target);
+
+/// Whether a pass leads to a device or a library that nothing in the IR or the target asks for.
+bool pass_leads_astray(const char *pass, const json_t *ops, const char *target);
+
+#endif

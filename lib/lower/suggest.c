@@ -1,0 +1,202 @@
+#include "lib/lower/suggest.h"
+
+#include "lib/lower/rules.h"
+#include "lib/pipeline/host.h"
+#include "lib/support/json.h"
+#include "lib/worker/ir/census.h"
+#include "lib/worker/ir/runner.h"
+
+static const double HOLD_BACK_SECONDS = 1, REMOVER_SECONDS = 3;
+
+/// Kinds of result, the most useful first.
+typedef enum { NEXT_LOWERING, CLEAN_UP, LOWERING, REWRITE, SAME_COUNTS, ON_THE_SIDE, ASTRAY } Use;
+
+typedef struct {
+  const json_t *census;
+  const char *glob;
+  const char *next; // The pass that `lower` would try first.
+  GPtrArray *held;
+  json_t *effects; // How many passes have had each effect on the op counts.
+  double deadline;
+  void (*found)(const Trial *, void *);
+  void *data;
+} Suggester;
+
+static const json_t *ops_of(const json_t *census) {
+  return json_object_get(census, "ops");
+}
+
+static int removed(const Suggester *suggester, const Trial *trial) {
+  const char *glob = suggester->glob ?: "*";
+  return census_count(ops_of(suggester->census), glob) - census_count(ops_of(trial->census), glob);
+}
+
+static char *effect_key(const Trial *trial) {
+  return json_dumps(ops_of(trial->census), JSON_SORT_KEYS);
+}
+
+static Use use_of(const Suggester *suggester, const Trial *trial) {
+  const json_t *before = ops_of(suggester->census);
+  g_autoptr(json_t) ops = census_difference(before, ops_of(trial->census));
+  g_autoptr(json_t) old_dialects = census_by_dialect(before);
+  g_autoptr(json_t) new_dialects = census_by_dialect(ops_of(trial->census));
+  bool brings_dialect = false;
+  const char *name = NULL;
+  json_t *count = NULL;
+  json_object_foreach (new_dialects, name, count)
+    brings_dialect |=
+        !json_object_get(old_dialects, name) && dialect_level(name) >= dialect_level("linalg");
+  if (pass_leads_astray(trial->pass, before, "llvm"))
+    return ASTRAY;
+  if (g_strcmp0(trial->pass, suggester->next) == 0)
+    return NEXT_LOWERING;
+  if (!json_object_size(ops))
+    return SAME_COUNTS;
+  // Many passes fold and drop dead ops on the side; these are the ones that are meant to.
+  if (g_strv_contains(STRINGS("canonicalize", "cse", "symbol-dce", "inline"), trial->pass))
+    return CLEAN_UP;
+  g_autofree char *effect = effect_key(trial);
+  if (json_get_int(suggester->effects, effect) > 4)
+    return ON_THE_SIDE;
+  bool leaves_casts = json_get_int(ops, "builtin.unrealized_conversion_cast") > 0;
+  return brings_dialect && !leaves_casts ? LOWERING : REWRITE;
+}
+
+typedef struct {
+  const Trial *trial;
+  int first, second; // Lower is more useful.
+} Ranked;
+
+static int more_useful(gconstpointer left, gconstpointer right) {
+  const Ranked *a = left, *b = right;
+  return (a->first - b->first) ?: (a->second - b->second) ?: strcmp(a->trial->text, b->trial->text);
+}
+
+static void release(Suggester *suggester) {
+  g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Ranked));
+  EACH (const Trial, trial, suggester->held) {
+    int use = (int)use_of(suggester, trial), left = -removed(suggester, trial);
+    Ranked entry =
+        suggester->glob && use != ASTRAY ? (Ranked){trial, left, use} : (Ranked){trial, use, left};
+    g_array_append_val(ranked, entry);
+  }
+  g_array_sort(ranked, more_useful);
+  for (guint i = 0; i < ranked->len; i++)
+    suggester->found(g_array_index(ranked, Ranked, i).trial, suggester->data);
+  g_ptr_array_set_size(suggester->held, 0);
+}
+
+static bool on_trial(Trial *trial, void *data) {
+  Suggester *suggester = data;
+  if (json_get_bool(trial->census, "changed") &&
+      (!suggester->glob || removed(suggester, trial) > 0)) {
+    g_autofree char *effect = effect_key(trial);
+    json_count(suggester->effects, effect, 1);
+    g_ptr_array_add(suggester->held, trial);
+  }
+  if (clock_seconds() > suggester->deadline)
+    release(suggester);
+  return true;
+}
+
+/// The passes that the rules name for these ops come first, so that a long search shows them early.
+static GPtrArray *trials_for(const Plan *plan, const json_t *census, json_t *counts,
+                             const char *name_part) {
+  GPtrArray *trials = trials_new();
+  g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
+  for (const Rule *rule = lowering_rules; rule->when; rule++) {
+    g_autoptr(json_t) triggers = rule_triggers(rule, counts);
+    if (json_object_size(triggers) && rule_serves(rule, "llvm") && rule->pipeline &&
+        !(rule->flags & RULE_PRELOADS) && !strpbrk(rule->pipeline, " ,") &&
+        g_hash_table_add(added, (gpointer)rule->pipeline))
+      trials_add(trials, plan, rule->pipeline, census);
+  }
+  const GPtrArray *all = catalog_all();
+  EACH (const PassEntry, entry, all)
+    if (!g_hash_table_contains(added, entry->name) &&
+        (strstr(entry->name, name_part) ||
+         (entry->origin != PASS_UPSTREAM && !pass_is_defined(entry))))
+      trials_add(trials, plan, entry->name, census);
+  return trials;
+}
+
+bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
+                    void (*found)(const Trial *, void *), void *data, GError **error) {
+  const json_t *census = engine_census(engine, plan, plan_length(plan), error);
+  if (!census)
+    return false;
+  g_auto(EngineSearch) quiet = engine_begin_search(engine, "trying passes,", 0);
+  g_autoptr(json_t) above = ops_above_target(census, "llvm");
+  g_autoptr(GPtrArray) trials = trials_for(plan, census, above, "");
+  g_autoptr(GPtrArray) held = g_ptr_array_new();
+  g_autoptr(json_t) effects = json_object();
+  // A small module's results all wait, so that their order does not depend on the machine's speed.
+  bool is_slow = json_get_int(census, "total") > RUNNER_LARGE_MODULE || host_config()->tool;
+  Suggester suggester = {
+      census, glob,    trials->len ? ((const Trial *)trials->pdata[0])->pass : NULL,
+      held,   effects, is_slow ? clock_seconds() + HOLD_BACK_SECONDS : G_MAXDOUBLE,
+      found,  data};
+  bool ok = trials_run(engine, plan, trials, on_trial, &suggester, error);
+  release(&suggester);
+  EACH (const Trial, trial, trials)
+    if (trial->failure && failure_kind(trial->failure) >= FAILURE_CRASH &&
+        failure_kind(trial->failure) <= FAILURE_MEMORY)
+      found(trial, data);
+  return ok;
+}
+
+typedef struct {
+  const char *op;
+  const Trial *remover;
+  const GPtrArray *trials;
+  double deadline;
+} Remover;
+
+/// The earliest trial in the list wins, so the search goes on until those before it are done.
+static bool on_remover_trial(Trial *unused G_GNUC_UNUSED, void *data) {
+  Remover *search = data;
+  EACH (const Trial, trial, search->trials) {
+    if (!trial->census && !trial->failure)
+      break;
+    if (trial->census && !json_object_get(ops_of(trial->census), search->op) &&
+        !pass_leads_astray(trial->pass, NULL, "llvm")) {
+      search->remover = trial;
+      return false;
+    }
+  }
+  return clock_seconds() < search->deadline;
+}
+
+char *suggest_remover(Engine *engine, const Plan *plan, const char *op) {
+  g_autoptr(GError) failure = NULL;
+  g_auto(EngineSearch) quiet = engine_begin_search(engine, "looking for a pass that helps,", 0);
+  const json_t *census = engine_census(engine, plan, plan_length(plan), &failure);
+  if (!json_object_get(ops_of(census), op))
+    return NULL;
+  g_autoptr(json_t) counts = json_pack("{si}", op, 1);
+  g_autofree char *dialect = g_strdelimit(g_strndup(op, strcspn(op, ".")), "_", '-');
+  g_autoptr(GPtrArray) trials = trials_for(plan, census, counts, dialect);
+  Remover search = {op, NULL, trials, clock_seconds() + REMOVER_SECONDS};
+  trials_run(engine, plan, trials, on_remover_trial, &search, &failure);
+  return search.remover ? g_strdup(search.remover->text) : NULL;
+}
+
+char *suggest_describe(const json_t *before, const Trial *trial) {
+  enum { SHOWN = 4 };
+  g_autoptr(json_t) difference = census_difference(ops_of(before), ops_of(trial->census));
+  g_autoptr(GPtrArray) names = json_keys_by_count(difference);
+  if (!names->len)
+    return g_strdup("same ops; changes their order, types or attributes");
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "%d -> %d ops:", json_get_int(before, "total"),
+                  json_get_int(trial->census, "total"));
+  // The largest losses say most about a pass, then the largest gains.
+  for (int sign = -1; sign <= 1; sign += 2) {
+    int count = 0;
+    EACH (const char, name, names)
+      if (json_get_int(difference, name) * sign > 0 && count++ < SHOWN / 2)
+        g_string_append_printf(text, " %+d %s", json_get_int(difference, name), name);
+    g_string_append(text, count > SHOWN / 2 ? " ..." : "");
+  }
+  return g_string_free(text, false);
+}

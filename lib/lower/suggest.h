@@ -1,0 +1,21 @@
+// Finding the passes that change the IR, by trying them all.
+#ifndef MLIRSH_LOWER_SUGGEST_H
+#define MLIRSH_LOWER_SUGGEST_H
+
+#include "lib/lower/trial.h"
+
+/// Tries every pass on the result of `plan`, and calls `found` with each that changed it (with
+/// `glob`: that removed matching ops), most useful first; once the search has taken a second, as
+/// they come. Then it calls `found` with each that ran out of time or crashed, whose `failure` is
+/// set.
+bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
+                    void (*found)(const Trial *, void *), void *data, GError **error);
+
+/// The text of a pass that removes every `op` from the result of `plan`, or null. It takes at most
+/// a few seconds.
+char *suggest_remover(Engine *engine, const Plan *plan, const char *op);
+
+/// What a trial did to the op counts of `before`: "-3 ops: -2 arith.addi, -1 arith.constant".
+char *suggest_describe(const json_t *before, const Trial *trial);
+
+#endif

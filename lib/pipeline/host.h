@@ -1,0 +1,43 @@
+// The MLIR that this process runs on, and what the command line added to it.
+#ifndef MLIRSH_PIPELINE_HOST_H
+#define MLIRSH_PIPELINE_HOST_H
+
+#include <mlir-c/IR.h>
+
+#include "lib/support/base.h"
+
+typedef struct {
+  char **pass_plugins;
+  char **dialect_plugins;
+  char **irdl_files;
+  char **shared_libs;           ///< For programs that are executed.
+  char *tool;                   ///< The --opt program that parses, runs and prints, or null.
+  bool sandboxed;               ///< Jobs may not open files or start programs.
+  MlirDialectRegistry embedded; ///< The dialects of a program that embeds the shell; may be null.
+} HostConfig;
+
+/// Registers MLIR's passes. The configuration must last as long as the process.
+void host_init(const HostConfig *config);
+
+const HostConfig *host_config(void);
+
+/// Whether plugins, IRDL files or a tool add to what is linked in.
+bool host_is_extended(void);
+
+/// The context that every job starts from. The shell loads no dialect into it, because the set of
+/// loaded dialects can change what a pass does.
+MlirContext host_context(void);
+
+/// A context for looking up op names.
+MlirContext host_scratch_context(void);
+
+/// The flags that name the plugins and IRDL files, as mlir-opt and mlirsh take them.
+GStrv host_extension_flags(void);
+
+/// The command that runs the --opt tool with those flags and then `flags`.
+GStrv host_tool_command(const char *const *flags);
+
+/// Changes whenever a plugin, an IRDL file or the tool does.
+char *host_stamp(void);
+
+#endif

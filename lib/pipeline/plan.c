@@ -1,0 +1,166 @@
+#include "lib/pipeline/plan.h"
+
+#include "lib/pipeline/catalog.h"
+#include "lib/pipeline/definitions.h"
+#include "lib/pipeline/resolve.h"
+#include "lib/support/json.h"
+
+Plan *plan_new(const Source *source, const char *anchor, const GPtrArray *steps) {
+  Plan *plan = g_rc_box_new0(Plan);
+  plan->source = source ? source_ref(source) : NULL;
+  plan->anchor = g_strdup(anchor);
+  plan->steps = steps_new();
+  plan->definitions = g_ptr_array_ref(catalog_definitions());
+  if (steps)
+    steps_append(plan->steps, steps);
+  return plan;
+}
+
+/// Takes the references to `steps` and `definitions`.
+static Plan *plan_like(const Plan *plan, GPtrArray *steps, Definitions *definitions) {
+  Plan *result = g_rc_box_new(Plan);
+  *result = (Plan){plan->source ? source_ref(plan->source) : NULL, g_strdup(plan->anchor), steps,
+                   definitions};
+  return result;
+}
+
+Plan *plan_with_definition(const Plan *plan, const PassEntry *definition) {
+  return plan_like(plan, g_ptr_array_ref(plan->steps),
+                   definitions_with(plan->definitions, definition));
+}
+
+Plan *plan_splice(const Plan *plan, int first, int removed, const GPtrArray *steps) {
+  Plan *result = plan_like(plan, steps_new(), g_ptr_array_ref(plan->definitions));
+  for (int number = 1; number < first; number++)
+    g_ptr_array_add(result->steps, step_ref(plan_step(plan, number)));
+  if (steps)
+    steps_append(result->steps, steps);
+  for (int number = first + removed; number <= plan_length(plan); number++)
+    g_ptr_array_add(result->steps, step_ref(plan_step(plan, number)));
+  return result;
+}
+
+Plan *plan_truncate(const Plan *plan, int last) {
+  return plan_splice(plan, last + 1, plan_length(plan) - last, NULL);
+}
+
+static void plan_clear(Plan *plan) {
+  g_clear_pointer(&plan->source, source_unref);
+  g_free(plan->anchor);
+  g_ptr_array_unref(plan->steps);
+  g_ptr_array_unref(plan->definitions);
+}
+
+Plan *plan_ref(const Plan *plan) {
+  return g_rc_box_acquire((Plan *)plan);
+}
+
+void plan_unref(Plan *plan) {
+  g_rc_box_release_full(plan, (GDestroyNotify)plan_clear);
+}
+
+void plan_replace(Plan **plan, Plan *replacement) {
+  g_clear_pointer(plan, plan_unref);
+  *plan = replacement;
+}
+
+bool plan_wraps_in_module(const Plan *plan) {
+  return strcmp(plan->anchor, MODULE_OP) == 0 || strcmp(plan->anchor, ANY_OP) == 0;
+}
+
+GPtrArray *plan_expanded_steps(const Plan *plan) {
+  GPtrArray *steps = steps_new();
+  EACH (const Step, step, plan->steps)
+    resolve_definitions(plan->definitions, step, steps);
+  return steps;
+}
+
+char *plan_pipeline_text(const Plan *plan) {
+  g_autoptr(GPtrArray) steps = plan_expanded_steps(plan);
+  return steps_print(steps, plan->anchor);
+}
+
+/// What the passes of one step are and do.
+typedef struct {
+  const Plan *plan;
+  json_t *definitions; // Those that are used, as a recipe has them; or null.
+  GString *serials;    // Of the same; or null.
+  bool has_effects;
+  bool reads_files;
+} Survey;
+
+static bool survey_pass(const Step *pass, void *data) {
+  Survey *survey = data;
+  const PassEntry *entry = catalog_find_with(survey->plan->definitions, pass->name);
+  survey->has_effects |= pass_has_effects(entry);
+  survey->reads_files |= pass_may_read_files(entry, *pass->options);
+  if (pass_is_defined(entry) && survey->serials)
+    g_string_append_printf(survey->serials, "#%u", entry->serial);
+  if (pass_is_defined(entry) && survey->definitions)
+    json_object_set_new(survey->definitions, entry->name, definition_to_json(entry));
+  return false;
+}
+
+/// Surveys a step, and gives its text with defined pipelines expanded.
+static char *survey_step(Survey *survey, const Step *step) {
+  g_autoptr(GPtrArray) expanded = steps_new();
+  resolve_definitions(survey->plan->definitions, step, expanded);
+  EACH (const Step, inner, expanded)
+    step_any_pass(inner, survey_pass, survey);
+  return steps_print(expanded, NULL);
+}
+
+json_t *definition_to_json(const PassEntry *entry) {
+  const char *path = entry->origin == PASS_DEFINED_SCRIPT ? entry->path ?: "<script>" : NULL;
+  return json_pack("{so so*}", "body", json_text(entry->body), "path",
+                   path ? json_text(path) : NULL);
+}
+
+json_t *plan_recipe(const Plan *plan, int from, int to) {
+  json_t *definitions = json_object(), *steps = json_array(), *distinct = json_object();
+  for (int number = 1; number <= plan_length(plan); number++) {
+    const Step *step = plan_step(plan, number);
+    Survey survey = {plan, definitions};
+    g_autofree char *text = survey_step(&survey, step);
+    json_object_set_new_nocheck(distinct, text, json_true());
+    if (number <= from || number > to)
+      continue;
+    bool group_goes_on = number < plan_length(plan) && step_is_nested(step) &&
+                         step_is_nested(plan_step(plan, number + 1));
+    json_array_append_new(steps, json_pack("{si ss sb sb sb}", "number", number, "text", text,
+                                           "effects", survey.has_effects, "reads",
+                                           survey.reads_files, "open", group_goes_on));
+  }
+  return json_pack("{ss so so so}", "anchor", plan->anchor, "steps", steps, "pipeline", distinct,
+                   "definitions", definitions);
+}
+
+char *plan_step_key(const Plan *plan, int number) {
+  Survey survey = {plan, .serials = g_string_new(NULL)};
+  g_autofree char *text = survey_step(&survey, plan_step(plan, number));
+  return g_string_free(g_string_prepend(survey.serials, text), false);
+}
+
+bool plan_has_step(const Plan *plan, const char *text) {
+  EACH (const Step, step, plan->steps) {
+    g_autofree char *own = survey_step(&(Survey){plan}, step);
+    if (strcmp(own, text) == 0)
+      return true;
+  }
+  return false;
+}
+
+int plan_common_prefix(const Plan *a, const Plan *b) {
+  if (a->source != b->source || strcmp(a->anchor, b->anchor) != 0)
+    return -1;
+  int number = 1;
+  for (; number <= MIN(plan_length(a), plan_length(b)); number++) {
+    if (plan_step(a, number) == plan_step(b, number) && a->definitions == b->definitions)
+      continue;
+    g_autofree char *left = plan_step_key(a, number);
+    g_autofree char *right = plan_step_key(b, number);
+    if (strcmp(left, right) != 0)
+      break;
+  }
+  return number - 1;
+}

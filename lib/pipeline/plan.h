@@ -1,0 +1,70 @@
+// A plan is a source and a pipeline: what `undo` takes back and `mark` names.
+#ifndef MLIRSH_PIPELINE_PLAN_H
+#define MLIRSH_PIPELINE_PLAN_H
+
+#include "lib/pipeline/catalog.h"
+#include "lib/pipeline/source.h"
+#include "lib/pipeline/step.h"
+
+/// Shared and never changed; an edit makes a new plan.
+typedef struct {
+  Source *source; ///< Null before anything is loaded.
+  char *anchor;
+  GPtrArray *steps;
+  Definitions *definitions; ///< What the names of the user's own passes mean in it.
+} Plan;
+
+/// `source` and `steps` may be null. It takes references of its own, and the definitions in force.
+Plan *plan_new(const Source *source, const char *anchor, const GPtrArray *steps);
+
+/// The plan with `removed` steps from step `first` on replaced by `steps`, which may be null.
+Plan *plan_splice(const Plan *plan, int first, int removed, const GPtrArray *steps);
+
+/// The plan with `definition` in the place of any other of its name.
+Plan *plan_with_definition(const Plan *plan, const PassEntry *definition);
+/// How many steps at the start of two plans give the same IR for certain; -1 if not even the
+/// source.
+int plan_common_prefix(const Plan *a, const Plan *b);
+/// The plan up to and including step `last`.
+Plan *plan_truncate(const Plan *plan, int last);
+
+Plan *plan_ref(const Plan *plan);
+void plan_unref(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_unref)
+
+/// Makes `*plan` be `replacement`, whose reference it takes.
+void plan_replace(Plan **plan, Plan *replacement);
+
+static inline int plan_length(const Plan *plan) {
+  return (int)plan->steps->len;
+}
+
+/// Steps count from 1.
+static inline const Step *plan_step(const Plan *plan, int number) {
+  return plan->steps->pdata[number - 1];
+}
+
+static inline bool plan_is_log(const Plan *plan) {
+  return plan->source && plan->source->log;
+}
+
+/// Whether a file whose top op is no module is wrapped in one.
+bool plan_wraps_in_module(const Plan *plan);
+
+/// The steps with defined pipelines expanded, as mlir-opt needs them.
+GPtrArray *plan_expanded_steps(const Plan *plan);
+
+/// The whole pipeline as `--pass-pipeline` takes it.
+char *plan_pipeline_text(const Plan *plan);
+
+/// What a job needs to run the steps after `from` up to `to`; see lib/worker/ir/runner.h.
+json_t *plan_recipe(const Plan *plan, int from, int to);
+
+/// A definition as a recipe holds it.
+json_t *definition_to_json(const PassEntry *entry);
+/// Differs between two steps whenever their results could.
+char *plan_step_key(const Plan *plan, int number);
+/// Whether a step of the plan has this text in a recipe.
+bool plan_has_step(const Plan *plan, const char *text);
+
+#endif

@@ -1,0 +1,56 @@
+// A source module: its bytes as they were loaded, and where they came from.
+#ifndef MLIRSH_PIPELINE_SOURCE_H
+#define MLIRSH_PIPELINE_SOURCE_H
+
+#include "lib/irtext/log.h"
+#include "lib/support/text.h"
+
+/// How a file was asked for, so that `reload` can ask again. Zero means not given.
+typedef struct {
+  int line;
+  int chunk;
+  int run;
+  bool log;
+} SourceChoice;
+
+/// Shared, and not changed once it is in a plan.
+typedef struct Source Source;
+struct Source {
+  int references;
+  char *name;    ///< As locations show it.
+  char *path;    ///< The file to reload, or null.
+  GBytes *bytes; ///< Followed by a NUL. A part of a file is padded to keep its line numbers.
+  GBytes *file;  ///< The whole file that `bytes` were loaded from; null after an edit.
+  SourceChoice choice;
+  char *run_line; ///< The RUN line that goes with it, or null.
+  json_t
+      *settings;  ///< The values, by name, that a RUN line asks for while this is loaded; or null.
+  Log *log;       ///< Null for a module.
+  guint64 serial; ///< Different for each source.
+  bool is_from_pipe;
+  char *stamp;    ///< Of the file just before it was read (see file_stamp), or null.
+  Source *origin; ///< The loaded source that this one was made from by `edit` or `reduce`, or null.
+  GPtrArray *absorbed; ///< The steps whose result it took the place of; null without an origin.
+};
+
+/// Takes the caller's reference to `bytes`.
+Source *source_new(const char *name, GBytes *bytes);
+Source *source_from_text(const char *name, Span text);
+
+/// Other text in the place of `parent` after the first `count` of `steps`. It keeps the parent's
+/// file and settings.
+Source *source_derive(const Source *parent, const char *name, Span text, const GPtrArray *steps,
+                      int count);
+/// The source as it was loaded, before any edit.
+static inline const Source *source_as_loaded(const Source *source) {
+  return source && source->origin ? source->origin : source;
+}
+
+Source *source_ref(const Source *source);
+void source_unref(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_unref)
+
+bool source_equal(const Source *a, const Source *b);
+bool source_is_bytecode(const Source *source);
+
+#endif

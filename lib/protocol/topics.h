@@ -1,0 +1,29 @@
+// Debug topics: the shell's own, and LLVM_DEBUG types.
+#ifndef MLIRSH_PROTOCOL_TOPICS_H
+#define MLIRSH_PROTOCOL_TOPICS_H
+
+#include "lib/support/base.h"
+
+enum {
+  TOPIC_PASS_MANAGER,
+  TOPIC_GREEDY,
+  TOPIC_CONVERSION,
+  TOPIC_PATTERNS,
+  TOPIC_FAILURES,
+  TOPIC_COUNT
+};
+
+typedef struct {
+  const char *name;
+  const char *help;
+} Topic;
+
+/// The topics that work on every MLIR build. Ends with one that has no name.
+extern const Topic own_topics[];
+
+bool topic_is_own(const char *topic);
+
+/// Whether any code here could print under an LLVM_DEBUG type.
+bool topic_can_print(const char *topic);
+
+#endif

@@ -1,0 +1,20 @@
+// Shrinking a module and its pipeline while they keep failing in the same way.
+#ifndef MLIRSH_REDUCE_REDUCE_H
+#define MLIRSH_REDUCE_REDUCE_H
+
+#include "lib/session/session.h"
+
+typedef struct {
+  Plan *plan;      ///< The smallest that was found.
+  GError *failure; ///< What it keeps.
+  int lines;       ///< Of its source, as printed.
+  int tries;
+} Reduction;
+
+void reduction_clear(Reduction *reduction);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reduction, reduction_clear)
+
+/// Fails if nothing is wrong with `plan`. After Ctrl-C it succeeds with the best so far.
+bool reduce_search(Session *session, const Plan *plan, Reduction *reduction, GError **error);
+
+#endif

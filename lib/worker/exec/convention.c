@@ -1,0 +1,53 @@
+// Both sides are spelt as the scalars that they come to, such as "ptr ptr i64 f32 ".
+#include "lib/worker/exec/convention.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <mlir-c/Dialect/LLVM.h>
+
+#include "lib/worker/ir/walk.h"
+
+static void spell_type(GString *scalars, MlirType type) {
+  g_autofree char *text = type_text(type);
+  if (g_str_has_prefix(text, "!llvm.array<"))
+    for (int64_t i = g_ascii_strtoll(text + strlen("!llvm.array<"), NULL, 10); i > 0; i--)
+      spell_type(scalars, mlirLLVMArrayTypeGetElementType(type));
+  else if (mlirTypeIsALLVMStructType(type))
+    for (intptr_t i = 0; i < mlirLLVMStructTypeGetNumElementTypes(type); i++)
+      spell_type(scalars, mlirLLVMStructTypeGetElementType(type, i));
+  else if (g_str_has_prefix(text, "!llvm.ptr"))
+    g_string_append(scalars, "ptr ");
+  else if (mlirTypeIsAInteger(type) || mlirTypeIsAIndex(type))
+    g_string_append_printf(scalars, "i%u ",
+                           mlirTypeIsAIndex(type) ? 64 : mlirIntegerTypeGetWidth(type));
+  else if (strcmp(text, "!llvm.void") != 0)
+    g_string_append_printf(scalars, "%s ", text);
+}
+
+static void spell_values(GString *scalars, const GArray *values) {
+  for (guint i = 0; i < values->len; i++) {
+    const Value *value = &g_array_index(values, Value, i);
+    if (value->rank < 0)
+      spell_type(scalars, value->type);
+    else
+      for (int word = 0; word < value_word_count(value); word++)
+        g_string_append(scalars, word < 2 ? "ptr " : "i64 ");
+  }
+}
+
+bool convention_is_default(MlirOperation function, const GArray *inputs, const GArray *outputs) {
+  g_autoptr(GString) expected = g_string_new(NULL);
+  spell_values(expected, inputs);
+  spell_values(g_string_append(expected, "-> "), outputs);
+
+  g_autoptr(GString) actual = g_string_new(NULL);
+  MlirBlock entry = op_first_block(function);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); i++)
+    spell_type(actual, mlirValueGetType(mlirBlockGetArgument(entry, i)));
+  MlirType type = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
+  spell_type(g_string_append(actual, "-> "), mlirLLVMFunctionTypeGetReturnType(type));
+
+  // The JIT's wrapper calls every function as a C function.
+  MlirAttribute c = mlirLLVMCConvAttrGet(mlirOperationGetContext(function), MlirLLVMCConvC);
+  return g_string_equal(expected, actual) && mlirAttributeEqual(op_attribute(function, "CConv"), c);
+}

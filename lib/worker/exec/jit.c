@@ -1,0 +1,273 @@
+#include "lib/worker/exec/jit.h"
+
+#include <llvm-c/Support.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <mlir-c/Dialect/LLVM.h>
+#include <mlir-c/RegisterEverything.h>
+#include <unistd.h>
+
+#include "lib/protocol/process.h"
+#include "lib/support/json.h"
+#include "lib/worker/exec/convention.h"
+#include "lib/worker/exec/runtime.h"
+#include "lib/worker/exec/values.h"
+#include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/Tools.h"
+#include "lib/worker/worker.h"
+
+static bool is_function(MlirOperation op) {
+  return strcmp(op_name(op), "func.func") == 0 || strcmp(op_name(op), "llvm.func") == 0;
+}
+
+static bool is_private(MlirOperation op) {
+  MlirAttribute visibility = op_attribute(op, "sym_visibility");
+  return !mlirAttributeIsNull(visibility) && !span_is(mlirStringAttrGetValue(visibility), "public");
+}
+
+/// With no name: @main, or else @entry, or else the only public function, or else the only one.
+static MlirOperation find_function(const Module *module, const char *name, GError **error) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  g_autoptr(GPtrArray) public_names = g_ptr_array_new();
+  EACH_BLOCK (block, module->op)
+    EACH_CHILD_OP (op, block)
+      if (is_function(op) && !mlirBlockIsNull(op_first_block(op)))
+        g_ptr_array_add(is_private(op) ? names : public_names, (gpointer)op_symbol(op));
+  const char *only = public_names->len == 1                  ? public_names->pdata[0]
+                     : !public_names->len && names->len == 1 ? names->pdata[0]
+                                                             : NULL;
+  g_ptr_array_extend(names, public_names, NULL, NULL);
+  EACH_STRING (wanted, name ? STRINGS(name) : STRINGS("main", "entry", only))
+    if (g_ptr_array_find_with_equal_func(names, wanted, g_str_equal, NULL))
+      return op_find_symbol(module->op, wanted);
+  g_autofree char *hint = text_did_you_mean(name ?: "main", names);
+  fail(error, FAILURE_USAGE, "there is no function @%s with a body at the top of this module%s",
+       name ?: "main", *hint || name ? hint : "; name the one to run, as in @kernel");
+  return (MlirOperation){NULL};
+}
+
+static MlirType type_of(MlirOperation function) {
+  return mlirTypeAttrGetValue(op_attribute(function, "function_type"));
+}
+
+static void append_type(json_t *types, MlirType type) {
+  g_autofree char *text = type_text(type);
+  if (strcmp(text, "!llvm.void") != 0)
+    json_array_append_new(types, json_text(text));
+}
+
+json_t *jit_query_signature(Module *module, json_t *arguments, FILE *out G_GNUC_UNUSED,
+                            GError **error) {
+  MlirOperation function = find_function(module, json_get_string(arguments, "function"), error);
+  if (mlirOperationIsNull(function))
+    return NULL;
+  json_t *inputs = json_array(), *outputs = json_array();
+  MlirBlock entry = op_first_block(function);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); i++)
+    append_type(inputs, mlirValueGetType(mlirBlockGetArgument(entry, i)));
+  MlirType type = type_of(function);
+  bool lowered = !mlirTypeIsAFunction(type);
+  for (intptr_t i = 0; i < (lowered ? 1 : mlirFunctionTypeGetNumResults(type)); i++)
+    append_type(outputs, lowered ? mlirLLVMFunctionTypeGetReturnType(type)
+                                 : mlirFunctionTypeGetResult(type, i));
+  return json_pack("{so so so sb}", "function", json_text(op_symbol(function)), "inputs", inputs,
+                   "outputs", outputs, "lowered", lowered);
+}
+
+/// A compiled function with its arguments. It lives as long as the job.
+typedef struct {
+  RuntimeNeeds needs;
+  MlirExecutionEngine jit;
+  void (*packed)(void **);
+  GArray *inputs;
+  GArray *outputs;
+  GPtrArray *slots; // The address of each parameter, then of the results.
+  char *results;
+  bool exact;
+} Invocation;
+
+static Value *value_at(const GArray *values, guint index) {
+  return &g_array_index(values, Value, index);
+}
+
+static GArray *values_new(const Module *module, const json_t *types, GError **error) {
+  g_autoptr(GArray) values =
+      g_array_set_size(g_array_new(false, true, sizeof(Value)), json_array_size(types));
+  for (guint i = 0; i < values->len; i++) {
+    MlirType type =
+        mlirTypeParseGet(module->context, span_of(json_string_value(json_array_get(types, i))));
+    if (mlirTypeIsNull(type)
+            ? !fail(error, FAILURE_UNSUPPORTED, "a type of the function cannot be read")
+            : !value_init(value_at(values, i), type, error))
+      return NULL;
+  }
+  return g_steal_pointer(&values);
+}
+
+static size_t align_up(size_t offset, size_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
+/// Gives the arguments their values, which differ from one `round` to the next.
+static bool fill_arguments(const Module *module, const json_t *call, Invocation *invocation,
+                           guint round, GError **error) {
+  bool is_signed = round % 2 && json_get_bool(call, "signed");
+  for (guint i = 0; i < invocation->inputs->len; i++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed_array(
+        (guint32[]){module->settings->seed, i + round * invocation->inputs->len}, 2);
+    if (!value_fill(value_at(invocation->inputs, i),
+                    json_string_value(json_array_get(json_object_get(call, "literals"), i)), random,
+                    is_signed, error))
+      return false;
+  }
+  return true;
+}
+
+static bool prepare_arguments(const Module *module, const json_t *call, Invocation *invocation,
+                              GError **error) {
+  const json_t *literals = json_object_get(call, "literals");
+  MlirOperation function = find_function(module, json_get_string(call, "symbol"), error);
+  const char *name = json_get_string(call, "function");
+  if (mlirOperationIsNull(function) ||
+      !(invocation->inputs = values_new(module, json_object_get(call, "inputs"), error)) ||
+      !(invocation->outputs = values_new(module, json_object_get(call, "outputs"), error)))
+    return false;
+  if (!convention_is_default(function, invocation->inputs, invocation->outputs))
+    return fail(
+        error, FAILURE_UNSUPPORTED,
+        "@%s was lowered to a calling convention or an index width other than MLIR's default",
+        name);
+  if (json_array_size(literals) > invocation->inputs->len)
+    return fail(error, FAILURE_USAGE, "@%s takes %u argument%s, not %zu", name,
+                invocation->inputs->len, PLURAL(invocation->inputs->len),
+                json_array_size(literals));
+  for (guint i = 0; i < invocation->inputs->len; i++)
+    value_read_sizes(value_at(invocation->inputs, i),
+                     json_string_value(json_array_get(literals, i)));
+  if (!values_settle_sizes((Value *)invocation->inputs->data, invocation->inputs->len, error))
+    return false;
+  invocation->slots = g_ptr_array_new();
+  for (guint i = 0; i < invocation->inputs->len; i++) {
+    Value *input = value_at(invocation->inputs, i);
+    for (int word = 0; word < value_word_count(input); word++)
+      g_ptr_array_add(invocation->slots, &input->words[word]);
+  }
+  size_t size = sizeof(int64_t);
+  for (guint i = 0; i < invocation->outputs->len; i++)
+    size += align_up(value_size(value_at(invocation->outputs, i)), sizeof(int64_t));
+  g_ptr_array_add(invocation->slots, invocation->results = g_malloc0(size));
+  return fill_arguments(module, call, invocation, 0, error);
+}
+
+static bool compile(Module *module, const json_t *call, Invocation *invocation, GError **error) {
+  module_announce(module, 0, "compiling");
+  if (!prepare_arguments(module, call, invocation, error) ||
+      !runtime_survey(module, &invocation->needs, error))
+    return false;
+  mlirRegisterAllLLVMTranslations(module->context);
+  if (invocation->needs.matrices) // Without this pass, LLVM aborts on them.
+    LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
+  g_autoptr(GString) reason = g_string_new(NULL);
+  MlirExecutionEngine jit = mlirshExecutionEngineCreate(
+      module->op, json_get_int(call, "level"),
+      (const char *const *)invocation->needs.libraries->pdata, text_append, reason);
+  if (mlirExecutionEngineIsNull(jit))
+    return fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s", reason->str);
+  invocation->jit = jit;
+  if (json_object_get(call, "fill"))
+    runtime_make_repeatable(jit, json_get_int(call, "fill"));
+  invocation->packed = (void (*)(void **))mlirExecutionEngineLookupPacked(
+      jit, span_of(json_get_string(call, "symbol")));
+  if (!invocation->packed)
+    return fail(error, FAILURE_UNSUPPORTED,
+                "the program does not link; --shared-libs adds libraries");
+  module_announce(module, 0, "running the program");
+  mlirExecutionEngineInitialize(jit);
+  return true;
+}
+
+static json_t *value_json(const Value *value, bool exact) {
+  g_autofree char *text = value_text(value, exact);
+  return json_string(text);
+}
+
+static void print_values(const json_t *results, const json_t *memrefs, FILE *out) {
+  size_t index = 0;
+  json_t *value = NULL;
+  json_array_foreach (results, index, value)
+    fprintf(out, "%s\n", json_string_value(value));
+  json_array_foreach (memrefs, index, value)
+    if (json_is_string(value))
+      fprintf(out, "%%arg%zu = %s\n", index, json_string_value(value));
+}
+
+/// Calls the function, and appends its results and its memref arguments, or null for the others.
+static void invoke(Module *module, const Invocation *invocation, json_t *results, json_t *memrefs) {
+  module_announce(module, 0, "running the program");
+  invocation->packed(invocation->slots->pdata);
+  module_announce(module, 0, "reading the results");
+  size_t offset = 0;
+  for (guint i = 0; i < invocation->outputs->len; i++) {
+    const Value *output = value_at(invocation->outputs, i);
+    offset = align_up(offset, value_alignment(output));
+    memcpy(output->words, invocation->results + offset, value_size(output));
+    offset += value_size(output);
+    json_array_append_new(results, value_json(output, invocation->exact));
+  }
+  for (guint i = 0; i < invocation->inputs->len; i++) {
+    const Value *input = value_at(invocation->inputs, i);
+    json_array_append_new(memrefs, mlirTypeIsAMemRef(input->type)
+                                       ? value_json(input, invocation->exact)
+                                       : json_null());
+  }
+}
+
+json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error) {
+  Invocation invocation = {.exact = json_get_bool(call, "exact")};
+  dup2(fileno(out), STDOUT_FILENO);
+  // Into a pipe, mlir-runner writes a result before what the program has left in its buffer. Where
+  // no such order has to be kept, lines are written at once, so that a crash loses none.
+  static char buffer[PIPE_BUF];
+  bool like_runner = json_get_bool(call, "piped") &&
+                     !json_array_size(json_object_get(call, "inputs")) &&
+                     json_array_size(json_object_get(call, "outputs")) == 1;
+  setvbuf(stdout, buffer, like_runner ? _IOFBF : _IOLBF, sizeof buffer);
+  if (!compile(module, call, &invocation, error))
+    return NULL;
+  json_t *results = json_array(), *memrefs = json_array();
+  invoke(module, &invocation, results, memrefs);
+  for (int round = 1; round < json_get_int(call, "rounds"); round++) {
+    if (!fill_arguments(module, call, &invocation, round, error))
+      return NULL;
+    invoke(module, &invocation, results, memrefs);
+  }
+  if (!like_runner || value_at(invocation.outputs, 0)->rank >= 0)
+    fflush(stdout);
+  if (json_object_get(call, "piped"))
+    print_values(results, memrefs, out);
+  fflush(out);
+  module_announce(module, 0, "running the program's destructors");
+  if (invocation.needs.destructors)
+    mlirExecutionEngineDestroy(invocation.jit);
+  fflush(stdout);
+  return json_pack("{so so}", "results", results, "memrefs", memrefs);
+}
+
+json_t *jit_query_bench(Module *module, json_t *call, FILE *out G_GNUC_UNUSED, GError **error) {
+  Invocation invocation = {0};
+  dup2(STDIN_FILENO, STDOUT_FILENO); // That is /dev/null.
+  if (!compile(module, call, &invocation, error))
+    return NULL;
+  int64_t memory = process_own_memory(getpid());
+  for (json_t *answer = json_object();;) {
+    g_autoptr(json_t) request = worker_pause(answer);
+    module_announce(module, 0, "running the program");
+    process_move_to_core(json_get_int(request, "core"));
+    double started = clock_seconds();
+    for (int calls = json_get_int(request, "calls"); calls > 0; calls--)
+      invocation.packed(invocation.slots->pdata);
+    double seconds = clock_seconds() - started;
+    answer = json_pack("{sf sf}", "seconds", seconds, "memory",
+                       (double)(process_own_memory(getpid()) - memory));
+  }
+}

@@ -1,0 +1,89 @@
+#include "lib/worker/exec/runtime.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "lib/pipeline/host.h"
+#include "lib/support/program.h"
+#include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/Rewrite.h"
+
+/// The runtime libraries that an op calls for.
+static const char *const *libraries_of(MlirOperation op) {
+  static const char *const openmp[] = {"libomp.so.5", NULL},
+                           *const async[] = {"libmlir_async_runtime" MLIRSH_RUNTIME_SUFFIX, NULL};
+  static const char *const utilities[] = {"libmlir_runner_utils" MLIRSH_RUNTIME_SUFFIX,
+                                          "libmlir_c_runner_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
+  static const char *const always[] = {"libmlir_float16_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
+  if (mlirOperationIsNull(mlirOperationGetParentOperation(op)))
+    return always;
+  if (g_str_has_prefix(op_name(op), "omp."))
+    return openmp;
+  if (strcmp(op_name(op), "llvm.func") != 0 || !mlirBlockIsNull(op_first_block(op)) ||
+      dlsym(RTLD_DEFAULT, op_symbol(op)))
+    return NULL;
+  return g_str_has_prefix(op_symbol(op), "mlirAsyncRuntime") ? async : utilities;
+}
+
+/// Debian links the runtime libraries against libLLVM, libMLIR and a wrapper of APFloat, though the
+/// usual ones call none of them. Loading those takes longer than compiling a small program, so
+/// empty libraries of the same names are put in their way.
+static void load_placeholders(void) {
+  g_autofree char *folder = program_installed_file(MLIRSH_PLACEHOLDERS);
+  g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+  for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    dlopen(path, RTLD_LAZY);
+  }
+}
+
+bool runtime_survey(const Module *module, RuntimeNeeds *needs, GError **error) {
+  EACH_STRING (path, host_config()->shared_libs)
+    if (!dlopen(path, RTLD_LAZY | RTLD_GLOBAL))
+      return fail(error, FAILURE_IO, "cannot load a library of --shared-libs: %s", dlerror());
+  // Generated code calls this one for half floats and wide division.
+  dlopen("libgcc_s.so.1", RTLD_NOW | RTLD_GLOBAL);
+  *needs = (RuntimeNeeds){g_ptr_array_new_null_terminated(4, g_free, true)};
+  EACH_STRING (path, host_config()->shared_libs)
+    g_ptr_array_add(needs->libraries, g_strdup(path));
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GPtrArray) ops = op_list(module->op);
+  bool needs_llvm = host_config()->shared_libs || !mlirshIsLinkedStatically();
+  for (guint i = 0; i < ops->len; i++) {
+    MlirOperation op = op_at(ops, i);
+    needs->matrices |= g_str_has_prefix(op_name(op), "llvm.intr.matrix.");
+    needs->destructors |= strcmp(op_name(op), "llvm.mlir.global_dtors") == 0;
+    EACH_STRING (name, libraries_of(op)) {
+      needs_llvm |= strstr(name, "async") || strcasestr(op_symbol(op) ?: "", "apfloat");
+      if (g_hash_table_add(seen, (gpointer)name))
+        g_ptr_array_add(needs->libraries, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
+    }
+  }
+  if (!needs_llvm)
+    load_placeholders();
+  return true;
+}
+
+static int fill_byte;
+static _Atomic int64_t ticks;
+
+static void *malloc_filled(size_t size) {
+  void *memory = malloc(size);
+  return memory ? memset(memory, fill_byte, size) : NULL;
+}
+
+static double count_seconds(void) {
+  return (double)++ticks;
+}
+
+static int64_t count_nanoseconds(void) {
+  return ++ticks * 1000000000;
+}
+
+void runtime_make_repeatable(MlirExecutionEngine jit, int fill) {
+  fill_byte = fill;
+  mlirExecutionEngineRegisterSymbol(jit, span_of("malloc"), (void *)malloc_filled);
+  mlirExecutionEngineRegisterSymbol(jit, span_of("rtclock"), (void *)count_seconds);
+  mlirExecutionEngineRegisterSymbol(jit, span_of("_mlir_ciface_nanoTime"),
+                                    (void *)count_nanoseconds);
+}

@@ -1,0 +1,57 @@
+// Shorthands for walking IR through MLIR's C API.
+#ifndef MLIRSH_WORKER_IR_WALK_H
+#define MLIRSH_WORKER_IR_WALK_H
+
+#include <mlir-c/IR.h>
+
+#include "lib/support/text.h"
+#include "lib/worker/mlir/IR.h"
+
+/// The first block of an op's regions, and the block after one across those regions.
+MlirBlock op_first_block(MlirOperation op);
+MlirBlock op_next_block(MlirBlock block);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations.
+#define EACH_BLOCK(block, op)                                                                      \
+  for (MlirBlock block = op_first_block(op); !mlirBlockIsNull(block); block = op_next_block(block))
+
+#define EACH_CHILD_OP(child, block)                                                                \
+  for (MlirOperation child = mlirBlockGetFirstOperation(block); !mlirOperationIsNull(child);       \
+       child = mlirOperationGetNextInBlock(child))
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// An op's name. It is followed by a NUL, and lasts as long as the context.
+static inline const char *op_name(MlirOperation op) {
+  return mlirIdentifierStr(mlirOperationGetName(op)).data;
+}
+
+static inline MlirAttribute op_attribute(MlirOperation op, const char *name) {
+  return mlirshOperationGetAttribute(op, span_of(name));
+}
+
+/// The symbol that an op defines, followed by a NUL, or null.
+const char *op_symbol(MlirOperation op);
+
+/// The symbol of the op or of the nearest op around it that has one, or null.
+const char *op_enclosing_symbol(MlirOperation op);
+
+/// The first op under `root`, outermost first, that defines `symbol`; `a::@b` looks inside a.
+MlirOperation op_find_symbol(MlirOperation root, const char *symbol);
+
+/// Every op under and including `root`, in preorder, as the `ptr` of its handle.
+GPtrArray *op_list(MlirOperation root);
+
+static inline MlirOperation op_at(const GPtrArray *list, guint index) {
+  return (MlirOperation){list->pdata[index]};
+}
+
+/// The first file position inside a location, or a null location.
+MlirLocation location_position(MlirLocation location);
+
+/// "file:line:column", or "unknown location".
+char *location_text(MlirLocation location);
+
+char *type_text(MlirType type);
+char *attribute_text(MlirAttribute attribute);
+
+#endif

@@ -1,0 +1,128 @@
+#include "lib/worker/lit/stage.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <seccomp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/lit/lit.h"
+#include "lib/pipeline/host.h"
+#include "lib/protocol/process.h"
+#include "lib/support/file.h"
+#include "lib/worker/mlir/Pass.h"
+
+enum { WEIGH_MILLISECONDS = 20 };
+
+bool stage_refuse(GError **error, const char *format, ...) {
+  FORMATTED(what, format);
+  return fail(error, FAILURE_UNSUPPORTED, "filecheck cannot follow %s", what);
+}
+
+bool stage_read(const Stage *stage, const char *name, Span *contents, GError **error) {
+  const GString *written = g_hash_table_lookup(stage->run->files, name);
+  g_autoptr(GError) failure = NULL;
+  if (strcmp(name, "-") == 0)
+    *contents = stage->input;
+  else if (written)
+    *contents = (Span){written->str, written->len};
+  else if (strcmp(name, stage->run->path) == 0)
+    *contents = stage->run->text;
+  else if (strcmp(name, "/dev/null") == 0)
+    *contents = span_of("");
+  else if (host_config()->sandboxed)
+    return stage_refuse(error, "%s: reading another file needs --mcp-allow-all", name);
+  else
+    *contents = span_of_bytes(file_read(name, &failure));
+  return !failure || stage_refuse(error, "%s: %s", name, failure->message);
+}
+
+void stage_blame(Stage *stage, Span text, int line) {
+  if (line <= 0 || lit_part_count(text) != lit_part_count(stage->run->text))
+    return;
+  int part = lit_part_of_line(text, line);
+  g_array_append_val(stage->parts, part);
+}
+
+/// From now on, SIGSYS ends the process before it changes a file or starts a program.
+static bool forbid_effects(GError **error) {
+  scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+  int result = filter ? 0 : -1;
+  EACH_STRING (call, STRINGS("execve", "execveat", "creat", "mkdir", "mkdirat", "unlink",
+                             "unlinkat", "rename", "renameat", "renameat2"))
+    result =
+        result ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, seccomp_syscall_resolve_name(call), 0);
+  for (scmp_datum_t mode = O_WRONLY; mode <= O_RDWR; mode++)
+    result = result
+                 ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, SCMP_SYS(openat), 1,
+                                     SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, mode));
+  result = result ?: seccomp_load(filter);
+  seccomp_release(filter);
+  return result == 0 || fail(error, FAILURE_IO, "cannot keep the test from writing files");
+}
+
+static void enter(const Stage *stage, int input) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  dup2(input, STDIN_FILENO);
+  dup2(stage->out, STDOUT_FILENO);
+  dup2(stage->err, STDERR_FILENO);
+  setenv("LLVM_DISABLE_SYMBOLIZATION", "1", true);
+  EACH (char, assignment, stage->environment)
+    putenv(assignment);
+}
+
+/// The shell weighs only the job itself. `alive` hangs up when the process ends.
+static bool watch_memory(const Stage *stage, pid_t pid, int alive, GError **error) {
+  int64_t limit = settings_job_memory(stage->run->module->settings);
+  while (poll(&(struct pollfd){alive, POLLIN, 0}, 1, WEIGH_MILLISECONDS) <= 0)
+    if (process_own_memory(pid) + lseek(stage->out, 0, SEEK_CUR) + lseek(stage->err, 0, SEEK_CUR) >
+        limit)
+      return fail(error, FAILURE_MEMORY, "%s ran out of memory; the limit is %s (set job-memory)",
+                  stage_words(stage)[0], figure_bytes(limit).text);
+  return true;
+}
+
+bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *data, bool may_write,
+                GError **error) {
+  AUTO_CLOSE int input = file_in_memory(stage->input, error);
+  if (input < 0)
+    return false;
+  lseek(input, 0, SEEK_SET);
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0)
+    return fail_errno(error, "make a pipe");
+  AUTO_CLOSE int report = ends[0];
+  pid_t pid = fork();
+  if (pid == 0) {
+    enter(stage, input);
+    GError *failure = NULL;
+    int status = may_write || forbid_effects(&failure) ? main(stage, data, &failure) : 1;
+    mlirshFlushOutput();
+    fflush(NULL);
+    if (failure)
+      json_dumpfd(failure_to_json(failure), ends[1], 0);
+    _exit(status);
+  }
+  close(ends[1]);
+  if (pid < 0)
+    return fail_errno(error, "fork");
+  if (!watch_memory(stage, pid, report, error))
+    return false;
+  g_autoptr(json_t) failure = json_loadfd(report, 0, NULL);
+  int status = 0;
+  waitpid(pid, &status, 0);
+  stage->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  stage->status = stage->signal ? 1 : WEXITSTATUS(status);
+  if (stage->signal == SIGSYS)
+    return stage_refuse(error, "%s: it writes a file or starts a program",
+                        g_strjoinv(" ", (char **)stage->words->pdata));
+  if (failure)
+    fail_from_json(&stage->failure, failure);
+  if (stage->failure && (failure_kind(stage->failure) == FAILURE_UNSUPPORTED ||
+                         failure_kind(stage->failure) == FAILURE_IO))
+    return fail_with(error, &stage->failure);
+  return true;
+}

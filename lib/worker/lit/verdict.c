@@ -1,0 +1,195 @@
+#include "lib/worker/lit/verdict.h"
+
+#include "lib/lit/lit.h"
+#include "lib/support/json.h"
+#include "lib/worker/lit/script.h"
+#include "lib/worker/mlir/Registry.h"
+
+static Span span_of_json(const json_t *string) {
+  return (Span){json_string_value(string), json_string_length(string)};
+}
+
+static char *first_match(const char *pattern, Span text) {
+  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  return g_regex_match_full(regex, text.data, (gssize)text.length, 0, 0, &match, NULL)
+             ? g_match_info_fetch(match, 0)
+             : NULL;
+}
+
+/// MLIR's own mlir-opt has test dialects, so a failure in a text that uses them shows nothing.
+static bool check_dialects(const LitRun *run, Span text, GError **error) {
+  g_autoptr(GPtrArray) dialects = g_ptr_array_new_with_free_func(g_free);
+  mlirshContextForEachDialect(run->module->context, text_collect, dialects);
+  if (run->recipe || g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
+    return true;
+  g_autofree char *name =
+      first_match("//.*dialects:.*\\Ktest|//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/])"
+                  "(test(_dyn|_irdl_to_cpp)?([.<]|(?=:))|transform\\.([\\w.]*[._])?test[_.]|test_(?"
+                  "=\\w+ [^=])|(?<=\")test-)[-\\w.]*",
+                  text);
+  return !name ||
+         stage_refuse(error, "%s: MLIR's test dialects and passes are not linked in", name);
+}
+
+/// Runs the lines until one fails, which `failed` is then set to.
+static bool run_lines(LitRun *run, const json_t *lines, Outcome *outcome, const json_t **failed,
+                      GError **error) {
+  run->files = g_hash_table_new(g_str_hash, g_str_equal);
+  for (size_t i = 0; i < json_array_size(lines); i++) {
+    const json_t *line = json_array_get(lines, i);
+    const char *command = json_get_string(line, "command");
+    if (json_get_string(line, "obstacle"))
+      return stage_refuse(error, "RUN line %d: %s", json_get_int(line, "number"),
+                          json_get_string(line, "obstacle"));
+    // A failure that the line expects might come only from the lack of a dialect.
+    if (g_regex_match_simple("(^|\\s)not\\s|\\|\\||;", command, G_REGEX_RAW, 0) &&
+        !check_dialects(run, run->text, error))
+      return false;
+    if (!script_run_line(run, command, outcome, error))
+      return false;
+    if (outcome->failure) {
+      *failed = line;
+      break;
+    }
+  }
+  return true;
+}
+
+/// The text without the marked parts and their markers. Lines keep their numbers.
+static Span without_parts(Span text, const bool *marked, int count) {
+  GString *kept = g_string_new(NULL);
+  const char *done = text.data;
+  bool any_kept = false;
+  for (int number = 1; number <= count; number++) {
+    Span part = lit_part_text(text, number);
+    const char *start = marked[number] ? span_end(part) : any_kept ? done : part.data;
+    for (; done < start; done++)
+      if (*done == '\n')
+        g_string_append_c(kept, '\n');
+    done = span_end(part);
+    text_append(span_between(start, done), kept);
+    any_kept |= !marked[number];
+  }
+  return (Span){kept->str, kept->len};
+}
+
+/// "parts 2, 5", or null if none is marked.
+static char *name_parts(const bool *marked, int count) {
+  g_autoptr(GString) list = g_string_new(NULL);
+  int found = 0;
+  for (int number = 1; number <= count; number++)
+    if (marked[number])
+      g_string_append_printf(list, "%s%d", found++ ? ", " : "", number);
+  return found ? g_strdup_printf("part%s %s", PLURAL(found), list->str) : NULL;
+}
+
+typedef struct {
+  LitRun run;
+  const json_t *lines;
+  int part; // The one that is asked about, or 0.
+  int count;
+  bool *failing;   // By the number of a part.
+  Outcome outcome; // The first failure that concerns what is asked about.
+  const json_t *line;
+  GString *log;
+} Trial;
+
+/// Marks the parts that a failure points into, which are numbered among those still unmarked.
+/// Returns how many parts are left.
+static int mark_parts(Trial *trial, const GArray *parts) {
+  int place = 0, left = 0;
+  for (int number = 1; number <= trial->count; number++) {
+    if (trial->failing[number])
+      continue;
+    place++;
+    for (guint i = 0; i < parts->len; i++)
+      trial->failing[number] |= g_array_index(parts, int, i) == place;
+    left += !trial->failing[number];
+  }
+  return left;
+}
+
+/// A failure can hide those after it. So the parts that fail are left out and the rest is run
+/// again, until it passes or the part that is asked about has failed.
+static bool try_parts(Trial *trial, GError **error) {
+  for (int before = trial->count;;) {
+    Outcome outcome = {0};
+    const json_t *line = NULL;
+    if (!run_lines(&trial->run, trial->lines, &outcome, &line, error))
+      return false;
+    if (!line)
+      return true;
+    int left = trial->run.recipe ? before : mark_parts(trial, outcome.parts);
+    bool located = left < before;
+    before = left;
+    bool splits = trial->count > 1 && strstr(json_get_string(line, "command"), "-split-input-file");
+    bool is_last = !located || !left || !splits || trial->failing[trial->part];
+    if ((is_last || !trial->part) && (located || !trial->line))
+      g_string_append_len(trial->log, outcome.log->str, (gssize)outcome.log->len);
+    if ((is_last || !trial->part) && !trial->line) {
+      trial->outcome = outcome;
+      trial->line = line;
+    }
+    if (is_last)
+      return true;
+    trial->run.text = without_parts(trial->run.whole, trial->failing, trial->count);
+  }
+}
+
+/// A CHECK-NOT at the end of a part also covers the start of the next one's output.
+static bool check_reach(const Trial *trial, GError **error) {
+  if (!trial->part || trial->part == trial->count || !trial->failing[trial->part + 1])
+    return true;
+  g_autofree char *open = first_match("(?s)\\w-NOT:(?!.*//\\s*[A-Z][-\\w]*(?<!-NOT):)",
+                                      lit_part_text(trial->run.whole, trial->part));
+  return !open || stage_refuse(error, "the last CHECK-NOT into part %d, which does not pass here",
+                               trial->part + 1);
+}
+
+static void report_failure(Trial *trial, const char *parts, GError **error) {
+  Span whole = trial->run.whole;
+  if (!check_dialects(&trial->run,
+                      trial->failing[trial->part] ? lit_part_text(whole, trial->part) : whole,
+                      error))
+    return;
+  text_write((Span){trial->log->str, trial->log->len}, stderr);
+  fail_with(error, &trial->outcome.failure);
+  if (json_array_size(trial->lines) > 1)
+    g_prefix_error(error, "RUN line %d: ", json_get_int(trial->line, "number"));
+  if (parts && trial->count > 1)
+    failure_advise(error, "the file fails in %s", parts);
+}
+
+json_t *verdict_query(Module *module, json_t *test, FILE *out G_GNUC_UNUSED, GError **error) {
+  if (json_get_string(test, "obstacle")) {
+    fail(error, FAILURE_UNSUPPORTED, "there is no verdict: %s", json_get_string(test, "obstacle"));
+    return NULL;
+  }
+  const json_t *file = json_object_get(test, "file");
+  Trial trial = {{module, json_get_string(test, "path"),
+                  span_of_json(json_object_get(test, "text") ?: file), span_of_json(file),
+                  json_object_get(test, "recipe"), .checked = json_object()},
+                 json_object_get(test, "lines"),
+                 json_get_int(test, "part"),
+                 lit_part_count(span_of_json(file)),
+                 .log = g_string_new(NULL)};
+  g_autofree bool *failing = g_new0(bool, trial.count + 1);
+  trial.failing = failing;
+  if (!try_parts(&trial, error))
+    return NULL;
+  g_autofree char *parts = name_parts(failing, trial.count);
+  if (trial.line) {
+    report_failure(&trial, parts, error);
+    return NULL;
+  }
+  if (!check_reach(&trial, error))
+    return NULL;
+  json_t *checked = json_array(), *unused = NULL;
+  const char *name = NULL;
+  json_object_foreach (trial.run.checked, name, unused)
+    json_array_append_new(checked, json_string(name));
+  if (!json_array_size(checked))
+    json_array_append_new(checked, json_string("exit status"));
+  return json_pack("{so ss*}", "checked", checked, "others", parts);
+}

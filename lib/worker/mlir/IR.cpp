@@ -1,0 +1,158 @@
+#include "lib/worker/mlir/IR.h"
+
+#include <llvm/Support/SourceMgr.h>
+#include <mlir/Bytecode/BytecodeWriter.h>
+#include <mlir/CAPI/IR.h>
+#include <mlir/CAPI/Support.h>
+#include <mlir/CAPI/Utils.h>
+#include <mlir/IR/AsmState.h>
+#include <mlir/IR/BuiltinDialect.h>
+#include <mlir/IR/DialectResourceBlobManager.h>
+#include <mlir/Tools/ParseUtilities.h>
+
+using namespace mlir;
+
+DEFINE_C_API_PTR_METHODS(MlirshResources, FallbackAsmResourceMap)
+
+MlirshResources mlirshResourcesCreate(void) {
+  return wrap(new FallbackAsmResourceMap);
+}
+
+MlirOperation mlirshOperationParse(MlirContext context, MlirStringRef bytes, MlirStringRef name,
+                                   const MlirshParseConfig *config) {
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(bytes), unwrap(name)), {});
+  ParserConfig parser(unwrap(context), config->verify, unwrap(config->resources));
+  if (config->onReproducer)
+    parser.attachResourceParser("mlir_reproducer", [&](AsmParsedResourceEntry &entry) {
+      FailureOr<std::string> value = failure();
+      if (entry.getKind() != AsmResourceEntryKind::Bool)
+        value = entry.parseAsString();
+      else
+        value = std::string(entry.parseAsBool().value_or(false) ? "true" : "false");
+      if (succeeded(value))
+        config->onReproducer(wrap(entry.getKey()), wrap(StringRef(*value)), config->userData);
+      return LogicalResult(value);
+    });
+  return wrap(parseSourceFileForTool(sources, parser, config->implicitModule).release());
+}
+
+namespace {
+struct BufferedStream : detail::CallbackOstream {
+  BufferedStream(MlirStringCallback callback, void *userData)
+      : CallbackOstream(callback, userData) {
+    SetBufferSize(1 << 16);
+  }
+  ~BufferedStream() override { flush(); }
+};
+} // namespace
+
+void mlirshOperationPrint(MlirOperation op, MlirOpPrintingFlags flags, MlirshResources resources,
+                          MlirStringCallback callback, void *userData, MlirshLineCallback onLine,
+                          void *lineData) {
+  AsmState::LocationMap lines;
+  AsmState state(unwrap(op), *unwrap(flags), onLine ? &lines : nullptr, unwrap(resources));
+  {
+    BufferedStream stream(callback, userData);
+    unwrap(op)->print(stream, state);
+  }
+  if (onLine)
+    unwrap(op)->walk<WalkOrder::PreOrder>(
+        [&](Operation *each) { onLine(wrap(each), lines.lookup(each).first, lineData); });
+}
+
+void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
+                                  MlirStringCallback callback, void *userData) {
+  BufferedStream stream(callback, userData);
+  (void)writeBytecodeToFile(unwrap(op), stream, BytecodeWriterConfig(*unwrap(resources)));
+}
+
+MlirAttribute mlirshOperationGetAttribute(MlirOperation op, MlirStringRef name) {
+  if (!unwrap(op)->isRegistered() && unwrap(op)->getPropertiesStorageSize())
+    if (auto properties =
+            dyn_cast_if_present<DictionaryAttr>(unwrap(op)->getPropertiesAsAttribute()))
+      if (Attribute found = properties.get(unwrap(name)))
+        return wrap(found);
+  return wrap(unwrap(op)->getAttr(unwrap(name)));
+}
+
+void mlirshOperationCopyAttributes(MlirOperation op, MlirOperation from) {
+  unwrap(op)->setDiscardableAttrs(unwrap(from)->getRawDictionaryAttrs());
+  if (unwrap(op)->getPropertiesStorageSize())
+    unwrap(op)->copyProperties(unwrap(from)->getPropertiesStorage());
+}
+
+void mlirshContextForgetResources(MlirContext context) {
+  static std::vector<std::shared_ptr<DialectResourceBlobManager>> retired; // Attributes point here.
+  auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
+  retired.push_back(
+      std::exchange(blobs.blobManager, std::make_shared<DialectResourceBlobManager>()));
+}
+
+bool mlirshOperationIsIsolated(MlirOperation op) {
+  return unwrap(op)->mightHaveTrait<OpTrait::IsIsolatedFromAbove>();
+}
+
+bool mlirshOperationMightBeTerminator(MlirOperation op) {
+  return unwrap(op)->mightHaveTrait<OpTrait::IsTerminator>();
+}
+
+namespace {
+struct Fingerprint {
+  void mix(uint64_t word) { mix(result.structure, word); }
+  void mix(Location location) {
+    mix(result.locations, reinterpret_cast<uintptr_t>(location.getAsOpaquePointer()));
+  }
+  static void mix(uint64_t &hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    hash ^= hash >> 29;
+  }
+  void mix(const void *uniqued) { mix(reinterpret_cast<uintptr_t>(uniqued)); }
+
+  /// A number, unlike an address, stays the same when a pass rebuilds a value or a block.
+  void mixNumber(const void *thing) {
+    mix(numbers.try_emplace(thing, numbers.size()).first->second);
+  }
+
+  void define(Value value) {
+    mixNumber(value.getImpl());
+    mix(value.getType().getAsOpaquePointer());
+  }
+
+  void visit(Operation &op) {
+    mix(op.getName().getAsOpaquePointer());
+    mix(op.getLoc());
+    mix(op.getRawDictionaryAttrs().getAsOpaquePointer());
+    mix(op.getPropertiesStorageSize() ? size_t(op.hashProperties()) : 0);
+    for (Value operand : op.getOperands())
+      mixNumber(operand.getImpl());
+    for (Value result : op.getResults())
+      define(result);
+    for (BlockOperand &successor : op.getBlockOperands())
+      mixNumber(successor.get());
+    for (Region &region : op.getRegions()) {
+      mix('{');
+      for (Block &block : region) {
+        mixNumber(&block);
+        for (BlockArgument argument : block.getArguments()) {
+          define(argument);
+          mix(argument.getLoc());
+        }
+        for (Operation &child : block)
+          visit(child);
+      }
+      mix('}');
+    }
+  }
+
+  DenseMap<const void *, unsigned> numbers;
+  MlirshFingerprint result = {};
+};
+} // namespace
+
+MlirshFingerprint mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint) {
+  Fingerprint fingerprint;
+  fingerprint.numbers.reserve(sizeHint);
+  fingerprint.visit(*unwrap(op));
+  return fingerprint.result;
+}

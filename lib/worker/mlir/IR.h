@@ -1,0 +1,69 @@
+// What MLIR's C API lacks for parsing and printing a whole file as mlir-opt does.
+#ifndef MLIRSH_WORKER_MLIR_IR_H
+#define MLIRSH_WORKER_MLIR_IR_H
+
+#include <mlir-c/IR.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The `external_resources` of a file, which belong to no dialect and are printed back as read.
+typedef struct {
+  void *ptr;
+} MlirshResources;
+
+MlirshResources mlirshResourcesCreate(void);
+
+typedef struct {
+  bool implicitModule;
+  bool verify;
+  MlirshResources resources; ///< May be null.
+  /// Gets each entry of an `mlir_reproducer` resource, with booleans as "true" and "false".
+  void (*onReproducer)(MlirStringRef key, MlirStringRef value, void *userData);
+  void *userData;
+} MlirshParseConfig;
+
+/// Parses text or bytecode. `bytes` must be followed by a NUL and outlive the result.
+MlirOperation mlirshOperationParse(MlirContext context, MlirStringRef bytes, MlirStringRef name,
+                                   const MlirshParseConfig *config);
+
+typedef void (*MlirshLineCallback)(MlirOperation op, unsigned line, void *userData);
+
+/// Prints in large pieces; then `onLine`, if given, gets each op and its line, in preorder.
+void mlirshOperationPrint(MlirOperation op, MlirOpPrintingFlags flags, MlirshResources resources,
+                          MlirStringCallback callback, void *userData, MlirshLineCallback onLine,
+                          void *lineData);
+
+void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
+                                  MlirStringCallback callback, void *userData);
+
+/// An attribute by name, also from the properties of an unregistered op.
+MlirAttribute mlirshOperationGetAttribute(MlirOperation op, MlirStringRef name);
+
+/// Gives `op` the attributes and properties of another op of the same name.
+void mlirshOperationCopyAttributes(MlirOperation op, MlirOperation from);
+
+/// Frees the names of all resource blobs, so that parsing them again does not rename them.
+void mlirshContextForgetResources(MlirContext context);
+
+/// Whether the op is isolated from above, or is unregistered and so might be.
+bool mlirshOperationIsIsolated(MlirOperation op);
+
+/// Whether the op is a terminator, or is unregistered and so might be one.
+bool mlirshOperationMightBeTerminator(MlirOperation op);
+
+typedef struct {
+  uint64_t structure; ///< Everything but locations.
+  uint64_t locations;
+} MlirshFingerprint;
+
+/// Like mlir::OperationFingerPrint, but the same for IR that was rebuilt as it was. It holds
+/// addresses of uniqued storage, so it compares only within one process and its forks. `sizeHint`
+/// is about the number of ops.
+MlirshFingerprint mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,119 @@
+#include "lib/worker/mlir/Rewrite.h"
+
+#include <mlir/CAPI/IR.h>
+#include <mlir/CAPI/Support.h>
+#include <mlir/Rewrite/PatternApplicator.h>
+#include <mlir/Transforms/DialectConversion.h>
+
+#include "lib/worker/mlir/Replace.h"
+
+using namespace mlir;
+using CanApply = function_ref<bool(const Pattern &)>;
+using OnFailure = function_ref<void(const Pattern &)>;
+using OnSuccess = function_ref<LogicalResult(const Pattern &)>;
+using FoldResults = SmallVectorImpl<OpFoldResult>;
+
+REPLACE(LogicalResult, applyPatterns, MLIRSH_APPLY_SYMBOL, PatternApplicator *, Operation *,
+        PatternRewriter &, CanApply, OnFailure, OnSuccess);
+REPLACE(LogicalResult, foldWith, MLIRSH_FOLD_WITH_SYMBOL, Operation *, ArrayRef<Attribute>,
+        FoldResults &);
+REPLACE(LogicalResult, fold, MLIRSH_FOLD_SYMBOL, Operation *, FoldResults &);
+
+static const MlirshRewriteHooks *hooks;
+static void *hookData;
+
+bool mlirshIsLinkedStatically(void) {
+  return MLIRSH_STATIC;
+}
+
+void mlirshSetRewriteHooks(const MlirshRewriteHooks *newHooks, void *userData) {
+  hooks = newHooks;
+  hookData = userData;
+}
+
+namespace {
+struct Listener : RewriterBase::ForwardingListener {
+  Listener(OpBuilder::Listener *next, Location location)
+      : ForwardingListener(next), location(location) {}
+
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint previous) override {
+    if (!previous.isSet())
+      hooks->created(wrap(op), hookData);
+    ForwardingListener::notifyOperationInserted(op, previous);
+  }
+  void notifyOperationErased(Operation *op) override {
+    hooks->erased(wrap(op), hookData);
+    ForwardingListener::notifyOperationErased(op);
+  }
+  void notifyOperationModified(Operation *op) override {
+    hooks->modified(wrap(op), hookData);
+    ForwardingListener::notifyOperationModified(op);
+  }
+  void notifyMatchFailure(Location, function_ref<void(Diagnostic &)> explain) override {
+    if (!hooks->refused)
+      return;
+    Diagnostic reason(location, DiagnosticSeverity::Remark);
+    explain(reason);
+    hooks->refused(wrap(StringRef(reason.str())), hookData);
+  }
+
+  Location location;
+};
+} // namespace
+
+LogicalResult applyPatterns(PatternApplicator *applicator, Operation *op, PatternRewriter &rewriter,
+                            CanApply canApply, OnFailure onFailure, OnSuccess onSuccess) {
+  if (!hooks)
+    return applyPatternsReal(applicator, op, rewriter, canApply, onFailure, onSuccess);
+  // A nested legalization finds the listener of the outer one still in place.
+  static const PatternRewriter *watched;
+  const PatternRewriter *outer = std::exchange(watched, &rewriter);
+  OpBuilder::Listener *previous = rewriter.getListener();
+  Listener listener(previous, op->getLoc());
+  if (outer != &rewriter)
+    rewriter.setListener(&listener);
+  const bool conversion = onSuccess && dynamic_cast<ConversionPatternRewriter *>(&rewriter);
+
+  auto begin = [&](const Pattern &pattern) {
+    if (canApply && !canApply(pattern))
+      return false;
+    hooks->patternBegin(wrap(pattern.getDebugName()), wrap(op), conversion, hookData);
+    return true;
+  };
+  auto fail = [&](const Pattern &pattern) {
+    hooks->patternEnd(false, hookData);
+    if (onFailure)
+      onFailure(pattern);
+  };
+  auto succeed = [&](const Pattern &pattern) {
+    if (onSuccess && failed(onSuccess(pattern)))
+      return failure();
+    hooks->patternEnd(true, hookData);
+    return success();
+  };
+  LogicalResult result = applyPatternsReal(applicator, op, rewriter, begin, fail, succeed);
+  rewriter.setListener(previous);
+  watched = outer;
+  return result;
+}
+
+/// One overload of fold may call the other, so only the outer call reports.
+static LogicalResult reportFold(Operation *op, FoldResults &results,
+                                function_ref<LogicalResult()> run) {
+  if (!hooks)
+    return run();
+  const MlirshRewriteHooks *active = std::exchange(hooks, nullptr);
+  LogicalResult result = run();
+  hooks = active;
+  if (succeeded(result) && !op->hasTrait<OpTrait::ConstantLike>())
+    hooks->folded(wrap(op), results.empty(), hookData);
+  return result;
+}
+
+LogicalResult foldWith(Operation *op, ArrayRef<Attribute> operands, FoldResults &results) {
+  return reportFold(op, results, [&] { return foldWithReal(op, operands, results); });
+}
+
+LogicalResult fold(Operation *op, FoldResults &results) {
+  return reportFold(op, results, [&] { return foldReal(op, results); });
+}

@@ -1,0 +1,15 @@
+// Runs that are watched: debug topics and IR printing. Both need the passes really to run, on one
+// thread, in one unsplit pass manager.
+#ifndef MLIRSH_WORKER_QUERIES_TRACE_H
+#define MLIRSH_WORKER_QUERIES_TRACE_H
+
+#include "lib/worker/ir/module.h"
+
+/// A pattern's name without the namespaces that say nothing. It is kept for the process's life.
+const char *trace_pattern_name(Span debug_name);
+
+/// Query: runs a recipe that also has "topics", "ir-printing" and, to print the result, "style".
+/// The answer has the seconds of each step, by number.
+json_t *trace_query_run(Module *module, json_t *recipe, FILE *out, GError **error);
+
+#endif

@@ -1,0 +1,25 @@
+#include "repl/dispatch/advice.h"
+
+#include "lib/lower/suggest.h"
+#include "lib/worker/ir/diagnostic.h"
+
+static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error) {
+  const FailureDetail *detail = failure_detail(*error);
+  g_autofree char *op = diagnostic_illegal_op(detail->cause);
+  g_autoptr(Plan) before = plan_truncate(plan, detail->step - 1);
+  g_autofree char *pass = op ? suggest_remover(shell->session.engine, before, op) : NULL;
+  if (pass)
+    failure_advise(error, "%s handles %s; to run it first: insert %d %s", pass, op,
+                   MIN(detail->step, plan_length(shell->session.plan) + 1), pass);
+}
+
+void advise_on_failure(Shell *shell, const Plan *plan, GError **error) {
+  if (!failure_is_from_pass(*error) || failure_detail(*error)->step > plan_length(plan))
+    return;
+  session_note_failure(&shell->session, plan, *error);
+  if (failure_kind(*error) == FAILURE_PASS)
+    advise_on_illegal_op(shell, plan, error);
+  else
+    failure_advise(error, "the module and pipeline are intact; `reduce` shrinks them to a small "
+                          "case that fails the same way");
+}

@@ -1,0 +1,81 @@
+// The command table, and running one command.
+#ifndef MLIRSH_REPL_DISPATCH_COMMAND_H
+#define MLIRSH_REPL_DISPATCH_COMMAND_H
+
+#include "lib/command/syntax.h"
+#include "lib/export/journal.h"
+#include "lib/session/session.h"
+#include "lib/support/json.h"
+#include "repl/view/output.h"
+
+typedef struct {
+  Session session;
+  bool keep_going;
+  bool quitting;
+  bool at_last_command; ///< It is known that none will follow.
+  bool stdin_is_script; ///< So programs that the shell starts must not read it.
+  int depth;            ///< Of `source`.
+  bool too_deep;        ///< Every script under way is given up.
+  Journal *journal;     ///< Where a prompt session is saved, or null.
+  Plan *subject;        ///< The plan that a failure is about, if that is not the present one.
+} Shell;
+
+/// What the dispatcher checks before a command runs.
+enum {
+  NEEDS_MODULE = 1 << 0,
+  NEEDS_PIPELINE = 1 << 1, ///< A real one, which a log's steps are not.
+  WORKS_ON_LOG = 1 << 2,   ///< A log will do for NEEDS_MODULE.
+  NEEDS_OWN_MLIR = 1 << 3, ///< It cannot work through an --opt tool.
+  RUNS_PROGRAMS = 1 << 4,  ///< It starts a program or executes IR, which the sandbox forbids.
+  NEEDS_USER = 1 << 5,     ///< It is no MCP tool.
+  READS_ANEW = 1 << 7,     ///< It reads files again, so it needs no warning that they have changed.
+  CHANGES_NOTHING = 1 << 6, ///< It leaves the session and all files as they are.
+};
+
+/// `arguments` are as syntax_bind gives them, but with steps and numbers as integers, `~` expanded
+/// in files, and no `@` before a symbol.
+typedef bool (*Handler)(Shell *shell, json_t *arguments, GError **error);
+
+typedef struct {
+  CommandSyntax syntax;
+  unsigned traits;
+  Handler run;
+} Command;
+
+typedef struct {
+  const char *title;
+  const Command *const *lists; ///< Each list ends with a command that has no name.
+} CommandFamily;
+
+/// Ends with one that has no title.
+extern const CommandFamily command_families[];
+
+/// Every Command, in order. A Command starts with its syntax, so completion reads them as that.
+const GPtrArray *command_syntaxes(void);
+
+const Command *command_find(Span name);
+
+/// "; did you mean ...?" for a name that is no command.
+char *command_did_you_mean(const char *name);
+
+/// Checks the command's needs and arguments, and runs it.
+bool command_run(Shell *shell, const Command *command, json_t *arguments, GError **error);
+
+/// Runs a typed line. `body` is the text of its here-document, or null.
+bool command_run_line(Shell *shell, const char *line, const char *body, GError **error);
+
+/// Fails if the sandbox is on and `path` leads out of the working folder.
+bool command_check_path(const char *path, GError **error);
+
+/// Fails if the sandbox is on.
+bool command_check_trusted(const char *what, GError **error);
+
+/// Declarations that many commands share.
+#define STEP_PARAM                                                                                 \
+  {"step", PARAM_STEP, "N", "The step; 0 is the source, and the last is the default",              \
+   .optional = true}
+#define PIPELINE_PARAM                                                                             \
+  {"pipeline", PARAM_PIPELINE, "PIPELINE",                                                         \
+   "A textual pipeline, mlir-opt's flags, or a whole mlir-opt command"}
+
+#endif

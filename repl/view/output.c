@@ -1,0 +1,232 @@
+#include "repl/view/output.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/support/file.h"
+#include "lib/support/json.h"
+#include "lib/worker/ir/diagnostic.h"
+#include "repl/view/diagnostic_text.h"
+#include "repl/view/terminal.h"
+
+enum { DIRECT_WRITE = 1 << 16 };
+static const double PROGRESS_DELAY = 0.5, PROGRESS_INTERVAL = 0.1;
+
+static struct {
+  OutputFormat format;
+  const Settings *settings;
+  bool out_terminal;
+  bool err_terminal;
+  bool interactive;
+  bool color_wanted;
+  GString *text; // Standard output that is not written yet.
+  GString *log;  // Standard error, likewise.
+  json_t *result;
+  json_t *diagnostics;
+  int write_error;
+  double progress_due;
+  bool progress_shown;
+} state;
+
+void output_init(OutputFormat format, const Settings *settings) {
+  state.format = format;
+  state.settings = settings;
+  state.out_terminal = format == OUTPUT_TEXT && isatty(STDOUT_FILENO);
+  state.err_terminal = format == OUTPUT_TEXT && isatty(STDERR_FILENO);
+  state.color_wanted = terminal_is_capable() && !*(g_getenv("NO_COLOR") ?: "");
+  state.text = g_string_new(NULL);
+  state.log = g_string_new(NULL);
+  state.result = json_object();
+  state.diagnostics = json_array();
+}
+
+OutputFormat output_format(void) {
+  return state.format;
+}
+
+bool output_is_terminal(void) {
+  return state.out_terminal;
+}
+
+bool output_errors_on_terminal(void) {
+  return state.err_terminal;
+}
+
+void output_set_interactive(bool interactive) {
+  state.interactive = interactive;
+}
+
+static bool colored(bool terminal) {
+  if (state.format != OUTPUT_TEXT || state.settings->color != SETTING_AUTO)
+    return state.format == OUTPUT_TEXT && state.settings->color;
+  return terminal && state.color_wanted;
+}
+
+bool output_is_colored(void) {
+  return colored(state.out_terminal);
+}
+
+static void clear_progress(void) {
+  if (state.progress_shown)
+    file_write_fd(STDERR_FILENO, span_of("\r\x1b[K"));
+  state.progress_shown = false;
+}
+
+static void write_out(Span bytes) {
+  if (bytes.length)
+    clear_progress();
+  if (!state.write_error && !file_write_fd(STDOUT_FILENO, bytes))
+    state.write_error = errno;
+}
+
+void output_flush(void) {
+  if (state.format != OUTPUT_TEXT)
+    return;
+  write_out((Span){state.text->str, state.text->len});
+  g_string_truncate(state.text, 0);
+}
+
+static void flush_log(void) {
+  if (state.format != OUTPUT_TEXT)
+    return;
+  output_flush();
+  clear_progress();
+  file_write_fd(STDERR_FILENO, (Span){state.log->str, state.log->len});
+  g_string_truncate(state.log, 0);
+}
+
+void output_text(Style style, Span text) {
+  style_append(state.text, text, style, colored(state.out_terminal));
+}
+
+void output_printf(Style style, const char *format, ...) {
+  FORMATTED(text, format);
+  output_text(style, span_of(text));
+}
+
+void output_bytes(Span bytes) {
+  if (state.out_terminal) {
+    output_text(STYLE_PLAIN, bytes);
+  } else if (state.format == OUTPUT_TEXT && bytes.length > DIRECT_WRITE) {
+    output_flush();
+    write_out(bytes);
+  } else {
+    text_append(bytes, state.text);
+  }
+}
+
+void output_ir(Span ir) {
+  if (colored(state.out_terminal))
+    style_append_ir(state.text, ir);
+  else
+    output_bytes(ir);
+}
+
+void output_result(const char *key, json_t *value) {
+  json_object_set_new(state.result, key, value);
+}
+
+void output_report(Style style, const char *format, ...) {
+  FORMATTED(text, format);
+  style_append(state.log, span_of(text), style, colored(state.err_terminal));
+  if (g_str_has_suffix(text, "\n"))
+    flush_log();
+}
+
+void output_confirm(const char *format, ...) {
+  FORMATTED(text, format);
+  if (state.interactive)
+    output_report(STYLE_FAINT, "%s\n", text);
+}
+
+static void show_diagnostic(json_t *record, const Source *source) {
+  if (state.format == OUTPUT_TEXT)
+    diagnostic_append(state.log, record, source, colored(state.err_terminal));
+  else
+    json_array_append(state.diagnostics, record);
+}
+
+static void show_message(const char *severity, const char *message) {
+  g_autoptr(json_t) record =
+      json_pack("{ss so s[]}", "severity", severity, "message", json_text(message), "notes");
+  show_diagnostic(record, NULL);
+  flush_log();
+}
+
+void output_message(const char *severity, const char *format, ...) {
+  FORMATTED(message, format);
+  g_autofree char *readable = text_abridge(message);
+  show_message(severity, readable);
+}
+
+void output_failure(const GError *failure, const char *where) {
+  g_autofree char *prefix = where ? g_strconcat(where, ": ", NULL) : g_strdup("");
+  if (state.format != OUTPUT_TEXT) {
+    output_report(STYLE_PLAIN, "%serror: %s\n", prefix, failure->message);
+    return;
+  }
+  output_report(STYLE_STRONG, "%s", prefix);
+  show_message("error", failure->message);
+}
+
+void output_job_log(Span lines, const Source *source, void *unused G_GNUC_UNUSED) {
+  json_t *record = NULL;
+  for (Span text; diagnostics_next(&lines, &text, &record); json_decref(record)) {
+    text_append_visible(state.log, text);
+    if (record)
+      show_diagnostic(record, source);
+  }
+  if (state.log->len && state.log->str[state.log->len - 1] != '\n')
+    g_string_append_c(state.log, '\n');
+  flush_log();
+}
+
+void output_progress(const char *text, void *unused G_GNUC_UNUSED) {
+  if (!state.err_terminal || !terminal_is_capable() || clock_seconds() < state.progress_due)
+    return;
+  static guint turn;
+  state.progress_due = clock_seconds() + PROGRESS_INTERVAL;
+  g_autofree char *fitted =
+      g_strdup_printf("%c %.*s", "|/-\\"[turn++ % 4], terminal_size().columns - 4, text);
+  g_autoptr(GString) line = g_string_new("\r\x1b[K");
+  style_append(line, span_of(fitted), STYLE_FAINT, colored(true));
+  state.progress_shown = file_write_fd(STDERR_FILENO, span_of(line->str));
+}
+
+void output_begin_command(void) {
+  state.progress_due = clock_seconds() + PROGRESS_DELAY;
+}
+
+bool output_end_command(GError **error) {
+  clear_progress();
+  state.progress_due = G_MAXDOUBLE;
+  if (state.interactive && state.out_terminal && state.settings->pager &&
+      terminal_page((Span){state.text->str, state.text->len}))
+    g_string_truncate(state.text, 0);
+  output_flush();
+  if (state.format == OUTPUT_TEXT)
+    json_object_clear(state.result);
+  errno = state.write_error;
+  state.write_error = 0;
+  return !errno || fail_errno(error, "write to standard output");
+}
+
+json_t *output_take_record(void) {
+  json_t *record =
+      json_pack("{so so so so}", "output", json_text_n(state.text->str, state.text->len), "result",
+                state.result, "diagnostics", state.diagnostics, "log",
+                json_text_n(state.log->str, state.log->len));
+  g_string_truncate(state.text, 0);
+  g_string_truncate(state.log, 0);
+  state.result = json_object();
+  state.diagnostics = json_array();
+  return record;
+}
+
+bool output_json_line(const json_t *json, GError **error) {
+  g_autofree char *line = json_to_line(json);
+  size_t length = strlen(line);
+  line[length] = '\n';
+  return file_write_fd(STDOUT_FILENO, (Span){line, length + 1}) ||
+         fail_errno(error, "write to standard output");
+}
