@@ -7,12 +7,17 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(MLIRSH_SANITIZE "Build with AddressSanitizer and UBSan, and build the fuzzer; needs Clang" OFF)
 option(MLIRSH_WERROR "Treat warnings as errors" OFF)
+# These are only for speed.
+option(MLIRSH_BUFFERIZATION_SHORTCUT "Answer bufferization's commonest question without its table" ON)
+option(MLIRSH_LATE_CONSTRUCTORS "Run the global constructors of LLVM's optimizer and back ends on first use" ON)
+option(MLIRSH_GATHER_START_UP "Gather the code that runs at start-up, with a linker script" ON)
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Replaced.cmake)
 include(cmake/Link.cmake)
 
 # The program finds these from its own place, in the build tree as when installed.
@@ -57,7 +62,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   lib/*.c lib/*.cpp completions/*.c repl/*.c)
-list(REMOVE_ITEM sources repl/main.c ${STATIC_SOURCES})
+list(REMOVE_ITEM sources repl/main.c ${STATIC_SOURCES} lib/worker/mlir/Shortcuts.cpp lib/worker/mlir/LateStart.cpp)
 add_library(mlirsh_objects OBJECT ${sources})
 set_target_properties(mlirsh_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(mlirsh_objects PUBLIC mlirsh_options)
@@ -100,3 +105,4 @@ set_source_files_properties(lib/worker/queries/debuggee.c PROPERTIES COMPILE_OPT
 include(cmake/Install.cmake)
 enable_testing()
 add_subdirectory(test)
+include(cmake/HookTests.cmake)

@@ -1,6 +1,6 @@
 // In the static program, LLVM's optimizer and back ends get their global constructors run only when
-// something first reaches them (see cmake/start-up.ld). The ways in are a context, a target, and
-// their command-line options.
+// something first reaches them (see cmake/late-constructors.ld). The ways in are a context, a
+// target, and their command-line options.
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <mutex>

@@ -7,11 +7,10 @@
 
 using namespace mlir;
 
-REPLACE(std::optional<RegisteredOperationName>, findOp, MLIRSH_FIND_OP_SYMBOL, TypeID,
-        MLIRContext *);
+REPLACE(Operation *, makeOp, MLIRSH_MAKE_OP_SYMBOL, const OperationState &);
 REPLACE(const AbstractType &, findType, MLIRSH_FIND_TYPE_SYMBOL, TypeID, MLIRContext *);
-REPLACE(const AbstractAttribute &, findAttribute, MLIRSH_FIND_ATTRIBUTE_SYMBOL, TypeID,
-        MLIRContext *);
+REPLACE(void, makeAttribute, MLIRSH_MAKE_ATTRIBUTE_SYMBOL, AttributeStorage *, MLIRContext *,
+        TypeID);
 REPLACE(Dialect *, findDialect, MLIRSH_FIND_DIALECT_SYMBOL, MLIRContext *, StringRef);
 
 static void (*hook)(MlirDialect);
@@ -20,31 +19,30 @@ void mlirshSetDialectUseHook(void (*callback)(MlirDialect)) {
   hook = callback;
 }
 
-template <typename Abstract> static const Abstract &report(const Abstract &found) {
-  if (hook)
-    hook(wrap(&found.getDialect()));
-  return found;
+static void report(Dialect *dialect) {
+  if (dialect && hook)
+    hook(wrap(dialect));
 }
 
-std::optional<RegisteredOperationName> findOp(TypeID id, MLIRContext *context) {
-  auto name = findOpReal(id, context);
-  if (name)
-    report(*name);
-  return name;
+Operation *makeOp(const OperationState &state) {
+  report(state.name.getDialect());
+  return makeOpReal(state);
 }
 
 const AbstractType &findType(TypeID id, MLIRContext *context) {
-  return report(findTypeReal(id, context));
+  const AbstractType &type = findTypeReal(id, context);
+  report(&type.getDialect());
+  return type;
 }
 
-const AbstractAttribute &findAttribute(TypeID id, MLIRContext *context) {
-  return report(findAttributeReal(id, context));
+void makeAttribute(AttributeStorage *storage, MLIRContext *context, TypeID id) {
+  makeAttributeReal(storage, context, id);
+  report(&storage->getAbstractAttribute().getDialect());
 }
 
 Dialect *findDialect(MLIRContext *context, StringRef name) {
   Dialect *dialect = findDialectReal(context, name);
-  if (dialect && hook)
-    hook(wrap(dialect));
+  report(dialect);
   return dialect;
 }
 

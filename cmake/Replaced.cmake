@@ -1,0 +1,71 @@
+# The functions of MLIR and LLVM that lib/worker/mlir replaces (see Replace.h). One that this MLIR
+# lacks is left alone, and lib/worker/ir/hooks.c then tells the features that need it.
+
+# Sets `result` to whether `library` defines `symbol`. Further arguments are options for nm.
+function(mlirsh_defines result library symbol)
+  get_target_property(file ${library} LOCATION)
+  execute_process(COMMAND ${CMAKE_NM} --defined-only --no-sort ${ARGN} ${file}
+    COMMAND grep -E " [TW] ${symbol}(@|$)" OUTPUT_VARIABLE line ERROR_QUIET)
+  string(COMPARE NOTEQUAL "${line}" "" defined)
+  set(${result} ${defined} PARENT_SCOPE)
+endfunction()
+
+# Declares a function, which `archive` must define, and libMLIR.so too unless STATIC_ONLY follows.
+# The code gets MLIRSH_<key>_NAME and MLIRSH_<key>_SYMBOL; CMake gets <key>_FOUND and <key>_SYMBOL.
+macro(mlirsh_replace key name archive symbol)
+  set(lacking ${archive})
+  mlirsh_defines(${key}_FOUND ${archive} ${symbol})
+  if(${key}_FOUND AND NOT "${ARGN}" STREQUAL STATIC_ONLY)
+    set(lacking libMLIR.so)
+    mlirsh_defines(${key}_FOUND MLIR ${symbol} --dynamic)
+  endif()
+  if(${key}_FOUND)
+    set(${key}_SYMBOL ${symbol})
+  else()
+    message(WARNING "${lacking} does not define ${name}, so mlirsh is built without replacing it.")
+    set(${key}_SYMBOL mlirshMissing${key}) # Nothing calls this, so the replacement is never run.
+  endif()
+  list(APPEND REPLACED_SYMBOLS ${${key}_SYMBOL})
+  list(APPEND REPLACED_DEFINITIONS MLIRSH_${key}_SYMBOL="${${key}_SYMBOL}" MLIRSH_${key}_NAME="${name}")
+endmacro()
+
+# Both programs replace these.
+set(REPLACING_SOURCES lib/worker/mlir/Rewrite.cpp lib/worker/mlir/Usage.cpp)
+mlirsh_replace(APPLY "mlir::PatternApplicator::matchAndRewrite" MLIRRewrite
+  _ZN4mlir17PatternApplicator15matchAndRewriteEPNS_9OperationERNS_15PatternRewriterEN4llvm12function_refIFbRKNS_7PatternEEEENS6_IFvS9_EEENS6_IFNS5_13LogicalResultES9_EEE)
+mlirsh_replace(FOLD "mlir::Operation::fold(results)" MLIRIR
+  _ZN4mlir9Operation4foldERN4llvm15SmallVectorImplINS_12OpFoldResultEEE)
+mlirsh_replace(FOLD_WITH "mlir::Operation::fold(operands, results)" MLIRIR
+  _ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_12OpFoldResultEEE)
+mlirsh_replace(MAKE_OP "mlir::Operation::create" MLIRIR
+  _ZN4mlir9Operation6createERKNS_14OperationStateE)
+mlirsh_replace(FIND_TYPE "mlir::AbstractType::lookup" MLIRIR
+  _ZN4mlir12AbstractType6lookupENS_6TypeIDEPNS_11MLIRContextE)
+mlirsh_replace(MAKE_ATTRIBUTE "mlir::detail::AttributeUniquer::initializeAttributeStorage" MLIRIR
+  _ZN4mlir6detail16AttributeUniquer26initializeAttributeStorageEPNS_16AttributeStorageEPNS_11MLIRContextENS_6TypeIDE)
+mlirsh_replace(FIND_DIALECT "mlir::MLIRContext::getLoadedDialect" MLIRIR
+  _ZN4mlir11MLIRContext16getLoadedDialectEN4llvm9StringRefE)
+
+if(MLIRSH_BUFFERIZATION_SHORTCUT)
+  mlirsh_replace(EXCLUSIVE "mlir::bufferization::AnalysisState::insideMutuallyExclusiveRegions" MLIRBufferizationDialect
+    _ZN4mlir13bufferization13AnalysisState30insideMutuallyExclusiveRegionsEPNS_9OperationES3_)
+endif()
+if(EXCLUSIVE_FOUND)
+  list(APPEND REPLACING_SOURCES lib/worker/mlir/Shortcuts.cpp)
+endif()
+set(SHARED_SYMBOLS ${REPLACED_SYMBOLS})
+set(STATIC_SYMBOLS ${REPLACED_SYMBOLS})
+set(STATIC_SOURCES ${REPLACING_SOURCES})
+
+# Only the static program replaces these. Its constructors can wait only if every way in is watched.
+if(MLIRSH_LATE_CONSTRUCTORS)
+  mlirsh_replace(CONTEXT "llvm::LLVMContext::LLVMContext" LLVMCore _ZN4llvm11LLVMContextC1Ev STATIC_ONLY)
+  mlirsh_replace(TARGET "llvm::TargetRegistry::RegisterTarget" LLVMMC
+    _ZN4llvm14TargetRegistry14RegisterTargetERNS_6TargetEPKcS4_S4_PFbNS_6Triple8ArchTypeEEb STATIC_ONLY)
+  mlirsh_replace(OPTIONS "LLVMParseCommandLineOptions" LLVMSupport LLVMParseCommandLineOptions STATIC_ONLY)
+endif()
+if(CONTEXT_FOUND AND TARGET_FOUND AND OPTIONS_FOUND)
+  set(STATIC_SYMBOLS ${REPLACED_SYMBOLS})
+  list(APPEND STATIC_SOURCES lib/worker/mlir/LateStart.cpp)
+  list(APPEND LINKER_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/late-constructors.ld)
+endif()

@@ -1,0 +1,85 @@
+#include "lib/worker/ir/hooks.h"
+
+#include "lib/worker/mlir/Probe.h"
+#include "lib/worker/mlir/Rewrite.h"
+#include "lib/worker/mlir/Usage.h"
+
+typedef struct {
+  HookGroup group;
+  const char *function;
+  void (*provoke)(MlirContext context); // Fires the group's hook through that function alone.
+} Probe;
+
+static const Probe probes[] = {
+    {HOOKS_REWRITES, MLIRSH_APPLY_NAME, mlirshProbePattern},
+    {HOOKS_REWRITES, MLIRSH_FOLD_NAME, mlirshProbeFold},
+    {HOOKS_REWRITES, MLIRSH_FOLD_WITH_NAME, mlirshProbeFoldWithOperands},
+    {HOOKS_DIALECT_USE, MLIRSH_MAKE_OP_NAME, mlirshProbeMakeOp},
+    {HOOKS_DIALECT_USE, MLIRSH_FIND_TYPE_NAME, mlirshProbeMakeType},
+    {HOOKS_DIALECT_USE, MLIRSH_MAKE_ATTRIBUTE_NAME, mlirshProbeMakeAttribute},
+    {HOOKS_DIALECT_USE, MLIRSH_FIND_DIALECT_NAME, mlirshProbeFindDialect},
+};
+
+static bool has_fired;
+
+static void on_pattern_begin(MlirStringRef pattern G_GNUC_UNUSED, MlirOperation root G_GNUC_UNUSED,
+                             bool conversion G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {}
+
+static void on_pattern_end(bool applied, void *data G_GNUC_UNUSED) {
+  has_fired |= applied;
+}
+
+static void on_change(MlirOperation op G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {}
+
+static void on_fold(MlirOperation op G_GNUC_UNUSED, bool in_place G_GNUC_UNUSED,
+                    void *data G_GNUC_UNUSED) {
+  has_fired = true;
+}
+
+static void on_use(MlirDialect dialect G_GNUC_UNUSED) {
+  has_fired = true;
+}
+
+static void set_hooks(HookGroup group, bool on) {
+  static const MlirshRewriteHooks rewrite_hooks = {on_pattern_begin, on_pattern_end, on_change,
+                                                   on_change,        on_change,      on_fold};
+  if (group == HOOKS_REWRITES)
+    mlirshSetRewriteHooks(on ? &rewrite_hooks : NULL, NULL);
+  else
+    mlirshSetDialectUseHook(on ? on_use : NULL);
+}
+
+/// The first function of the group whose hook does not fire, or null.
+static const char *find_silent(HookGroup group) {
+  MlirContext scratch = mlirContextCreateWithThreading(false);
+  set_hooks(group, true);
+  const char *silent = NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(probes) && !silent; i++) {
+    if (probes[i].group != group)
+      continue;
+    has_fired = false;
+    probes[i].provoke(scratch);
+    if (!has_fired)
+      silent = probes[i].function;
+  }
+  set_hooks(group, false);
+  mlirContextDestroy(scratch);
+  return silent;
+}
+
+bool hooks_work(HookGroup group, GError **error) {
+  static struct {
+    bool is_known;
+    const char *silent;
+  } answers[HOOKS_DIALECT_USE + 1];
+  if (!answers[group].is_known) {
+    answers[group].silent = find_silent(group);
+    answers[group].is_known = true;
+  }
+  if (!answers[group].silent)
+    return true;
+  return fail(error, FAILURE_UNSUPPORTED,
+              "this build cannot watch %s: MLIR's calls of %s do not reach mlirsh",
+              group == HOOKS_REWRITES ? "patterns and folds" : "the use of dialects",
+              answers[group].silent);
+}
