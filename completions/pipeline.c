@@ -2,6 +2,7 @@
 #include "completions/complete.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/command_line.h"
+#include "lib/pipeline/scanner.h"
 
 void complete_passes(Candidates *candidates, const char *dashes, char suffix) {
   const GPtrArray *all = catalog_all();
@@ -26,19 +27,13 @@ void complete_anchors(Candidates *candidates, char suffix) {
     candidates_offer(candidates, op, description, suffix);
 }
 
-/// The last word, where spaces inside quotes or braces end none. `*quote` is left open, or NUL.
-static const char *last_word(const char *start, char *quote) {
+/// The last word, where spaces inside quotes or braces end none.
+static const char *last_word(const char *start, bool *in_quote) {
+  Scanner scanner = {.rest = span_of(start), .rules = SCAN_QUOTES | SCAN_UNFINISHED};
   const char *word = start;
-  int braces = 0;
-  *quote = 0;
-  for (const char *at = start; *at; at++) {
-    if (*quote ? *at == *quote : *at == '"' || *at == '\'')
-      *quote = *quote ? 0 : *at;
-    else if (!*quote && (*at == '{' || (*at == '}' && braces)))
-      braces += *at == '{' ? 1 : -1;
-    else if (!*quote && !braces && g_ascii_isspace(*at))
-      word = at + 1;
-  }
+  for (const char *space; (space = scanner_next_space(&scanner));)
+    word = space + 1;
+  *in_quote = scanner.in_quote;
   return word;
 }
 
@@ -49,7 +44,7 @@ static const char *after_opening(const char *value) {
 static Candidates *complete_text(const char *line, const char *start);
 
 Candidates *complete_options(const char *line, const char *start, const char *pass) {
-  const char *word = last_word(start, &(char){0}), *equals = strchr(word, '=');
+  const char *word = last_word(start, &(bool){false}), *equals = strchr(word, '=');
   const PassEntry *entry = catalog_find(pass);
   const PassOption *option =
       entry && equals ? catalog_find_option(entry, span_between(word, equals)) : NULL;
@@ -74,19 +69,17 @@ Candidates *complete_options(const char *line, const char *start, const char *pa
 }
 
 static Candidates *complete_text(const char *line, const char *start) {
-  const char *name = start, *open = NULL;
-  int braces = 0;
-  for (const char *at = start; *at; at++) {
-    if (*at == '{' && !braces++)
+  const char *name = start, *open = start;
+  Scanner scanner = {.rest = span_of(start), .rules = SCAN_UNFINISHED};
+  for (const char *at; (at = scanner_next(&scanner));) {
+    if (*at == '{' && scanner.braces == 1)
       open = at;
-    else if (*at == '}' && braces)
-      braces--;
-    else if (!braces && strchr(",() \t\n'\"", *at))
+    else if (!scanner.braces && strchr(",() \t\n'\"", *at))
       name = at + 1;
   }
-  if (braces > NESTING_LIMIT) // Each level would read the rest of the line again.
+  if (scanner.braces > NESTING_LIMIT) // Each level would read the rest of the line again.
     return candidates_new(line, name);
-  if (braces) {
+  if (scanner.braces) {
     g_autofree char *pass = span_copy(span_between(name, open));
     return complete_options(line, open + 1, pass);
   }
@@ -97,8 +90,8 @@ static Candidates *complete_text(const char *line, const char *start) {
 }
 
 static Candidates *complete_flags(const char *line, const char *start) {
-  char quote = 0;
-  const char *word = last_word(start, &quote);
+  bool in_quote = false;
+  const char *word = last_word(start, &in_quote);
   g_autofree char *dashes = g_strndup(word, MIN(2, strspn(word, "-")));
   const char *name = word + strlen(dashes), *equals = strchr(name, '=');
   if (equals) {
@@ -108,7 +101,7 @@ static Candidates *complete_flags(const char *line, const char *start) {
                ? complete_text(line, value)
                : complete_options(line, value, flag);
   }
-  if (quote)
+  if (in_quote)
     return complete_text(line, word);
   Candidates *candidates = candidates_new(line, word);
   g_autofree char *pipeline = g_strconcat(*dashes ? dashes : "--", "pass-pipeline", NULL);

@@ -218,6 +218,13 @@ static bool only_moved(const ListingLine *line, GHashTable *others) {
   return others && line->is_alias && g_hash_table_contains(others, GSIZE_TO_POINTER(line->shape));
 }
 
+void diff_change_extent(const Diff *diff, guint start, guint *middle, guint *end) {
+  for (*middle = start; *middle < diff->rows->len && diff_row(diff, *middle)->mark == '-';)
+    ++*middle;
+  for (*end = *middle; *end < diff->rows->len && diff_row(diff, *end)->mark == '+';)
+    ++*end;
+}
+
 /// Lines are set against each other in a change that keeps their number. In any other, only the
 /// last are, since a lowering ends with the op that stands for the old one.
 static void pair_counterparts(Diff *diff) {

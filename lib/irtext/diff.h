@@ -13,8 +13,8 @@ typedef struct {
   Span new_text;
   int old_line; ///< Counted from 1; where a row is not on that side, the line that follows.
   int new_line;
-  Span
-      counterpart; ///< The line that this one replaces or is replaced by; its data is null if none.
+  /// The line that this one replaces or is replaced by. Its data is null if there is none.
+  Span counterpart;
 } DiffRow;
 
 typedef struct {
@@ -36,8 +36,7 @@ static inline Span diff_row_text(const DiffRow *row) {
   return row->mark == '-' ? row->old_text : row->new_text;
 }
 
-/// Finds the next stretch of changes with their context, from row `*end` on. False if there is
-/// none.
+/// Finds the next changes with their context, from row `*end` on. False if there are none.
 bool diff_next_hunk(const Diff *diff, guint *start, guint *end);
 
 /// "@@ -3,7 +3,6 @@"

@@ -27,13 +27,6 @@ char *diff_hunk_heading(const Diff *diff, guint start, guint end) {
                          old_count, diff_row(diff, start)->new_line - !new_count, new_count);
 }
 
-void diff_change_extent(const Diff *diff, guint start, guint *middle, guint *end) {
-  for (*middle = start; *middle < diff->rows->len && diff_row(diff, *middle)->mark == '-';)
-    ++*middle;
-  for (*end = *middle; *end < diff->rows->len && diff_row(diff, *end)->mark == '+';)
-    ++*end;
-}
-
 static GArray *tokens_of(Span line) {
   GArray *tokens = g_array_new(false, false, sizeof(IrToken));
   for (IrToken token; ir_next_token(&line, &token);)

@@ -1,5 +1,7 @@
 #include "lib/irtext/ir_text.h"
 
+#include "lib/irtext/ir_token.h"
+
 size_t ir_text_indent(Span line) {
   size_t indent = 0;
   while (indent < line.length && line.data[indent] == ' ')
@@ -7,49 +9,88 @@ size_t ir_text_indent(Span line) {
   return indent;
 }
 
+bool ir_text_is_alias(Span line) {
+  return ir_first_token(line).kind == IR_ALIAS;
+}
+
+bool ir_text_is_module(Span line) {
+  Span op = ir_first_token(line).text;
+  return span_is(op, "module") || span_is(op, "\"builtin.module\"");
+}
+
+bool ir_text_opens_region(Span line) {
+  return line.length && ir_token_is(ir_first_token((Span){span_end(line) - 1, 1}), '{');
+}
+
+/// Block labels and closing braces stand at an op's own indentation; its body is deeper.
+static bool continues_op(Span line, size_t op_indent) {
+  size_t indent = ir_text_indent(line);
+  if (indent < op_indent || indent == line.length)
+    return false;
+  if (indent > op_indent)
+    return true;
+  IrToken first = ir_first_token(span_between(line.data + indent, span_end(line)));
+  return first.kind == IR_BLOCK || ir_token_is(first, '}');
+}
+
 Span ir_text_op_at(Span text) {
   size_t indent = ir_text_indent(text);
   Span rest = text, line;
   span_next_line(&rest, &line);
-  // Block labels and closing braces stand at the op's own indentation; its body is deeper.
-  for (Span after = rest; span_next_line(&after, &line); rest = after) {
-    size_t own = ir_text_indent(line);
-    if (own < indent || own == line.length || (own == indent && !strchr("^}", line.data[own])))
-      break;
-  }
+  for (Span after = rest; span_next_line(&after, &line) && continues_op(line, indent);)
+    rest = after;
   return span_between(text.data, rest.data);
 }
 
-static Span name_at(const char *start, const char *end) {
-  const char *at = start;
-  if (at < end && *at == '"')
-    return span_between(at + 1, memchr(at + 1, '"', end - at - 1) ?: end);
-  while (at < end && (g_ascii_isalnum(*at) || strchr("_.$-", *at)))
-    at++;
-  return span_between(start, at);
+/// In generic form, the symbol is the attribute `sym_name`.
+static Span generic_symbol(Span rest) {
+  static const char equals[] = " = ";
+  for (IrToken token; ir_next_token(&rest, &token);)
+    if (span_is(token.text, "sym_name") && span_starts_with(rest, equals))
+      return ir_token_name(
+          ir_first_token(span_between(rest.data + strlen(equals), span_end(rest))));
+  return (Span){"", 0};
+}
+
+static bool is_keyword_or_setting(IrToken token) {
+  return token.kind == IR_WORD || token.kind == IR_NUMBER || token.kind == IR_STRING ||
+         token.kind == IR_SPACE;
+}
+
+/// In custom form, only keywords and their settings stand between the op's name and its symbol.
+static Span custom_symbol(Span rest) {
+  int depth = 0;
+  for (IrToken token; ir_next_token(&rest, &token);) {
+    if (ir_token_is(token, '{') || ir_token_is(token, '('))
+      depth++;
+    else if (depth)
+      depth -= ir_token_is(token, '}') || ir_token_is(token, ')');
+    else if (token.kind == IR_SYMBOL)
+      return ir_token_name(token);
+    else if (ir_token_is(token, '@')) // A name in quotes follows.
+      return ir_token_name(ir_first_token(rest));
+    else if (!is_keyword_or_setting(token))
+      break;
+  }
+  return (Span){"", 0};
+}
+
+/// Whether the symbol after this op's name is one that it refers to.
+static bool uses_symbol(Span op) {
+  return span_find(op, "call") || span_find(op, "launch") || span_find(op, "include");
 }
 
 Span ir_text_defined_symbol(Span line) {
-  line = span_trim(line);
-  static const char generic[] = "sym_name = ";
-  if (span_starts_with(line, "\"")) {
-    const char *found = span_find(line, generic);
-    return found ? name_at(found + strlen(generic), span_end(line)) : (Span){"", 0};
-  }
-  // In custom form only keywords and their settings stand between the op's name and its symbol.
-  const char *at = line.data;
-  for (int depth = 0; at < span_end(line); at++) {
-    if (*at == '{' || *at == '(')
-      depth++;
-    else if (depth && (*at == '}' || *at == ')'))
-      depth--;
-    else if (!depth && !g_ascii_isalnum(*at) && !strchr("_. \"", *at))
-      break;
-  }
-  Span op = name_at(line.data, span_end(line));
-  bool is_use = span_find(op, "call") || span_find(op, "launch") || span_find(op, "include");
-  return at < span_end(line) && *at == '@' && !is_use ? name_at(at + 1, span_end(line))
-                                                      : (Span){"", 0};
+  Span rest = span_trim(line), none = {"", 0};
+  IrToken op;
+  if (!ir_next_token(&rest, &op))
+    return none;
+  if (op.kind == IR_STRING)
+    return generic_symbol(rest);
+  if (op.kind != IR_WORD)
+    return none;
+  Span symbol = custom_symbol(rest);
+  return symbol.length && !uses_symbol(op.text) ? symbol : none;
 }
 
 char *ir_text_unescape(const char *name) {

@@ -6,6 +6,15 @@
 
 size_t ir_text_indent(Span line);
 
+/// Whether the line starts with `#name` or `!name`, as the definition of an alias does.
+bool ir_text_is_alias(Span line);
+
+/// Whether the line starts a builtin.module, with no indentation.
+bool ir_text_is_module(Span line);
+
+/// Whether the line ends with the `{` of a region.
+bool ir_text_opens_region(Span line);
+
 /// The lines of the op whose first line starts `text`, with its regions.
 Span ir_text_op_at(Span text);
 

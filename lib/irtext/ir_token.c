@@ -10,10 +10,16 @@ static const char *skip_name(const char *at, const char *end, bool with_dashes) 
   return at;
 }
 
-static const char *skip_string(const char *at, const char *end) {
-  for (at++; at < end && *at != '"'; at++)
-    at += *at == '\\' && at + 1 < end;
-  return MIN(at + 1, end);
+/// A string may hold megabytes of a constant, so this goes from quote to quote.
+static const char *skip_string(const char *open, const char *end) {
+  for (const char *quote = open; (quote = memchr(quote + 1, '"', end - quote - 1));) {
+    const char *backslashes = quote;
+    while (backslashes[-1] == '\\')
+      backslashes--;
+    if ((quote - backslashes) % 2 == 0)
+      return quote + 1;
+  }
+  return end;
 }
 
 bool ir_next_token(Span *rest, IrToken *token) {
@@ -45,4 +51,19 @@ bool ir_next_token(Span *rest, IrToken *token) {
   *token = (IrToken){kind, span_between(start, at)};
   *rest = span_between(at, end);
   return true;
+}
+
+IrToken ir_first_token(Span line) {
+  IrToken token = {IR_SPACE, line};
+  ir_next_token(&line, &token);
+  return token;
+}
+
+Span ir_token_name(IrToken token) {
+  if (token.kind != IR_STRING && token.kind != IR_SYMBOL)
+    return token.text;
+  Span name = span_between(token.text.data + 1, span_end(token.text));
+  if (token.kind == IR_STRING && name.length && span_end(name)[-1] == '"')
+    name.length--;
+  return name;
 }

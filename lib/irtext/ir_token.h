@@ -1,4 +1,4 @@
-// The words of a line of printed IR.
+// The one lexer of printed IR. It reads a line at a time, and accepts any bytes.
 #ifndef MLIRSH_IRTEXT_IR_TOKEN_H
 #define MLIRSH_IRTEXT_IR_TOKEN_H
 
@@ -24,5 +24,15 @@ typedef struct {
 
 /// Takes the first token off `rest`. The tokens of a line, joined, are that line.
 bool ir_next_token(Span *rest, IrToken *token);
+
+/// The first token of a line; an empty IR_SPACE if the line is empty.
+IrToken ir_first_token(Span line);
+
+static inline bool ir_token_is(IrToken token, char punctuation) {
+  return token.kind == IR_PUNCTUATION && *token.text.data == punctuation;
+}
+
+/// A string without its quotes, or a symbol without its `@`. Escapes stay as they are.
+Span ir_token_name(IrToken token);
 
 #endif

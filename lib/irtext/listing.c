@@ -110,8 +110,7 @@ static void hash_token(const Builder *builder, Hash *hash, IrToken token, int de
 
 static bool read_alias(Span line, Span *name, Span *body) {
   IrToken token;
-  if (!line.length || !strchr("#!", *line.data) || !ir_next_token(&line, &token) ||
-      token.kind != IR_ALIAS || !span_starts_with(line, " = "))
+  if (!ir_next_token(&line, &token) || token.kind != IR_ALIAS || !span_starts_with(line, " = "))
     return false;
   *name = token.text;
   *body = span_between(line.data + 3, span_end(line));
@@ -174,7 +173,7 @@ static void resolve_names(const Builder *builder, Span line, int first, int resu
                           bool is_label) {
   size_t indent = ir_text_indent(line);
   Span content = span_trim(line);
-  bool opens = content.length && !is_label && span_end(content)[-1] == '{';
+  bool opens = !is_label && ir_text_opens_region(content);
   // A label stands out by one level from the ops of its region.
   while (content.length && innermost(builder)->indent > indent + is_label)
     close_scope(builder);

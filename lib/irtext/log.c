@@ -8,36 +8,45 @@
 static Span first_op(Span text) {
   Span line;
   for (Span rest = text; span_next_line(&rest, &line); text = rest)
-    if (line.length && !strchr("#!", line.data[0]))
+    if (line.length && !ir_text_is_alias(line))
       break;
   return text;
 }
 
-/// A dump ends with its op, then any aliases and resources; diagnostics and other output may
-/// follow.
-static Span trim_to_ir(Span text) {
-  Span op = first_op(text), line;
-  const char *closer = NULL;
-  Span rest = op;
-  if (!span_next_line(&rest, &line))
-    return text;
-  bool has_body = line.length && span_end(line)[-1] == '{';
-  for (const char *at = rest.data - 1;
-       has_body && (closer = memmem(at, span_end(text) - at, "\n}", 2));) {
+/// What follows the op that starts `text`. Only a brace in the first column can close it.
+static Span after_op(Span text) {
+  Span rest = text, line = {"", 0};
+  span_next_line(&rest, &line);
+  while (ir_text_opens_region(line)) {
+    const char *closer = span_find(span_between(rest.data - 1, span_end(text)), "\n}");
+    if (!closer)
+      break;
     rest = span_between(closer + 1, span_end(text));
     span_next_line(&rest, &line);
-    has_body = line.data[line.length - 1] == '{';
-    at = rest.data - 1;
   }
-  const char *end = rest.data;
-  while (span_next_line(&rest, &line) && span_starts_with(line, "#"))
+  return rest;
+}
+
+/// The aliases of locations, which MLIR prints after the op, at the start of `text`.
+static Span location_aliases(Span text) {
+  const char *end = text.data;
+  for (Span rest = text, line;
+       span_next_line(&rest, &line) && span_starts_with(line, "#") && ir_text_is_alias(line);)
     end = rest.data;
-  // What follows a blank line, but for resources, is another print.
-  rest = span_trim(span_between(end, span_end(text)));
-  closer = span_starts_with(rest, "{-#") ? span_find(rest, "\n#-}") : NULL;
-  if (closer)
-    end = span_end(span_lines(span_between(closer + 1, span_end(text)), 1, 1));
   return span_between(text.data, end);
+}
+
+/// The end of the `{-# ... #-}` that `text` starts with, after any blank lines; or null.
+static const char *resources_end(Span text) {
+  Span trimmed = span_trim(text);
+  const char *closer = span_starts_with(trimmed, "{-#") ? span_find(trimmed, "\n#-}") : NULL;
+  return closer ? span_end(span_lines(span_between(closer + 1, span_end(text)), 1, 1)) : NULL;
+}
+
+/// A dump is an op with its aliases and resources. Diagnostics and other output may follow it.
+static Span trim_to_ir(Span text) {
+  const char *end = span_end(location_aliases(after_op(first_op(text))));
+  return span_between(text.data, resources_end(span_between(end, span_end(text))) ?: end);
 }
 
 /// Reads "After CSE (cse) //----- //", "After Foo Failed (foo) ('func.func' operation: @f)", or
@@ -63,7 +72,7 @@ static void classify(LogDump *dump, const GArray *dumps) {
   Span op = first_op(dump->text), line = {"", 0};
   span_next_line(&op, &line);
   dump->symbol = ir_text_defined_symbol(line);
-  dump->is_top = span_starts_with(line, "module") || span_starts_with(line, "\"builtin.module\"");
+  dump->is_top = ir_text_is_module(line);
   // A module inside the top one is told by its name.
   for (guint i = 0; dump->is_top && i < dumps->len; i++)
     if (g_array_index(dumps, LogDump, i).is_top) {
@@ -108,38 +117,55 @@ static void pair_with_before(GHashTable *waiting, LogDump *dump, bool is_before)
   g_hash_table_insert(waiting, key, is_before ? g_memdup2(&dump->text, sizeof(Span)) : NULL);
 }
 
+/// The whole lines of `rest` before the one that holds the heading `next`; all if that is null.
+static Span lines_before(Span rest, const char *next) {
+  if (!next)
+    return rest;
+  const char *newline = memrchr(rest.data, '\n', next - rest.data);
+  return span_between(rest.data, newline ? newline + 1 : rest.data);
+}
+
+static bool is_empty(const Log *log) {
+  return !log_step_count(log) && !log_dump(log, 0)->text.length;
+}
+
+static void read_dumps(Log *log) {
+  Span text = span_of_bytes(log->text);
+  g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  bool has_after = span_find(text, LOG_HEADING "After ");
+  Span previous_pass = {"", 0};
+  for (const char *at = log_next_heading(text), *next = NULL; at; at = next) {
+    Span rest = span_between(at + strlen(LOG_HEADING), span_end(text)), heading;
+    span_next_line(&rest, &heading);
+    next = log_next_heading(rest);
+    LogDump dump = read_heading(heading);
+    dump.text = trim_to_ir(lines_before(rest, next));
+    classify(&dump, log->dumps);
+    bool is_before = span_starts_with(heading, "Before ");
+    pair_with_before(waiting, &dump, is_before);
+
+    // A dump before a pass shows the result of the previous one.
+    Span own_pass = dump.pass;
+    if (is_before)
+      dump.pass = previous_pass;
+    previous_pass = own_pass;
+
+    if (is_before && is_empty(log))
+      g_array_index(log->dumps, LogDump, 0) = dump;
+    else if (!is_before || !has_after)
+      g_array_append_val(log->dumps, dump);
+  }
+}
+
 Log *log_new(GBytes *file, const char *name, GError **error) {
   GBytes *clean = log_clean(file, name, error);
   if (!clean)
     return NULL;
   g_autoptr(Log) log = g_new(Log, 1);
   *log = (Log){clean, g_array_new(false, true, sizeof(LogDump))};
-  Span text = span_of_bytes(clean);
   g_array_append_val(log->dumps, ((LogDump){.text = {"", 0}, .symbol = {"", 0}}));
-  g_autoptr(GHashTable) waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  bool has_after = span_find(text, LOG_HEADING "After ");
-  Span pending = {"", 0}; // In a log of dumps before each pass, a dump shows the last one's result.
-  for (const char *at = log_next_heading(text), *next = NULL; at; at = next) {
-    Span rest = span_between(at + strlen(LOG_HEADING), span_end(text)), heading;
-    span_next_line(&rest, &heading);
-    next = log_next_heading(rest);
-    const char *newline = next ? memrchr(rest.data, '\n', next - rest.data) : NULL;
-    LogDump dump = read_heading(heading);
-    dump.text = trim_to_ir(span_between(rest.data, !next     ? span_end(text)
-                                                   : newline ? newline + 1
-                                                             : rest.data));
-    classify(&dump, log->dumps);
-    bool before = span_starts_with(heading, "Before ");
-    pair_with_before(waiting, &dump, before);
-    Span own_pass = dump.pass;
-    dump.pass = before ? pending : own_pass;
-    pending = own_pass;
-    if (before && !log_step_count(log) && !log_dump(log, 0)->text.length)
-      g_array_index(log->dumps, LogDump, 0) = dump;
-    else if (!before || !has_after)
-      g_array_append_val(log->dumps, dump);
-  }
-  if (!log_step_count(log) && !log_dump(log, 0)->text.length) {
+  read_dumps(log);
+  if (is_empty(log)) {
     fail(error, FAILURE_PARSE,
          "%s holds no \"IR Dump After\" heading; such a log is the standard error of "
          "--mlir-print-ir-after-all",
@@ -165,8 +191,10 @@ static void append_aliases(GString *out, Span module) {
   Span op = first_op(module);
   text_append(span_between(module.data, op.data), out);
   const char *after = span_find(op, "\n#");
-  for (Span rest = span_between(after ? after + 1 : span_end(op), span_end(op)), line;
-       span_next_line(&rest, &line) && span_starts_with(line, "#") && !span_is(line, "#-}");)
+  if (!after)
+    return;
+  Span aliases = location_aliases(span_between(after + 1, span_end(op)));
+  for (Span line; span_next_line(&aliases, &line);)
     g_string_append_printf(out, "%.*s\n", SPAN_ARGS(line));
 }
 

@@ -31,8 +31,7 @@ const LogDump *log_dump(const Log *log, int step);
 
 /// What the op that a step's dump shows looked like after `earlier`: the last whole module up to
 /// there with the later dumps of its parts put in. Null if the log has not shown it by then.
-/// If it has shown only parts of a module, `is_partial` is set and the rest is taken from
-/// `step`.
+/// If it has shown only parts of a module, `is_partial` is set and the rest is taken from `step`.
 GBytes *log_state(const Log *log, int earlier, int step, bool *is_partial);
 
 #endif

@@ -1,5 +1,6 @@
 #include "lib/irtext/log_clean.h"
 
+#include "lib/irtext/ir_text.h"
 #include "lib/support/error.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -179,7 +180,7 @@ static GBytes *without_margins(Span log, const char *name, const Margins *margin
     line = span_between(line.data + MAX(length, 0), span_end(line));
     while (margins->padded && line.length && span_end(line)[-1] == ' ')
       line.length--;
-    bool ends_dump = !line.length || (*line.data == '}' && span_end(line)[-1] != '{');
+    bool ends_dump = !line.length || (*line.data == '}' && !ir_text_opens_region(line));
     in_dump = is_heading || (in_dump && !ends_dump);
     text_append(line, out);
     g_string_append_c(out, '\n');

@@ -1,10 +1,12 @@
 // Pipeline text to steps.
+#include "lib/pipeline/scanner.h"
 #include "lib/pipeline/step.h"
 #include "lib/support/error.h"
 
 typedef struct {
   const char *text;
   const char *at;
+  const char *end;
   const char *root;
   int depth;
   GError **error;
@@ -20,17 +22,9 @@ static char peek(Parser *parser) {
   return *parser->at;
 }
 
-/// The bracket that closes the one at `open`. Like MLIR, it counts only braces inside braces.
-static const char *find_closer(const char *open) {
-  int braces = 0, parentheses = 0;
-  for (const char *at = open; *at; at++) {
-    braces += (*at == '{') - (*at == '}');
-    if (!braces)
-      parentheses += (*at == '(') - (*at == ')');
-    if (!braces && !parentheses)
-      return at;
-  }
-  return NULL;
+/// The bracket that closes the one at `open`, or null.
+static const char *find_closer(const Parser *parser, const char *open) {
+  return scanner_find_closer(span_between(open, parser->end));
 }
 
 /// The options on one line, with one space between them.
@@ -57,15 +51,21 @@ static GPtrArray *nest_new(void) {
   return g_ptr_array_new_null_terminated(4, g_free, true);
 }
 
+/// Whether the nesting that starts at `open` is the root op around the whole text.
+static bool wraps_all(const Parser *parser, Span name, const char *open) {
+  if (!parser->root || !span_is(name, parser->root))
+    return false;
+  const char *close = find_closer(parser, open);
+  return close && !span_trim(span_between(close + 1, parser->end)).length;
+}
+
 static bool parse_nest(Parser *parser, Span name, GPtrArray *nest, GPtrArray *steps) {
-  const char *open = parser->at++, *close = find_closer(open);
+  const char *open = parser->at++;
   if (++parser->depth > NESTING_LIMIT)
     return fail_at(parser->error, parser->text, open - parser->text, 1,
                    "the pipeline is nested deeper than the limit of %d", NESTING_LIMIT);
-  bool is_root = parser->depth == 1 && !steps->len && close && parser->root &&
-                 span_is(name, parser->root) && !span_trim(span_of(close + 1)).length;
   bool ok = false;
-  if (is_root) {
+  if (parser->depth == 1 && !steps->len && wraps_all(parser, name, open)) {
     ok = parse_list(parser, nest, steps);
   } else if (span_is(name, ANY_OP)) {
     g_autoptr(GPtrArray) inner_nest = nest_new();
@@ -79,7 +79,12 @@ static bool parse_nest(Parser *parser, Span name, GPtrArray *nest, GPtrArray *st
     g_ptr_array_remove_index(nest, nest->len - 1);
   }
   parser->depth--;
-  return ok && (*parser->at++ == ')' || refuse(parser, open, "this '(' is never closed"));
+  if (!ok)
+    return false;
+  if (*parser->at != ')')
+    return refuse(parser, open, "this '(' is never closed");
+  parser->at++;
+  return true;
 }
 
 static bool parse_element(Parser *parser, GPtrArray *nest, GPtrArray *steps) {
@@ -92,15 +97,16 @@ static bool parse_element(Parser *parser, GPtrArray *nest, GPtrArray *steps) {
     return parse_nest(parser, name, nest, steps);
   g_autofree char *options = NULL;
   if (*parser->at == '{') {
-    const char *close = find_closer(parser->at);
+    const char *close = find_closer(parser, parser->at);
     if (!close)
       return refuse(parser, parser->at, "this '{' is never closed");
     options = tidy_options(span_between(parser->at + 1, close));
     parser->at = close + 1;
   }
   add_step(parser, nest, steps, name, options, NULL);
-  return steps->len <= STEP_LIMIT ||
-         fail(parser->error, FAILURE_USAGE, "a pipeline is limited to %d steps", STEP_LIMIT);
+  if (steps->len > STEP_LIMIT)
+    return fail(parser->error, FAILURE_USAGE, "a pipeline is limited to %d steps", STEP_LIMIT);
+  return true;
 }
 
 /// Elements are parted by commas, or by spaces alone.
@@ -119,11 +125,15 @@ GPtrArray *steps_parse(const char *text, const char *root, GError **error) {
     fail(error, FAILURE_USAGE, "the pipeline is not UTF-8 text");
     return NULL;
   }
-  Parser parser = {.text = text, .at = text, .root = root, .error = error};
+  Parser parser = {
+      .text = text, .at = text, .end = text + strlen(text), .root = root, .error = error};
   g_autoptr(GPtrArray) nest = nest_new();
   g_autoptr(GPtrArray) steps = steps_new();
-  if (!parse_list(&parser, nest, steps) ||
-      (*parser.at && !refuse(&parser, parser.at, "this ')' closes nothing")))
+  if (!parse_list(&parser, nest, steps))
     return NULL;
+  if (*parser.at) {
+    refuse(&parser, parser.at, "this ')' closes nothing");
+    return NULL;
+  }
   return g_steal_pointer(&steps);
 }

@@ -1,5 +1,7 @@
 #include "lib/pipeline/step.h"
 
+#include "lib/pipeline/scanner.h"
+
 static void step_clear(Step *step) {
   g_strfreev(step->nest);
   g_free(step->name);
@@ -120,14 +122,8 @@ bool options_next(Span *rest, Span *name, Span *value) {
   *name = span_between(rest->data, at);
   if (at < end && *at == '=')
     at++;
-  const char *start = at;
-  for (int braces = 0; at < end && (braces > 0 || !g_ascii_isspace(*at)); at++) {
-    if (*at == '"' || *at == '\'')
-      at = memchr(at + 1, *at, end - at - 1) ?: at;
-    else
-      braces += (*at == '{') - (*at == '}');
-  }
-  *value = span_between(start, at);
-  *rest = span_between(at, end);
+  Scanner scanner = {.rest = span_between(at, end), .rules = SCAN_QUOTES};
+  *value = span_between(at, scanner_next_space(&scanner) ?: end);
+  *rest = span_between(span_end(*value), end);
   return true;
 }

@@ -48,8 +48,7 @@ void steps_append(GPtrArray *steps, const GPtrArray *more);
 /// Parses a pipeline. If all of it stands inside `root(...)`, that wrapper is dropped.
 GPtrArray *steps_parse(const char *text, const char *root, GError **error);
 
-/// The steps as one pipeline, neighbours sharing their nesting, inside `root(...)` if that is
-/// given.
+/// The steps as one pipeline, inside `root(...)` if that is given. Neighbours share their nesting.
 char *steps_print(const GPtrArray *steps, const char *root);
 
 /// Takes the first `name` or `name=value` off a string of pass options, as MLIR splits them.

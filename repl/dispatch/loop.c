@@ -1,5 +1,6 @@
 #include "repl/dispatch/loop.h"
 
+#include "lib/pipeline/scanner.h"
 #include "lib/session/files.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
@@ -11,8 +12,7 @@ typedef struct {
   GString *body;    // The here-document, or null.
   size_t words;     // How much of the command comes before its <<END.
   int line;
-  int open_brackets;
-  int open_braces;
+  Scanner scanner; // What the lines so far leave open.
 } Entry;
 
 static void entry_clear(Entry *entry) {
@@ -45,15 +45,13 @@ static bool brackets_count(const char *text) {
 /// Adds a line to the command, and says whether more must follow.
 static bool add_line(Entry *entry, Span line) {
   bool continued = line.length && span_end(line)[-1] == '\\';
-  bool was_open = entry->open_brackets > 0 || entry->open_braces > 0;
+  bool was_open = !scanner_is_complete(&entry->scanner);
   g_string_append_printf(entry->command, "%.*s ", (int)line.length - continued, line.data);
-  for (const char *at = line.data; at < span_end(line); at++) {
-    entry->open_braces += (*at == '{') - (*at == '}');
-    if (entry->open_braces <= 0)
-      entry->open_brackets += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-  }
-  return continued || ((entry->open_brackets > 0 || entry->open_braces > 0) &&
-                       (was_open || brackets_count(entry->command->str)));
+  entry->scanner.rest = line;
+  scanner_finish(&entry->scanner);
+  if (continued)
+    return true;
+  return !scanner_is_complete(&entry->scanner) && (was_open || brackets_count(entry->command->str));
 }
 
 static bool read_line(Reader *reader, Entry *entry, GString *line, size_t limit, GError **error) {
@@ -94,7 +92,9 @@ static bool read_body(Reader *reader, Entry *entry, GError **error) {
       return true;
     g_string_append_c(g_string_append(entry->body, line->str), '\n');
   }
-  return !*error && fail(error, FAILURE_USAGE, "the input ended before a line that says %s", end);
+  if (*error)
+    return false;
+  return fail(error, FAILURE_USAGE, "the input ended before a line that says %s", end);
 }
 
 /// False at the end of the input, or with `error` set.
@@ -109,7 +109,10 @@ static bool read_entry(Reader *reader, Entry *entry, GError **error) {
     if (!got) // What is left open is for the command's own parser to point at.
       return started && !*error;
     Span text = span_trim(span_of(line->str));
-    if (started ? !is_comment(text) || span_find(text, "RUN:") : text.length && !is_comment(text))
+    // A pasted lit command goes on in lines that look like comments.
+    bool continues_run_line = started && span_find(text, "RUN:");
+    bool is_skipped = is_comment(text) ? !continues_run_line : !started && !text.length;
+    if (!is_skipped)
       more = add_line(entry, text);
     if (entry->command->len > COMMAND_SIZE_LIMIT + 1)
       return fail(error, FAILURE_USAGE, "this command is longer than the limit of %s",
@@ -140,7 +143,9 @@ LoopStatus loop_run(Shell *shell, Reader *reader) {
   LoopStatus worst = LOOP_OK;
   bool at_prompt = !reader->name;
   while (!shell->quitting) {
-    g_auto(Entry) entry = {.typed = g_string_new(NULL), .command = g_string_new(NULL)};
+    g_auto(Entry) entry = {.typed = g_string_new(NULL),
+                           .command = g_string_new(NULL),
+                           .scanner = {.rules = SCAN_SQUARE_BRACKETS}};
     g_autoptr(GError) failure = NULL;
     bool got = read_entry(reader, &entry, &failure);
     if (!got && !failure)

@@ -1,5 +1,7 @@
 // The diff hides renumbering and nothing else. Random functions are printed as MLIR numbers them.
 #include "lib/irtext/diff.h"
+#include "lib/irtext/disguise.h"
+#include "lib/irtext/ir_text.h"
 
 enum { ARGUMENTS = 3, MOST_OPS = 600 };
 
@@ -120,11 +122,45 @@ static void test_marked_words(void) {
   }
 }
 
+static void test_defined_symbols(void) {
+  static const char *const cases[][2] = {
+      {"  func.func private @f(%a: i32) {", "f"},
+      {"llvm.mlir.global comdat(@c::@d) @\"a b\"() : i32", "a b"},
+      {"memref.global \"private\" constant @g : memref<f32>", "g"},
+      {"\"func.func\"() <{function_type = () -> (), sym_name = \"f\"}> ({", "f"},
+      {"func.call @f() : () -> ()", ""},
+      {"%0 = memref.get_global @g : memref<f32>", ""},
+      {"vector.print str \"@f\"", ""},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *symbol = span_copy(ir_text_defined_symbol(span_of(cases[i][0])));
+    g_assert_cmpstr(symbol, ==, cases[i][1]);
+  }
+}
+
+/// In each case, `~` stands where the prefix belongs.
+static void test_disguise(void) {
+  EACH_STRING (marked, STRINGS("~memref<4x!a.b>, memref<4xf32>, !a.b", "memref<4xf32, #map1>",
+                               "~memref<?x~vector<2x!a.b>>", "tensor<4x~vector<2x!a.b>>",
+                               "~memref<4xvector<2xf32>, strided<[1]>, #a.b>", "!a.memref<!a.b>",
+                               "#a.b<c://d> ~memref<!a.b>", "\"\\\\\" ~memref<!a.b>",
+                               "\"\\\" memref<!a.b>\"")) {
+    g_autoptr(GString) plain = g_string_new(marked);
+    g_autoptr(GString) expected = g_string_new(marked);
+    g_string_replace(plain, "~", "", 0);
+    g_string_replace(expected, "~", "!mlirsh_opaque.", 0);
+    g_autoptr(GBytes) disguised = disguise_types(span_of(plain->str));
+    g_assert_cmpstr(g_bytes_get_data(disguised, NULL), ==, expected->str);
+  }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/diff/removal-is-one-line", test_removal_is_one_line);
   g_test_add_func("/diff/no-change-is-hidden", test_no_change_is_hidden);
   g_test_add_func("/diff/aliases-blocks-and-scopes", test_aliases_blocks_and_scopes);
   g_test_add_func("/diff/marked-words", test_marked_words);
+  g_test_add_func("/irtext/defined-symbols", test_defined_symbols);
+  g_test_add_func("/irtext/disguise", test_disguise);
   return g_test_run();
 }

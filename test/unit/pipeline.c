@@ -1,4 +1,5 @@
 // Pipeline text: what it parses to, and that printing and parsing undo each other.
+#include "lib/pipeline/scanner.h"
 #include "lib/pipeline/step.h"
 
 static void test_steps(void) {
@@ -58,11 +59,31 @@ static void test_round_trip(void) {
   }
 }
 
+static bool is_complete(const char *text, ScanRules rules) {
+  Scanner scanner = {.rest = span_of(text), .rules = rules};
+  scanner_finish(&scanner);
+  return scanner_is_complete(&scanner);
+}
+
+static void test_completeness(void) {
+  g_assert_true(is_complete("a(b{c=(})", SCAN_PIPELINE));
+  g_assert_true(is_complete("a)", SCAN_PIPELINE));
+  g_assert_false(is_complete("a(b{c=)}", SCAN_PIPELINE));
+  g_assert_false(is_complete("a{b='{'}", SCAN_PIPELINE));
+  g_assert_true(is_complete("a{b='{'}", SCAN_QUOTES));
+  g_assert_true(is_complete("b=it's", SCAN_QUOTES));
+  g_assert_false(is_complete("b=it's", SCAN_QUOTES | SCAN_UNFINISHED));
+  g_assert_false(is_complete("}a{", SCAN_UNFINISHED));
+  g_assert_true(is_complete("dense<[1,", SCAN_PIPELINE));
+  g_assert_false(is_complete("dense<[1,", SCAN_SQUARE_BRACKETS));
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/pipeline/steps", test_steps);
   g_test_add_func("/pipeline/options", test_options);
   g_test_add_func("/pipeline/nesting-limit", test_nesting_limit);
   g_test_add_func("/pipeline/round-trip", test_round_trip);
+  g_test_add_func("/pipeline/completeness", test_completeness);
   return g_test_run();
 }
