@@ -8,8 +8,7 @@
 #include "lib/irtext/align.h"
 #include "lib/irtext/listing.h"
 
-/// Past this many lines the second way of matching, which seldom wins on a large change, is not
-/// tried.
+/// The second way of matching seldom wins on a large change, so past this many lines it is skipped.
 enum { SECOND_TRY_LIMIT = 20000 };
 
 typedef enum {

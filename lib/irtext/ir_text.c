@@ -18,10 +18,6 @@ bool ir_text_is_module(Span line) {
   return span_is(op, "module") || span_is(op, "\"builtin.module\"");
 }
 
-bool ir_text_opens_region(Span line) {
-  return line.length && ir_token_is(ir_first_token((Span){span_end(line) - 1, 1}), '{');
-}
-
 /// Block labels and closing braces stand at an op's own indentation; its body is deeper.
 static bool continues_op(Span line, size_t op_indent) {
   size_t indent = ir_text_indent(line);

@@ -13,7 +13,9 @@ bool ir_text_is_alias(Span line);
 bool ir_text_is_module(Span line);
 
 /// Whether the line ends with the `{` of a region.
-bool ir_text_opens_region(Span line);
+static inline bool ir_text_opens_region(Span line) {
+  return line.length && span_end(line)[-1] == '{';
+}
 
 /// The lines of the op whose first line starts `text`, with its regions.
 Span ir_text_op_at(Span text);

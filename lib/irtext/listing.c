@@ -110,7 +110,8 @@ static void hash_token(const Builder *builder, Hash *hash, IrToken token, int de
 
 static bool read_alias(Span line, Span *name, Span *body) {
   IrToken token;
-  if (!ir_next_token(&line, &token) || token.kind != IR_ALIAS || !span_starts_with(line, " = "))
+  if (span_starts_with(line, " ") || !ir_next_token(&line, &token) || token.kind != IR_ALIAS ||
+      !span_starts_with(line, " = "))
     return false;
   *name = token.text;
   *body = span_between(line.data + 3, span_end(line));
