@@ -31,10 +31,16 @@ static const char *skip_escape(const char *at, const char *end) {
   return at + (at < end && *at >= '0' && *at <= '~');
 }
 
+/// Most logs have no such byte, and searching for one byte is much faster than for two.
+static bool has_no_break_space(Span text) {
+  const char *first = memchr(text.data, NO_BREAK_SPACE[0], text.length);
+  return first && span_find(span_between(first, span_end(text)), NO_BREAK_SPACE);
+}
+
 /// MLIR prints none of these bytes, even in a string.
 static GBytes *without_terminal_codes(GBytes *log) {
   Span text = span_of_bytes(log);
-  if (!span_find(text, "\033") && !span_find(text, "\r") && !span_find(text, NO_BREAK_SPACE))
+  if (!span_find(text, "\033") && !span_find(text, "\r") && !has_no_break_space(text))
     return g_bytes_ref(log);
   GString *out = g_string_sized_new(text.length);
   bool returned = false;
