@@ -40,6 +40,8 @@ add_library(demo-rebuilt MODULE ../examples/plugin/Demo.cpp)
 target_compile_definitions(demo-rebuilt PRIVATE DEMO_FACTOR=3)
 target_link_libraries(demo-rebuilt PRIVATE demo-settings)
 
+add_subdirectory(faulty)
+
 # A program that knows nothing of mlirsh, for the GDB printers.
 add_executable(debuggee inputs/debuggee.cpp)
 set_target_properties(debuggee PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

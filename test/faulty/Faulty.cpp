@@ -1,0 +1,204 @@
+// Passes that go wrong on purpose, so that no test depends on a bug in MLIR. The pass faulty-NAME
+// acts on ops that have the attribute faulty.NAME, and leaves all other IR alone.
+#include <csignal>
+#include <cstdlib>
+#include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Func/IR/FuncOps.h>
+#include <mlir/IR/Matchers.h>
+#include <mlir/Pass/Pass.h>
+#include <mlir/Tools/Plugins/PassPlugin.h>
+#include <mlir/Transforms/GreedyPatternRewriteDriver.h>
+#include <unistd.h>
+#include <vector>
+
+using namespace mlir;
+
+namespace faulty {
+
+/// Calls `Self::strike` on the first op that has the pass's attribute.
+template <typename Self, typename Anchor = func::FuncOp>
+struct Fault : PassWrapper<Self, OperationPass<Anchor>> {
+  StringRef getArgument() const override { return Self::argument; }
+  StringRef getDescription() const override { return "Go wrong on purpose"; }
+
+  void runOnOperation() override {
+    std::string attribute = ("faulty." + getArgument().drop_front(strlen("faulty-"))).str();
+    Operation *root = this->getOperation();
+    Operation *trigger = nullptr;
+    root->walk([&](Operation *op) {
+      if (!trigger && op->hasAttr(attribute))
+        trigger = op;
+    });
+    if (trigger)
+      static_cast<Self *>(this)->strike(trigger);
+  }
+};
+
+struct Crash : Fault<Crash> {
+  static constexpr const char *argument = "faulty-crash";
+  Crash() = default;
+  Crash(const Crash &other) : Fault(other) {}
+  void strike(Operation *) { raise(number); }
+  Option<int> number{*this, "signal", llvm::cl::desc("Its number"), llvm::cl::init(SIGFPE)};
+};
+
+struct Exit : Fault<Exit> {
+  static constexpr const char *argument = "faulty-exit";
+  void strike(Operation *) { exit(3); }
+};
+
+struct Hang : Fault<Hang, void> {
+  static constexpr const char *argument = "faulty-hang";
+  void strike(Operation *) {
+    for (;;)
+      pause();
+  }
+};
+
+/// Stops at 4 GiB, so that a limit which does not work fails a test and spares the machine.
+struct Memory : Fault<Memory> {
+  static constexpr const char *argument = "faulty-memory";
+  void strike(Operation *) {
+    while (eaten.size() < 4096)
+      eaten.emplace_back(1 << 20, 'x');
+  }
+  std::vector<std::string> eaten;
+};
+
+/// Asks for more at once than any machine has.
+struct Allocate : Fault<Allocate> {
+  static constexpr const char *argument = "faulty-allocate";
+  void strike(Operation *) { room.reserve(size_t{1} << 50); }
+  std::vector<char> room;
+};
+
+struct Fail : Fault<Fail> {
+  static constexpr const char *argument = "faulty-fail";
+  void strike(Operation *op) {
+    op->emitOpError("is refused on purpose");
+    signalPassFailure();
+  }
+};
+
+/// Hoists the op out of its parent, away from the values that it uses.
+struct Invalid : Fault<Invalid> {
+  static constexpr const char *argument = "faulty-invalid";
+  void strike(Operation *op) {
+    if (getOperation()->isProperAncestor(op->getParentOp()))
+      op->moveBefore(op->getParentOp());
+  }
+};
+
+/// Gives the function one more argument. It stays valid by itself, but calls to it do not.
+struct Signature : Fault<Signature> {
+  static constexpr const char *argument = "faulty-signature";
+  void strike(Operation *op) {
+    if (failed(getOperation().insertArgument(0, IndexType::get(&getContext()), {}, op->getLoc())))
+      signalPassFailure();
+  }
+};
+
+/// Its verifier crashes on the attribute faulty.poison.
+struct FaultyDialect : Dialect {
+  explicit FaultyDialect(MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, TypeID::get<FaultyDialect>()) {}
+  static StringRef getDialectNamespace() { return "faulty"; }
+
+  LogicalResult verifyOperationAttribute(Operation *, NamedAttribute attribute) override {
+    if (attribute.getName() == "faulty.poison")
+      raise(SIGSEGV);
+    return success();
+  }
+};
+
+struct Verifier : Fault<Verifier> {
+  static constexpr const char *argument = "faulty-verifier";
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<FaultyDialect>();
+  }
+  void strike(Operation *op) { op->setAttr("faulty.poison", UnitAttr::get(&getContext())); }
+};
+
+/// Turns an addition into a subtraction, with no pattern.
+struct Miscompile : Fault<Miscompile> {
+  static constexpr const char *argument = "faulty-miscompile";
+  void strike(Operation *op) {
+    if (auto add = dyn_cast<arith::AddIOp>(op))
+      IRRewriter(op).replaceOpWithNewOp<arith::SubIOp>(op, add.getLhs(), add.getRhs());
+  }
+};
+
+/// Right: x * 2 is x + x.
+struct DoubleToAdd : OpRewritePattern<arith::MulIOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(arith::MulIOp op, PatternRewriter &rewriter) const override {
+    APInt factor;
+    if (!matchPattern(op.getRhs(), m_ConstantInt(&factor)) || factor != 2)
+      return failure();
+    rewriter.replaceOpWithNewOp<arith::AddIOp>(op, op.getLhs(), op.getLhs());
+    return success();
+  }
+};
+
+/// Right: x + x is x << 1.
+struct AddToShift : OpRewritePattern<arith::AddIOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(arith::AddIOp op, PatternRewriter &rewriter) const override {
+    if (op.getLhs() != op.getRhs() || !op.getType().isInteger(64))
+      return failure();
+    Value one = arith::ConstantOp::create(rewriter, op.getLoc(), rewriter.getI64IntegerAttr(1));
+    rewriter.replaceOpWithNewOp<arith::ShLIOp>(op, op.getLhs(), one);
+    return success();
+  }
+};
+
+/// Wrong: x + y is not x - y.
+struct AddToSubtract : OpRewritePattern<arith::AddIOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(arith::AddIOp op, PatternRewriter &rewriter) const override {
+    if (!op->hasAttr("faulty.patterns"))
+      return failure();
+    rewriter.replaceOpWithNewOp<arith::SubIOp>(op, op.getLhs(), op.getRhs());
+    return success();
+  }
+};
+
+/// Right, but it undoes DoubleToAdd.
+struct AddToDouble : OpRewritePattern<arith::AddIOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(arith::AddIOp op, PatternRewriter &rewriter) const override {
+    if (op.getLhs() != op.getRhs() || !op.getType().isInteger(64))
+      return failure();
+    Value two = arith::ConstantOp::create(rewriter, op.getLoc(), rewriter.getI64IntegerAttr(2));
+    rewriter.replaceOpWithNewOp<arith::MulIOp>(op, op.getLhs(), two);
+    return success();
+  }
+};
+
+template <typename Self, typename... Each> struct Rewriting : Fault<Self> {
+  void strike(Operation *) {
+    RewritePatternSet patterns(&this->getContext());
+    patterns.add<Each...>(&this->getContext());
+    if (failed(applyPatternsGreedily(this->getOperation(), std::move(patterns))))
+      this->signalPassFailure();
+  }
+};
+
+struct Patterns : Rewriting<Patterns, DoubleToAdd, AddToSubtract, AddToShift> {
+  static constexpr const char *argument = "faulty-patterns";
+};
+
+struct Cycle : Rewriting<Cycle, DoubleToAdd, AddToDouble> {
+  static constexpr const char *argument = "faulty-cycle";
+};
+
+template <typename... Each> void registerEach() { (PassRegistration<Each>(), ...); }
+
+} // namespace faulty
+
+extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
+  using namespace faulty;
+  return {MLIR_PLUGIN_API_VERSION, "faulty", "1",
+          registerEach<Crash, Exit, Hang, Memory, Allocate, Fail, Invalid, Signature, Verifier,
+                       Miscompile, Patterns, Cycle>};
+}
