@@ -1,5 +1,5 @@
 # Each file in unit/, scripts/ and pty/, and each drivers/test_*.py, is one test. One that needs a
-# tool which is missing fails; none is skipped.
+# tool which is missing fails, and so does a driver that skips a case.
 function(mlirsh_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set(environment MLIRSH_BUILD=${PROJECT_BINARY_DIR} LLVM_PREFIX=${LLVM_PREFIX} PYTHONDONTWRITEBYTECODE=1
@@ -11,7 +11,8 @@ function(mlirsh_test name)
       LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0
       G_SLICE=always-malloc)
   endif()
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900
+    FAIL_REGULAR_EXPRESSION "OK \\(skipped=")
 endfunction()
 
 function(mlirsh_tests pattern)
@@ -55,6 +56,10 @@ mlirsh_test(mcp/client.js bash mcp/run.sh)
 mlirsh_test(docs/commands.md sh -c "$<TARGET_FILE:reference> markdown | diff -u ../docs/commands.md -")
 
 if(MLIRSH_SANITIZE)
+  # AddressSanitizer's operator new ends the process without calling the handler that this tests.
+  # CTest lists the test as not run.
+  set_tests_properties(drivers/test_allocation.py PROPERTIES DISABLED ON)
+
   add_executable(fuzz fuzz/fuzz.c)
   set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(fuzz PRIVATE mlirsh_library)

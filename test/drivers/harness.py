@@ -1,4 +1,4 @@
-"""What the test and benchmark drivers share: running mlirsh and its oracles."""
+"""What the drivers share: running mlirsh and its oracles. test/corpus and benchmarks link to this file."""
 import contextlib
 import csv
 import json
@@ -13,8 +13,11 @@ import unittest
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 INPUTS = ROOT / "test" / "inputs"
 REPORTS = ROOT / "test" / "reports"
+FAULTS = ROOT / "test" / "faulty"
 BUILD = pathlib.Path(os.environ.get("MLIRSH_BUILD", ROOT / "build")).resolve()
 MLIRSH = str(BUILD / "bin" / "mlirsh")
+FAULTY = str(BUILD / "test" / "mlirsh-faulty")  # The same static program, with the faulty passes linked in.
+FAULTY_PLUGIN = f"--load-pass-plugin={BUILD}/test/faulty/libfaulty.so"
 LLVM = pathlib.Path(os.environ.get("LLVM_PREFIX", "/usr/lib/llvm-22"))
 OPT = str(LLVM / "bin" / "mlir-opt")
 RUNNER = str(LLVM / "bin" / "mlir-runner")
@@ -34,8 +37,8 @@ def call(*argv, stdin="", **options):
     return done
 
 
-def shell(*commands, flags=(), **options):
-    return call(MLIRSH, *flags, stdin="\n".join(commands) + "\n", **options)
+def shell(*commands, flags=(), program=MLIRSH, **options):
+    return call(program, *flags, stdin="\n".join(commands) + "\n", **options)
 
 
 def records(*commands, flags=(), **options):
@@ -46,6 +49,11 @@ def records(*commands, flags=(), **options):
 
 def opt(path, pipeline, *flags, **options):
     return call(OPT, path, f"--pass-pipeline={pipeline}", *flags, **options)
+
+
+def triggering(fault):
+    """A function on which the pass faulty-FAULT goes wrong."""
+    return (FAULTS / "crash.mlir").read_text().replace("faulty.crash", f"faulty.{fault}")
 
 
 def run_lowered(ir, entry="main", result="void", **options):

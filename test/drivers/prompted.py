@@ -12,12 +12,12 @@ from harness import MLIRSH
 
 
 class Prompted:
-    def __init__(self, *flags, home=None):
+    def __init__(self, *flags, home=None, program=MLIRSH):
         self.home = tempfile.TemporaryDirectory()
         home = str(home or self.home.name)
         self.terminal, far_end = pty.openpty()
         self.process = subprocess.Popen(
-            [MLIRSH, *map(str, flags)], stdin=far_end, stderr=far_end, stdout=subprocess.PIPE, start_new_session=True,
+            [program, *map(str, flags)], stdin=far_end, stderr=far_end, stdout=subprocess.PIPE, start_new_session=True,
             env=dict(os.environ, TERM="dumb", XDG_STATE_HOME=home, XDG_CONFIG_HOME=home, INPUTRC=os.devnull))
         os.close(far_end)
         self.pid, self.screen, self.serial = self.process.pid, b"", 0

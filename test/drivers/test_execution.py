@@ -2,7 +2,7 @@
 import os
 import unittest
 
-from harness import REPORTS, ROOT, Case, masked, opt, records, run_lowered, shell
+from harness import FAULTS, FAULTY, ROOT, Case, masked, opt, records, run_lowered, shell
 
 MATMUL = ROOT / "examples" / "matmul.mlir"
 KERNELS = """
@@ -120,13 +120,12 @@ class Bench(Case):
 
 class Check(Case):
     def check(self, path, pipeline, *setup):
-        record = records(*setup, f"add {pipeline}", "check", flags=[path])[-1]
+        record = records(*setup, f"add {pipeline}", "check", flags=[path], program=FAULTY)[-1]
         return [row["state"] for row in record["result"]["steps"]], record.get("error", {})
 
-    def test_the_reported_miscompile(self):
-        states, error = self.check(REPORTS / "range-folding-negative.mlir",
-                                   "sccp,scf-for-loop-range-folding,canonicalize")
-        self.assertEqual((error["step"], error["pass"], states[-1]), (2, "scf-for-loop-range-folding", "differs"))
+    def test_the_step_that_miscompiles(self):
+        states, error = self.check(FAULTS / "miscompile.mlir", "sccp,faulty-miscompile,canonicalize")
+        self.assertEqual((error["step"], error["pass"], states[-1]), (2, "faulty-miscompile", "differs"))
         self.assertIn("-30", error["message"])
 
     def test_miscompiled_results_memory_and_termination(self):

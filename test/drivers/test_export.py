@@ -7,7 +7,7 @@ import re
 import shutil
 import unittest
 
-from harness import (FILECHECK, INPUTS, LLVM, MLIRSH, OPT, REPORTS, Case, call, opt, records, shell)
+from harness import FAULTS, FAULTY, FILECHECK, INPUTS, LLVM, MLIRSH, OPT, Case, call, opt, records, shell
 
 LOOPS = INPUTS / "loops.mlir"
 PIPELINE = 'builtin.module(symbol-privatize{exclude="scale,twice"},func.func(cse),lower-affine,' \
@@ -106,8 +106,8 @@ class Html(Case):
             self.assertIn(text, page.text)
 
     def test_a_failed_pipeline_is_reported_as_far_as_it_went(self):
-        page = Page(self.succeeds(shell("add cse,affine-loop-unroll,cse", "export html -",
-                                        flags=[REPORTS / "unroll-step-zero.mlir"])))
+        page = Page(self.succeeds(shell("add cse,faulty-crash,cse", "export html -",
+                                        flags=[FAULTS / "crash.mlir"], program=FAULTY)))
         self.assertIn("SIGFPE", page.text)
         self.assertIn("not run", page.text)
 

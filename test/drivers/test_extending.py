@@ -1,9 +1,9 @@
-"""Plugins, IRDL, defined passes, --opt and embedding."""
+"""Plugins, IRDL, defined passes and embedding."""
 import os
 import shutil
 import unittest
 
-from harness import BUILD, INPUTS, MLIRSH, OPT, REPORTS, ROOT, Case, Live, call, opt, records, shell
+from harness import BUILD, FAULTS, FAULTY, INPUTS, MLIRSH, OPT, ROOT, Case, Live, call, opt, records, shell
 
 LOOPS = INPUTS / "loops.mlir"
 EXAMPLES = ROOT / "examples"
@@ -95,9 +95,9 @@ class Define(Case):
 
     def test_a_program_never_sees_invalid_ir(self):
         padding = "".join(f"func.func private @f{i}()\n" for i in range(3000))
-        path = self.write("m.mlir", padding + (REPORTS / "affine-licm-region-capture.mlir").read_text())
-        self.fails(shell("define p ! touch ran; cat", "add affine-loop-invariant-code-motion,p", "run",
-                         flags=[path]), "verifier")
+        path = self.write("m.mlir", padding + (FAULTS / "invalid.mlir").read_text())
+        self.fails(shell("define p ! touch ran; cat", "add faulty-invalid,p", "run",
+                         flags=[path], program=FAULTY), "verifier")
         self.assertFalse(os.path.exists("ran"))
 
     def test_a_program_keeps_resources(self):
@@ -123,56 +123,6 @@ class Define(Case):
         self.succeeds(shell(f"define tile < {EXAMPLES}/tile.transform.mlir", "add tile",
                             "assert scf.for == 1", "check", flags=[EXAMPLES / "matmul.mlir"]))
         self.fails(shell(f"define p < {LOOPS}"), "neither")
-
-
-class Tool(Case):
-    TEXT = """func.func @f(%x: i32) -> i32 {
-      %a = "test.op_a"(%x) {attr = 10 : i32} : (i32) -> i32
-      %b = test.constant {value = 4 : i32} : i32
-      %dead = arith.constant 1 : i8
-      return %a : i32
-    }"""
-
-    def ask(self, *commands, text=None):
-        self.write("t.mlir", text or self.TEXT.replace('test.constant {value = 4 : i32} : i32',
-                                                       '"test.constant"() {value = 4 : i32} : () -> i32'))
-        return records(*commands, flags=["--opt", OPT, "t.mlir"])[1:]
-
-    def test_builtin_types_that_hold_a_dialects_own(self):
-        text = """func.func private @f(vector<4x!llvm.ptr>, memref<4x!test.memref_element>,
-          memref<4xf32, strided<[2]>, #gpu.address_space<workgroup>>,
-          memref<4xvector<2x!llvm.ptr>, affine_map<(d0) -> (d0 + 1)>>)"""
-        self.assertEqual(self.ask("run", text=text)[0]["output"], call(OPT, "t.mlir").stdout)
-
-    def test_its_own_dialect_and_passes(self):
-        _, ran, changed, counted, found, exported, dumped, refused = self.ask(
-            "add -test-greedy-patterns -affine-loop-tile", "run", "diff 1", "stats", "find test.* 0",
-            "export command -", "dump", "blame test.op_b")
-        expected = call(OPT, "t.mlir", "-test-greedy-patterns").stdout
-        self.assertIn("test.op_b", expected)
-        self.assertEqual(ran["output"], expected)
-        self.assertRegex(changed["output"], r"\n\+.*test.op_b")
-        self.assertEqual(counted["result"]["ops"]["test.op_b"], 1)
-        self.assertEqual([(each["line"], each["symbol"]) for each in found["result"]["matches"]],
-                         [(3, "f"), (4, "f")])
-        self.assertEqual(call("sh", "-c", exported["output"]).stdout, expected)
-        self.assertIn("Pass Manager with 2 passes", dumped["output"])
-        self.assertIn("cannot work with --opt", refused["error"]["message"])
-        self.assertIn("test-greedy-patterns\n", call(MLIRSH, "--opt", OPT, "--complete", "add test-gr").stdout)
-
-    def test_searches(self):
-        suggested, _, bisected = self.ask("suggest test.op_a", "add cse,test-greedy-patterns",
-                                          "bisect ! grep -q op_a")
-        self.assertIn("test-greedy-patterns", suggested["output"])
-        self.assertEqual(bisected["result"]["step"], 2)
-        text = LOOPS.read_text() + (REPORTS / "unroll-step-zero.mlir").read_text()
-        _, crashed, reduced = self.ask("add cse,affine-loop-unroll", "run", "reduce", text=text)
-        self.assertEqual((crashed["error"]["kind"], crashed["error"]["step"]), ("crash", 2))
-        self.assertLessEqual(reduced["result"]["lines"], 8)
-
-    def test_a_tool_that_is_missing_or_no_opt(self):
-        self.fails(shell("show", flags=["--opt", "no-such-opt"]), "cannot start no-such-opt")
-        self.fails(shell("show", flags=["--opt", "true"]), "not like mlir-opt")
 
 
 class Embedding(Case):

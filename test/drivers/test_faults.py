@@ -8,8 +8,8 @@ import subprocess
 import unittest
 
 import generate
-from harness import (INPUTS, MLIRSH, OPT, REPORTS, Case, Live, call, children, memory_by_process, opt, records, shell,
-                     wait_until)
+from harness import (FAULTS, FAULTY, INPUTS, MLIRSH, OPT, Case, Live, call, children, memory_by_process, opt, records,
+                     shell, triggering, wait_until)
 from prompted import Prompted
 
 LOOPS = INPUTS / "loops.mlir"
@@ -162,32 +162,31 @@ class Files(Case):
 
 
 class Blame(Case):
-    WIDENED = """func.func @f(%a: i64) -> i64 { return %a : i64 }
+    CALLED = """func.func @f(%a: i64) -> i64 attributes {faulty.signature} { return %a : i64 }
       %c = arith.constant 1 : i64
       %r = func.call @f(%c) : (i64) -> i64
     """
 
     def test_the_step_that_broke_a_group_of_nested_steps(self):
         for padding in ("", generate.module(200, 1).replace("@f", "@g")):
-            flags = [self.write("m.mlir", self.WIDENED + padding)]
-            add = "add sccp,func.func(arith-emulate-wide-int,cse,cse),symbol-dce,cse"
-            self.fails(shell(add, "run", flags=flags), "step 2, func.func(arith-emulate-wide-int), left IR")
-            self.assertIn("step 2 is not valid", shell(add, "save x.mlir 2", flags=flags).stderr)
+            flags = [self.write("m.mlir", self.CALLED + padding)]
+            add = "add sccp,func.func(faulty-signature,cse,cse),symbol-dce,cse"
+            self.fails(shell(add, "run", flags=flags, program=FAULTY), "step 2, func.func(faulty-signature), left IR")
+            self.assertIn("step 2 is not valid", shell(add, "save x.mlir 2", flags=flags, program=FAULTY).stderr)
 
     def test_what_follows_invalid_ir_in_a_large_module_is_thrown_away(self):
-        text = generate.module(400, 1) + (REPORTS / "affine-licm-region-capture.mlir").read_text()
+        text = generate.module(400, 1) + (FAULTS / "invalid.mlir").read_text()
         done = shell("define mark ! touch made; cat",
-                     "add affine-loop-invariant-code-motion,print-op-stats,cse,mark", "run",
-                     flags=[self.write("m.mlir", text)])
+                     "add faulty-invalid,print-op-stats,cse,mark", "run",
+                     flags=[self.write("m.mlir", text)], program=FAULTY)
         self.fails(done, "step 1,")
         self.assertNotIn("Operations encountered", done.stderr)
         self.assertEqual((done.stdout, os.listdir()), ("", ["m.mlir"]))
 
     def test_a_crash_after_a_failure_in_a_watched_run(self):
-        text = "".join((REPORTS / f"{name}.mlir").read_text().replace("func @", f"func @{name[:4]}")
-                       for name in ("tosa-pool-not-legalized", "unroll-step-zero"))
-        self.fails(shell("add func.func(tosa-to-linalg,affine-loop-unroll)", "debug push pass-manager", "run",
-                         flags=[self.write("m.mlir", text)]), "step 2, func.func(affine-loop-unroll), crashed")
+        path = self.write("m.mlir", triggering("fail").replace("@clear", "@first") + triggering("crash"))
+        self.fails(shell("add func.func(faulty-fail,faulty-crash)", "debug push pass-manager", "run",
+                         flags=[path], program=FAULTY), "step 2, func.func(faulty-crash), crashed")
 
     def test_dumps_that_cannot_be_written(self):
         self.fails(shell("add cse", f"ir-printing after dir={LOOPS}", "run", flags=[LOOPS]), "cannot write the dumps")

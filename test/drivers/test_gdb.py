@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from harness import BUILD, MLIRSH, REPORTS, ROOT, Case, call
+from harness import BUILD, FAULTS, FAULTY, MLIRSH, ROOT, Case, call
 from test_extending import DEMO, plugin_flags
 
 GDB = ["gdb", "-q", "-nx", "-batch", "-ix", ROOT / "gdb" / "mlir_printers.py"]
@@ -35,25 +35,25 @@ class Printers(Case):
 
 
 class Command(Case):
-    CRASH = ["-c", "add cse,affine-loop-unroll", "-c", "gdb -batch -ex 'print pass_manager' "
+    CRASH = ["-c", "add cse,faulty-crash", "-c", "gdb -batch -ex 'print pass_manager' "
              "-ex 'call (void)mlirOperationDump(module)' -ex continue -ex backtrace", "-c", "show"]
 
     def check_crash(self, done):
-        self.assertRegex(self.succeeds(done), r"(?s)= builtin.module\(func.func\(affine-loop-unroll.*"
-                                              r"SIGFPE.*LoopUnroll.*\nbuiltin.module\(cse,")
+        self.assertRegex(self.succeeds(done), r"(?s)= builtin.module\(func.func\(faulty-crash.*"
+                                              r"SIGFPE.*faulty::Crash.*\nbuiltin.module\(cse,")
         self.assertIn("func.func @clear", done.stderr)
 
     def test_on_a_crash(self):
-        self.check_crash(call(MLIRSH, REPORTS / "unroll-step-zero.mlir", *self.CRASH))
+        self.check_crash(call(FAULTY, FAULTS / "crash.mlir", *self.CRASH))
 
     def test_as_a_user_who_is_not_root(self):
-        for part in ("bin/mlirsh", "share/mlirsh/gdb/mlir_printers.py"):
+        for part in ("test/mlirsh-faulty", "share/mlirsh/gdb/mlir_printers.py"):
             pathlib.Path(part).parent.mkdir(parents=True)
             shutil.copy(BUILD / part, part)
-        shutil.copy(REPORTS / "unroll-step-zero.mlir", "m.mlir")
+        shutil.copy(FAULTS / "crash.mlir", "m.mlir")
         self.folder.chmod(0o755)
         nobody = {"user": 65534, "group": 65534} if os.geteuid() == 0 else {}
-        self.check_crash(call("bin/mlirsh", "m.mlir", *self.CRASH,
+        self.check_crash(call("test/mlirsh-faulty", "m.mlir", *self.CRASH,
                               env=dict(os.environ, HOME=str(self.folder)), **nobody))
 
     def test_a_breakpoint_in_a_plugin_with_commands_on_standard_input(self):

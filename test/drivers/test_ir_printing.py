@@ -2,7 +2,7 @@
 import pathlib
 import unittest
 
-from harness import INPUTS, REPORTS, Case, opt, shell
+from harness import FAULTS, FAULTY, FAULTY_PLUGIN, INPUTS, Case, opt, shell
 
 LOOPS = INPUTS / "loops.mlir"
 PIPELINE = "builtin.module(func.func(cse,sccp),inline,buffer-deallocation-pipeline,lower-affine)"
@@ -47,10 +47,10 @@ class IrPrinting(Case):
             self.assertNotEqual(dumps, self.dumps(path, "cse", "after"))
 
     def test_after_failure(self):
-        path = REPORTS / "affine-licm-region-capture.mlir"
-        pipeline = "builtin.module(cse,func.func(affine-loop-invariant-code-motion))"
-        expected = opt(path, pipeline, "--mlir-print-ir-after-failure").stderr
-        done = shell(f"add {pipeline}", "ir-printing after-failure", "run", flags=[path])
+        path = FAULTS / "invalid.mlir"
+        pipeline = "builtin.module(cse,func.func(faulty-invalid))"
+        expected = opt(path, pipeline, FAULTY_PLUGIN, "--mlir-print-ir-after-failure").stderr
+        done = shell(f"add {pipeline}", "ir-printing after-failure", "run", flags=[path], program=FAULTY)
         self.fails(done, expected[expected.index("// -----// IR Dump"):], "step 2", "verifier")
         self.assertEqual(done.stderr.count("IR Dump"), 1)
 

@@ -1,23 +1,24 @@
-"""--json, the framing of --mcp, and that each command's example is a valid line."""
+"""--json, the framing of --mcp, and that each command's example works."""
 import json
+import os
 import unittest
 
-from harness import INPUTS, MLIRSH, REPORTS, Case, call, records
+from harness import FAULTS, FAULTY, INPUTS, MLIRSH, ROOT, Case, call, records, shell, triggering
 
 
 class Json(Case):
     def test_each_kind_of_failure(self):
         found = records(
             "add csee", "load missing.mlir", "load <<END", "nonsense", "END", "set timeout 0.2",
-            f"load {REPORTS}/tosa-pool-not-legalized.mlir", "apply tosa-to-linalg",
-            f"load {REPORTS}/affine-licm-region-capture.mlir", "apply affine-loop-invariant-code-motion",
-            f"load {REPORTS}/unroll-step-zero.mlir", "apply affine-loop-unroll",
-            f"load {REPORTS}/canonicalize-self-use.mlir", "apply canonicalize", "assert arith == 9")
+            f"load {self.write('m.mlir', triggering('fail'))}", "apply faulty-fail",
+            f"load {FAULTS}/invalid.mlir", "apply faulty-invalid",
+            f"load {FAULTS}/crash.mlir", "apply faulty-crash",
+            f"load {FAULTS}/hang.mlir", "apply faulty-hang", "assert arith == 9", program=FAULTY)
         failed = [record for record in found if not record["ok"]]
         self.assertEqual([record["error"]["kind"] for record in failed],
                          ["usage", "io", "parse", "pass", "verifier", "crash", "timeout", "check"])
         self.assertEqual({key: failed[5]["error"][key] for key in ("step", "pass", "signal")},
-                         {"step": 1, "pass": "affine-loop-unroll", "signal": 8})
+                         {"step": 1, "pass": "faulty-crash", "signal": 8})
         diagnostic = failed[4]["diagnostics"][0]
         self.assertEqual((diagnostic["severity"], diagnostic["line"], len(diagnostic["notes"])),
                          ("error", 5, 2))
@@ -32,10 +33,20 @@ class Json(Case):
                          ("out\n", "err\n", "<stdin>:4"))
 
     def test_examples_bind(self):
-        commands = records("help")[0]["result"]["commands"]
-        examples = [each["example"] for each in commands if each["name"] != "quit"]
-        for example, record in zip(examples, records(*examples), strict=True):
-            self.assertNotRegex(record.get("error", {}).get("message", ""), "usage:|unknown ", example)
+        os.mkdir("test")
+        self.write("test/fold.mlir", "// RUN: mlir-opt %s | FileCheck %s\n// CHECK: @f\n"
+                   + "\n" * 117 + "func.func private @f()\n")
+        self.write("lower.mlirsh", "lower\n")
+        crash = [f"load {FAULTS}/crash.mlir", "insert 1 faulty-crash"]
+        needs = {"option": ["replace 2 affine-loop-tile"], "expand": ["replace 3 buffer-deallocation-pipeline"],
+                 "redo": ["undo"], "goto": ["mark tiled"], "filecheck": ["load test/fold.mlir --run"],
+                 "blame": [f"load {INPUTS}/pad.mlir", "add convert-tensor-to-linalg,one-shot-bufferize"],
+                 "reduce": crash, "gdb": crash}
+        for command in records("help")[0]["result"]["commands"]:
+            with self.subTest(command["example"]):
+                lines = ["add cse,canonicalize,symbol-dce", *needs.get(command["name"], []), command["example"]]
+                self.succeeds(shell(*lines, flags=[ROOT / "examples" / "matmul.mlir"], program=FAULTY,
+                                    env=dict(os.environ, EDITOR="true", XDG_STATE_HOME=str(self.folder))))
 
 
 class Mcp(Case):
@@ -54,8 +65,8 @@ class Mcp(Case):
         messages = [{"id": 1, "method": "tools/call", "params": {"name": "run"}}, {"id": 2, "method": "ping"},
                     {"method": "notifications/cancelled", "params": {"requestId": 1}},
                     {"id": 3, "method": "tools/call", "params": {"name": "show"}}]
-        self.write("m.mlir", (REPORTS / "canonicalize-self-use.mlir").read_text())
-        done = call(MLIRSH, "--mcp", "m.mlir", "-c", "add canonicalize", timeout=60,
+        self.write("m.mlir", triggering("hang"))
+        done = call(FAULTY, "--mcp", "m.mlir", "-c", "add faulty-hang", timeout=60,
                     stdin="".join(json.dumps(dict(each, jsonrpc="2.0")) + "\n" for each in messages))
         self.assertEqual([json.loads(line)["id"] for line in self.succeeds(done).splitlines()], [2, 3])
 

@@ -1,16 +1,16 @@
 """Reproducers and logs."""
 import unittest
 
-from harness import INPUTS, REPORTS, Case, opt, records, shell
+from harness import FAULTY, FAULTY_PLUGIN, INPUTS, Case, opt, records, shell, triggering
 
 LOOPS = INPUTS / "loops.mlir"
 
 
 class Reproducers(Case):
     def test_a_crash_reproducer_brings_its_pipeline(self):
-        opt(REPORTS / "tosa-pool-not-legalized.mlir", "builtin.module(cse,func.func(tosa-to-linalg))",
+        opt(self.write("m.mlir", triggering("fail")), "builtin.module(cse,func.func(faulty-fail))", FAULTY_PLUGIN,
             "--mlir-pass-pipeline-crash-reproducer=r.mlir")
-        self.fails(shell("add sccp", "load r.mlir", "run"), "step 2, func.func(tosa-to-linalg")
+        self.fails(shell("add sccp", "load r.mlir", "run", program=FAULTY), "step 2, func.func(faulty-fail")
 
     def test_an_unknown_pass_leaves_the_module(self):
         self.write("r.mlir", """func.func private @f()

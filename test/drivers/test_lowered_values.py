@@ -5,8 +5,8 @@ import re
 import struct
 import unittest
 
-from corpus_programs import lowering_problems
 from harness import INPUTS, Case, records, shell
+from lowering import lowering_problems
 
 FAULTS = INPUTS / "lowering"
 # Each type with the relative error of a few roundings.

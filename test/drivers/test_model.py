@@ -14,18 +14,18 @@ import sys
 import tempfile
 
 import generate
-from harness import INPUTS, OPT, REPORTS, ROOT, call, children
+from harness import FAULTS, FAULTY, FAULTY_PLUGIN, INPUTS, ROOT, children, opt
 from prompted import Prompted
 
 # Large enough that its steps are verified in other processes, and one of the steps breaks it.
 LARGE = tempfile.NamedTemporaryFile("w", suffix=".mlir")
-print(generate.module(130, 1), (REPORTS / "affine-licm-region-capture.mlir").read_text(), file=LARGE, flush=True)
+print(generate.module(130, 1), (FAULTS / "invalid.mlir").read_text(), file=LARGE, flush=True)
 SOURCES = [INPUTS / "loops.mlir", INPUTS / "pad.mlir", ROOT / "examples" / "matmul.mlir",
-           REPORTS / "affine-licm-region-capture.mlir", REPORTS / "unroll-step-zero.mlir", LARGE.name]
+           FAULTS / "invalid.mlir", FAULTS / "crash.mlir", LARGE.name]
 STEPS = ["cse", "canonicalize", "sccp", "symbol-dce", "inline", "lower-affine", "convert-scf-to-cf",
          "convert-tensor-to-linalg", "convert-linalg-to-loops", "convert-arith-to-llvm", "func.func(cse)",
          "one-shot-bufferize{bufferize-function-boundaries}", "func.func(affine-loop-tile{tile-size=4})",
-         "func.func(affine-loop-unroll)", "func.func(affine-loop-invariant-code-motion)"]
+         "func.func(faulty-crash)", "func.func(faulty-invalid)"]
 FOLDER = tempfile.TemporaryDirectory()
 CHANGING = pathlib.Path(FOLDER.name) / "changing.mlir"  # A source, which stays as it was loaded.
 LIBRARY = pathlib.Path(FOLDER.name) / "library.mlir"  # A file that a step reads when it runs.
@@ -44,7 +44,7 @@ def pipeline(steps):
 
 @functools.lru_cache(maxsize=None)
 def oracle(source, steps, generic, library):
-    done = call(OPT, source, f"--pass-pipeline={pipeline(steps)}", *["--mlir-print-op-generic"] * generic)
+    done = opt(source, pipeline(steps), FAULTY_PLUGIN, *["--mlir-print-op-generic"] * generic)
     return None if done.returncode else done.stdout
 
 
@@ -150,7 +150,7 @@ def main(count=1200, seed=1):
     left, flag = int(count), SOURCES[0]
     while left:
         life = min(left, chance.choice([3, 30, 30, 300]))
-        with Prompted(flag, home=FOLDER.name) as shell:
+        with Prompted(flag, home=FOLDER.name, program=FAULTY) as shell:
             shell.ask("set memory 3M")
             live_one_life(shell, model, chance, life)
             shell.end(chance.choice([signal.SIGKILL, signal.SIGHUP]))

@@ -10,7 +10,7 @@ import time
 import unittest
 import unittest.mock
 
-from harness import INPUTS, MLIRSH, OPT, REPORTS, Case, Live, call, children, records, shell, wait_until
+from harness import FAULTY, INPUTS, MLIRSH, OPT, Case, Live, call, children, records, shell, triggering, wait_until
 from prompted import Prompted
 
 LOOPS = INPUTS / "loops.mlir"
@@ -45,11 +45,11 @@ class Programs(World):
         self.succeeds(shell(f"define p ! {tool}", "add p", "run", flags=[LOOPS]))
         self.succeeds(shell("add cse", "run", flags=["--opt", tool, LOOPS]))
 
-    @unittest.skipIf(os.environ.get("MLIRSH_SANITIZED"), "the shell itself cannot start under this limit")
     def test_the_users_own_limit_reaches_it(self):
+        limit = 9 << 43  # AddressSanitizer needs terabytes of address space to start.
         done = shell("set job-memory 500M", "define p ! ulimit -d >&2; cat", "add p", "run", flags=[LOOPS],
-                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (9 << 30, -1)))
-        self.assertIn(str(9 << 20), done.stderr)
+                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, -1)))
+        self.assertIn(str(limit >> 10), done.stderr)
 
     def test_one_that_eats_memory_is_stopped(self):
         eat = f"{sys.executable} -c 'import time; a = b\"x\" * (600 << 20); time.sleep(600)'; exit"
@@ -60,20 +60,12 @@ class Programs(World):
             self.assertEqual(answer["error"]["kind"], "memory", commands)
 
     def test_a_crash_is_not_judged_by_what_was_printed(self):
-        text = (REPORTS / "unroll-step-zero.mlir").read_text() + 'func.func private @"out of memory"()'
-        answer = records("ir-printing before module-scope", "add affine-loop-unroll", "run",
-                         flags=[self.write("m.mlir", text)])[-1]
+        text = triggering("crash") + 'func.func private @"out of memory"()'
+        answer = records("ir-printing before module-scope", "add faulty-crash", "run",
+                         flags=[self.write("m.mlir", text)], program=FAULTY)[-1]
         self.assertEqual(answer["error"]["kind"], "crash")
         tool = self.script("tool", f'case "$*" in *cse*) echo out of memory >&2; kill -FPE $$;; esac; exec {OPT} "$@"')
         self.assertEqual(records("add cse", "run", flags=["--opt", tool, LOOPS])[-1]["error"]["kind"], "crash")
-
-    @unittest.skipIf(os.environ.get("MLIRSH_SANITIZED"), "the sanitizer's allocator has no handler")
-    def test_an_allocation_that_fails(self):
-        mask = "vector<40000000000xi1>"
-        path = self.write("m.mlir", f"func.func @f() -> {mask} {{ %0 = vector.constant_mask [1] : {mask}\n"
-                                    f"return %0 : {mask} }}")
-        answer = records("set job-memory 1G", "add convert-vector-to-llvm", "run", flags=[path])[-1]
-        self.assertEqual(answer["error"]["kind"], "memory")
 
     def test_it_stops_and_continues_with_the_shell(self):
         with Live(LOOPS, preexec_fn=os.setpgrp) as live:

@@ -16,7 +16,8 @@ class Resume(Case):
     def setUp(self):
         super().setUp()
         self.state = self.folder / "state"
-        self.enterContext(mock.patch.dict(os.environ, XDG_STATE_HOME=str(self.state), EDITOR="sed -i s/@twice/@edited/"))
+        self.enterContext(mock.patch.dict(os.environ, XDG_STATE_HOME=str(self.state),
+                                          EDITOR="sed -i s/@twice/@edited/"))
         shutil.copy(LOOPS, "m.mlir")
 
     def work(self, *commands, flags=("m.mlir",), ending=signal.SIGKILL):
@@ -57,7 +58,8 @@ class Resume(Case):
     def test_lit_tests_logs_and_anchors(self):
         self.write("log", opt(LOOPS, "builtin.module(cse)", "--mlir-print-ir-after-all").stderr)
         self.write("f.mlir", "func.func private @f()")
-        self.write("t.mlir", b"// RUN: mlir-opt %s -split-input-file -allow-unregistered-dialect -cse | FileCheck %s\r\n"
+        self.write("t.mlir", b"// RUN: mlir-opt %s -split-input-file -allow-unregistered-dialect -cse"
+                             b" | FileCheck %s\r\n"
                              b'// -----\r\n// CHECK: a.b\r\n"a.b"() : () -> ()\r\n')
         questions = ["goto test", "filecheck", "set", "goto log", "list", "set", "goto function", "show", "run"]
         before = self.work("load t.mlir:3 --run", "mark test", "load --log log", "mark log", "load f.mlir",
@@ -85,7 +87,8 @@ class Resume(Case):
     def test_plugins_come_along(self):
         plugin = BUILD / "test" / "examples" / "plugin" / "libdemo.so"
         before = self.work("add expand-scale", "run", flags=[
-            ROOT / "examples" / "plugin" / "demo.mlir", f"--load-pass-plugin={plugin}", f"--load-dialect-plugin={plugin}"])
+            ROOT / "examples" / "plugin" / "demo.mlir",
+            f"--load-pass-plugin={plugin}", f"--load-dialect-plugin={plugin}"])
         self.assertEqual(self.resumed("run"), before[-1:])
 
     def test_two_shells_in_one_folder(self):

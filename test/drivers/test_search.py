@@ -5,9 +5,9 @@ import re
 import signal
 import unittest
 
-from corpus_programs import lowering_problems
-from harness import (INPUTS, OPT, REPORTS, ROOT, Case, Live, call, opt, records, shell,
-                     wait_until)
+from harness import (FAULTS, FAULTY, FAULTY_PLUGIN, INPUTS, OPT, REPORTS, ROOT, Case, Live, call, opt, records, shell,
+                     triggering, wait_until)
+from lowering import lowering_problems
 
 LOOPS = INPUTS / "loops.mlir"
 MATMUL = ROOT / "examples" / "matmul.mlir"
@@ -40,11 +40,10 @@ class Suggest(Case):
         self.assertFalse([line for line in lines if line.startswith("cse ")])
 
     def test_passes_that_hang_or_crash_do_not_stop_it(self):
-        hung = self.succeeds(shell("set timeout 0.1", "suggest",
-                                   flags=[REPORTS / "canonicalize-self-use.mlir"]))
-        self.assertRegex(hung, r"(?m)^canonicalize +timed out")
-        found = records("suggest", flags=[REPORTS / "dead-values-constant-if.mlir"])[1]["result"]
-        self.assertIn("remove-dead-values", [each["text"] for each in found["unfinished"]])
+        hung = self.succeeds(shell("set timeout 0.1", "suggest", flags=[FAULTS / "hang.mlir"], program=FAULTY))
+        self.assertRegex(hung, r"(?m)^faulty-hang +timed out")
+        found = records("suggest", flags=[FAULTS / "crash.mlir"], program=FAULTY)[1]["result"]
+        self.assertIn("func.func(faulty-crash)", [each["text"] for each in found["unfinished"]])
 
     def test_a_failure_to_legalize_names_the_pass_that_helps(self):
         self.fails(shell("add tosa-to-linalg", "run", flags=[REPORTS / "tosa-pool-not-legalized.mlir"]),
@@ -103,7 +102,7 @@ class Reduce(Case):
         """The reduced IR, its pipeline and the failure that it keeps."""
         path = self.write("big.mlir", text)
         *_, reduced, printed, _, restored = records(*setup, f"add {pipeline}", "reduce", "print 0",
-                                                    "undo", "print 0", flags=[path])
+                                                    "undo", "print 0", flags=[path], program=FAULTY)
         self.assertTrue(reduced["ok"], reduced)
         self.assertEqual(restored["output"], call(OPT, path).stdout)
         # A miscompiled @main keeps its constants, so that it can still be run.
@@ -113,46 +112,44 @@ class Reduce(Case):
         return small, reduced["result"]["pipeline"], reduced["result"]["failure"]
 
     def test_a_crash_among_other_functions_and_passes(self):
-        text = LOOPS.read_text() + (REPORTS / "dead-values-constant-if.mlir").read_text() + MATMUL.read_text()
-        small, pipeline, _ = self.reduce(text, "cse,lower-affine,strip-debuginfo,remove-dead-values,cse")
-        self.assertEqual(pipeline, "builtin.module(remove-dead-values)")
-        self.assertEqual(opt(small, pipeline).returncode, -signal.SIGSEGV)
+        text = LOOPS.read_text() + triggering("crash") + MATMUL.read_text()
+        small, pipeline, _ = self.reduce(text, "cse,convert-scf-to-cf,strip-debuginfo,faulty-crash{signal=11},cse")
+        self.assertEqual(pipeline, "builtin.module(func.func(faulty-crash{signal=11}))")
+        self.assertEqual(opt(small, pipeline, FAULTY_PLUGIN).returncode, -signal.SIGSEGV)
 
     def test_inside_one_large_function(self):
-        text = (REPORTS / "unroll-step-zero.mlir").read_text()
+        text = triggering("crash")
         text = text.replace("  affine.for", padding(700) + "  affine.for %o = 0 to 3 {\n  affine.for")
-        small, pipeline, _ = self.reduce(text.replace("  return", "  }\n  return"), "cse,affine-loop-unroll")
-        self.assertEqual(opt(small, pipeline).returncode, -signal.SIGFPE)
+        small, pipeline, _ = self.reduce(text.replace("  return", "  }\n  return"), "cse,faulty-crash")
+        self.assertEqual(opt(small, pipeline, FAULTY_PLUGIN).returncode, -signal.SIGFPE)
 
     def test_among_many_blocks(self):
         blocks = "".join(f"  cf.br ^b{i}(%z : i16)\n^b{i}(%v{i}: i16):\n" for i in range(40))
-        text = (REPORTS / "unroll-step-zero.mlir").read_text().replace("  affine.for", blocks + "  affine.for")
-        self.reduce(text, "affine-loop-unroll")
+        text = triggering("crash").replace("  affine.for", blocks + "  affine.for")
+        self.reduce(text, "faulty-crash")
 
     def test_an_error_a_hang_and_a_miscompile(self):
-        for name, pipeline, kind in (
-                ("affine-licm-region-capture", "affine-loop-invariant-code-motion", "verifier"),
-                ("tosa-pool-not-legalized", "tosa-to-linalg", "pass"),
-                ("canonicalize-self-use", "symbol-dce,canonicalize", "timeout"),
-                ("range-folding-negative", "cse,scf-for-loop-range-folding", "check")):
-            with self.subTest(name):
-                text = LOOPS.read_text() + (REPORTS / f"{name}.mlir").read_text()
+        for text, pipeline, kind in (
+                ((FAULTS / "invalid.mlir").read_text(), "faulty-invalid", "verifier"),
+                (triggering("fail"), "faulty-fail", "pass"),
+                (triggering("hang"), "symbol-dce,faulty-hang", "timeout"),
+                ((FAULTS / "miscompile.mlir").read_text(), "cse,faulty-miscompile", "check")):
+            with self.subTest(kind):
                 limit = ["set timeout 0.5"] * (kind == "timeout")
-                self.assertEqual(self.reduce(text, pipeline, *limit)[2]["kind"], kind)
+                self.assertEqual(self.reduce(LOOPS.read_text() + text, pipeline, *limit)[2]["kind"], kind)
 
     def test_a_program_keeps_its_own_message(self):
         script = "define p ! if grep -q memref.store; then echo boom; else echo other; fi >&2; exit 3"
         self.assertEqual(self.reduce(LOOPS.read_text(), "p", script)[2]["cause"], "boom")
 
     def test_a_miscompiled_main_gains_no_arguments(self):
-        done = shell("add scf-for-loop-range-folding", "reduce", "print 0",
-                     flags=[REPORTS / "range-folding-negative.mlir"])
+        done = shell("add faulty-miscompile", "reduce", "print 0", flags=[FAULTS / "miscompile.mlir"], program=FAULTY)
         self.assertIn("@main()", self.succeeds(done))
 
     def test_it_is_offered_and_needs_a_failure(self):
-        self.fails(shell("apply affine-loop-unroll", flags=[REPORTS / "unroll-step-zero.mlir"]), "`reduce`")
-        self.assertTrue(records("apply affine-loop-unroll", "reduce",
-                                flags=[REPORTS / "unroll-step-zero.mlir"])[-1]["ok"])
+        self.fails(shell("apply faulty-crash", flags=[FAULTS / "crash.mlir"], program=FAULTY), "`reduce`")
+        self.assertTrue(records("apply faulty-crash", "reduce",
+                                flags=[FAULTS / "crash.mlir"], program=FAULTY)[-1]["ok"])
         self.fails(shell("add cse", "reduce", flags=[MATMUL]), "nothing to reduce")
 
     def test_interrupted_it_keeps_the_best_so_far(self):

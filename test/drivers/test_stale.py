@@ -4,7 +4,8 @@ import os
 import shutil
 import unittest
 
-from harness import BUILD, INPUTS, MLIRSH, OPT, REPORTS, ROOT, Case, Live, call, opt, records, shell, wait_until
+from harness import (BUILD, FAULTS, FAULTY, INPUTS, MLIRSH, OPT, ROOT, Case, Live, call, opt, records, shell,
+                     wait_until)
 
 LOOPS = INPUTS / "loops.mlir"
 SUM = "func.func @f(%x: i32) -> i32 { %y = arith.addi %x, %x : i32 return %y : i32 }\n"
@@ -113,20 +114,22 @@ class Stale(Files):
         self.assertRegex(self.succeeds(shell(script, "goto old", "run")), r"(?s)@b.*{new}.*@a.*{old}")
 
     def test_a_failure_belongs_to_its_module(self):
-        failing = ["add affine-loop-invariant-code-motion", f"load {REPORTS}/affine-licm-region-capture.mlir", "run"]
-        self.assertTrue(records(*failing, "remove", "print failed")[-1]["ok"])
+        failing = ["add faulty-invalid", f"load {FAULTS}/invalid.mlir", "run"]
+        self.assertTrue(records(*failing, "remove", "print failed", program=FAULTY)[-1]["ok"])
         for change in (["load m.mlir", "run"], ["replace 1 cse"]):
-            self.assertEqual(records(*failing, *change, "print failed")[-1]["error"]["message"], "no step has failed")
+            last = records(*failing, *change, "print failed", program=FAULTY)[-1]
+            self.assertEqual(last["error"]["message"], "no step has failed")
 
     def test_the_arguments_of_check_belong_to_their_module(self):
-        last = records("load m.mlir", "add scf-for-loop-range-folding", "check @f",
-                       f"load {REPORTS}/range-folding-negative.mlir", "reduce")[-1]
+        last = records("load m.mlir", "add faulty-miscompile", "check @f",
+                       f"load {FAULTS}/miscompile.mlir", "reduce", program=FAULTY)[-1]
         self.assertEqual(last["result"]["failure"]["kind"], "check")
 
 
 class AsMlirOpt(Files):
     def test_a_step_that_changes_only_locations_is_verified(self):
-        self.write("l.mlir", "llvm.func @g() { llvm.return }\nllvm.func @f() { llvm.call @g() : () -> ()\n llvm.return }")
+        self.write("l.mlir", "llvm.func @g() { llvm.return }\n"
+                             "llvm.func @f() { llvm.call @g() : () -> ()\n llvm.return }")
         steps = "strip-debuginfo,ensure-debug-info-scope-on-llvm-func"
         self.assertEqual(opt("l.mlir", f"builtin.module({steps})").returncode, 1)
         *_, ran, listed = records(f"add {steps}", "run", "list", flags=["l.mlir"])
@@ -145,14 +148,16 @@ class AsMlirOpt(Files):
                     self.assertEqual((alone["ok"], again["ok"]), (False, True))
 
     def test_steps_that_owe_nothing_to_a_removed_one_are_reused(self):
-        last = records("add canonicalize,lower-affine,convert-to-llvm", "run", "replace 3 cse", "run", flags=[LOOPS])[-1]
+        last = records("add canonicalize,lower-affine,convert-to-llvm", "run", "replace 3 cse", "run",
+                       flags=[LOOPS])[-1]
         self.assertEqual([row["reused"] for row in last["result"]["timing"]], [True, True, False])
 
     def test_any_as_the_root(self):
         for text in ("any(func.func(cse))", "any(inline,symbol-dce)", "any(cse,convert-func-to-llvm)"):
             self.assertEqual(self.succeeds(shell(f"add {text}", "run", flags=[LOOPS])), opt(LOOPS, text).stdout)
         nested = ["add builtin.module(any(func.func(cse)))", "export script -"]
-        self.assertIn("builtin.module(any(func.func(cse)))\n", shell(shell(*nested, flags=[LOOPS]).stdout, "show").stdout)
+        self.assertIn("builtin.module(any(func.func(cse)))\n",
+                      shell(shell(*nested, flags=[LOOPS]).stdout, "show").stdout)
 
     def test_a_reproducer_on_a_function(self):
         self.write("r.mlir", SUM + '{-# external_resources: {mlir_reproducer: {pipeline: "func.func(cse)"}} #-}')
@@ -178,7 +183,8 @@ class AsMlirOpt(Files):
 
 class Edits(Files):
     def session(self, editor, *commands):
-        return records(*commands, flags=["m.mlir"], env=dict(os.environ, EDITOR=editor, XDG_STATE_HOME=str(self.folder)))
+        return records(*commands, flags=["m.mlir"],
+                       env=dict(os.environ, EDITOR=editor, XDG_STATE_HOME=str(self.folder)))
 
     def test_an_editor_that_saves_and_fails(self):
         self.program("editor", 'grep -q subi "$1" && exit; sed -i s/addi/subi/ "$1"; exit 1')

@@ -11,9 +11,12 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 const command = `${process.env.MLIRSH_BUILD}/bin/mlirsh`;
+const faulty = `${process.env.MLIRSH_BUILD}/test/mlirsh-faulty`;
 const read = (name) => fs.readFileSync(name, "utf8");
 
-async function connect(t, ...flags) {
+const connect = (t, ...flags) => connectTo(command, t, ...flags);
+
+async function connectTo(command, t, ...flags) {
   const outside = fs.mkdtempSync(path.join(os.tmpdir(), "mlirsh-mcp-"));
   const cwd = path.join(outside, "work");
   fs.mkdirSync(cwd);
@@ -85,15 +88,15 @@ test("large IR comes in pages", async (t) => {
 });
 
 test("a hanging pass answers pings and can be cancelled", async (t) => {
-  const { client, call, ok } = await connect(t);
-  await ok("load", { text: read("reports/canonicalize-self-use.mlir") });
-  await ok("add", { pipeline: "canonicalize" });
+  const { client, call, ok } = await connectTo(faulty, t);
+  await ok("load", { text: read("faulty/hang.mlir") });
+  await ok("add", { pipeline: "faulty-hang" });
   const controller = new AbortController();
   const running = call("run", {}, { signal: controller.signal });
   await client.ping();
   controller.abort();
   await assert.rejects(running);
-  assert.equal((await ok("show")).text, "builtin.module(canonicalize)\n");
+  assert.equal((await ok("show")).text, "builtin.module(faulty-hang)\n");
 });
 
 test("by default it keeps to the working folder and starts nothing", async (t) => {

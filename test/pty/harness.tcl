@@ -4,6 +4,7 @@ log_user 0
 match_max -d 1000000
 set home [exec mktemp -d]
 set mlirsh $env(MLIRSH_BUILD)/bin/mlirsh
+set faulty $env(MLIRSH_BUILD)/test/mlirsh-faulty
 set screen ""
 foreach name {XDG_STATE_HOME XDG_CONFIG_HOME XDG_DATA_HOME MLIRSH_PAGER LESS COLUMNS VISUAL} {
     unset -nocomplain env($name)

@@ -3,7 +3,7 @@
 mlir-opt must accept each pipeline that is found, and mlir-runner must print for its result what it
 prints for the case's own pipeline.
 
-Usage: corpus_programs.py CORPUS
+Usage: programs.py CORPUS
 """
 import concurrent.futures
 import os
@@ -11,23 +11,8 @@ import pathlib
 import re
 import sys
 
-from harness import TRANSLATE, call, cases, masked, opt, records, run_lowered
-
-
-def lowering_problems(path, entry=None, result="void", expected=None):
-    """What is wrong with lowering a file and, given an entry point, with executing it."""
-    answers = records("lower", "show", "clear", *([f"exec @{entry}"] if entry else []), flags=[path])
-    if not answers[1]["ok"]:
-        return [f"lower: {answers[1]['error']['message']}"]
-    lowered = opt(path, answers[2]["result"]["pipeline"])
-    if lowered.returncode or call(TRANSLATE, "--mlir-to-llvmir", stdin=lowered.stdout).returncode:
-        return [f"{answers[2]['output']} does not work outside mlirsh"]
-    if not entry:
-        return []
-    outputs = {"mlir-runner": run_lowered(lowered.stdout, entry, result).stdout,
-               "exec": answers[4]["output"] if answers[4]["ok"] else str(answers[4]["error"])}
-    return [f"{way} prints {output[:300]!r}" for way, output in outputs.items()
-            if not re.fullmatch(expected, masked(output))]
+from harness import cases, masked, opt, records, run_lowered
+from lowering import lowering_problems
 
 
 def reference_pattern(case):

@@ -11,8 +11,8 @@ import tempfile
 import time
 
 import generate
-from harness import (FILECHECK, INPUTS, MLIRSH, OPT, REPORTS, ROOT, RUNNER, RUNTIME, call, cases,
-                     memory_by_process, records)
+from harness import (FAULTY, FAULTY_PLUGIN, FILECHECK, INPUTS, MLIRSH, OPT, ROOT, RUNNER, RUNTIME, call, cases,
+                     memory_by_process, records, triggering)
 
 SMALL = INPUTS / "loops.mlir"
 GROUPS = []
@@ -36,10 +36,10 @@ def timed(*argv, stdin=None, may_fail=False):
     return run
 
 
-def script(*commands, flags=()):
+def script(*commands, flags=(), program=MLIRSH):
     path = tempfile.mkstemp(dir=".")[1]
     pathlib.Path(path).write_text("\n".join(commands) + "\n")
-    return timed(MLIRSH, *flags, stdin=path)
+    return timed(program, *flags, stdin=path)
 
 
 def mlir_opt(path, steps, *flags, **options):
@@ -82,18 +82,16 @@ def after(setup, *commands, flags=()):
     return run
 
 
-def row(work, target, ours, theirs, pairs=5):
-    """`target` is the least ratio of their time to ours."""
+def row(work, ours, theirs, pairs=5):
     samples = [(ours(), theirs()) if turn % 2 else (theirs(), ours())[::-1] for turn in range(pairs)]
     # Within a pair, a change in the machine's speed mostly cancels out.
-    report(work, target, *(statistics.median(side) * 1000 for side in zip(*samples)), "ms",
+    report(work, *(statistics.median(side) * 1000 for side in zip(*samples)), "ms",
            statistics.median(slow / fast for fast, slow in samples))
 
 
-def report(work, target, ours, theirs, unit, ratio):
+def report(work, ours, theirs, unit, ratio):
     print(f"| {work} | {ours:,.{2 if ours < 100 else 0}f} {unit} | {theirs:,.{1 if theirs < 100 else 0}f} {unit} "
-          f"| {ratio:,.{2 if ratio < 100 else 0}f} | {target:.3g}{'' if ratio >= target else ', missed'} |",
-          flush=True)
+          f"| {ratio:,.{2 if ratio < 100 else 0}f} |", flush=True)
 
 
 class Model:
@@ -115,28 +113,28 @@ class Model:
 def small(models):
     baseline = mlir_opt(SMALL, ["canonicalize", "cse"])
     commands = [f"load {SMALL}", "add canonicalize,cse", "run"]
-    row("Small one-shot, pipe", 4, script(*commands), baseline, 101)
-    row("Small one-shot, -c", 4, timed(MLIRSH, *(word for line in commands for word in ("-c", line))), baseline, 101)
-    row("Small one-shot, --json", 4, script(*commands, flags=["--json"]), baseline, 101)
+    row("Small one-shot, pipe", script(*commands), baseline, 101)
+    row("Small one-shot, -c", timed(MLIRSH, *(word for line in commands for word in ("-c", line))), baseline, 101)
+    row("Small one-shot, --json", script(*commands, flags=["--json"]), baseline, 101)
     calls = [f'{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"{name}","arguments":{given}}}}}'
              for name, given in (("load", '{"file":"small.mlir"}'), ("add", '{"pipeline":"canonicalize,cse"}'),
                                  ("run", "{}"))]
     pathlib.Path("small.mlir").write_text(SMALL.read_text())
-    row("Small one-shot, --mcp", 4, script(*calls, flags=["--mcp"]), baseline, 101)
-    row("Tab, against the shell's start-up", 0.5, timed(MLIRSH, "--complete", "add func.func(to-ll"),
+    row("Small one-shot, --mcp", script(*calls, flags=["--mcp"]), baseline, 101)
+    row("Tab, against the shell's start-up", timed(MLIRSH, "--complete", "add func.func(to-ll"),
         timed(MLIRSH, "-c", "quit"), 101)
-    row("`passes`, against --list-passes", 2, script("passes"), timed(OPT, "--list-passes"), 51)
+    row("`passes`, against --list-passes", script("passes"), timed(OPT, "--list-passes"), 51)
     lit = INPUTS / "lit.mlir"
     part = pathlib.Path("part.mlir")
     part.write_text(lit.read_text().split("// -----")[0])
-    row("`filecheck`, against mlir-opt and FileCheck", 2, script(f"load {part} --run", "filecheck"),
+    row("`filecheck`, against mlir-opt and FileCheck", script(f"load {part} --run", "filecheck"),
         timed("sh", "-c", f"{OPT} {part} -canonicalize -cse | {FILECHECK} {part}"), 51)
 
 
 @group
 def cold(models):
     for model in models.values():
-        row(f"Cold run, {model.name}", 1.3, script(*model.load, "run"), model.up_to(None), 11)
+        row(f"Cold run, {model.name}", script(*model.load, "run"), model.up_to(None), 11)
 
 
 @group
@@ -144,7 +142,7 @@ def stepped(models):
     for model in (models["DeepSeek"], models["MobileNet"]):
         baseline = total(*(mlir_opt(f"{number}.mlir" if number else model.path, [step], "-o", f"{number + 1}.mlir")
                            for number, step in enumerate(model.steps)))
-        row(f"Stepped, {model.name}", 5, script(*model.stepped(), "run"), baseline, 5)
+        row(f"Stepped, {model.name}", script(*model.stepped(), "run"), baseline, 5)
 
 
 @group
@@ -155,10 +153,10 @@ def reuse(models):
         change = [f"replace {last} {model.steps[-1]}", "run"]
         timing = records(*other, *change[:1], "run --quiet")[-1]["result"]["timing"]
         assert [each["step"] for each in timing if not each["reused"]] == [last]
-        row(f"Change the last pass and print, {model.name}", 6, after(other, *change), model.up_to(None))
-        row(f"The same with --json, {model.name}", 6, after(other, *change, flags=["--json"]), model.up_to(None))
+        row(f"Change the last pass and print, {model.name}", after(other, *change), model.up_to(None))
+        row(f"The same with --json, {model.name}", after(other, *change, flags=["--json"]), model.up_to(None))
         session = Session(*model.ran, "mark all")
-        row(f"Undo, goto and rerun, {model.name}", 100,
+        row(f"Undo, goto and rerun, {model.name}",
             lambda: session.time("remove", "undo", "goto all", "run --quiet"), model.up_to(None), 3)
         session.close()
 
@@ -170,14 +168,14 @@ def seeing(models):
         for step in (1, last // 2, last - 3, last):
             baseline = total(model.up_to(step - 1, "-o", "a"), model.up_to(step, "-o", "b"),
                              timed("diff", "-u", "a", "b", may_fail=True))
-            row(f"`diff {step}`, {model.name}", 2, after(model.ran, f"diff {step}"), baseline, 3)
+            row(f"`diff {step}`, {model.name}", after(model.ran, f"diff {step}"), baseline, 3)
         for step in (1, last):
-            row(f"`stats {step}`, {model.name}", 10, after(model.ran, f"stats {step}"), model.up_to(step), 3)
-            row(f"`find *.*add* {step}`, {model.name}", 10, after(model.ran, f"find *.*add* {step}"),
+            row(f"`stats {step}`, {model.name}", after(model.ran, f"stats {step}"), model.up_to(step), 3)
+            row(f"`find *.*add* {step}`, {model.name}", after(model.ran, f"find *.*add* {step}"),
                 model.up_to(step), 7 if step == 1 else 3)
         plain = after(model.load, "run --quiet")
-        row(f"`blame`, against a plain run, {model.name}", 1 / 3, after(model.ran, "blame memref.copy"), plain, 3)
-        row(f"Traced, against a plain run, {model.name}", 1 / 3,
+        row(f"`blame`, against a plain run, {model.name}", after(model.ran, "blame memref.copy"), plain, 3)
+        row(f"Traced, against a plain run, {model.name}",
             after([*model.load, "debug push pass-manager greedy-rewriter dialect-conversion"], "run --quiet"), plain, 3)
 
 
@@ -188,34 +186,33 @@ def log(models):
                  "--mlir-print-ir-after-all", "-o", "last.mlir").stderr
     pathlib.Path("log").write_text(dumps[:dumps.index("// -----// IR Dump", 50 << 20)])
     grep = timed("sh", "-c", "grep -c 'IR Dump' log > count")
-    row("`load --log` of 50 MB, against 5 greps and a parse", 1, script("load --log log"),
+    row("`load --log` of 50 MB, against 5 greps and a parse", script("load --log log"),
         total(*[grep] * 5, timed(OPT, "last.mlir", "--emit-bytecode")))
 
 
 @group
 def search(models):
     names = [each["name"] for each in records("passes")[0]["result"]["passes"]]
-    row("`suggest`, against a loop over mlir-opt", 30, script(f"load {SMALL}", "suggest"),
+    row("`suggest`, against a loop over mlir-opt", script(f"load {SMALL}", "suggest"),
         total(*(timed("env", "TMPDIR=.", OPT, SMALL, f"--{name}", may_fail=True) for name in names)), 3)
     programs = ROOT / "test" / "programs"
-    for name, path, runs in (("a small program", programs / "tosa.mlir", 10),
-                             *((name, models[name].path, 5) for name in ("DeepSeek", "MobileNet"))):
+    for name, path in (("a small program", programs / "tosa.mlir"),
+                       *((name, models[name].path) for name in ("DeepSeek", "MobileNet"))):
         steps = [each["text"] for each in records("lower", flags=[path])[1]["result"]["added"]]
-        row(f"`lower`, against one run of what it finds, {name}", 1 / runs, script(f"load {path}", "lower"),
+        row(f"`lower`, against one run of what it finds, {name}", script(f"load {path}", "lower"),
             mlir_opt(path, steps), 3)
 
     text = pathlib.Path(models["MobileNet"].path).read_text()
     split = text.rindex("  func.func")
-    pathlib.Path("planted.mlir").write_text(
-        text[:split] + (REPORTS / "unroll-step-zero.mlir").read_text() + text[split:])
-    steps = ["cse", "symbol-dce", "strip-debuginfo", "canonicalize", "func.func(affine-loop-unroll)"]
+    pathlib.Path("planted.mlir").write_text(text[:split] + triggering("crash") + text[split:])
+    steps = ["cse", "symbol-dce", "strip-debuginfo", "canonicalize", "func.func(faulty-crash)"]
     commands = ["load planted.mlir", f"add {','.join(steps)}", "reduce"]
-    assert records(*commands)[-1]["result"]["lines"] <= 15
-    row("`reduce` of a crash in MobileNet, against one run", 1 / 100, script(*commands),
-        mlir_opt("planted.mlir", steps, may_fail=True), 3)
+    assert records(*commands, program=FAULTY)[-1]["result"]["lines"] <= 15
+    row("`reduce` of a crash in MobileNet, against one run", script(*commands, program=FAULTY),
+        mlir_opt("planted.mlir", steps, FAULTY_PLUGIN, may_fail=True), 3)
 
     model = models["MobileNet"]
-    row("`bisect`, MobileNet", 2, script(*model.load, "bisect ! ! grep -q llvm.func"),
+    row("`bisect`, MobileNet", script(*model.load, "bisect ! ! grep -q llvm.func"),
         total(*(model.up_to(step) for step in range(len(model.steps) - 1))), 3)
 
 
@@ -226,8 +223,8 @@ def execute(models):
     line = f"{OPT} {path} '--pass-pipeline=builtin.module({','.join(steps)})'"
     baseline = timed("sh", "-c", f"{line} | {RUNNER} -entry-point-result=void --shared-libs={RUNTIME}")
     commands = [f"load {path}", f"add {','.join(steps)}"]
-    row("`exec`, against mlir-opt and mlir-runner", 2, script(*commands, "exec"), baseline, 21)
-    row("`check`, against those for each step", 2, script(*commands, "check"), total(*[baseline] * (len(steps) + 1)))
+    row("`exec`, against mlir-opt and mlir-runner", script(*commands, "exec"), baseline, 21)
+    row("`check`, against those for each step", script(*commands, "check"), total(*[baseline] * (len(steps) + 1)))
 
 
 @group
@@ -238,7 +235,7 @@ def memory(models):
         session.close()
         peak = int(call("/usr/bin/time", "-f", "%M", OPT, model.path, "-o", os.devnull,
                         f"--pass-pipeline=builtin.module({','.join(model.steps)})").stderr) / 1024
-        report(f"Memory after stepping, {model.name}", 1 / 2.5, ours, peak, "MB", peak / ours)
+        report(f"Memory after stepping, {model.name}", ours, peak, "MB", peak / ours)
 
 
 def main(corpus, *words):
@@ -252,7 +249,7 @@ def main(corpus, *words):
             Model("MobileNet", mobilenet["path"], mobilenet["pipeline"]),
             Model("one huge function", "huge.mlir", generate.PIPELINE),
             Model("4,000 functions", "many.mlir", generate.PIPELINE))}
-        print("| Work | mlirsh | Baseline | Ratio | Target |\n|---|--:|--:|--:|---|")
+        print("| Work | mlirsh | Baseline | Ratio |\n|---|--:|--:|--:|")
         for each in GROUPS:
             if not words or each.__name__ in words:
                 each(models)

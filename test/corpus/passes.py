@@ -1,6 +1,6 @@
 """Runs every pass on every module of a corpus, inside one shell, which must neither die nor hang.
 
-Usage: corpus_passes.py CORPUS [EVERY]    Takes every EVERYth module.
+Usage: passes.py CORPUS [EVERY]    Takes every EVERYth module.
 """
 import collections
 import pathlib

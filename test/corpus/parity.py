@@ -1,6 +1,6 @@
 """Compares mlirsh with mlir-opt, byte for byte, on every case of a corpus folder.
 
-Usage: corpus_parity.py CORPUS
+Usage: parity.py CORPUS
 """
 import concurrent.futures
 import os

@@ -1,0 +1,148 @@
+"""What the test and benchmark drivers share: running mlirsh and its oracles."""
+import contextlib
+import csv
+import json
+import os
+import pathlib
+import re
+import subprocess
+import tempfile
+import time
+import unittest
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+INPUTS = ROOT / "test" / "inputs"
+REPORTS = ROOT / "test" / "reports"
+BUILD = pathlib.Path(os.environ.get("MLIRSH_BUILD", ROOT / "build")).resolve()
+MLIRSH = str(BUILD / "bin" / "mlirsh")
+LLVM = pathlib.Path(os.environ.get("LLVM_PREFIX", "/usr/lib/llvm-22"))
+OPT = str(LLVM / "bin" / "mlir-opt")
+RUNNER = str(LLVM / "bin" / "mlir-runner")
+TRANSLATE = str(LLVM / "bin" / "mlir-translate")
+FILECHECK = str(LLVM / "bin" / "FileCheck")
+RUNTIME = ",".join(str(LLVM / "lib" / f"lib{name}.so") for name in (
+    "mlir_runner_utils", "mlir_c_runner_utils", "mlir_async_runtime", "omp"))
+
+
+def call(*argv, stdin="", **options):
+    """Runs a program to its end. Text comes back exactly, with no newline translation."""
+    done = subprocess.run([str(word) for word in argv], capture_output=True,
+                          input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+                          timeout=options.pop("timeout", 600), **options)
+    done.stdout = done.stdout.decode(errors="surrogateescape")
+    done.stderr = done.stderr.decode(errors="surrogateescape")
+    return done
+
+
+def shell(*commands, flags=(), **options):
+    return call(MLIRSH, *flags, stdin="\n".join(commands) + "\n", **options)
+
+
+def records(*commands, flags=(), **options):
+    """The JSON record of each command."""
+    done = shell(*commands, flags=("--json", "--keep-going", *flags), **options)
+    return [json.loads(line) for line in done.stdout.split("\n") if line]
+
+
+def opt(path, pipeline, *flags, **options):
+    return call(OPT, path, f"--pass-pipeline={pipeline}", *flags, **options)
+
+
+def run_lowered(ir, entry="main", result="void", **options):
+    return call(RUNNER, "-O0", "-e", entry, f"--entry-point-result={result}",
+                f"--shared-libs={RUNTIME}", stdin=ir, **options)
+
+
+def masked(output):
+    return re.sub(r"0x[0-9a-f]{6,}", "ADDRESS", output)
+
+
+def cases(folder):
+    with open(pathlib.Path(folder) / "cases.tsv", newline="") as table:
+        for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
+            yield dict(row, path=str(pathlib.Path(folder).resolve() / f"{row['name']}.mlir"))
+
+
+def children(pid):
+    listing = pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text()
+    return [int(word) for word in listing.split()]
+
+
+def memory_by_process(pid):
+    """The PSS, in MB, of a shell and of each of its children that still lives."""
+    sizes = []
+    for each in (pid, *children(pid)):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            sizes += re.findall(r"^Pss: +(\d+)", pathlib.Path(f"/proc/{each}/smaps_rollup").read_text(), re.M)
+    return [int(size) / 1024 for size in sizes]
+
+
+def wait_until(condition):
+    """For what another process brings about, and gives no sign of."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError("it never came about")
+        time.sleep(0.002)
+
+
+class Live:
+    """A --json shell that stays open between commands."""
+
+    def __init__(self, *flags, **options):
+        self.process = subprocess.Popen([MLIRSH, "--json", "--keep-going", *map(str, flags)],
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+
+    def send(self, command):
+        self.process.stdin.write(command.encode() + b"\n")
+        self.process.stdin.flush()
+
+    def receive(self):
+        return json.loads(self.process.stdout.readline())
+
+    def ask(self, command):
+        self.send(command)
+        return self.receive()
+
+    def ok(self, command):
+        record = self.ask(command)
+        if not record["ok"]:
+            raise AssertionError(f"{command}: {record['error']['message']}\n{record['log']}")
+        return record
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, *_):
+        if kind:
+            self.process.kill()
+        self.process.stdin.close()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+class Case(unittest.TestCase):
+    """A test that runs in a new, empty folder."""
+
+    maxDiff = 4000
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        self.folder = pathlib.Path(folder.name)
+        os.chdir(self.folder)
+
+    def write(self, name, contents):
+        path = self.folder / name
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        return path
+
+    def succeeds(self, done):
+        self.assertEqual(done.returncode, 0, done.stderr[-3000:])
+        return done.stdout
+
+    def fails(self, done, *words, status=1):
+        self.assertEqual(done.returncode, status, done.stderr[-3000:])
+        for word in words:
+            self.assertIn(word, done.stderr)

@@ -1,0 +1,1 @@
+../drivers/lowering.py
