@@ -15,6 +15,8 @@ using namespace mlir;
 
 namespace faulty {
 
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility): each base has many derived passes.
+
 /// Calls `Self::strike` on the first op that has the pass's attribute.
 template <typename Self, typename Anchor = func::FuncOp>
 struct Fault : PassWrapper<Self, OperationPass<Anchor>> {
@@ -192,7 +194,11 @@ struct Cycle : Rewriting<Cycle, DoubleToAdd, AddToDouble> {
   static constexpr const char *argument = "faulty-cycle";
 };
 
-template <typename... Each> void registerEach() { (PassRegistration<Each>(), ...); }
+// NOLINTEND(bugprone-crtp-constructor-accessibility)
+
+template <typename... Each> void registerEach() {
+  (PassRegistration<Each>(), ...);
+}
 
 } // namespace faulty
 
