@@ -4,7 +4,6 @@
 #include "lib/protocol/topics.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
-#include "lib/worker/ir/walk.h"
 
 /// Ends the line, so that the word being completed is there even when it is still empty.
 #define CURSOR "\x01"
@@ -55,33 +54,23 @@ static void offer_files(Candidates *candidates, const char *typed) {
   }
 }
 
-static json_t *query_symbols(Module *module, json_t *unused G_GNUC_UNUSED, FILE *out G_GNUC_UNUSED,
-                             GError **error G_GNUC_UNUSED) {
-  json_t *symbols = json_object();
-  g_autoptr(GPtrArray) ops = op_list(module->op);
-  for (guint i = 0; i < ops->len; i++)
-    if (op_symbol(op_at(ops, i)))
-      json_object_set_new(symbols, op_symbol(op_at(ops, i)), json_text(op_name(op_at(ops, i))));
-  return symbols;
-}
-
 /// Tab never runs a pass for the first time: it looks at the last IR that is known.
 static int known_step(Session *session) {
-  return session->plan->source && !plan_is_log(session->plan)
+  return session->plan->source && plan_can(session->plan, CAN_RUN_PASSES)
              ? engine_known(session->engine, session->plan)
              : -1;
 }
 
 static void offer_symbols(Candidates *candidates, Session *session) {
-  g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "listing symbols", 0);
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "listing symbols", 0);
   g_auto(Reply) reply = {0};
   g_autoptr(GError) ignored = NULL;
-  Question question = {.plan = session->plan, .step = known_step(session), .query = query_symbols};
+  Question question = QUESTION(symbols, session->plan, known_step(session), NULL);
   if (question.step < 0 || !engine_ask(session->engine, &question, &reply, &ignored))
     return;
   const char *name = NULL;
   json_t *op = NULL;
-  json_object_foreach (reply.value, name, op) {
+  json_object_foreach (REPLY(symbols, &reply)->ops, name, op) {
     g_autofree char *text = g_strdup_printf(strchr(name, ' ') ? "@\"%s\"" : "@%s", name);
     candidates_offer(candidates, text, json_string_value(op), ' ');
   }
@@ -94,7 +83,7 @@ static void offer_ops(Candidates *candidates, Session *session) {
   EACH (const StepResult, result, results) {
     const char *name = NULL;
     json_t *count = NULL;
-    json_object_foreach (json_object_get(result->review, "ops"), name, count)
+    json_object_foreach (result->census->ops, name, count)
       candidates_offer(candidates, name, NULL, ' ');
   }
 }

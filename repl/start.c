@@ -4,12 +4,13 @@
 
 #include "completions/complete.h"
 #include "include/mlirsh.h"
-#include "lib/pipeline/catalog.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/program.h"
 #include "lib/worker/mlir/Registry.h"
 #include "lib/worker/mlir/Rewrite.h"
+#include "lib/worker/setup.h"
+#include "repl/commands/commands.h"
 #include "repl/dispatch/loop.h"
 #include "repl/mcp/server.h"
 #include "repl/options.h"
@@ -17,13 +18,8 @@
 
 enum { EXIT_WRONG_COMMAND_LINE = 2 };
 
-void mlirshRegisterPass(MlirPass (*create)(void *userData), void *userData) {
-  mlirshPassRegister(create, userData);
-}
-
-/// Plugins link against libMLIR.so, so they need the build of the shell that does too.
 static bool switch_to_shared_build(const HostConfig *host, char **argv, GError **error) {
-  if (!mlirshIsLinkedStatically() || host->tool || (!host->pass_plugins && !host->dialect_plugins))
+  if (worker_can_load_plugins() || host->tool || (!host->pass_plugins && !host->dialect_plugins))
     return true;
   g_autofree char *program = program_installed_file(MLIRSH_SHARED_PROGRAM);
   execv(program, argv);
@@ -191,9 +187,8 @@ int mlirshMain(int argc G_GNUC_UNUSED, char **argv, MlirDialectRegistry registry
     return print_and_leave("mlirsh " MLIRSH_VERSION " (MLIR " MLIRSH_MLIR_VERSION ")\n");
 
   interrupt_install();
-  options->host.embedded = registry;
-  catalog_note_embedded();
-  host_init(&options->host);
+  worker_set_up(&options->host, registry.ptr);
+  command_install(command_families);
   Shell shell = {.keep_going = options->keep_going};
   session_init(&shell.session,
                (EngineObserver){output_job_log, options->mcp ? mcp_listen : output_progress, NULL});

@@ -1,7 +1,7 @@
 // Writes the reference from the tables that the shell itself reads: as Markdown for
 // docs/commands.md, or as scdoc for the man page.
 // Usage: reference markdown|scdoc
-#include "repl/dispatch/command.h"
+#include "repl/commands/commands.h"
 #include "repl/options.h"
 
 static bool markdown;
@@ -45,6 +45,7 @@ static void put_command(const CommandSyntax *syntax) {
 }
 
 int main(int argc, char **argv) {
+  command_install(command_families);
   markdown = argc > 1 && strcmp(argv[1], "markdown") == 0;
   if (markdown)
     puts("# Command reference\n\nThis page is generated from the command table by "

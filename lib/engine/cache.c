@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include "lib/support/file_trace.h"
-#include "lib/support/json.h"
 #include "lib/support/machine.h"
 
 enum { NODE_LIMIT = 3 * STEP_LIMIT };
@@ -48,30 +47,24 @@ static void add_child(gpointer key G_GNUC_UNUSED, gpointer child, gpointer nodes
 static void forget_result(Cache *cache, Node *node) {
   StepResult *result = &node->result;
   cache_drop_checkpoint(cache, node);
-  if (result->reads)
+  if (result->run && result->run->reads)
     g_ptr_array_remove_fast(cache->readers, node);
-  json_decref(result->review);
-  json_decref(result->passes);
-  json_decref(result->reads);
-  json_decref(result->lenders);
+  record_free(result->census);
+  record_free(result->run);
   if (result->transcript)
     g_string_free(result->transcript, true);
   *result = (StepResult){.advised = result->advised};
 }
 
-void cache_record(Cache *cache, Node *node, json_t *times, json_t *review,
+void cache_record(Cache *cache, Node *node, const StepRun *run, const Census *census,
                   const GString *transcript) {
   forget_result(cache, node);
   node->version = ++cache->versions;
-  node->is_open = json_get_bool(review, "open");
   StepResult *result = &node->result;
-  result->review = json_incref(review);
-  result->seconds = json_get_number(times, "seconds");
-  result->passes = json_incref(json_object_get(times, "passes"));
-  result->reads = json_incref(json_object_get(times, "reads"));
-  result->lenders = json_incref(json_object_get(times, "lenders"));
+  result->census = record_copy(Census_type(), census);
+  result->run = record_copy(StepRun_type(), run);
   result->transcript = transcript->len ? g_string_new(transcript->str) : NULL;
-  if (result->reads)
+  if (run->reads)
     g_ptr_array_add(cache->readers, node);
 }
 
@@ -111,7 +104,7 @@ void cache_forget_steps(Cache *cache, Node *source) {
 void cache_forget_readers(Cache *cache, bool all) {
   for (guint i = cache->readers->len; i-- > 0;) {
     Node *node = cache->readers->pdata[i];
-    if (all || !file_trace_is_current(node->result.reads))
+    if (all || !file_trace_is_current(node->result.run->reads))
       forget_result(cache, node);
   }
 }
@@ -164,12 +157,13 @@ GPtrArray *cache_path(Cache *cache, const Plan *plan, int last) {
 
 /// The one rule for when the result of step `number` may be used again.
 static bool holds_for(const Node *node, const Plan *plan, int number) {
-  if (!node->result.review || (node->parent && node->version < node->parent->version))
+  const StepResult *result = &node->result;
+  if (!result->census || (node->parent && node->version < node->parent->version))
     return false;
-  if (node->is_open && !(number < plan_length(plan) && step_is_nested(plan_step(plan, number + 1))))
+  if (result->census->is_open && !plan_nest_goes_on(plan, number))
     return false;
-  for (size_t i = 0; i < json_array_size(node->result.lenders); i++)
-    if (!plan_has_step(plan, json_string_value(json_array_get(node->result.lenders, i))))
+  EACH_STRING (lender, result->run->lenders)
+    if (!plan_has_step(plan, lender))
       return false;
   return true;
 }
@@ -208,9 +202,9 @@ void cache_drop_checkpoint(Cache *cache, Node *node) {
 /// The time that a checkpoint saves, less the longer it has lain unused. Evicting one adds its time
 /// to the next, so the old ones thin out evenly, and dear steps keep theirs.
 static double worth(const Cache *cache, const Node *node) {
-  double seconds = 0.001 + node->result.seconds;
+  double seconds = 0.001 + node->result.run->seconds;
   for (const Node *above = node->parent; above && !above->checkpoint; above = above->parent)
-    seconds += above->result.seconds;
+    seconds += above->result.run ? above->result.run->seconds : 0;
   guint64 age = cache->clock - node->used;
   return age < 2 ? 1e9 - (double)age : seconds / (double)age;
 }

@@ -5,22 +5,21 @@
 
 #include "lib/pipeline/plan.h"
 #include "lib/pipeline/settings.h"
+#include "lib/protocol/messages.h"
 #include "lib/protocol/process.h"
 #include "lib/support/error.h"
 
 enum { CHECKPOINT_LIMIT = 64 };
 
 typedef struct {
-  json_t *review; ///< The census (see lib/worker/ir/census.h); null until the step has succeeded.
-  double seconds; ///< As first measured.
-  json_t *passes; ///< The seconds of each pass, if the step has several.
+  Census *census;      ///< Null until the step has succeeded, as is the next.
+  StepRun *run;        ///< As first measured.
   GString *transcript; ///< The start of what it wrote to standard error, or null.
   bool failed;         ///< When it was last tried, in the way that `failure` says.
   FailureKind failure;
   double seconds_to_fail;
-  json_t *reads;   ///< The files that it read (see file_trace), or null.
-  json_t *lenders; ///< The later steps whose dialects it used, by their text; or null.
-  bool advised;    ///< For the caller: the user has heard that the step matches no op.
+
+  bool advised; ///< For the caller: the user has heard that the step matches no op.
 } StepResult;
 
 typedef struct Node Node;
@@ -35,7 +34,6 @@ struct Node {
   Step *last_step; ///< That led to `last_child`, if no definition can change its meaning; or null.
   Node *last_child;
 
-  bool is_open; ///< Its IR is valid only in the middle of a group of nested steps.
   guint64 used;
   /// Higher for each result that any node is given. So a result that is older than its parent's was
   /// made from IR that is gone.
@@ -66,7 +64,7 @@ void cache_collect(Cache *cache);
 void cache_forget(Cache *cache, const Source *source);
 
 /// Gives a node a new result, in the place of any older one and its checkpoint.
-void cache_record(Cache *cache, Node *node, json_t *times, json_t *review,
+void cache_record(Cache *cache, Node *node, const StepRun *run, const Census *census,
                   const GString *transcript);
 /// Makes every step from a source's node be run again.
 void cache_forget_steps(Cache *cache, Node *source);

@@ -7,7 +7,6 @@
 #include "lib/protocol/channel.h"
 #include "lib/support/allocator.h"
 #include "lib/support/interrupt.h"
-#include "lib/support/json.h"
 
 Engine *engine_new(const Settings *settings, EngineObserver observer) {
   Engine *engine = g_new(Engine, 1);
@@ -63,51 +62,60 @@ static bool was_killed(const GError *failure) {
   return failure_detail(failure)->signal == SIGKILL;
 }
 
-static bool travel(Engine *engine, const Plan *plan, int step, const Question *question,
-                   Reply *reply, GError **error) {
+static bool has_trait(const Question *question, unsigned trait) {
+  return question && query_table[question->query].traits & trait;
+}
+
+static bool hear_steps(PlanJob *plan_job, const Question *question, GError **error) {
+  bool ok = plan_job_start(plan_job, question, error);
+  while (ok && !plan_job_at_query(plan_job))
+    ok = plan_job_hear_step(plan_job, error);
+  return ok;
+}
+
+static void note_failed_step(const PlanJob *plan_job, const GError *failure) {
+  if (plan_job_at_query(plan_job) || !failure_is_from_pass(failure))
+    return;
+  StepResult *result = &((Node *)plan_job->path->pdata[plan_job->next])->result;
+  result->failed = true;
+  result->failure = failure_kind(failure);
+  result->seconds_to_fail = plan_job->step_seconds;
+}
+
+/// Runs the steps up to `step` that have to be run, and then the question, which may be null.
+static bool run_job(Engine *engine, const Plan *plan, int step, const Question *question,
+                    Reply *reply, GError **error) {
   bool was_stale = false;
   for (int attempt = 1;; attempt++) {
     g_autoptr(GError) failure = NULL;
-    g_auto(Journey) journey;
-    journey_init(&journey, engine, plan, step);
-    bool ok = journey_depart(&journey, question, &failure);
-    while (ok && !journey_at_query(&journey))
-      ok = journey_hear_step(&journey, &failure);
-    if (ok && (!question || journey_hear_answer(&journey, reply, &failure)))
+    g_auto(PlanJob) plan_job;
+    plan_job_init(&plan_job, engine, plan, step);
+    if (hear_steps(&plan_job, question, &failure) &&
+        (!question || plan_job_hear_reply(&plan_job, reply, &failure)))
       return true;
     if (failure_kind(failure) == FAILURE_STALE && !was_stale) {
       was_stale = true;
-      cache_forget_steps(engine->cache, journey.path->pdata[0]);
-      if (reply)
-        reply_clear(reply);
-      continue;
+      cache_forget_steps(engine->cache, plan_job.path->pdata[0]);
+    } else if (!was_killed(failure) || attempt >= 3 || has_trait(question, HAS_EFFECTS)) {
+      note_failed_step(&plan_job, failure);
+      engine_name_step(plan, &failure);
+      return fail_with(error, &failure);
     }
-    if (was_killed(failure) && attempt < 3 && !(question && question->has_effects)) {
-      if (reply)
-        reply_clear(reply);
-      continue;
-    }
-    if (!journey_at_query(&journey) && failure_is_from_pass(failure)) {
-      StepResult *result = &((Node *)journey.path->pdata[journey.next])->result;
-      result->failed = true;
-      result->failure = failure_kind(failure);
-      result->seconds_to_fail = journey.step_seconds;
-    }
-    engine_name_step(plan, &failure);
-    return fail_with(error, &failure);
+    if (reply)
+      reply_clear(reply);
   }
 }
 
 bool engine_reach(Engine *engine, const Plan *plan, int step, GError **error) {
   g_autoptr(GPtrArray) path = cache_path(engine->cache, plan, step);
-  return cache_known_prefix(plan, path) == step || travel(engine, plan, step, NULL, NULL, error);
+  return cache_known_prefix(plan, path) == step || run_job(engine, plan, step, NULL, NULL, error);
 }
 
-json_t *engine_census(Engine *engine, const Plan *plan, int step, GError **error) {
+const Census *engine_census(Engine *engine, const Plan *plan, int step, GError **error) {
   if (!engine_reach(engine, plan, step, error))
     return NULL;
   g_autoptr(GPtrArray) results = engine_results(engine, plan, step);
-  return ((const StepResult *)results->pdata[step])->review;
+  return ((const StepResult *)results->pdata[step])->census;
 }
 
 static bool ensure_checkpoint(Engine *engine, const Question *question, GError **error) {
@@ -116,29 +124,29 @@ static bool ensure_checkpoint(Engine *engine, const Question *question, GError *
   g_autoptr(GPtrArray) path = cache_path(engine->cache, question->plan, question->step);
   return (cache_known_prefix(question->plan, path) == question->step &&
           ((const Node *)path->pdata[question->step])->checkpoint) ||
-         travel(engine, question->plan, question->step, NULL, NULL, error);
+         run_job(engine, question->plan, question->step, NULL, NULL, error);
 }
 
 /// What a question's reply is remembered under; null if it cannot be.
-static char *memo_key(Engine *engine, const Question *question) {
-  if (!question->repeatable)
+static GString *memo_key(Engine *engine, const Question *question) {
+  if (!has_trait(question, REPEATABLE))
     return NULL;
   g_autoptr(GPtrArray) path = cache_path(engine->cache, question->plan, question->step);
-  g_autofree char *arguments = json_to_line(question->arguments);
   if (cache_known_prefix(question->plan, path) < question->step)
     return NULL;
-  return g_strdup_printf("%" G_GUINT64_FORMAT " %p %s",
-                         ((const Node *)path->pdata[question->step])->version,
-                         (const void *)question->query, arguments);
+  GString *key = record_encode(query_table[question->query].request(), question->request);
+  g_string_append_printf(key, " %d %" G_GUINT64_FORMAT, question->query,
+                         ((const Node *)path->pdata[question->step])->version);
+  return key;
 }
 
 static bool recall(Engine *engine, const Question *question, Reply *reply) {
-  g_autofree char *key = memo_key(engine, question);
+  g_autoptr(GString) key = memo_key(engine, question);
   return key && memo_recall(engine->memo, key, reply);
 }
 
 static void remember(Engine *engine, const Question *question, const Reply *reply) {
-  g_autofree char *key = reply->value ? memo_key(engine, question) : NULL;
+  g_autoptr(GString) key = reply->record ? memo_key(engine, question) : NULL;
   int64_t memory = engine->settings->memory;
   if (key)
     memo_remember(engine->memo, key, reply,
@@ -148,34 +156,35 @@ static void remember(Engine *engine, const Question *question, const Reply *repl
 bool engine_ask(Engine *engine, const Question *question, Reply *reply, GError **error) {
   if (recall(engine, question, reply))
     return true;
-  if ((question->has_effects && !ensure_checkpoint(engine, question, error)) ||
-      !travel(engine, question->plan, question->step, question, reply, error))
+  if ((has_trait(question, HAS_EFFECTS) && !ensure_checkpoint(engine, question, error)) ||
+      !run_job(engine, question->plan, question->step, question, reply, error))
     return false;
   remember(engine, question, reply);
   return true;
 }
 
-/// Starts a job that goes straight to its query.
-static bool start_question(Engine *engine, const Question *question, Journey *journey,
-                           GError **error) {
-  g_autoptr(GError) failure = NULL;
-  if (!ensure_checkpoint(engine, question, error))
-    return false;
-  journey_init(journey, engine, question->plan, question->step);
-  bool ok = journey_depart(journey, question, &failure);
-  while (ok && !journey_at_query(journey)) // The checkpoint had died.
-    ok = journey_hear_step(journey, &failure);
-  return ok || fail_with(error, &failure);
+GBytes *engine_ask_text(Engine *engine, const Question *question, GError **error) {
+  g_auto(Reply) reply = {0};
+  return engine_ask(engine, question, &reply, error) ? g_steal_pointer(&reply.text) : NULL;
 }
 
-void held_job_free(HeldJob *held) {
-  journey_clear(held);
-  g_free(held);
+/// Starts a job that goes straight to its query, unless the checkpoint has just died.
+static bool start_question(Engine *engine, const Question *question, PlanJob *plan_job,
+                           GError **error) {
+  if (!ensure_checkpoint(engine, question, error))
+    return false;
+  plan_job_init(plan_job, engine, question->plan, question->step);
+  return hear_steps(plan_job, question, error);
+}
+
+void paused_job_free(PausedJob *self) {
+  plan_job_clear(self);
+  g_free(self);
 }
 
 bool engine_ask_all(Engine *engine, const Question *questions, guint count, AnswerCallback callback,
                     void *data, GError **error) {
-  g_autoptr(GPtrArray) journeys = g_ptr_array_new_with_free_func((GDestroyNotify)held_job_free);
+  g_autoptr(GPtrArray) plan_jobs = g_ptr_array_new_with_free_func((GDestroyNotify)paused_job_free);
   g_autoptr(GPtrArray) jobs = g_ptr_array_new();
   guint width = MIN(count, (guint)settings_parallel_jobs(engine->settings));
   for (guint next = 0; next < count || jobs->len;) {
@@ -186,23 +195,23 @@ bool engine_ask_all(Engine *engine, const Question *questions, guint count, Answ
       continue;
     }
     if (next < count && jobs->len < width) {
-      Journey *journey = g_new0(Journey, 1);
-      g_ptr_array_add(journeys, journey);
-      if (!start_question(engine, &questions[next], journey, error))
+      PlanJob *plan_job = g_new0(PlanJob, 1);
+      g_ptr_array_add(plan_jobs, plan_job);
+      if (!start_question(engine, &questions[next], plan_job, error))
         return false;
-      journey->index = next++;
-      journey->job->memory_limit /= MIN(width, 4);
-      g_ptr_array_add(jobs, journey->job);
+      plan_job->index = next++;
+      plan_job->job->memory_limit /= MIN(width, 4);
+      g_ptr_array_add(jobs, plan_job->job);
       continue;
     }
     Job *job = job_wait((Job *const *)jobs->pdata, jobs->len);
-    Journey *journey = job->data;
+    PlanJob *plan_job = job->data;
     g_autoptr(GError) failure = NULL;
-    journey_hear_answer(journey, &reply, &failure);
-    guint index = journey->index;
+    plan_job_hear_reply(plan_job, &reply, &failure);
+    guint index = plan_job->index;
     remember(engine, &questions[index], &reply);
     g_ptr_array_remove(jobs, job);
-    g_ptr_array_remove(journeys, journey);
+    g_ptr_array_remove(plan_jobs, plan_job);
     if (!interrupt_check(error))
       return false;
     if (!callback(index, &reply, failure, data))
@@ -211,49 +220,52 @@ bool engine_ask_all(Engine *engine, const Question *questions, guint count, Answ
   return true;
 }
 
-HeldJob *engine_hold(Engine *engine, const Question *question, GError **error) {
-  g_autoptr(HeldJob) held = g_new0(HeldJob, 1);
-  g_autoptr(json_t) paused =
-      start_question(engine, question, held, error) ? job_receive(held->job, NULL, error) : NULL;
-  return paused ? g_steal_pointer(&held) : NULL;
+PausedJob *engine_start_paused(Engine *engine, const Question *question, GError **error) {
+  g_autoptr(PausedJob) self = g_new0(PausedJob, 1);
+  g_autoptr(JobMessage) paused =
+      start_question(engine, question, self, error) ? job_receive(self->job, NULL, error) : NULL;
+  return paused ? g_steal_pointer(&self) : NULL;
 }
 
-pid_t held_job_pid(const HeldJob *held) {
-  return held->job->process->pid;
+pid_t paused_job_pid(const PausedJob *self) {
+  return self->job->process->pid;
 }
 
-json_t *held_job_resume(HeldJob *held, json_t *message, GError **error) {
-  channel_send(held->job->process->socket, message, NULL, 0);
-  return job_receive(held->job, NULL, error);
+bool paused_job_resume(PausedJob *self, Resumption order, Pause *pause, GError **error) {
+  channel_send(self->job->process->socket, Resumption_type(), &order, NULL, 0);
+  g_autoptr(JobMessage) message = job_receive(self->job, NULL, error);
+  if (message)
+    *pause = *message->pause;
+  return message;
 }
 
-void held_job_let_go(HeldJob *held) {
-  channel_send(held->job->process->socket, json_object(), &(int){STDERR_FILENO}, 1);
+void paused_job_let_go(PausedJob *self) {
+  channel_send(self->job->process->socket, Resumption_type(), NULL, &(int){STDERR_FILENO}, 1);
 }
 
-EngineSearch engine_begin_search(Engine *engine, const char *label, double time_limit) {
-  EngineSearch search = {engine, engine->search, engine->search_limit};
-  engine->search = engine->search ?: label;
-  engine->search_limit = time_limit;
-  return search;
+QuietScope engine_begin_quiet(Engine *engine, const char *label, double time_limit) {
+  QuietScope scope = {engine, engine->quiet_label, engine->quiet_limit};
+  engine->quiet_label = engine->quiet_label ?: label;
+  engine->quiet_limit = time_limit;
+  return scope;
 }
 
-void engine_end_search(EngineSearch *search) {
-  Engine *engine = g_steal_pointer(&search->engine);
+void engine_end_quiet(QuietScope *scope) {
+  Engine *engine = g_steal_pointer(&scope->engine);
   if (!engine)
     return;
-  engine->search = search->outer_label;
-  engine->search_limit = search->outer_limit;
-  if (!engine->search)
-    engine->search_detail[0] = '\0';
+  engine->quiet_label = scope->outer_label;
+  engine->quiet_limit = scope->outer_limit;
+  if (!engine->quiet_label)
+    engine->quiet_detail[0] = '\0';
 }
 
 void engine_report_progress(Engine *engine, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  g_vsnprintf(engine->search_detail, sizeof engine->search_detail, format, arguments);
+  g_vsnprintf(engine->quiet_detail, sizeof engine->quiet_detail, format, arguments);
   va_end(arguments);
-  g_autofree char *text = g_strconcat(engine->search, " ", engine->search_detail, NULL);
+  g_autofree char *text = g_strconcat(engine->quiet_label, " ", engine->quiet_detail, NULL);
   engine->observer.progress(text, engine->observer.data);
 }
 
@@ -278,4 +290,9 @@ void engine_tidy(Engine *engine) {
   cache_trim(engine->cache, NULL);
   allocator_release();
   process_reap();
+}
+
+Census *engine_census_copy(Engine *engine, const Plan *plan, int step, GError **error) {
+  const Census *census = engine_census(engine, plan, step, error);
+  return census ? record_copy(Census_type(), census) : NULL;
 }

@@ -4,14 +4,16 @@
 #define MLIRSH_ENGINE_ENGINE_H
 
 #include "lib/engine/cache.h"
-#include "lib/engine/memo.h"
-#include "lib/worker/ir/module.h"
+#include "lib/engine/question.h"
+#include "lib/protocol/backend.h"
+#include "lib/protocol/counts.h"
+#include "lib/protocol/slice.h"
 
 typedef struct Engine Engine;
 
 typedef struct {
   /// Whole lines of a job's standard error, with diagnostic records (see
-  /// lib/worker/ir/diagnostic.h).
+  /// lib/protocol/diagnostics.h).
   void (*log)(Span lines, const Source *source, void *data);
   /// What is being waited for; called many times a second.
   void (*progress)(const char *text, void *data);
@@ -32,21 +34,16 @@ GPtrArray *engine_results(Engine *engine, const Plan *plan, int last);
 /// The last step up to which all results are known; -1 if not even the source's is.
 int engine_known(Engine *engine, const Plan *plan);
 
-/// The census at a step, computed if need be. Valid as the results are.
-json_t *engine_census(Engine *engine, const Plan *plan, int step, GError **error);
-
-typedef struct {
-  const Plan *plan; ///< Null for a query that needs no module.
-  int step;
-  Query query;
-  json_t *arguments; ///< May be null.
-  double time_limit; ///< Replaces `set timeout`, if it is shorter.
-  bool has_effects;  ///< It must not start before the IR is known to be valid.
-  bool repeatable;   ///< It gives the same reply each time, so that one may be remembered.
-} Question;
+/// The census at a step, computed if need be. It is borrowed, until the next step is run or the
+/// results are dropped.
+const Census *engine_census(Engine *engine, const Plan *plan, int step, GError **error);
+/// The same, for the caller to keep.
+Census *engine_census_copy(Engine *engine, const Plan *plan, int step, GError **error);
 
 /// Runs a query on the IR at a step.
 bool engine_ask(Engine *engine, const Question *question, Reply *reply, GError **error);
+/// The same, for a query of which only the text matters.
+GBytes *engine_ask_text(Engine *engine, const Question *question, GError **error);
 
 /// Gets each answer, or the failure, as it comes. Returning false ends the batch.
 typedef bool (*AnswerCallback)(guint index, Reply *reply, const GError *failure, void *data);
@@ -55,36 +52,36 @@ typedef bool (*AnswerCallback)(guint index, Reply *reply, const GError *failure,
 bool engine_ask_all(Engine *engine, const Question *questions, guint count, AnswerCallback callback,
                     void *data, GError **error);
 
-/// A job whose query waits for the shell with worker_pause.
-typedef struct Journey HeldJob;
+/// A job whose query pauses, and waits for the shell.
+typedef struct PlanJob PausedJob;
 
 /// Starts such a query, and waits for its first pause.
-HeldJob *engine_hold(Engine *engine, const Question *question, GError **error);
+PausedJob *engine_start_paused(Engine *engine, const Question *question, GError **error);
 
-pid_t held_job_pid(const HeldJob *held);
+pid_t paused_job_pid(const PausedJob *job);
 
-/// Lets it go on with `message`, which it takes, and gives what it says at its next pause.
-json_t *held_job_resume(HeldJob *held, json_t *message, GError **error);
+/// Lets it go on, and gives what it says at its next pause.
+bool paused_job_resume(PausedJob *job, Resumption order, Pause *pause, GError **error);
 
 /// Lets it go on alone, writing to the shell's own standard error. It is no longer watched.
-void held_job_let_go(HeldJob *held);
+void paused_job_let_go(PausedJob *job);
 
-void held_job_free(HeldJob *held);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeldJob, held_job_free)
+void paused_job_free(PausedJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PausedJob, paused_job_free)
 
-/// A search keeps what its jobs print from the user, and names its own progress. Each step that it
-/// tries gets at most `time_limit` seconds, if that is not 0. Searches nest.
+/// Within such a scope, what jobs print is kept from the user, and progress is shown under a label.
+/// Each step gets at most `time_limit` seconds, if that is not 0. Scopes nest.
 typedef struct {
   Engine *engine;
   const char *outer_label;
   double outer_limit;
-} EngineSearch;
+} QuietScope;
 
-EngineSearch engine_begin_search(Engine *engine, const char *label, double time_limit);
-void engine_end_search(EngineSearch *search);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EngineSearch, engine_end_search)
+QuietScope engine_begin_quiet(Engine *engine, const char *label, double time_limit);
+void engine_end_quiet(QuietScope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QuietScope, engine_end_quiet)
 
-/// Adds to the progress of a search, as in "12 of 290".
+/// Adds to the label of a quiet scope, as in "12 of 290".
 void engine_report_progress(Engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /// While this is on, no new checkpoint is kept. It saves their upkeep in a script's last run.

@@ -14,7 +14,6 @@
 #include "lib/support/allocator.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
-#include "lib/support/json.h"
 #include "lib/worker/worker.h"
 
 enum { STATUS_SLOTS = 256, TICK_MILLISECONDS = 20, LOG_PIECE = 1 << 20 };
@@ -53,28 +52,28 @@ static JobStatus *next_slot(void) {
 }
 
 /// Returns the pid, 0 if the checkpoint is dead, or -1 with errno set.
-static pid_t launch(const Process *checkpoint, json_t *request, const int fds[WORKER_FD_COUNT]) {
+static pid_t launch(const Process *checkpoint, const JobRequest *request,
+                    const int fds[JOB_FD_COUNT]) {
   if (!checkpoint) {
-    host_context(); // Made once, here, and not in every worker.
+    worker_prepare_fork();
     pid_t pid = process_fork();
     if (pid == 0)
       worker_main(request, fds);
     return pid;
   }
-  if (!channel_send(checkpoint->socket, json_incref(request), fds, WORKER_FD_COUNT))
+  if (!channel_send(checkpoint->socket, JobRequest_type(), request, fds, JOB_FD_COUNT))
     return 0;
   // One that was stopped from outside would never answer.
   struct pollfd reply = {checkpoint->socket, POLLIN, 0};
   while (poll(&reply, 1, 1000) <= 0)
     kill(checkpoint->pid, SIGCONT);
-  g_autoptr(json_t) answer = channel_receive(checkpoint->socket, NULL, 0);
-  errno = json_get_int(answer, "errno");
-  return json_get_int(answer, "pid");
+  g_autoptr(Forked) answer = channel_receive(checkpoint->socket, Forked_type(), NULL, 0);
+  errno = answer ? answer->error_number : 0;
+  return answer ? answer->pid : 0;
 }
 
-Job *job_start(const Process *checkpoint, json_t *request, const Settings *settings,
+Job *job_start(const Process *checkpoint, JobRequest request, const Settings *settings,
                GError **error) {
-  g_autoptr(json_t) owned = request;
   g_autoptr(Job) job = job_new();
   job->time_limit = settings->timeout;
   job->memory_limit = settings_job_memory(settings);
@@ -88,9 +87,9 @@ Job *job_start(const Process *checkpoint, json_t *request, const Settings *setti
       (job->out = file_in_memory((Span){0}, error)) < 0 || !channel_open(ends, error))
     return NULL;
   *job->status = (JobStatus){.settings = *settings};
-  json_object_set_new(owned, "status", json_integer((json_int_t)(uintptr_t)job->status));
+  request.status = job->status;
   fcntl(job->log, F_SETFL, O_APPEND);
-  pid_t pid = launch(checkpoint, owned, (int[]){ends[1], job->log, job->out});
+  pid_t pid = launch(checkpoint, &request, (int[]){ends[1], job->log, job->out});
   if (pid < 0)
     fail_errno(error, "fork a job");
   close(ends[1]);
@@ -156,8 +155,7 @@ static void enforce_limits(Job *job, double seconds, bool weigh) {
     job->elapsed += seconds;
   }
   // The time limit is for passes and programs; parsing and printing end by themselves.
-  bool timed =
-      !job->status || job->status->step || g_str_has_prefix(job->status->activity, "running");
+  bool timed = !job->status || job->status->step || job->status->in_program;
   if (interrupt_requested())
     stop(job, FAILURE_INTERRUPTED);
   else if (timed && job->time_limit > 0 && job->elapsed > job->time_limit)
@@ -205,7 +203,7 @@ static void explain_death(Job *job, GError **error) {
     fail(error, FAILURE_INTERRUPTED, "was interrupted");
   else if (job->stopped && job->stop_reason == FAILURE_TIMEOUT)
     fail(error, FAILURE_TIMEOUT, "timed out after %g s (set timeout)", job->time_limit);
-  else if (job->stopped || allocator_is_exhaustion(signal))
+  else if (job->stopped || signal == EXHAUSTION_SIGNAL)
     fail(error, FAILURE_MEMORY, "ran out of memory; the limit is %s (set job-memory)",
          figure_bytes(job->memory_limit).text);
   else if (signal)
@@ -220,6 +218,7 @@ static void explain_death(Job *job, GError **error) {
   if (!job->status)
     return;
   detail->step = job->status->step;
+  detail->in_program = job->status->in_program;
   g_strlcpy(detail->pass, job->status->pass, sizeof detail->pass);
   if (!detail->step)
     g_prefix_error(error, "%s ", *job->status->activity ? job->status->activity : "the job");
@@ -227,17 +226,18 @@ static void explain_death(Job *job, GError **error) {
     failure_advise(error, "this happened while %s", job->status->activity);
 }
 
-json_t *job_receive(Job *job, int *fd, GError **error) {
+JobMessage *job_receive(Job *job, int *fd, GError **error) {
   job_wait(&job, 1);
-  g_autoptr(json_t) message = channel_receive(job->process->socket, fd, fd != NULL);
+  g_autoptr(JobMessage) message =
+      channel_receive(job->process->socket, JobMessage_type(), fd, fd != NULL);
   if (!message) {
     process_kill(job->process); // In case it closed the socket and lives on.
     explain_death(job, error);
     return NULL;
   }
-  relay(job, json_integer_value(json_object_get(message, "log")), true);
-  if (json_object_get(message, "failure")) {
-    fail_from_json(error, json_object_get(message, "failure"));
+  relay(job, message->logged, true);
+  if (message->failure) {
+    fail_as_recorded(error, message->failure);
     return NULL;
   }
   return g_steal_pointer(&message);

@@ -2,14 +2,14 @@
 #ifndef MLIRSH_ENGINE_JOB_H
 #define MLIRSH_ENGINE_JOB_H
 
+#include "lib/protocol/messages.h"
 #include "lib/protocol/process.h"
-#include "lib/worker/ir/module.h"
 
 typedef struct Job Job;
 
 struct Job {
   Process *process;
-  JobStatus *status; ///< Null for a reviewer.
+  JobStatus *status; ///< Null for a fork that verifies a step.
   int log;           ///< What it writes to standard output and error.
   int out;           ///< What its query writes.
   off_t relayed;     ///< How much of the log has gone to `on_log`.
@@ -24,9 +24,9 @@ struct Job {
   void *data;
 };
 
-/// Starts a request (see worker.h), which it takes, in a fork of `checkpoint`, or of the shell if
+/// Starts a request, whose status it fills in, in a fork of `checkpoint`, or of the shell if
 /// that is null. Returns null with no error if the checkpoint turns out to be dead.
-Job *job_start(const Process *checkpoint, json_t *request, const Settings *settings,
+Job *job_start(const Process *checkpoint, JobRequest request, const Settings *settings,
                GError **error);
 
 /// Watches a fork that `parent` announced.
@@ -36,7 +36,7 @@ Job *job_adopt(const Job *parent, pid_t pid, int socket);
 Job *job_wait(Job *const *jobs, guint count);
 
 /// The job's next message, once the log up to it is relayed. Null if the job failed or died.
-json_t *job_receive(Job *job, int *fd, GError **error);
+JobMessage *job_receive(Job *job, int *fd, GError **error);
 
 /// Ends the watch and hands over the process.
 Process *job_release(Job *job);

@@ -3,8 +3,10 @@
 enum { ENTRY_LIMIT = 32 };
 
 typedef struct {
-  char *key;
-  Reply reply;
+  GString *key;
+  QueryName query;
+  GString *record; // Encoded.
+  GBytes *text;
 } Entry;
 
 struct Memo {
@@ -12,24 +14,20 @@ struct Memo {
   int64_t size;
 };
 
-void reply_clear(Reply *reply) {
-  g_clear_pointer(&reply->value, json_decref);
-  g_clear_pointer(&reply->text, g_bytes_unref);
-}
-
-static Reply reply_copy(const Reply *reply) {
-  return (Reply){json_incref(reply->value), g_bytes_ref(reply->text)};
-}
-
 Memo *memo_new(void) {
   return g_new0(Memo, 1);
 }
 
+static int64_t size_of(const Entry *entry) {
+  return (int64_t)(entry->record->len + g_bytes_get_size(entry->text));
+}
+
 static void forget_oldest(Memo *memo) {
   Entry *entry = g_queue_pop_tail(&memo->entries);
-  memo->size -= (int64_t)g_bytes_get_size(entry->reply.text);
-  reply_clear(&entry->reply);
-  g_free(entry->key);
+  memo->size -= size_of(entry);
+  g_string_free(entry->key, true);
+  g_string_free(entry->record, true);
+  g_bytes_unref(entry->text);
   g_free(entry);
 }
 
@@ -39,12 +37,13 @@ void memo_free(Memo *memo) {
   g_free(memo);
 }
 
-bool memo_recall(Memo *memo, const char *key, Reply *reply) {
+bool memo_recall(Memo *memo, const GString *key, Reply *reply) {
   for (GList *link = memo->entries.head; link; link = link->next) {
     const Entry *entry = link->data;
-    if (strcmp(entry->key, key) != 0)
+    if (!g_string_equal(entry->key, key))
       continue;
-    *reply = reply_copy(&entry->reply);
+    void *record = record_decode(query_table[entry->query].reply(), span_of_string(entry->record));
+    *reply = (Reply){entry->query, record, g_bytes_ref(entry->text)};
     g_queue_unlink(&memo->entries, link);
     g_queue_push_head_link(&memo->entries, link);
     return true;
@@ -52,10 +51,12 @@ bool memo_recall(Memo *memo, const char *key, Reply *reply) {
   return false;
 }
 
-void memo_remember(Memo *memo, const char *key, const Reply *reply, int64_t limit) {
-  g_queue_push_head(&memo->entries,
-                    g_memdup2(&(Entry){g_strdup(key), reply_copy(reply)}, sizeof(Entry)));
-  memo->size += (int64_t)g_bytes_get_size(reply->text);
+void memo_remember(Memo *memo, const GString *key, const Reply *reply, int64_t limit) {
+  Entry entry = {g_string_new_len(key->str, (gssize)key->len), reply->query,
+                 record_encode(query_table[reply->query].reply(), reply->record),
+                 g_bytes_ref(reply->text)};
+  g_queue_push_head(&memo->entries, g_memdup2(&entry, sizeof entry));
+  memo->size += size_of(&entry);
   while (memo->size > limit || memo->entries.length > ENTRY_LIMIT)
     forget_oldest(memo);
 }

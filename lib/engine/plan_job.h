@@ -4,6 +4,7 @@
 
 #include "lib/engine/engine.h"
 #include "lib/engine/job.h"
+#include "lib/engine/memo.h"
 
 struct Engine {
   const Settings *settings;
@@ -12,12 +13,13 @@ struct Engine {
   Memo *memo;
   GHashTable *files_read; ///< The path of each file that a step has read.
   bool ending;
-  const char *search; ///< Its label, or null outside a search.
-  double search_limit;
-  char search_detail[128];
+  const char *quiet_label; ///< Null outside a QuietScope.
+  double quiet_limit;
+  char quiet_detail[128];
 };
 
-typedef struct Journey {
+/// A job that runs a plan's steps from the nearest checkpoint on, and then perhaps a query.
+typedef struct PlanJob {
   Engine *engine;
   const Plan *plan; ///< Null for a query that needs no module.
   GPtrArray *path;
@@ -26,21 +28,22 @@ typedef struct Journey {
   GString *transcript;
   double step_seconds; ///< How long the step that was last heard of took, or ran before it failed.
   Job *job;
+  QueryName query;
   guint index; ///< In a batch.
-} Journey;
+} PlanJob;
 
-void journey_init(Journey *journey, Engine *engine, const Plan *plan, int step);
-void journey_clear(Journey *journey);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Journey, journey_clear)
+void plan_job_init(PlanJob *plan_job, Engine *engine, const Plan *plan, int step);
+void plan_job_clear(PlanJob *plan_job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlanJob, plan_job_clear)
 
 /// Starts the job from the nearest living checkpoint. `question` may be null.
-bool journey_depart(Journey *journey, const Question *question, GError **error);
+bool plan_job_start(PlanJob *plan_job, const Question *question, GError **error);
 
-bool journey_at_query(const Journey *journey);
+bool plan_job_at_query(const PlanJob *plan_job);
 
 /// Hears of the next step, and keeps the checkpoint that comes with it.
-bool journey_hear_step(Journey *journey, GError **error);
+bool plan_job_hear_step(PlanJob *plan_job, GError **error);
 
-bool journey_hear_answer(Journey *journey, Reply *reply, GError **error);
+bool plan_job_hear_reply(PlanJob *plan_job, Reply *reply, GError **error);
 
 #endif

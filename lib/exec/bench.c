@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include "lib/support/json.h"
-#include "lib/worker/exec/jit.h"
 
 enum { FEWEST_ROUNDS = 5, MOST_ROUNDS = 41, MOST_CALLS = 1 << 24 };
 
@@ -16,7 +15,7 @@ static const double SAMPLE_SECONDS = 0.005, SECONDS_EACH = 1, MEMORY_EACH = 1e9;
 enum { MOST_COPIES = 3 };
 
 typedef struct {
-  GPtrArray *copies; // Of HeldJob.
+  GPtrArray *copies; // Of PausedJob.
   int calls;
   GArray *samples;
 } Runner;
@@ -26,24 +25,26 @@ static void runner_clear(Runner *runner) {
   g_array_unref(runner->samples);
 }
 
-static json_t *sample(const Runner *runner, guint round, int core, GError **error) {
-  return held_job_resume(runner->copies->pdata[round % runner->copies->len],
-                         json_pack("{si si}", "calls", runner->calls, "core", core), error);
+static bool sample(const Runner *runner, guint round, int core, Pause *pause, GError **error) {
+  return paused_job_resume(runner->copies->pdata[round % runner->copies->len],
+                           (Resumption){runner->calls, core}, pause, error);
 }
 
 /// Doubles the calls in a sample until it is long enough, which also warms the program up.
 static bool add_copy(Engine *engine, const Executable *executable, Runner *runner, GError **error) {
-  Question question = executable_question(executable, jit_query_bench);
-  HeldJob *job = engine_hold(engine, &question, error);
+  Question question =
+      QUESTION(bench, executable->lowered, plan_length(executable->lowered), &executable->call);
+  PausedJob *job = engine_start_paused(engine, &question, error);
   if (!job)
     return false;
   g_ptr_array_add(runner->copies, job);
-  g_auto(EngineSearch) quiet = engine_begin_search(engine, "warming up", 0);
+  g_auto(QuietScope) quiet = engine_begin_quiet(engine, "warming up", 0);
   for (;; runner->calls *= 2) {
-    g_autoptr(json_t) answer = sample(runner, runner->copies->len - 1, sched_getcpu(), error);
-    if (!answer || json_get_number(answer, "seconds") >= SAMPLE_SECONDS ||
-        runner->calls == MOST_CALLS)
-      return answer;
+    Pause pause = {0};
+    if (!sample(runner, runner->copies->len - 1, sched_getcpu(), &pause, error))
+      return false;
+    if (pause.seconds >= SAMPLE_SECONDS || runner->calls == MOST_CALLS)
+      return true;
   }
 }
 
@@ -70,12 +71,11 @@ static bool take_samples(Engine *engine, const GArray *runners, GError **error) 
     int core = sched_getcpu(); // Cores differ in speed, and each job would keep to its own.
     for (guint turn = 0; turn < runners->len; turn++) {
       const Runner *runner = &g_array_index(runners, Runner, (turn + round) % runners->len);
-      g_autoptr(json_t) answer = sample(runner, round, core, error);
-      if (!answer)
+      Pause pause = {0};
+      if (!sample(runner, round, core, &pause, error))
         return false;
-      g_array_append_val(runner->samples,
-                         (double){json_get_number(answer, "seconds") / runner->calls});
-      memory = MAX(memory, json_get_number(answer, "memory") * runner->copies->len);
+      g_array_append_val(runner->samples, (double){pause.seconds / runner->calls});
+      memory = MAX(memory, (double)pause.memory * runner->copies->len);
     }
   }
   return true;
@@ -86,7 +86,7 @@ json_t *bench_run(Engine *engine, const Executable *executables, guint count, GE
   g_array_set_clear_func(runners, (GDestroyNotify)runner_clear);
   for (guint i = 0; i < count; i++)
     g_array_append_val(runners,
-                       ((Runner){g_ptr_array_new_with_free_func((GDestroyNotify)held_job_free), 1,
+                       ((Runner){g_ptr_array_new_with_free_func((GDestroyNotify)paused_job_free), 1,
                                  g_array_new(false, false, sizeof(double))}));
   double deadline = clock_seconds() + SECONDS_EACH * count;
   for (int copy = 0; !copy || (copy < MOST_COPIES && count > 1 && clock_seconds() < deadline);
@@ -94,7 +94,7 @@ json_t *bench_run(Engine *engine, const Executable *executables, guint count, GE
     for (guint i = 0; i < count; i++)
       if (!add_copy(engine, &executables[i], &g_array_index(runners, Runner, i), error))
         return NULL;
-  g_auto(EngineSearch) quiet = engine_begin_search(engine, "timing,", 0);
+  g_auto(QuietScope) quiet = engine_begin_quiet(engine, "timing,", 0);
   if (!take_samples(engine, runners, error))
     return NULL;
   json_t *summaries = json_array();

@@ -4,8 +4,6 @@
 #include "lib/exec/outputs.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
-#include "lib/worker/exec/jit.h"
-#include "lib/worker/ir/census.h"
 
 /// A step may make the program this much slower than the reference before it counts as hanging.
 static const double SLOWDOWN_LIMIT = 30, SHORTEST_LIMIT = 3;
@@ -17,9 +15,9 @@ typedef struct {
   Engine *engine;
   const Plan *plan;
   const char *function;
-  json_t *options;      // What each call has besides its signature.
+  Call options;         // What each call has besides its function.
   Executable reference; // The first step that could be executed.
-  json_t *memrefs;      // Which of its arguments are memrefs, and so outputs.
+  CallResults *first;   // Which of its arguments are memrefs, and so outputs.
   GString *expected;
   GString *again; // A second run of the reference, made only when there is a difference to judge.
   double time_limit;
@@ -28,31 +26,33 @@ typedef struct {
 
 /// All that a run gives, as one text. Fresh memory is filled with `fill`.
 static GString *observe(Checker *checker, const Executable *executable, int fill, GError **error) {
-  json_object_update(executable->call, checker->options);
-  json_object_set_new(executable->call, "fill", json_integer(fill));
-  Question question = executable_question(executable, jit_query_call);
+  Call call = checker->options;
+  call.signature = executable->call.signature;
+  call.symbol = executable->call.symbol;
+  call.fill = (OptionalInt){true, fill};
+  Question question = QUESTION(call, executable->lowered, plan_length(executable->lowered), &call);
   question.time_limit = checker->time_limit;
   g_auto(Reply) reply = {0};
   if (!engine_ask(checker->engine, &question, &reply, error))
     return NULL;
   GString *text = g_string_new(NULL);
   text_append(span_of_bytes(reply.text), text);
-  checker->memrefs = checker->memrefs ?: json_incref(json_object_get(reply.value, "memrefs"));
-  size_t index = 0, inputs = json_array_size(json_object_get(executable->call, "inputs")),
-         outputs = json_array_size(json_object_get(executable->call, "outputs"));
-  json_t *value = NULL;
-  json_array_foreach (json_object_get(reply.value, "results"), index, value)
-    g_string_append_printf(text, "\nresult %zu = %.*s", index % outputs,
-                           (int)strcspn(json_string_value(value), ":"), json_string_value(value));
-  json_array_foreach (json_object_get(reply.value, "memrefs"), index, value)
-    if (json_is_string(json_array_get(checker->memrefs, index % inputs)) && json_is_string(value))
-      g_string_append_printf(text, "\nargument %zu = %.*s", index % inputs,
-                             (int)strcspn(json_string_value(value), ":"), json_string_value(value));
+  const CallResults *values = REPLY(call, &reply);
+  checker->first = checker->first ?: record_copy(CallResults_type(), values);
+  int inputs = (int)texts_count(call.signature.inputs),
+      outputs = (int)texts_count(call.signature.outputs);
+  for (int i = 0; i < values->results.count; i++) {
+    const char *value = values->results.at[i].text;
+    g_string_append_printf(text, "\nresult %d = %.*s", i % outputs, (int)strcspn(value, ":"),
+                           value);
+  }
+  for (int i = 0; i < values->memrefs.count; i++) {
+    const char *value = values->memrefs.at[i].text;
+    if (value && checker->first->memrefs.at[i % inputs].text)
+      g_string_append_printf(text, "\nargument %d = %.*s", i % inputs, (int)strcspn(value, ":"),
+                             value);
+  }
   return text;
-}
-
-static Span span_of_string(const GString *text) {
-  return text ? (Span){text->str, text->len} : (Span){NULL, 0};
 }
 
 /// Timers, thread ids and memory that was never written differ from run to run, whatever the step.
@@ -69,11 +69,9 @@ static char *judge(Checker *checker, const GString *got) {
   return judge(checker, got);
 }
 
-static bool same_shape_of_call(const json_t *a, const json_t *b) {
-  return json_array_size(json_object_get(a, "inputs")) ==
-             json_array_size(json_object_get(b, "inputs")) &&
-         json_array_size(json_object_get(a, "outputs")) ==
-             json_array_size(json_object_get(b, "outputs"));
+static bool same_shape_of_call(const Signature *a, const Signature *b) {
+  return texts_count(a->inputs) == texts_count(b->inputs) &&
+         texts_count(a->outputs) == texts_count(b->outputs);
 }
 
 static json_t *row_new(int step, const char *state, const char *reason) {
@@ -82,18 +80,19 @@ static json_t *row_new(int step, const char *state, const char *reason) {
 }
 
 static json_t *unchecked(int step, const GError *failure) {
-  const char *remaining = strstr(failure->message, "these ops remain");
-  const char *reason = remaining ?: failure->message;
-  g_autofree char *line = g_strdup_printf("%s%.*s", remaining ? "it cannot be lowered; " : "",
-                                          (int)strcspn(reason, "\n"), reason);
+  const char *remaining =
+      failure_kind(failure) == FAILURE_CHECK ? failure_detail(failure)->cause : "";
+  g_autofree char *line =
+      *remaining ? g_strconcat("it cannot be lowered; these ops remain: ", remaining, NULL)
+                 : g_strndup(failure->message, strcspn(failure->message, "\n"));
   return row_new(step, "unchecked", line);
 }
 
 /// A negative shift, index or exponent is undefined, and a pass may rightly change what it gives.
-static bool allows_negatives(const json_t *census) {
+static bool allows_negatives(const Census *census) {
   EACH_STRING (glob, STRINGS("*.sh[lr]*", "*shift*", "*index_cast*", "index.cast*", "*gather",
                              "*scatter", "*powi", "tosa.rescale", "tosa.table", "llvm.*"))
-    if (census_count(json_object_get(census, "ops"), glob))
+    if (counts_matching(census->ops, glob))
       return false;
   return true;
 }
@@ -101,10 +100,10 @@ static bool allows_negatives(const json_t *census) {
 /// Goes over to several sets of arguments, the most varied on which the reference still works.
 static void add_rounds(Checker *checker, int step) {
   bool negatives = allows_negatives(engine_census(checker->engine, checker->plan, step, NULL));
-  json_object_set_new(checker->options, "rounds", json_integer(ROUNDS));
+  checker->options.rounds = ROUNDS;
   for (int is_signed = negatives; is_signed >= 0; is_signed--) {
     g_autoptr(GError) failure = NULL;
-    json_object_set_new(checker->options, "signed", json_boolean(is_signed));
+    checker->options.has_negatives = is_signed;
     GString *longer = observe(checker, &checker->reference, 0, &failure);
     if (longer) {
       g_string_free(checker->expected, true);
@@ -112,7 +111,7 @@ static void add_rounds(Checker *checker, int step) {
       return;
     }
   }
-  json_object_set_new(checker->options, "rounds", json_integer(1));
+  checker->options.rounds = 1;
 }
 
 static json_t *check_step(Checker *checker, int step, GError **error) {
@@ -121,7 +120,7 @@ static json_t *check_step(Checker *checker, int step, GError **error) {
   g_autoptr(GError) failure = NULL;
   if (!executable_prepare(checker->engine, prefix, checker->function, true, &executable, &failure))
     return unchecked(step, failure);
-  if (checker->expected && !same_shape_of_call(checker->reference.call, executable.call))
+  if (checker->expected && !same_shape_of_call(checker->reference.signature, executable.signature))
     return row_new(step, "unchecked", "the function has other arguments or results now");
   double started = clock_seconds();
   g_autoptr(GString) got = observe(checker, &executable, 0, &failure);
@@ -130,7 +129,7 @@ static json_t *check_step(Checker *checker, int step, GError **error) {
     return NULL;
   }
   if (!got)
-    return checker->expected && g_str_has_prefix(failure->message, "running")
+    return checker->expected && failure_detail(failure)->in_program
                ? row_new(step, "differs", failure->message)
                : unchecked(step, failure);
   if (checker->expected) {
@@ -138,13 +137,12 @@ static json_t *check_step(Checker *checker, int step, GError **error) {
     return row_new(step, difference ? "differs" : "same", difference);
   }
   checker->expected = g_steal_pointer(&got);
-  checker->reference =
-      (Executable){g_steal_pointer(&executable.lowered), g_steal_pointer(&executable.call)};
+  checker->reference = executable;
+  executable = (Executable){0};
   double seconds = clock_seconds() - started;
   checker->time_limit = MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * seconds);
   if (seconds < QUICK_SECONDS &&
-      json_array_size(json_object_get(checker->reference.call, "inputs")) >
-          json_array_size(json_object_get(checker->options, "literals")))
+      texts_count(checker->reference.signature->inputs) > texts_count(checker->options.literals))
     add_rounds(checker, step);
   return row_new(step, "reference", NULL);
 }
@@ -167,7 +165,7 @@ static void check_steps(Checker *checker, json_t *rows, GError **error) {
     engine_report_progress(checker->engine, "step %d of %d:", step, plan_length(plan));
     const json_t *previous = json_array_get(rows, step - 1);
     json_t *row = NULL;
-    if (!step || json_get_bool(engine_census(checker->engine, plan, step, NULL), "changed"))
+    if (!step || engine_census(checker->engine, plan, step, NULL)->changed)
       row = check_step(checker, step, error);
     else if (checker->last_good == step - 1)
       row = row_new(step, "unchanged", NULL);
@@ -189,26 +187,25 @@ static void check_steps(Checker *checker, json_t *rows, GError **error) {
          compared ? "only one step" : "no step");
 }
 
-json_t *check_plan(Engine *engine, const Plan *plan, const json_t *request, GError **error) {
-  const char *function = json_get_string(request, "function");
+json_t *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, GError **error) {
+  const char *function = order ? order->function : NULL;
   g_autoptr(Plan) source = plan_truncate(plan, 0);
-  g_autoptr(json_t) signature = engine_reach(engine, plan, plan_length(plan), error)
-                                    ? executable_signature(engine, source, function, error)
-                                    : NULL;
+  g_autoptr(Signature) signature = engine_reach(engine, plan, plan_length(plan), error)
+                                       ? executable_signature(engine, source, function, error)
+                                       : NULL;
   if (!signature)
     return NULL;
-  g_auto(EngineSearch) quiet = engine_begin_search(engine, "checking", 0);
-  g_autoptr(json_t) options = json_pack("{sO*}", "literals", json_object_get(request, "literals"));
+  g_auto(QuietScope) quiet = engine_begin_quiet(engine, "checking", 0);
   Checker checker = {engine,
                      plan,
-                     json_get_string(signature, "function"),
-                     options,
+                     signature->function,
+                     {.literals = order ? order->literals : NULL},
                      .last_good = -1,
                      .time_limit = quiet.outer_limit};
   json_t *rows = json_array();
   check_steps(&checker, rows, error);
   executable_clear(&checker.reference);
-  json_decref(checker.memrefs);
+  record_free(checker.first);
   g_autoptr(GString) expected G_GNUC_UNUSED = checker.expected;
   g_autoptr(GString) again G_GNUC_UNUSED = checker.again;
   return rows;

@@ -8,7 +8,7 @@
 /// with "step", "state" and perhaps "reason". A state is "reference", "same", "unchanged" (the IR
 /// is that of a step that was checked), "unchecked" or "differs". For the last, `error` is set too,
 /// to a FAILURE_CHECK that names the step.
-/// `request` may have "function" and "literals", and may be null.
-json_t *check_plan(Engine *engine, const Plan *plan, const json_t *request, GError **error);
+/// `order` may be null.
+json_t *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, GError **error);
 
 #endif

@@ -6,7 +6,9 @@
 
 typedef struct {
   Plan *lowered;
-  json_t *call; ///< See jit.h. The caller may add to it.
+  Signature *signature;
+  char *symbol; ///< The function's name in the lowered copy.
+  Call call;    ///< It borrows those two. The caller may fill in the rest.
 } Executable;
 
 void executable_clear(Executable *executable);
@@ -16,11 +18,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Executable, executable_clear)
 bool executable_prepare(Engine *engine, const Plan *plan, const char *function, bool cautious,
                         Executable *executable, GError **error);
 
-/// A question for one of the queries of jit.h.
-Question executable_question(const Executable *executable, Query query);
-
-/// The start of a call (see jit.h) to a function of the plan's result.
-json_t *executable_signature(Engine *engine, const Plan *plan, const char *function,
-                             GError **error);
+/// The signature of a function of the plan's result. `function` may be null.
+Signature *executable_signature(Engine *engine, const Plan *plan, const char *function,
+                                GError **error);
 
 #endif

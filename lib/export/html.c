@@ -2,7 +2,6 @@
 #include "lib/export/export.h"
 #include "lib/session/compare.h"
 #include "lib/support/json.h"
-#include "lib/worker/ir/census.h"
 
 /// These keep the page of a whole model light enough to open at once.
 enum { ROWS_A_STEP = 2000, BYTES_A_ROW = 600 };
@@ -48,8 +47,8 @@ static void append_step_name(GString *out, const Plan *plan, int step) {
 static void append_steps(GString *out, const Plan *plan, const GPtrArray *results, int known) {
   double total = 0, longest = 1e-9;
   for (int step = 1; step <= known; step++) {
-    total += result_at(results, step)->seconds;
-    longest = MAX(longest, result_at(results, step)->seconds);
+    total += result_at(results, step)->run->seconds;
+    longest = MAX(longest, result_at(results, step)->run->seconds);
   }
   g_string_append_printf(
       out,
@@ -66,12 +65,12 @@ static void append_steps(GString *out, const Plan *plan, const GPtrArray *result
       g_string_append_printf(
           out,
           "<td>%d<td class='left%s<td>%s<td>%.1f%%<td><div class=bar style='width:%dpx'></div>\n",
-          json_get_int(result->review, "total"),
-          json_get_bool(result->review, "changed")     ? "'>changed"
-          : json_get_bool(result->review, "relocated") ? "'>locations only"
-                                                       : " idle'>unchanged",
-          figure_seconds(result->seconds).text, 100 * result->seconds / MAX(total, 1e-9),
-          (int)(260 * result->seconds / longest));
+          result->census->total,
+          result->census->changed     ? "'>changed"
+          : result->census->relocated ? "'>locations only"
+                                      : " idle'>unchanged",
+          figure_seconds(result->run->seconds).text, 100 * result->run->seconds / MAX(total, 1e-9),
+          (int)(260 * result->run->seconds / longest));
   }
   g_string_append(out, "</table></div>\n");
 }
@@ -82,8 +81,7 @@ static void append_dialects(GString *out, const Plan *plan, const GPtrArray *res
   const char *dialect = NULL;
   json_t *count = NULL;
   for (int step = 0; step <= known; step++) {
-    json_array_append_new(
-        rows, census_by_dialect(json_object_get(result_at(results, step)->review, "ops")));
+    json_array_append_new(rows, counts_by_dialect(result_at(results, step)->census->ops));
     json_object_foreach (json_array_get(rows, step), dialect, count)
       json_count(peaks, dialect, MAX(json_integer_value(count) - json_get_int(peaks, dialect), 0));
   }
@@ -143,9 +141,9 @@ static void append_hunks(GString *out, const Diff *diff, int step) {
 
 static bool append_diff(Session *session, GString *out, int step, GError **error) {
   const Plan *plan = session->plan;
-  g_autoptr(json_t) style = session_style(session, true, true);
+  PrintRequest request = {session_style(session, true, true)};
   g_auto(Comparison) comparison = {0};
-  if (!session_compare(session, (Place[]){{plan, step - 1}, {plan, step}}, style, NULL, false,
+  if (!session_compare(session, (Place[]){{plan, step - 1}, {plan, step}}, &request, false,
                        &comparison, error))
     return false;
   const Diff *diff = comparison.diff;

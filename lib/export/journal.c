@@ -63,7 +63,7 @@ static bool has_work(const Journal *journal) {
       return true;
   }
   return g_tree_nnodes(session->marks) || plan->definitions != journal->first_definitions ||
-         (plan_length(plan) && !plan_is_log(plan)) ||
+         (plan_length(plan) && plan_can(plan, CAN_RUN_PASSES)) ||
          (plan->source && (!plan->source->path || plan->source->origin));
 }
 

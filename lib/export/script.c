@@ -4,13 +4,14 @@
 #include "lib/pipeline/definitions.h"
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "lib/support/json.h"
 #include "lib/support/program.h"
 
 static GBytes *print_source(Session *session, const Plan *plan, GError **error) {
-  g_autoptr(json_t) style = json_pack("{sb}", "debug-info", session->settings.debug_info);
-  return session_print(session, plan, 0, style, error);
+  return place_print(session, (Place){plan, 0},
+                     &(PrintRequest){{.debug_info = session->settings.debug_info}}, error);
 }
 
 static GBytes *source_text(Session *session, const Plan *plan, GError **error) {
@@ -156,7 +157,7 @@ static bool append_definitions(Writer *writer, const Plan *plan, GError **error)
 static bool append_text_of_source(Writer *writer, const Plan *plan, GError **error) {
   g_autoptr(GBytes) bytes = source_text(writer->session, plan, error);
   if (bytes) {
-    g_string_append(writer->out, plan_is_log(plan) ? "load --log " : "load ");
+    g_string_append(writer->out, plan->source->choice.log ? "load --log " : "load ");
     export_append_here_document(writer->out, span_of_bytes(bytes));
     g_string_append_c(writer->out, '\n');
   }
@@ -189,7 +190,7 @@ static bool append_plan(Writer *writer, const Plan *plan, GError **error) {
   if (!append_definitions(writer, plan, error) ||
       (plan->source && plan->source != writer->source && !append_source(writer, plan, error)))
     return false;
-  if (plan_is_log(plan))
+  if (!plan_can(plan, CAN_RUN_PASSES))
     return true;
   append_fresh_start(writer, plan->anchor);
   writer->has_steps = plan_length(plan);

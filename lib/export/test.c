@@ -2,6 +2,7 @@
 #include "lib/export/export.h"
 #include "lib/irtext/ir_text.h"
 #include "lib/irtext/listing.h"
+#include "lib/session/place.h"
 
 /// FileCheck reads `[[` and `{{` as the start of a variable or a regular expression.
 static void append_literal(GString *out, Span text) {
@@ -73,14 +74,13 @@ static void append_checks(GString *out, Span result, const char *prefix) {
 
 bool export_test(Session *session, GString *out, GError **error) {
   const Plan *plan = session->plan;
-  g_autoptr(json_t) plain = json_object();
-  g_autoptr(json_t) style = session_style(session, true, false);
+  PrintRequest shown = {session_style(session, true, false)};
   if (session->settings.debug_info)
     return fail(error, FAILURE_UNSUPPORTED,
                 "locations would differ in the test's own file; use `set debug-info off`");
-  g_autoptr(GBytes) source = session_print(session, plan, 0, plain, error);
+  g_autoptr(GBytes) source = place_print(session, (Place){plan, 0}, NULL, error);
   g_autoptr(GBytes) result =
-      source ? session_print(session, plan, plan_length(plan), style, error) : NULL;
+      source ? place_print(session, (Place){plan, plan_length(plan)}, &shown, error) : NULL;
   g_autoptr(GPtrArray) programs =
       result ? export_programs(session, "mlir-opt", "\x01", true, error) : NULL;
   if (!programs)

@@ -6,10 +6,10 @@
 enum { RUN_LINE_LIMIT = 1 << 20, CONDITION_ROUNDS = 64 };
 
 /// Keeps the first obstacle.
-G_GNUC_PRINTF(2, 3) static void obstruct(json_t *holder, const char *format, ...) {
+G_GNUC_PRINTF(2, 3) static void obstruct(const char **obstacle, const char *format, ...) {
   FORMATTED(reason, format);
-  if (!json_object_get(holder, "obstacle"))
-    json_object_set_new(holder, "obstacle", json_text(reason));
+  if (!*obstacle)
+    *obstacle = g_steal_pointer(&reason);
 }
 
 /// What follows the first of lit's keywords in a line, or null.
@@ -27,48 +27,47 @@ static const char *find_directive(Span line, const char **keyword) {
 }
 
 /// A condition that is not known takes its first branch, so that the line can still be loaded.
-static gboolean choose_branch(const GMatchInfo *match, GString *out, void *line) {
+static gboolean choose_branch(const GMatchInfo *match, GString *out, void *obstacle) {
   g_autofree char *condition = g_match_info_fetch(match, 1);
   Truth truth = features_test(g_strstrip(condition));
   if (truth == TRUTH_UNKNOWN)
-    obstruct(line, "%%if %s depends on the suite's configuration", condition);
+    obstruct(obstacle, "%%if %s depends on the suite's configuration", condition);
   g_autofree char *branch = g_match_info_fetch(match, truth == TRUTH_NO ? 3 : 2);
   g_string_append(out, branch ?: "");
   return false;
 }
 
-static void choose_branches(GString *command, json_t *line) {
+static void choose_branches(GString *command, RunLine *line) {
   for (int round = 0; round < CONDITION_ROUNDS && strstr(command->str, "%if "); round++) {
     g_autoptr(GRegex) innermost =
         g_regex_new("%if ([^%]*)%\\{((?:(?!%if |%\\}).)*+)%\\}(?:\\s*%else\\s*%\\{((?:(?!%if "
                     "|%\\}).)*+)%\\}|(?!\\s*%else))",
                     G_REGEX_RAW, 0, NULL);
-    g_autofree char *chosen =
-        g_regex_replace_eval(innermost, command->str, -1, 0, 0, choose_branch, line, NULL);
+    g_autofree char *chosen = g_regex_replace_eval(innermost, command->str, -1, 0, 0, choose_branch,
+                                                   (void *)&line->obstacle, NULL);
     if (chosen)
       g_string_assign(command, chosen);
   }
 }
 
 /// `definitions` holds pairs of a name and a value. As in lit each applies once, the newest first.
-static void add_line(json_t *test, GString *command, const json_t *definitions) {
-  json_t *lines = json_object_get(test, "lines"),
-         *line = json_pack("{si}", "number", (int)json_array_size(lines) + 1);
+static void add_line(LitTest *test, GString *command, const json_t *definitions) {
+  RunLine line = {.number = test->lines.count + 1};
   for (size_t i = json_array_size(definitions); i-- > 0;) {
     const json_t *pair = json_array_get(definitions, i);
     const char *value = json_get_string(pair, "value");
     if (command->len < RUN_LINE_LIMIT && command->len * strlen(value) / 64 < RUN_LINE_LIMIT)
       g_string_replace(command, json_get_string(pair, "name"), value, 0);
   }
-  choose_branches(command, line);
-  json_object_set_new(line, "command", json_string_nocheck(g_strstrip(command->str)));
-  json_array_append_new(lines, line);
+  choose_branches(command, &line);
+  line.command = g_strdup(g_strstrip(command->str));
+  LIST_APPEND(test->lines, line);
 }
 
-static void define(json_t *test, const char *keyword, const char *text, json_t *definitions) {
+static void define(LitTest *test, const char *keyword, const char *text, json_t *definitions) {
   g_auto(GStrv) sides = g_strsplit(text, "=", 2);
   if (g_strv_length(sides) < 2 || !g_str_has_prefix(g_strstrip(sides[0]), "%{")) {
-    obstruct(test, "%s%s is malformed", keyword, text);
+    obstruct(&test->obstacle, "%s%s is malformed", keyword, text);
     return;
   }
   json_t *pair = NULL;
@@ -76,7 +75,8 @@ static void define(json_t *test, const char *keyword, const char *text, json_t *
     if (strcmp(json_get_string(json_array_get(definitions, i), "name"), sides[0]) == 0)
       pair = json_array_get(definitions, i);
   if ((strcmp(keyword, "REDEFINE:") == 0) != (pair != NULL))
-    obstruct(test, "%s %s is %s defined", keyword, sides[0], pair ? "already" : "not yet");
+    obstruct(&test->obstacle, "%s %s is %s defined", keyword, sides[0],
+             pair ? "already" : "not yet");
   if (!pair) {
     pair = json_pack("{so}", "name", json_string_nocheck(sides[0]));
     json_array_append_new(definitions, pair);
@@ -84,22 +84,19 @@ static void define(json_t *test, const char *keyword, const char *text, json_t *
   json_object_set_new(pair, "value", json_string_nocheck(g_strstrip(sides[1])));
 }
 
-static void note_conditions(json_t *test, const char *keyword, const char *text) {
+static void note_conditions(LitTest *test, const char *keyword, const char *text) {
   Truth harmless = strcmp(keyword, "REQUIRES:") == 0 ? TRUTH_YES : TRUTH_NO;
   g_auto(GStrv) conditions = g_strsplit(text, ",", -1);
   for (char **each = conditions; *each; each++) {
     Truth truth = *g_strstrip(*each) ? features_test(*each) : harmless;
     if (truth != harmless)
-      obstruct(test, "%s %s %s", keyword, *each,
+      obstruct(&test->obstacle, "%s %s %s", keyword, *each,
                truth == TRUTH_UNKNOWN ? "depends on the suite's configuration"
                                       : "rules out a pass here");
   }
 }
 
-json_t *lit_read_directives(Span text) {
-  json_t *test = json_pack("{s[]}", "lines");
-  if (!span_find(text, "RUN:"))
-    return test;
+static void read_directives(Span text, LitTest *test) {
   g_autoptr(json_t) definitions = json_array();
   g_autoptr(GString) joined = g_string_new(NULL);
   const char *unfinished = NULL;
@@ -116,7 +113,7 @@ json_t *lit_read_directives(Span text) {
       continue;
     }
     if (unfinished && strcmp(unfinished, keyword) != 0)
-      obstruct(test, "a %s line is continued by %s", unfinished, keyword);
+      obstruct(&test->obstacle, "a %s line is continued by %s", unfinished, keyword);
     bool continues = piece.length && piece.data[piece.length - 1] == '\\';
     g_string_append_len(joined, start, piece.length ? span_end(piece) - continues - start : 0);
     g_autofree char *digits = g_strdup_printf("%d", number);
@@ -133,8 +130,21 @@ json_t *lit_read_directives(Span text) {
     g_string_truncate(joined, 0);
   }
   if (unfinished)
-    obstruct(test, "the last %s line ends with a backslash", unfinished);
-  return test;
+    obstruct(&test->obstacle, "the last %s line ends with a backslash", unfinished);
+}
+
+LitTest *lit_read_directives(Span text) {
+  LitTest test = {0};
+  if (span_find(text, "RUN:"))
+    read_directives(text, &test);
+  LitTest *copy = record_copy(LitTest_type(), &test);
+  EACH_ITEM (line, test.lines) {
+    g_free((char *)line->command);
+    g_free((char *)line->obstacle);
+  }
+  g_free(test.lines.at);
+  g_free((char *)test.obstacle);
+  return copy;
 }
 
 /// `table` has each name followed by its value. Of names that start alike, the longer comes first.

@@ -2,15 +2,14 @@
 #ifndef MLIRSH_LIT_DIRECTIVES_H
 #define MLIRSH_LIT_DIRECTIVES_H
 
+#include "lib/protocol/messages.h"
 #include "lib/support/text.h"
 
 /// Where %t and %T point. No such folder can exist; its files are held in memory.
 #define LIT_TEMPORARY "/dev/null/Output"
 
-/// An object with "lines", each with its "number" among them and its "command", in which
-/// continuations, DEFINEs and %if are worked out. The test or a line has an "obstacle" if lit might
-/// not run it so.
-json_t *lit_read_directives(Span text);
+/// The RUN lines of a test, and what keeps it from being judged.
+LitTest *lit_read_directives(Span text);
 
 /// Makes the substitutions of lit and of MLIR's suite for the test at `path`. `unknown`, if given,
 /// gets the first one that neither has.

@@ -6,13 +6,10 @@
 #include "lib/lower/clash.h"
 #include "lib/lower/rules.h"
 #include "lib/lower/schedule.h"
+#include "lib/lower/shorten.h"
 #include "lib/lower/softmax.h"
 #include "lib/lower/trial.h"
-#include "lib/pipeline/host.h"
 #include "lib/support/json.h"
-#include "lib/worker/ir/census.h"
-#include "lib/worker/ir/runner.h"
-#include "lib/worker/mlir/Registry.h"
 
 enum { DESCENT_LIMIT = 80, FULL_SEARCH_LIMIT = 3 };
 
@@ -28,7 +25,7 @@ typedef struct {
 
 typedef struct {
   Plan *plan;
-  json_t *census;
+  Census *census;
   json_t *above;
   GPtrArray *choices;
   GHashTable *seen; // The op counts that it has been through.
@@ -39,7 +36,7 @@ typedef struct {
 
 static void descent_free(Descent *descent) {
   plan_unref(descent->plan);
-  json_decref(descent->census);
+  record_free(descent->census);
   json_decref(descent->above);
   g_ptr_array_unref(descent->choices);
   g_hash_table_unref(descent->seen);
@@ -49,17 +46,17 @@ static void descent_free(Descent *descent) {
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Descent, descent_free)
 
-static char *census_key(const json_t *census) {
-  g_autoptr(json_t) parts =
-      json_pack("[OO]", json_object_get(census, "ops"), json_object_get(census, "features"));
+static char *census_key(const Census *census) {
+  g_autoptr(json_t) parts = json_pack("[OO]", census->ops, census->features);
   return json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
-static void move_to(const Search *search, Descent *descent, const Plan *plan, json_t *census) {
+static void move_to(const Search *search, Descent *descent, const Plan *plan,
+                    const Census *census) {
   plan_replace(&descent->plan, plan_ref(plan));
-  json_decref(descent->census);
+  record_free(descent->census);
   json_decref(descent->above);
-  descent->census = json_incref(census);
+  descent->census = record_copy(Census_type(), census);
   descent->above = ops_above_target(census, search->options.target);
   g_hash_table_add(descent->seen, census_key(census));
 }
@@ -68,26 +65,21 @@ static bool has_chosen(const Descent *descent, const char *choice) {
   return g_ptr_array_find_with_equal_func(descent->choices, choice, g_str_equal, NULL);
 }
 
-static bool is_new(const Descent *descent, const json_t *census) {
+static bool is_new(const Descent *descent, const Census *census) {
   g_autofree char *key = census_key(census);
   return !g_hash_table_contains(descent->seen, key);
 }
 
 /// How many of the ops in `counts` a census no longer has.
-static int removed_from(json_t *counts, const json_t *census) {
+static int removed_from(json_t *counts, const Census *census) {
   int removed = 0;
   const char *name = NULL;
   json_t *count = NULL;
   json_object_foreach (counts, name, count) {
-    int left = json_get_int(json_object_get(census, *name == ':' ? "features" : "ops"), name);
+    int left = json_get_int(*name == ':' ? census->features : census->ops, name);
     removed += MAX((int)json_integer_value(count) - left, 0);
   }
   return removed;
-}
-
-// These passes are wanted, not merely tried, so they get longer than a trial does.
-double lower_time_limit(const Engine *engine, const json_t *census) {
-  return 5 * trial_time_limit(engine, census);
 }
 
 static void note_obstacle(Search *search, Descent *descent, const char *choice, GError **failure) {
@@ -100,13 +92,12 @@ static void note_obstacle(Search *search, Descent *descent, const char *choice, 
     descent->obstacle = g_strdup_printf("%s: %s", choice, *cause ? cause : (*failure)->message);
 }
 
-static bool is_progress(const Descent *descent, const json_t *census, const char *choice,
+static bool is_progress(const Descent *descent, const Census *census, const char *choice,
                         json_t *triggers) {
   if (triggers)
     return removed_from(triggers, census) && is_new(descent, census);
   // A change that leaves the counts as they were, such as refining types, is worth making once.
-  return json_get_bool(census, "changed") &&
-         (is_new(descent, census) || !has_chosen(descent, choice));
+  return census->changed && (is_new(descent, census) || !has_chosen(descent, choice));
 }
 
 /// Runs the steps, and keeps them if they remove some of `triggers`, or with null change anything.
@@ -117,9 +108,10 @@ static bool advance(Search *search, Descent *descent, const GPtrArray *steps, co
   g_autoptr(GError) failure = NULL;
   engine_report_progress(search->engine, "after %u step%s:", descent->choices->len,
                          PLURAL(descent->choices->len));
-  g_auto(EngineSearch) limit =
-      engine_begin_search(search->engine, "", lower_time_limit(search->engine, descent->census));
-  json_t *census = engine_census(search->engine, plan, plan_length(plan), &failure);
+  g_auto(QuietScope) limit = engine_begin_quiet(
+      search->engine, "",
+      WANTED_STEP_FACTOR * trial_time_limit(search->engine, plan, descent->census));
+  const Census *census = engine_census(search->engine, plan, plan_length(plan), &failure);
   if (!census)
     note_obstacle(search, descent, choice, &failure);
   if (!census || !is_progress(descent, census, choice, triggers))
@@ -192,13 +184,8 @@ static json_t *highest_ops(json_t *above) {
   return highest;
 }
 
-static bool is_users_own(const PassEntry *entry) {
-  return entry->origin != PASS_UPSTREAM &&
-         (!host_config()->tool || mlirshPassLookup(span_of(entry->name)) == MlirshNotRegistered);
-}
-
 static bool names_a_dialect(const PassEntry *entry, const json_t *ops) {
-  g_autoptr(json_t) dialects = census_by_dialect(ops);
+  g_autoptr(json_t) dialects = counts_by_dialect(ops);
   const char *name = NULL;
   json_t *count = NULL;
   json_object_foreach (dialects, name, count) {
@@ -211,8 +198,7 @@ static bool names_a_dialect(const PassEntry *entry, const json_t *ops) {
 
 /// A pass that is wanted a second time, and grows the IR, is being undone by another.
 static bool goes_round(const Descent *descent, const Trial *trial) {
-  return json_get_int(trial->census, "total") >= json_get_int(descent->census, "total") &&
-         has_chosen(descent, trial->pass);
+  return trial->census->total >= descent->census->total && has_chosen(descent, trial->pass);
 }
 
 /// Tries the user's own passes and those named after the highest ops, or with `full` all the
@@ -222,12 +208,11 @@ static bool try_catalog(Search *search, Descent *descent, bool full) {
   g_autoptr(GPtrArray) trials = trials_new();
   const GPtrArray *all = catalog_all();
   EACH (const PassEntry, entry, all) {
-    bool own = is_users_own(entry), likely = own || names_a_dialect(entry, highest);
+    bool own = pass_is_users_own(entry), likely = own || names_a_dialect(entry, highest);
     if (likely != full &&
         (own || !search->options.cautious || g_str_has_prefix(entry->name, "convert-")) &&
         may_choose(search, entry->name) &&
-        !pass_leads_astray(entry->name, json_object_get(descent->census, "ops"),
-                           search->options.target))
+        !pass_leads_astray(entry->name, descent->census->ops, search->options.target))
       trials_add(trials, descent->plan, entry->name, descent->census);
   }
   if (!trials_run(search->engine, descent->plan, trials, NULL, NULL, &search->error))
@@ -269,41 +254,26 @@ static bool take_step(Search *search, Descent *descent) {
     return true;
   if (search->error || search->banned)
     return false;
-  bool small = json_get_int(descent->census, "total") < 10 * RUNNER_LARGE_MODULE;
+  bool small = descent->census->total < 10 * LARGE_MODULE;
   return try_catalog(search, descent, false) ||
          (!search->error && small && search->full_searches++ < FULL_SEARCH_LIMIT &&
           try_catalog(search, descent, true));
 }
 
-json_t *lower_query_finish(Module *module, json_t *recipe, FILE *out, GError **error) {
-  const char *target = json_get_string(recipe, "target");
-  bool has_steps = json_array_size(json_object_get(recipe, "steps"));
-  g_autoptr(json_t) census = has_steps ? runner_run_all(module, recipe, error)
-                                       : json_incref(json_object_get(recipe, "census"));
-  g_autoptr(json_t) above = census ? ops_above_target(census, target) : NULL;
-  if (!above || (json_object_size(above) && !fail(error, FAILURE_CHECK, "ops remain")))
-    return NULL;
-  g_autoptr(json_t) quiet = json_pack("{sb}", "quiet", true);
-  return strcmp(target, "llvm") == 0 && !host_config()->tool
-             ? module_query_llvm_ir(module, quiet, out, error)
-             : json_object();
-}
-
 static bool confirm(Search *search, Descent *descent) {
-  g_autoptr(json_t) recipe =
-      json_pack("{ss sO}", "target", search->options.target, "census", descent->census);
   g_auto(Reply) reply = {0};
   g_autoptr(GError) failure = NULL;
-  Question question = {descent->plan, plan_length(descent->plan), lower_query_finish, recipe,
-                       .repeatable = true};
-  if (engine_ask(search->engine, &question, &reply, &failure))
+  Question question = QUESTION(llvm_ir, descent->plan, plan_length(descent->plan),
+                               &(TranslateRequest){.only_checks = true});
+  if (!target_links(descent->plan, search->options.target) ||
+      engine_ask(search->engine, &question, &reply, &failure))
     return true;
   g_clear_pointer(&descent->obstacle, g_free);
   note_obstacle(search, descent, "translating to LLVM IR", &failure);
   return false;
 }
 
-static Descent *descend(Search *search, const Plan *plan, json_t *census) {
+static Descent *descend(Search *search, const Plan *plan, const Census *census) {
   Descent *descent = g_new(Descent, 1);
   *descent = (Descent){.choices = g_ptr_array_new_with_free_func(g_free),
                        .idle = json_object(),
@@ -327,6 +297,7 @@ static void explain(const Descent *descent, int first, const char *target, GErro
       g_string_append_printf(left, "%s%s (%d)", left->len ? ", " : "", name,
                              json_get_int(descent->above, name));
   fail(error, FAILURE_CHECK, "found no way to lower this to %s; nothing was changed", target);
+  g_strlcpy(failure_detail(*error)->cause, left->str, sizeof failure_detail(*error)->cause);
   failure_advise(error, "it got this far: %s", *steps ? steps : "no step helps");
   if (left->len)
     failure_advise(error, "these ops remain: %s", left->str);
@@ -335,10 +306,10 @@ static void explain(const Descent *descent, int first, const char *target, GErro
 }
 
 static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
-  g_autoptr(json_t) census = json_incref(engine_census(engine, plan, plan_length(plan), error));
+  g_autoptr(Census) census = engine_census_copy(engine, plan, plan_length(plan), error);
   if (!census)
     return NULL;
-  g_auto(EngineSearch) quiet = engine_begin_search(engine, "lowering,", 0);
+  g_auto(QuietScope) quiet = engine_begin_quiet(engine, "lowering,", 0);
   g_autoptr(GHashTable) ruinous = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) needed =
       g_hash_table_new_full(NULL, NULL, (GDestroyNotify)step_unref, NULL);
@@ -367,20 +338,20 @@ static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GE
 /// Lowers a copy in which no definition has a library's name, to see which names the lowering
 /// needs.
 static bool check_names(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
-  g_autoptr(json_t) renamed = NULL;
-  g_autoptr(Plan) copy = plan_rewritten(engine, plan, clash_query_rename, &renamed, error);
-  if (!json_object_size(renamed))
+  g_autoptr(Renamed) renamed = NULL;
+  g_autoptr(Plan) copy = plan_without_clashes(engine, plan, &renamed, error);
+  if (!copy || !json_object_size(renamed->names))
     return copy;
   options.shorten = false;
   g_autoptr(Plan) lowered = find_way(engine, copy, options, error);
   g_auto(Reply) reply = {0};
   return lowered &&
-         engine_ask(engine, &(Question){lowered, plan_length(lowered), clash_query_check, renamed},
+         engine_ask(engine, &QUESTION(check_clashes, lowered, plan_length(lowered), renamed),
                     &reply, error);
 }
 
 Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
-  bool links = strcmp(options.target, "llvm") == 0 && !host_config()->tool;
+  bool links = target_links(plan, options.target);
   if (!engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
   g_autoptr(Plan) start = is_above_target("linalg.softmax", options.target)

@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "lib/protocol/counts.h"
 #include "lib/support/json.h"
-#include "lib/worker/ir/census.h"
 
 #define BUFFERIZE(options) "one-shot-bufferize{bufferize-function-boundaries" options "}"
 #define TENSORS ":tensor tensor.*"
@@ -175,11 +175,12 @@ bool is_above_target(const char *name, const char *target) {
   return level < 0 || dialect_level(name) < level;
 }
 
-json_t *ops_above_target(const json_t *census, const char *target) {
+json_t *ops_above_target(const Census *census, const char *target) {
   json_t *above = json_object(), *count = NULL;
   const char *name = NULL;
-  EACH_STRING (part, STRINGS("ops", "features"))
-    json_object_foreach (json_object_get(census, part), name, count)
+  json_t *const parts[] = {census->ops, census->features};
+  for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+    json_object_foreach (parts[i], name, count)
       if (is_above_target(name, target))
         json_object_set(above, name, count);
   return above;
@@ -225,7 +226,7 @@ bool pass_leads_astray(const char *pass, const json_t *ops, const char *target) 
   for (size_t i = 0; i < G_N_ELEMENTS(destinations); i++) {
     g_autofree char *glob = g_strconcat(destinations[i][1], ".*", NULL);
     if (strstr(pass, destinations[i][0]) && strcmp(target, destinations[i][1]) != 0 &&
-        !census_count(ops, glob))
+        !counts_matching(ops, glob))
       return true;
   }
   return strcmp(target, LLVM) != 0 && (strstr(pass, "-llvm") || strcmp(pass, "sparsifier") == 0);

@@ -2,7 +2,7 @@
 #ifndef MLIRSH_LOWER_RULES_H
 #define MLIRSH_LOWER_RULES_H
 
-#include "lib/support/base.h"
+#include "lib/protocol/messages.h"
 
 enum {
   RULE_PREPARES = 1 << 0,  ///< It removes none of its ops, so any change counts as progress.
@@ -30,7 +30,7 @@ int dialect_level(const char *op_or_dialect);
 bool is_above_target(const char *name, const char *target);
 
 /// The ops and features of a census that have to go, with their counts.
-json_t *ops_above_target(const json_t *census, const char *target);
+json_t *ops_above_target(const Census *census, const char *target);
 
 /// Those of `counts` that call for a rule: none if its conditions do not hold.
 json_t *rule_triggers(const Rule *rule, json_t *counts);

@@ -1,8 +1,8 @@
-// Dropping the steps of a lowering that it turns out not to need.
-#include "lib/lower/lower.h"
+#include "lib/lower/shorten.h"
+
 #include "lib/lower/rules.h"
+#include "lib/lower/trial.h"
 #include "lib/support/json.h"
-#include "lib/worker/ir/runner.h"
 
 /// Whether a rule that has one of the steps after `number` is called for by an op.
 static bool later_step_handles(const Plan *plan, int number, const char *op) {
@@ -21,11 +21,10 @@ static bool later_step_handles(const Plan *plan, int number, const char *op) {
 /// On a large module a try is dear, so it is spared for a step that alone can remove a dialect's
 /// ops.
 static bool worth_trying(Engine *engine, const Plan *plan, int number) {
-  const json_t *last = engine_census(engine, plan, plan_length(plan), NULL);
-  if (json_get_int(last, "total") < 4 * RUNNER_LARGE_MODULE)
+  if (engine_census(engine, plan, plan_length(plan), NULL)->total < 4 * LARGE_MODULE)
     return true;
-  const json_t *before = json_object_get(engine_census(engine, plan, number - 1, NULL), "ops");
-  const json_t *after = json_object_get(engine_census(engine, plan, number, NULL), "ops");
+  const json_t *before = engine_census(engine, plan, number - 1, NULL)->ops;
+  const json_t *after = engine_census(engine, plan, number, NULL)->ops;
   json_t *count = NULL;
   const char *op = NULL;
   json_object_foreach ((json_t *)before, op, count) {
@@ -38,29 +37,40 @@ static bool worth_trying(Engine *engine, const Plan *plan, int number) {
   return true;
 }
 
-static bool note_answer(guint index, Reply *reply, const GError *failure G_GNUC_UNUSED,
-                        void *works) {
-  ((bool *)works)[index] = reply->value;
+typedef struct {
+  const char *target;
+  bool *works;
+} Answers;
+
+static bool note_answer(guint index, Reply *reply, const GError *failure, void *data) {
+  const Answers *answers = data;
+  g_autoptr(json_t) above =
+      failure ? NULL : ops_above_target(REPLY(try_steps, reply), answers->target);
+  answers->works[index] = above && !json_object_size(above);
   return true;
 }
 
 /// Keeps in `candidates` only the steps that the plan can do without, each taken alone.
 static bool keep_droppable(Engine *engine, const Plan *plan, const char *target, GArray *candidates,
                            GError **error) {
-  g_autoptr(json_t) recipes = json_array();
+  g_autoptr(GPtrArray) slices = g_ptr_array_new_with_free_func(record_free);
+  g_autofree TryRequest *requests = g_new(TryRequest, candidates->len);
   g_autofree Question *questions = g_new(Question, candidates->len);
   g_autofree bool *works = g_new0(bool, candidates->len);
   for (guint i = 0; i < candidates->len; i++) {
     int number = g_array_index(candidates, int, i);
     g_autoptr(Plan) without = plan_splice(plan, number, 1, NULL);
-    json_t *recipe = plan_recipe(without, number - 1, plan_length(without));
-    json_object_update_new(recipe, json_pack("{ss sb}", "target", target, "one-thread", true));
-    json_array_append_new(recipes, recipe);
-    questions[i] =
-        (Question){plan, number - 1, lower_query_finish, recipe,
-                   lower_time_limit(engine, engine_census(engine, plan, plan_length(plan), NULL))};
+    Slice *slice = slice_new(without, number - 1, plan_length(without));
+    slice->one_thread = true;
+    g_ptr_array_add(slices, slice);
+    requests[i] = (TryRequest){slice, .must_translate = target_links(plan, target)};
+    questions[i] = QUESTION(try_steps, plan, number - 1, &requests[i]);
+    questions[i].time_limit =
+        WANTED_STEP_FACTOR *
+        trial_time_limit(engine, plan, engine_census(engine, plan, plan_length(plan), NULL));
   }
-  if (!engine_ask_all(engine, questions, candidates->len, note_answer, works, error))
+  if (!engine_ask_all(engine, questions, candidates->len, note_answer, &(Answers){target, works},
+                      error))
     return false;
   for (guint i = candidates->len; i-- > 0;)
     if (!works[i])
@@ -91,7 +101,7 @@ Plan *lower_shorten(Engine *engine, const Plan *plan, int first, const char *tar
   }
   // With a step gone, those at the end may have nothing left to do.
   while (plan_length(shortest) < plan_length(plan) && plan_length(shortest) > first + 1) {
-    const json_t *census = engine_census(engine, shortest, plan_length(shortest) - 1, error);
+    const Census *census = engine_census(engine, shortest, plan_length(shortest) - 1, error);
     g_autoptr(json_t) above = census ? ops_above_target(census, target) : NULL;
     if (!above || json_object_size(above))
       return above ? g_steal_pointer(&shortest) : NULL;

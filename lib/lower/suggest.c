@@ -1,10 +1,7 @@
 #include "lib/lower/suggest.h"
 
 #include "lib/lower/rules.h"
-#include "lib/pipeline/host.h"
 #include "lib/support/json.h"
-#include "lib/worker/ir/census.h"
-#include "lib/worker/ir/runner.h"
 
 static const double HOLD_BACK_SECONDS = 1, REMOVER_SECONDS = 3;
 
@@ -12,7 +9,7 @@ static const double HOLD_BACK_SECONDS = 1, REMOVER_SECONDS = 3;
 typedef enum { NEXT_LOWERING, CLEAN_UP, LOWERING, REWRITE, SAME_COUNTS, ON_THE_SIDE, ASTRAY } Use;
 
 typedef struct {
-  const json_t *census;
+  const Census *census;
   const char *glob;
   const char *next; // The pass that `lower` would try first.
   GPtrArray *held;
@@ -22,24 +19,20 @@ typedef struct {
   void *data;
 } Suggester;
 
-static const json_t *ops_of(const json_t *census) {
-  return json_object_get(census, "ops");
-}
-
 static int removed(const Suggester *suggester, const Trial *trial) {
   const char *glob = suggester->glob ?: "*";
-  return census_count(ops_of(suggester->census), glob) - census_count(ops_of(trial->census), glob);
+  return counts_matching(suggester->census->ops, glob) - counts_matching(trial->census->ops, glob);
 }
 
 static char *effect_key(const Trial *trial) {
-  return json_dumps(ops_of(trial->census), JSON_SORT_KEYS);
+  return json_dumps(trial->census->ops, JSON_SORT_KEYS);
 }
 
 static Use use_of(const Suggester *suggester, const Trial *trial) {
-  const json_t *before = ops_of(suggester->census);
-  g_autoptr(json_t) ops = census_difference(before, ops_of(trial->census));
-  g_autoptr(json_t) old_dialects = census_by_dialect(before);
-  g_autoptr(json_t) new_dialects = census_by_dialect(ops_of(trial->census));
+  const json_t *before = suggester->census->ops;
+  g_autoptr(json_t) ops = counts_difference(before, trial->census->ops);
+  g_autoptr(json_t) old_dialects = counts_by_dialect(before);
+  g_autoptr(json_t) new_dialects = counts_by_dialect(trial->census->ops);
   bool brings_dialect = false;
   const char *name = NULL;
   json_t *count = NULL;
@@ -88,7 +81,7 @@ static void release(Suggester *suggester) {
 
 static bool on_trial(Trial *trial, void *data) {
   Suggester *suggester = data;
-  if (json_get_bool(trial->census, "changed") &&
+  if (trial->census && trial->census->changed &&
       (!suggester->glob || removed(suggester, trial) > 0)) {
     g_autofree char *effect = effect_key(trial);
     json_count(suggester->effects, effect, 1);
@@ -100,7 +93,7 @@ static bool on_trial(Trial *trial, void *data) {
 }
 
 /// The passes that the rules name for these ops come first, so that a long search shows them early.
-static GPtrArray *trials_for(const Plan *plan, const json_t *census, json_t *counts,
+static GPtrArray *trials_for(const Plan *plan, const Census *census, json_t *counts,
                              const char *name_part) {
   GPtrArray *trials = trials_new();
   g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
@@ -122,16 +115,16 @@ static GPtrArray *trials_for(const Plan *plan, const json_t *census, json_t *cou
 
 bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
                     void (*found)(const Trial *, void *), void *data, GError **error) {
-  const json_t *census = engine_census(engine, plan, plan_length(plan), error);
+  const Census *census = engine_census(engine, plan, plan_length(plan), error);
   if (!census)
     return false;
-  g_auto(EngineSearch) quiet = engine_begin_search(engine, "trying passes,", 0);
+  g_auto(QuietScope) quiet = engine_begin_quiet(engine, "trying passes,", 0);
   g_autoptr(json_t) above = ops_above_target(census, "llvm");
   g_autoptr(GPtrArray) trials = trials_for(plan, census, above, "");
   g_autoptr(GPtrArray) held = g_ptr_array_new();
   g_autoptr(json_t) effects = json_object();
   // A small module's results all wait, so that their order does not depend on the machine's speed.
-  bool is_slow = json_get_int(census, "total") > RUNNER_LARGE_MODULE || host_config()->tool;
+  bool is_slow = census->total > LARGE_MODULE || plan_backend(plan)->patience >= HOLD_BACK_SECONDS;
   Suggester suggester = {
       census, glob,    trials->len ? ((const Trial *)trials->pdata[0])->pass : NULL,
       held,   effects, is_slow ? clock_seconds() + HOLD_BACK_SECONDS : G_MAXDOUBLE,
@@ -158,7 +151,7 @@ static bool on_remover_trial(Trial *unused G_GNUC_UNUSED, void *data) {
   EACH (const Trial, trial, search->trials) {
     if (!trial->census && !trial->failure)
       break;
-    if (trial->census && !json_object_get(ops_of(trial->census), search->op) &&
+    if (trial->census && !json_object_get(trial->census->ops, search->op) &&
         !pass_leads_astray(trial->pass, NULL, "llvm")) {
       search->remover = trial;
       return false;
@@ -169,9 +162,9 @@ static bool on_remover_trial(Trial *unused G_GNUC_UNUSED, void *data) {
 
 char *suggest_remover(Engine *engine, const Plan *plan, const char *op) {
   g_autoptr(GError) failure = NULL;
-  g_auto(EngineSearch) quiet = engine_begin_search(engine, "looking for a pass that helps,", 0);
-  const json_t *census = engine_census(engine, plan, plan_length(plan), &failure);
-  if (!json_object_get(ops_of(census), op))
+  g_auto(QuietScope) quiet = engine_begin_quiet(engine, "looking for a pass that helps,", 0);
+  const Census *census = engine_census(engine, plan, plan_length(plan), &failure);
+  if (!census || !json_object_get(census->ops, op))
     return NULL;
   g_autoptr(json_t) counts = json_pack("{si}", op, 1);
   g_autofree char *dialect = g_strdelimit(g_strndup(op, strcspn(op, ".")), "_", '-');
@@ -181,15 +174,14 @@ char *suggest_remover(Engine *engine, const Plan *plan, const char *op) {
   return search.remover ? g_strdup(search.remover->text) : NULL;
 }
 
-char *suggest_describe(const json_t *before, const Trial *trial) {
+char *suggest_describe(const Census *before, const Trial *trial) {
   enum { SHOWN = 4 };
-  g_autoptr(json_t) difference = census_difference(ops_of(before), ops_of(trial->census));
+  g_autoptr(json_t) difference = counts_difference(before->ops, trial->census->ops);
   g_autoptr(GPtrArray) names = json_keys_by_count(difference);
   if (!names->len)
     return g_strdup("same ops; changes their order, types or attributes");
   GString *text = g_string_new(NULL);
-  g_string_printf(text, "%d -> %d ops:", json_get_int(before, "total"),
-                  json_get_int(trial->census, "total"));
+  g_string_printf(text, "%d -> %d ops:", before->total, trial->census->total);
   // The largest losses say most about a pass, then the largest gains.
   for (int sign = -1; sign <= 1; sign += 2) {
     int count = 0;

@@ -16,6 +16,6 @@ bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
 char *suggest_remover(Engine *engine, const Plan *plan, const char *op);
 
 /// What a trial did to the op counts of `before`: "-3 ops: -2 arith.addi, -1 arith.constant".
-char *suggest_describe(const json_t *before, const Trial *trial);
+char *suggest_describe(const Census *before, const Trial *trial);
 
 #endif

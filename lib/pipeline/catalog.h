@@ -3,6 +3,7 @@
 #ifndef MLIRSH_PIPELINE_CATALOG_H
 #define MLIRSH_PIPELINE_CATALOG_H
 
+#include "lib/pipeline/registry.h"
 #include "lib/pipeline/step.h"
 
 typedef struct {
@@ -39,7 +40,7 @@ void pass_entry_clear(PassEntry *entry);
 typedef GPtrArray Definitions;
 
 /// Call before MLIR's own passes are registered; what is there already counts as embedded.
-void catalog_note_embedded(void);
+void catalog_init(const PassRegistry *registry);
 
 const PassEntry *catalog_find(const char *name);
 
@@ -70,8 +71,10 @@ bool catalog_may_match_op(const char *glob);
 
 GPtrArray *catalog_dialects(void);
 
-/// In a process that has loaded the plugins: writes what they added, as `mlir-opt --help` would.
-void catalog_describe_plugins(FILE *out);
+/// Whether the catalogue has met a pass of this name that is not from a plugin or tool.
+bool catalog_has_own(const char *name);
+/// Whether a pass is not one of MLIR's, even if a tool offers both.
+bool pass_is_users_own(const PassEntry *entry);
 
 /// Replaces the foreign passes and dialects by those in such a help text.
 void catalog_adopt(Span help);

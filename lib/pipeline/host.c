@@ -1,15 +1,11 @@
 #include "lib/pipeline/host.h"
 
-#include <mlir-c/RegisterEverything.h>
-
 #include "lib/support/file.h"
-#include "lib/worker/mlir/Registry.h"
 
 static const HostConfig *config = &(const HostConfig){0};
 
 void host_init(const HostConfig *new_config) {
   config = new_config;
-  mlirRegisterAllPasses();
 }
 
 const HostConfig *host_config(void) {
@@ -18,32 +14,6 @@ const HostConfig *host_config(void) {
 
 bool host_is_extended(void) {
   return config->pass_plugins || config->dialect_plugins || config->irdl_files || config->tool;
-}
-
-static MlirContext context_new(void) {
-  MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  mlirRegisterAllDialects(registry);
-  mlirshRegisterGPUTranslations(registry);
-  MlirContext context = mlirContextCreateWithRegistry(registry, false);
-  mlirDialectRegistryDestroy(registry);
-  if (!mlirDialectRegistryIsNull(config->embedded))
-    mlirContextAppendDialectRegistry(context, config->embedded);
-  return context;
-}
-
-MlirContext host_context(void) {
-  static MlirContext context;
-  // A tool's IR is held in generic form, with every dialect treated as unknown.
-  if (mlirContextIsNull(context))
-    context = config->tool ? mlirContextCreateWithThreading(false) : context_new();
-  return context;
-}
-
-MlirContext host_scratch_context(void) {
-  static MlirContext context;
-  if (mlirContextIsNull(context))
-    context = context_new();
-  return context;
 }
 
 static void add_flags(GStrvBuilder *builder, const char *flag, char *const *values) {

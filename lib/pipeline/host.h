@@ -2,34 +2,29 @@
 #ifndef MLIRSH_PIPELINE_HOST_H
 #define MLIRSH_PIPELINE_HOST_H
 
-#include <mlir-c/IR.h>
-
 #include "lib/support/base.h"
+
+typedef struct Backend Backend;
 
 typedef struct {
   char **pass_plugins;
   char **dialect_plugins;
   char **irdl_files;
-  char **shared_libs;           ///< For programs that are executed.
-  char *tool;                   ///< The --opt program that parses, runs and prints, or null.
-  bool sandboxed;               ///< Jobs may not open files or start programs.
-  MlirDialectRegistry embedded; ///< The dialects of a program that embeds the shell; may be null.
+  char **shared_libs;     ///< For programs that are executed.
+  char *tool;             ///< The --opt program that parses, runs and prints, or null.
+  bool sandboxed;         ///< Jobs may not open files or start programs.
+  bool embeds_dialects;   ///< A program that embeds the shell has brought some.
+  const Backend *backend; ///< Of every module.
+  const Backend *log_backend;
 } HostConfig;
 
-/// Registers MLIR's passes. The configuration must last as long as the process.
+/// The configuration must last as long as the process.
 void host_init(const HostConfig *config);
 
 const HostConfig *host_config(void);
 
 /// Whether plugins, IRDL files or a tool add to what is linked in.
 bool host_is_extended(void);
-
-/// The context that every job starts from. The shell loads no dialect into it, because the set of
-/// loaded dialects can change what a pass does.
-MlirContext host_context(void);
-
-/// A context for looking up op names.
-MlirContext host_scratch_context(void);
 
 /// The flags that name the plugins and IRDL files, as mlir-opt and mlirsh take them.
 GStrv host_extension_flags(void);

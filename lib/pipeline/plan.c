@@ -3,7 +3,6 @@
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/definitions.h"
 #include "lib/pipeline/resolve.h"
-#include "lib/support/json.h"
 
 Plan *plan_new(const Source *source, const char *anchor, const GPtrArray *steps) {
   Plan *plan = g_rc_box_new0(Plan);
@@ -80,70 +79,43 @@ char *plan_pipeline_text(const Plan *plan) {
   return steps_print(steps, plan->anchor);
 }
 
-/// What the passes of one step are and do.
 typedef struct {
   const Plan *plan;
-  json_t *definitions; // Those that are used, as a recipe has them; or null.
-  GString *serials;    // Of the same; or null.
-  bool has_effects;
-  bool reads_files;
-} Survey;
+  StepSurvey *survey;
+} Surveyor;
 
 static bool survey_pass(const Step *pass, void *data) {
-  Survey *survey = data;
-  const PassEntry *entry = catalog_find_with(survey->plan->definitions, pass->name);
+  const Surveyor *surveyor = data;
+  StepSurvey *survey = surveyor->survey;
+  const PassEntry *entry = catalog_find_with(surveyor->plan->definitions, pass->name);
   survey->has_effects |= pass_has_effects(entry);
   survey->reads_files |= pass_may_read_files(entry, *pass->options);
-  if (pass_is_defined(entry) && survey->serials)
-    g_string_append_printf(survey->serials, "#%u", entry->serial);
-  if (pass_is_defined(entry) && survey->definitions)
-    json_object_set_new(survey->definitions, entry->name, definition_to_json(entry));
+  if (pass_is_defined(entry) && survey->definitions &&
+      !g_ptr_array_find(survey->definitions, entry, NULL))
+    g_ptr_array_add(survey->definitions, (gpointer)entry);
   return false;
 }
 
-/// Surveys a step, and gives its text with defined pipelines expanded.
-static char *survey_step(Survey *survey, const Step *step) {
+char *plan_survey_step(const Plan *plan, int number, StepSurvey *survey) {
   g_autoptr(GPtrArray) expanded = steps_new();
-  resolve_definitions(survey->plan->definitions, step, expanded);
+  resolve_definitions(plan->definitions, plan_step(plan, number), expanded);
   EACH (const Step, inner, expanded)
-    step_any_pass(inner, survey_pass, survey);
+    step_any_pass(inner, survey_pass, &(Surveyor){plan, survey});
   return steps_print(expanded, NULL);
 }
 
-json_t *definition_to_json(const PassEntry *entry) {
-  const char *path = entry->origin == PASS_DEFINED_SCRIPT ? entry->path ?: "<script>" : NULL;
-  return json_pack("{so so*}", "body", json_text(entry->body), "path",
-                   path ? json_text(path) : NULL);
-}
-
-json_t *plan_recipe(const Plan *plan, int from, int to) {
-  json_t *definitions = json_object(), *steps = json_array(), *distinct = json_object();
-  for (int number = 1; number <= plan_length(plan); number++) {
-    const Step *step = plan_step(plan, number);
-    Survey survey = {plan, definitions};
-    g_autofree char *text = survey_step(&survey, step);
-    json_object_set_new_nocheck(distinct, text, json_true());
-    if (number <= from || number > to)
-      continue;
-    bool group_goes_on = number < plan_length(plan) && step_is_nested(step) &&
-                         step_is_nested(plan_step(plan, number + 1));
-    json_array_append_new(steps, json_pack("{si ss sb sb sb}", "number", number, "text", text,
-                                           "effects", survey.has_effects, "reads",
-                                           survey.reads_files, "open", group_goes_on));
-  }
-  return json_pack("{ss so so so}", "anchor", plan->anchor, "steps", steps, "pipeline", distinct,
-                   "definitions", definitions);
-}
-
 char *plan_step_key(const Plan *plan, int number) {
-  Survey survey = {plan, .serials = g_string_new(NULL)};
-  g_autofree char *text = survey_step(&survey, plan_step(plan, number));
-  return g_string_free(g_string_prepend(survey.serials, text), false);
+  g_autoptr(GPtrArray) used = g_ptr_array_new();
+  g_autofree char *text = plan_survey_step(plan, number, &(StepSurvey){used});
+  GString *key = g_string_new(text);
+  EACH (const PassEntry, entry, used)
+    g_string_append_printf(key, "#%u", entry->serial);
+  return g_string_free(key, false);
 }
 
 bool plan_has_step(const Plan *plan, const char *text) {
-  EACH (const Step, step, plan->steps) {
-    g_autofree char *own = survey_step(&(Survey){plan}, step);
+  for (int number = 1; number <= plan_length(plan); number++) {
+    g_autofree char *own = plan_survey_step(plan, number, &(StepSurvey){0});
     if (strcmp(own, text) == 0)
       return true;
   }

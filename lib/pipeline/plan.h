@@ -44,8 +44,10 @@ static inline const Step *plan_step(const Plan *plan, int number) {
   return plan->steps->pdata[number - 1];
 }
 
-static inline bool plan_is_log(const Plan *plan) {
-  return plan->source && plan->source->log;
+/// Whether a step is nested and the next one too. MLIR verifies the root only after the last such.
+static inline bool plan_nest_goes_on(const Plan *plan, int number) {
+  return number < plan_length(plan) && step_is_nested(plan_step(plan, number)) &&
+         step_is_nested(plan_step(plan, number + 1));
 }
 
 /// Whether a file whose top op is no module is wrapped in one.
@@ -57,14 +59,18 @@ GPtrArray *plan_expanded_steps(const Plan *plan);
 /// The whole pipeline as `--pass-pipeline` takes it.
 char *plan_pipeline_text(const Plan *plan);
 
-/// What a job needs to run the steps after `from` up to `to`; see lib/worker/ir/runner.h.
-json_t *plan_recipe(const Plan *plan, int from, int to);
+/// What the passes of one step are and do.
+typedef struct {
+  GPtrArray *definitions; ///< If given, it gains the PassEntry of each defined pass, once.
+  bool has_effects;
+  bool reads_files;
+} StepSurvey;
 
-/// A definition as a recipe holds it.
-json_t *definition_to_json(const PassEntry *entry);
+/// Gives the text of a step with defined pipelines expanded.
+char *plan_survey_step(const Plan *plan, int number, StepSurvey *survey);
 /// Differs between two steps whenever their results could.
 char *plan_step_key(const Plan *plan, int number);
-/// Whether a step of the plan has this text in a recipe.
+/// Whether a step of the plan has this text once it is expanded.
 bool plan_has_step(const Plan *plan, const char *text);
 
 #endif

@@ -3,6 +3,7 @@
 #define MLIRSH_PIPELINE_SOURCE_H
 
 #include "lib/irtext/log.h"
+#include "lib/pipeline/host.h"
 #include "lib/support/text.h"
 
 /// How a file was asked for, so that `reload` can ask again. Zero means not given.
@@ -24,7 +25,8 @@ struct Source {
   SourceChoice choice;
   char *run_line; ///< The RUN line that goes with it, or null.
   json_t
-      *settings;  ///< The values, by name, that a RUN line asks for while this is loaded; or null.
+      *settings; ///< The values, by name, that a RUN line asks for while this is loaded; or null.
+  const Backend *backend;
   Log *log;       ///< Null for a module.
   guint64 serial; ///< Different for each source.
   bool is_from_pipe;

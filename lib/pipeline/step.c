@@ -127,3 +127,8 @@ bool options_next(Span *rest, Span *name, Span *value) {
   *rest = span_between(span_end(*value), end);
   return true;
 }
+
+Step *step_under_path(const Step *step, const char *path) {
+  g_auto(GStrv) nest = g_strsplit(path, "/", -1);
+  return step_nested(step, (const char *const *)nest, NULL);
+}

@@ -5,11 +5,10 @@
 
 #include "lib/support/error.h"
 #include "lib/support/file.h"
-#include "lib/support/json.h"
 
 typedef union {
   struct cmsghdr alignment;
-  char bytes[CMSG_SPACE(sizeof(int) * CHANNEL_FD_LIMIT)];
+  char bytes[CMSG_SPACE(sizeof(int) * JOB_FD_COUNT)];
 } Control;
 
 bool channel_open(int ends[2], GError **error) {
@@ -17,10 +16,11 @@ bool channel_open(int ends[2], GError **error) {
          fail_errno(error, "make a socket");
 }
 
-bool channel_send(int socket, json_t *message, const int *fds, int fd_count) {
-  g_autofree char *text = json_to_line(message);
-  json_decref(message);
-  uint64_t length = strlen(text);
+bool channel_send(int socket, const RecordType *type, const void *message, const int *fds,
+                  int fd_count) {
+  g_autoptr(GString) bytes = record_encode(type, message);
+  char *text = bytes->str;
+  uint64_t length = bytes->len;
   struct iovec parts[] = {{&length, sizeof length}, {text, length}};
   Control control = {0};
   struct msghdr header = {.msg_iov = parts, .msg_iovlen = 2};
@@ -41,7 +41,7 @@ bool channel_send(int socket, json_t *message, const int *fds, int fd_count) {
          file_write_fd(socket, span_between(text + sent - sizeof length, text + length));
 }
 
-json_t *channel_receive(int socket, int *fds, int fd_count) {
+void *channel_receive(int socket, const RecordType *type, int *fds, int fd_count) {
   for (int i = 0; i < fd_count; i++)
     fds[i] = -1;
   uint64_t length = 0;
@@ -66,5 +66,5 @@ json_t *channel_receive(int socket, int *fds, int fd_count) {
     if (received == 0 || (received < 0 && errno != EINTR))
       return NULL;
   }
-  return json_loadb(text, length, JSON_ALLOW_NUL, NULL);
+  return record_decode(type, (Span){text, length});
 }

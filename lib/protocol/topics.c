@@ -2,7 +2,6 @@
 
 #include "lib/pipeline/host.h"
 #include "lib/support/text.h"
-#include "lib/worker/mlir/Pass.h"
 
 const Topic own_topics[] = {
     [TOPIC_PASS_MANAGER] = {"pass-manager", "Which pass runs on which op"},
@@ -32,8 +31,8 @@ static bool file_can_print(const char *path, const char *topic) {
 
 bool topic_can_print(const char *topic) {
   const HostConfig *host = host_config();
-  bool can = mlirshHasAssertions() || (!mlirDialectRegistryIsNull(host->embedded) &&
-                                       file_can_print("/proc/self/exe", topic));
+  bool can =
+      MLIRSH_LLVM_ASSERTIONS || (host->embeds_dialects && file_can_print("/proc/self/exe", topic));
   EACH_STRING (plugin, host->pass_plugins)
     can = can || file_can_print(plugin, topic);
   EACH_STRING (plugin, host->dialect_plugins)

@@ -3,12 +3,11 @@
 #include "lib/exec/check.h"
 #include "lib/lower/trial.h"
 #include "lib/pipeline/host.h"
+#include "lib/protocol/mutations.h"
+#include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
-#include "lib/worker/backend/tool.h"
-#include "lib/worker/ir/runner.h"
-#include "lib/worker/queries/mutate.h"
 
 /// With no `set timeout`, a step that takes this many times a search's usual limit counts as
 /// hanging.
@@ -50,8 +49,7 @@ static bool is_miscompile(const Reducer *reducer) {
 
 static GError *failure_of(const Reducer *reducer, const Plan *plan, bool by_check) {
   GError *failure = NULL;
-  g_auto(EngineSearch) limit =
-      engine_begin_search(reducer->session->engine, "", reducer->time_limit);
+  g_auto(QuietScope) limit = engine_begin_quiet(reducer->session->engine, "", reducer->time_limit);
   if (engine_reach(reducer->session->engine, plan, plan_length(plan), &failure) && by_check)
     json_decref(check_plan(reducer->session->engine, plan, reducer->session->last_check, &failure));
   return failure;
@@ -80,9 +78,8 @@ static Plan *plan_with_text(const Plan *plan, Span text, int steps_dropped) {
 }
 
 static GBytes *print_step(const Reducer *reducer, int step) {
-  g_autoptr(json_t) style = json_object();
   g_autoptr(GError) failure = NULL;
-  return session_print(reducer->session, reducer->best->plan, step, style, &failure);
+  return place_print(reducer->session, (Place){reducer->best->plan, step}, NULL, &failure);
 }
 
 /// Leaves only the failing step if it can: by dropping the others, or by starting from their
@@ -108,29 +105,6 @@ static void expand_failing_step(Reducer *reducer) {
       session_expand_step(reducer->session, plan, plan_length(plan), &failure);
   if (steps && try_plan(reducer, plan_splice(plan, plan_length(plan), 1, steps)))
     shrink_pipeline(reducer);
-}
-
-static json_t *query_targets(Module *module, json_t *arguments, FILE *out G_GNUC_UNUSED,
-                             GError **error G_GNUC_UNUSED) {
-  g_autoptr(GPtrArray) targets = mutation_targets(module, json_get_int(arguments, "mutation"));
-  return json_pack("{si}", "count", (int)targets->len);
-}
-
-/// Makes a mutation, prints the IR if it is valid, and runs the recipe on it.
-static json_t *query_mutant(Module *module, json_t *recipe, FILE *out, GError **error) {
-  const char *entry = json_get_string(recipe, "entry");
-  bool runnable = entry && mutation_has_entry_point(module, entry);
-  if (!mutation_apply(module, json_get_int(recipe, "mutation"), json_get_int(recipe, "first"),
-                      json_get_int(recipe, "end")) ||
-      (runnable && !mutation_has_entry_point(module, entry)) ||
-      (host_config()->tool ? !tool_accept_changes(module, error)
-                           : !mlirOperationVerify(module->op)))
-    return *error ? NULL : json_object();
-  module->verified = true;
-  if (!module_print(module, NULL, text_write, out, NULL, NULL, error))
-    return NULL;
-  fflush(out);
-  return runner_run_all(module, recipe, error);
 }
 
 typedef struct {
@@ -171,18 +145,16 @@ static bool try_chunks(Reducer *reducer, Mutation mutation, int size, int *end) 
   int count = MIN(settings_parallel_jobs(engine_settings(engine)), (*end + size - 1) / size);
   g_autofree Question *questions = g_new(Question, count);
   g_autofree GBytes **texts = g_new0(GBytes *, count);
-  g_autoptr(json_t) recipes = json_array();
+  g_autofree MutateRequest *requests = g_new(MutateRequest, count);
+  g_autoptr(Slice) slice = slice_new(plan, 0, plan_length(plan));
+  slice->one_thread = true;
+  const CheckOrder *order = reducer->session->last_check;
+  const char *entry = order && order->function ? order->function : "main";
   for (int i = 0; i < count; i++) {
-    json_t *recipe = plan_recipe(plan, 0, plan_length(plan));
-    json_object_update_new(recipe, json_pack("{si si si sb}", "mutation", mutation, "first",
-                                             MAX(*end - (i + 1) * size, 0), "end", *end - i * size,
-                                             "one-thread", true));
-    if (is_miscompile(reducer))
-      json_object_set_new(
-          recipe, "entry",
-          json_text(json_get_string(reducer->session->last_check, "function") ?: "main"));
-    json_array_append_new(recipes, recipe);
-    questions[i] = (Question){plan, 0, query_mutant, recipe, reducer->time_limit};
+    requests[i] = (MutateRequest){slice, mutation, MAX(*end - (i + 1) * size, 0), *end - i * size,
+                                  is_miscompile(reducer) ? entry : NULL};
+    questions[i] = QUESTION(mutate, plan, 0, &requests[i]);
+    questions[i].time_limit = reducer->time_limit;
   }
   g_autoptr(GError) failure = NULL;
   engine_ask_all(engine, questions, count, on_mutant, &(Batch){reducer, texts}, &failure);
@@ -199,12 +171,12 @@ static bool try_chunks(Reducer *reducer, Mutation mutation, int size, int *end) 
 }
 
 static int count_targets(const Reducer *reducer, Mutation mutation) {
-  g_autoptr(json_t) arguments = json_pack("{si}", "mutation", mutation);
   g_auto(Reply) reply = {0};
   g_autoptr(GError) failure = NULL;
-  engine_ask(reducer->session->engine,
-             &(Question){reducer->best->plan, 0, query_targets, arguments}, &reply, &failure);
-  return json_get_int(reply.value, "count");
+  Question question = QUESTION(count_targets, reducer->best->plan, 0, &(Targets){mutation});
+  return engine_ask(reducer->session->engine, &question, &reply, &failure)
+             ? REPLY(count_targets, &reply)->count
+             : 0;
 }
 
 /// Delta debugging: all targets at once, then halves, quarters and so on.
@@ -235,14 +207,14 @@ static void shrink(Reducer *reducer) {
 /// How the plan fails now, and how long a try may take.
 static bool find_failure(Reducer *reducer, const Plan *plan, GError **error) {
   Session *session = reducer->session;
-  const json_t *census = engine_census(session->engine, plan, 0, error);
+  const Census *census = engine_census(session->engine, plan, 0, error);
   if (!census)
     return false;
   reducer->time_limit = session->settings.timeout > 0
                             ? session->settings.timeout
-                            : HANG_FACTOR * trial_time_limit(session->engine, census);
+                            : HANG_FACTOR * trial_time_limit(session->engine, plan, census);
   g_autoptr(GError) failure = failure_of(reducer, plan, false);
-  if (!failure && !host_config()->tool && !host_config()->sandboxed)
+  if (!failure && plan_can(plan, CAN_USE_DIALECTS) && !host_config()->sandboxed)
     failure = failure_of(reducer, plan, true);
   if (!interrupt_check(error))
     return false;
@@ -255,7 +227,7 @@ static bool find_failure(Reducer *reducer, const Plan *plan, GError **error) {
 }
 
 bool reduce_search(Session *session, const Plan *plan, Reduction *reduction, GError **error) {
-  g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "reducing,", 0);
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "reducing,", 0);
   Reducer reducer = {.session = session, .best = reduction};
   if (!find_failure(&reducer, plan, error))
     return false;
@@ -264,7 +236,7 @@ bool reduce_search(Session *session, const Plan *plan, Reduction *reduction, GEr
   double real_limit = reducer.time_limit;
   if (failure_kind(reduction->failure) == FAILURE_TIMEOUT) {
     g_autoptr(Plan) start = plan_ref(reduction->plan);
-    reducer.time_limit = MIN(real_limit, host_config()->tool ? 1 : 0.25);
+    reducer.time_limit = MIN(real_limit, plan_backend(plan)->patience);
     shrink(&reducer);
     reducer.time_limit = real_limit;
     if (!interrupt_requested() && !try_plan(&reducer, plan_ref(reduction->plan)) &&

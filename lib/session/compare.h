@@ -3,23 +3,7 @@
 #define MLIRSH_SESSION_COMPARE_H
 
 #include "lib/irtext/diff.h"
-#include "lib/session/session.h"
-
-/// A step of the present plan, or the end of a mark.
-typedef struct {
-  const Plan *plan;
-  int step;
-  const char *mark; ///< Or null.
-} Place;
-
-/// Reads a step number or the name of a mark.
-bool place_parse(const Session *session, const char *text, Place *place, GError **error);
-
-/// "source", "step 2, cse" or "mark tiled".
-char *place_label(Place place);
-
-/// The census of the first place. In a log it covers only what the second one dumps.
-json_t *session_census_before(Session *session, const Place places[2], GError **error);
+#include "lib/session/place.h"
 
 typedef struct {
   GBytes *texts[2];
@@ -29,9 +13,9 @@ typedef struct {
 void comparison_clear(Comparison *comparison);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
 
-/// Prints both in `style` and takes their difference. With `symbol`, only that one is compared; it
-/// may be missing on one side.
-bool session_compare(Session *session, const Place places[2], json_t *style, const char *symbol,
+/// Prints both and takes their difference. If the request names a symbol, only that one is
+/// compared; it may be missing on one side.
+bool session_compare(Session *session, const Place places[2], const PrintRequest *request,
                      bool exact, Comparison *comparison, GError **error);
 
 #endif

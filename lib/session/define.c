@@ -4,9 +4,9 @@
 #include "lib/pipeline/definitions.h"
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/protocol/slice.h"
 #include "lib/session/files.h"
 #include "lib/session/steps.h"
-#include "lib/worker/ir/defined_pass.h"
 
 static bool check_name(const char *name, GError **error) {
   if (!g_ascii_isalpha(*name) || name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_")] ||
@@ -70,11 +70,8 @@ bool session_define_program(Session *session, const char *name, const char *comm
 
 bool session_define_script(Session *session, const char *name, const char *path, const char *text,
                            GError **error) {
-  if (host_config()->tool)
-    return fail(error, FAILURE_UNSUPPORTED,
-                "patterns and scripts run inside mlirsh, which does not know the dialects of an "
-                "--opt tool");
-  if (!check_name(name, error))
+  if (!backend_require(host_config()->backend, CAN_WATCH_PASSES, "a pattern or script", error) ||
+      !check_name(name, error))
     return false;
   g_autoptr(GBytes) bytes = text ? NULL : session_read_file(session, path, NULL, error);
   if (!text && !bytes)
@@ -87,11 +84,9 @@ bool session_define_script(Session *session, const char *name, const char *path,
       strcmp(old->body, text) == 0)
     return true;
   g_autoptr(PassEntry) definition = definition_new(name, PASS_DEFINED_SCRIPT, text, path);
-  g_autoptr(json_t) arguments = definition_to_json(definition);
+  Definition script = definition_as_record(definition);
   g_auto(Reply) reply = {0};
-  if (!engine_ask(session->engine,
-                  &(Question){.query = defined_pass_query_check, .arguments = arguments}, &reply,
-                  error))
+  if (!engine_ask(session->engine, &QUESTION(check_script, NULL, 0, &script), &reply, error))
     return false;
   session_set_definition(session, definition);
   return true;

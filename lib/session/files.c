@@ -17,7 +17,7 @@ typedef struct {
   bool same;
 } FileRecord;
 
-static void record_free(FileRecord *record) {
+static void file_record_free(FileRecord *record) {
   g_free(record->written);
   g_free(record->read);
   g_free(record->noticed);
@@ -26,7 +26,7 @@ static void record_free(FileRecord *record) {
 }
 
 GHashTable *session_files_new(void) {
-  return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)record_free);
+  return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)file_record_free);
 }
 
 static FileRecord *record_of(Session *session, const char *path) {

@@ -1,16 +1,14 @@
 #include "lib/session/load.h"
 
-#include <signal.h>
-
-#include "lib/irtext/log.h"
 #include "lib/lit/lit.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/session/define.h"
 #include "lib/session/files.h"
+#include "lib/session/parse.h"
 #include "lib/session/run_line.h"
 #include "lib/session/steps.h"
+#include "lib/session/stored.h"
 #include "lib/support/file.h"
-#include "lib/support/json.h"
 
 char *load_split_line(const char *argument, int *line) {
   char *path = g_strdup(argument);
@@ -21,43 +19,6 @@ char *load_split_line(const char *argument, int *line) {
     *colon = '\0';
   }
   return path;
-}
-
-static bool looks_like_llvm_ir(Span text) {
-  Span line;
-  for (int count = 0; count < 50 && span_next_line(&text, &line); count++)
-    EACH_STRING (start, STRINGS("BC\xc0\xde", "; ModuleID", "source_filename", "target datalayout",
-                                "target triple", "define ", "declare "))
-      if (span_starts_with(line, start))
-        return true;
-  return false;
-}
-
-static void advise_on_parse_failure(const Source *source, GError **error) {
-  Span text = span_of_bytes(source->bytes);
-  const char *cause = failure_detail(*error)->cause;
-  int parts = source_is_bytecode(source) ? 1 : lit_part_count(text);
-  if (looks_like_llvm_ir(text))
-    failure_advise(error, "this is LLVM IR; mlir-translate --import-llvm turns it into MLIR");
-  else if (span_find(text, "IR Dump After"))
-    failure_advise(error, "this is a log of IR dumps; open it with load --log");
-  else if (parts > 1)
-    failure_advise(
-        error, "it is a split file of %d parts; load one with --chunk K, or as FILE:LINE", parts);
-  if (strstr(cause, "unregistered dialect") || strstr(cause, "' not found for custom op"))
-    failure_advise(error, "that dialect is not loaded: use --load-dialect-plugin, --irdl-file or "
-                          "--opt TOOL, or for generic form --allow-unregistered-dialect");
-}
-
-json_t *session_parse(Session *session, const Plan *plan, GError **error) {
-  json_t *review = engine_census(session->engine, plan, 0, error);
-  if (!review && failure_kind(*error) == FAILURE_PARSE)
-    advise_on_parse_failure(plan->source, error);
-  else if (!review && failure_detail(*error)->signal == SIGSEGV)
-    failure_advise(
-        error,
-        "MLIR's parser does that when nesting is thousands of levels deep, or bytecode is damaged");
-  return review;
 }
 
 /// The source that `choice` picks from the bytes of a file. `path` may be null.
@@ -99,17 +60,17 @@ static Plan *rooted_for(Session *session, const Plan *plan, const char *pipeline
     return plan_new(plan->source, ANY_OP, NULL);
   if (strchr(root, '.') && strcmp(root, MODULE_OP) != 0) {
     g_autoptr(Plan) rooted = plan_new(plan->source, root, NULL);
-    g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "parsing", 0);
+    g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "parsing", 0);
     g_autoptr(GError) failure = NULL;
-    if (g_strcmp0(json_get_string(engine_census(session->engine, rooted, 0, &failure), "root"),
-                  root) == 0)
+    const Census *census = engine_census(session->engine, rooted, 0, &failure);
+    if (census && g_strcmp0(census->root, root) == 0)
       return g_steal_pointer(&rooted);
   }
   return plan_new(plan->source, MODULE_OP, NULL);
 }
 
-static void take_reproducer(Session *session, Plan **plan, const json_t *entries) {
-  const char *pipeline = json_get_string(entries, "pipeline");
+static void take_reproducer(Session *session, Plan **plan, const Census *census) {
+  const char *pipeline = census->reproducer;
   if (!pipeline)
     return;
   g_autoptr(Plan) rooted = rooted_for(session, *plan, pipeline);
@@ -121,8 +82,7 @@ static void take_reproducer(Session *session, Plan **plan, const json_t *entries
     return;
   }
   plan_replace(plan, plan_splice(rooted, 1, 0, steps));
-  if (g_strcmp0(json_get_string(entries, "verify_each"), "false") == 0 &&
-      session->settings.verifier)
+  if (census->reproducer_is_unverified && session->settings.verifier)
     session_warn(session,
                  "the reproducer was made with the verifier off; `verifier off` does the same");
 }
@@ -130,31 +90,21 @@ static void take_reproducer(Session *session, Plan **plan, const json_t *entries
 static Plan *plan_with_source(Session *session, const Source *source, bool reloading,
                               GError **error) {
   const Plan *old = session->plan;
-  g_autoptr(Plan) plan = plan_new(source, old->anchor, plan_is_log(old) ? NULL : old->steps);
+  g_autoptr(Plan) plan =
+      plan_new(source, old->anchor, plan_can(old, CAN_RUN_PASSES) ? old->steps : NULL);
   // The steps that an edit stood for come back with the file.
   if (reloading && source != old->source && old->source->absorbed)
     plan_replace(&plan, plan_splice(plan, 1, 0, old->source->absorbed));
   session_use_settings_of(session, source);
   if (reloading && source->choice.run)
     return run_line_parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
-  g_autoptr(json_t) review = json_incref(session_parse(session, plan, error));
-  if (review && !reloading)
-    take_reproducer(session, &plan, json_object_get(review, "reproducer"));
-  return review ? g_steal_pointer(&plan) : NULL;
-}
-
-/// Each dump is a step.
-static Plan *plan_from_log(Source *source, GError **error) {
-  source->log = log_new(source->bytes, source->name, error);
-  if (!source->log)
+  const Census *parsed = session_parse(session, plan, error);
+  if (!parsed)
     return NULL;
-  g_autoptr(GPtrArray) steps = steps_new();
-  for (int number = 1; number <= log_step_count(source->log); number++) {
-    Span pass = log_dump(source->log, number)->pass;
-    g_autofree char *name = g_utf8_make_valid(pass.data, (gssize)MIN(pass.length, 200));
-    g_ptr_array_add(steps, step_new(NULL, name, NULL, NULL));
-  }
-  return plan_new(source, MODULE_OP, steps);
+  g_autoptr(Census) census = record_copy(Census_type(), parsed);
+  if (!reloading)
+    take_reproducer(session, &plan, census);
+  return g_steal_pointer(&plan);
 }
 
 static bool adopt(Session *session, Source *source, bool reloading, GError **error) {
@@ -162,7 +112,7 @@ static bool adopt(Session *session, Source *source, bool reloading, GError **err
     return false;
   engine_forget_readers(session->engine, true);
 
-  g_autoptr(Plan) plan = source->choice.log ? plan_from_log(source, error)
+  g_autoptr(Plan) plan = source->choice.log ? stored_plan_new(source, error)
                          : source->choice.run && !reloading
                              ? run_line_plan(session, source, error)
                              : plan_with_source(session, source, reloading, error);

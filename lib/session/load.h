@@ -12,9 +12,6 @@ bool session_load_file(Session *session, const char *path, SourceChoice choice, 
 bool session_load_text(Session *session, Span text, const char *file, SourceChoice choice,
                        GError **error);
 
-/// The census of a plan's source. A failure to parse comes with advice.
-json_t *session_parse(Session *session, const Plan *plan, GError **error);
-
 /// Reads the file, plugins and defined scripts again, and keeps the steps. An edit stays too,
 /// unless the file has changed.
 bool session_reload(Session *session, GError **error);

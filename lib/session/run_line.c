@@ -2,22 +2,19 @@
 
 #include "lib/lit/directives.h"
 #include "lib/pipeline/command_line.h"
-#include "lib/session/define.h"
-#include "lib/session/lit_check.h"
-#include "lib/session/load.h"
+#include "lib/session/parse.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
 
 bool run_line_choose(Source *source, Span file, GError **error) {
-  g_autoptr(json_t) test = lit_read_directives(file);
-  const json_t *lines = json_object_get(test, "lines");
-  int wanted = source->choice.run, count = (int)json_array_size(lines);
+  g_autoptr(LitTest) test = lit_read_directives(file);
+  int wanted = source->choice.run, count = test->lines.count;
   if (wanted > count)
     return fail(error, FAILURE_USAGE, "%s has %d RUN line%s", source->name, count, PLURAL(count));
   if (count)
-    source->run_line = lit_expand_folder(
-        json_get_string(json_array_get(lines, MAX(wanted, 1) - 1), "command"), source->path ?: "");
+    source->run_line =
+        lit_expand_folder(test->lines.at[MAX(wanted, 1) - 1].command, source->path ?: "");
   return true;
 }
 
@@ -73,11 +70,27 @@ Plan *run_line_plan(Session *session, Source *source, GError **error) {
       !(source->settings = source->settings ?: settings_from_flags(&line, error)))
     return NULL;
   session_use_settings_of(session, source);
-  g_autofree char *ignored = lit_check_unfollowed(&line);
+  g_autofree char *ignored = command_line_leftovers(&line, run_line_follows);
   if (*ignored)
     session_warn(session, "`run` ignores these parts of the RUN line:%s", ignored);
   if (!line.flags->len && !steps->len)
     session_warn(session, "that RUN line does not run mlir-opt, so there are no steps");
   g_autoptr(Plan) plan = plan_new(source, MODULE_OP, steps);
   return run_line_parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+bool run_line_follows(const char *word) {
+  if (g_str_has_prefix(word, "| "))
+    return g_regex_match_simple("[ /%](FileCheck|mlir-(cpu-)?runner|mlir-translate|cat)[^/]*$",
+                                word, G_REGEX_RAW, 0);
+  if (!g_str_has_prefix(word, "--")) // Of the input files, only the test itself is read.
+    return !g_str_has_suffix(word, ".mlir");
+  g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+  for (const SettingInfo *info = setting_table; info->name; info++)
+    if (g_strcmp0(info->flag, name) == 0)
+      return true;
+  return strcmp(word, "--split-input-file") == 0 ||
+         g_strv_contains(STRINGS("o", "verify-diagnostics", "verify-roundtrip", "emit-bytecode",
+                                 "mlir-disable-threading"),
+                         name);
 }

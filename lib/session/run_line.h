@@ -13,4 +13,7 @@ Plan *run_line_plan(Session *session, Source *source, GError **error);
 /// A test is loaded though it does not parse, for `filecheck`.
 bool run_line_parse_test(Session *session, const Plan *plan, GError **error);
 
+/// Whether `run` follows this word of a RUN line, as command_line_leftovers gives it.
+bool run_line_follows(const char *word);
+
 #endif

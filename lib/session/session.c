@@ -1,7 +1,5 @@
 #include "lib/session/session.h"
 
-#include "lib/irtext/ir_text.h"
-#include "lib/irtext/log.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/definitions.h"
 #include "lib/pipeline/host.h"
@@ -9,7 +7,6 @@
 #include "lib/support/copies.h"
 #include "lib/support/json.h"
 #include "lib/support/program.h"
-#include "lib/worker/ir/census.h"
 
 static int compare_names(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED) {
   return strcmp(a, b);
@@ -23,7 +20,7 @@ void session_init(Session *session, EngineObserver observer) {
       .settings = settings_defaults,
       .plan = plan_new(NULL, MODULE_OP, NULL),
       .marks = g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)plan_unref),
-      .displaced = json_object(),
+      .user_settings = json_object(),
       .debug_frames = json_array(),
       .warnings = g_ptr_array_new_with_free_func(g_free),
   };
@@ -36,13 +33,13 @@ void session_clear(Session *session) {
   session_forget_history(session);
   g_hash_table_unref(session->files);
   g_tree_unref(session->marks);
-  json_decref(session->lent);
-  json_decref(session->displaced);
+  json_decref(session->source_settings);
+  json_decref(session->user_settings);
   json_decref(session->debug_frames);
   json_decref(session->ir_printing);
   g_clear_pointer(&session->failed_plan, plan_unref);
   g_clear_pointer(&session->failed_from, plan_unref);
-  json_decref(session->last_check);
+  record_free(session->last_check);
   g_clear_error(&session->failure);
   g_free(session->host_stamp);
   g_clear_pointer(&session->rejected_base, plan_unref);
@@ -50,20 +47,14 @@ void session_clear(Session *session) {
   g_ptr_array_unref(session->warnings);
 }
 
-void session_warn(Session *session, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_ptr_array_add(session->warnings, g_strdup_vprintf(format, arguments));
-  va_end(arguments);
-}
-
 Settings session_settings_for(const Session *session, const Source *source) {
   Settings settings = session->settings;
   json_t *wanted = source ? source->settings : NULL;
-  for (const SettingInfo *info = setting_table; wanted != session->lent && info->name; info++) {
+  for (const SettingInfo *info = setting_table; wanted != session->source_settings && info->name;
+       info++) {
     g_autofree char *present = setting_get(&settings, info);
-    bool is_lent = g_strcmp0(present, json_get_string(session->lent, info->name)) == 0;
-    const char *own = is_lent ? json_get_string(session->displaced, info->name) : present;
+    bool is_lent = g_strcmp0(present, json_get_string(session->source_settings, info->name)) == 0;
+    const char *own = is_lent ? json_get_string(session->user_settings, info->name) : present;
     if (info->flag)
       setting_set(&settings, info, json_get_string(wanted, info->name) ?: own, NULL);
   }
@@ -72,16 +63,16 @@ Settings session_settings_for(const Session *session, const Source *source) {
 
 void session_use_settings_of(Session *session, const Source *source) {
   json_t *wanted = source ? source->settings : NULL;
-  if (wanted == session->lent)
+  if (wanted == session->source_settings)
     return;
   Settings own = session_settings_for(session, NULL);
   session->settings = session_settings_for(session, source);
   for (const SettingInfo *info = setting_table; info->name; info++) {
     g_autofree char *value = setting_get(&own, info);
-    json_object_set_new(session->displaced, info->name, json_string(value));
+    json_object_set_new(session->user_settings, info->name, json_string(value));
   }
-  json_decref(session->lent);
-  session->lent = json_incref(wanted);
+  json_decref(session->source_settings);
+  session->source_settings = json_incref(wanted);
 }
 
 /// A failure stands while the plan leads to it, or ends on the way there.
@@ -107,7 +98,7 @@ static Plan *enter(Session *session, Plan *plan) {
   if (before != after &&
       !(before && after && after->path && g_strcmp0(before->path, after->path) == 0 &&
         before->choice.chunk == after->choice.chunk))
-    g_clear_pointer(&session->last_check, json_decref);
+    g_clear_pointer(&session->last_check, record_free);
   return old;
 }
 
@@ -212,102 +203,6 @@ char *session_ir_printing_words(const Session *session) {
   return g_string_free(text, false);
 }
 
-static GBytes *print_dump(const Source *source, int step, const char *symbol, GError **error) {
-  Span text = log_dump(source->log, step)->text;
-  if (!text.length) {
-    fail(error, FAILURE_USAGE, "the log does not show the IR at step %d", step);
-    return NULL;
-  }
-  if (!symbol)
-    return g_bytes_new_from_bytes(source->log->text,
-                                  text.data - span_of_bytes(source->log->text).data, text.length);
-  text = ir_text_find_symbol(text, span_of(symbol));
-  if (!text.length) {
-    fail(error, FAILURE_USAGE, "there is no symbol @%s in this dump", symbol);
-    return NULL;
-  }
-  GString *out = g_string_new(NULL);
-  ir_text_write_outdented(text, text_append, out);
-  return g_string_free_to_bytes(out);
-}
-
-void session_warn_if_invalid(Session *session, const Plan *plan, int step) {
-  if (plan_is_log(plan) || engine_known(session->engine, plan) < step)
-    return;
-  const json_t *review = engine_census(session->engine, plan, step, NULL);
-  if (json_get_bool(review, "open"))
-    session_warn(session,
-                 "the module at step %d is not valid, unless the nested steps after it mend it: %s",
-                 step, json_get_string(review, "cause"));
-}
-
-GBytes *session_print(Session *session, const Plan *plan, int step, json_t *style, GError **error) {
-  if (plan_is_log(plan))
-    return print_dump(plan->source, step, json_get_string(style, "symbol"), error);
-  g_auto(Reply) reply = {0};
-  Question question = {.plan = plan,
-                       .step = step,
-                       .query = module_query_print,
-                       .arguments = style,
-                       .repeatable = true};
-  return engine_ask(session->engine, &question, &reply, error) ? g_steal_pointer(&reply.text)
-                                                               : NULL;
-}
-
-/// A dump may be a lone function that names symbols which are not there, so it is not verified.
-static json_t *query_dump_census(Module *module, json_t *arguments, FILE *out G_GNUC_UNUSED,
-                                 GError **error) {
-  mlirContextSetAllowUnregisteredDialects(module->context, true);
-  const char *text = json_get_string(arguments, "text");
-  module->op = mlirshOperationParse(module->context, span_of(text), span_of("<dump>"),
-                                    &(MlirshParseConfig){.resources = module->resources});
-  if (!mlirOperationIsNull(module->op))
-    return census_take(module);
-  fail(error, FAILURE_PARSE, "this dump does not parse, so its ops cannot be counted");
-  return NULL;
-}
-
-json_t *session_census(Session *session, const Plan *plan, int step, GError **error) {
-  if (!plan_is_log(plan))
-    return json_incref(engine_census(session->engine, plan, step, error));
-  g_autoptr(GBytes) dump = print_dump(plan->source, step, NULL, error);
-  return dump ? session_census_of_dump(session, dump, error) : NULL;
-}
-
-json_t *session_census_of_dump(Session *session, GBytes *dump, GError **error) {
-  Span text = span_of_bytes(dump);
-  g_autoptr(json_t) arguments = json_pack("{so}", "text", json_text_n(text.data, text.length));
-  g_auto(Reply) reply = {0};
-  engine_ask(session->engine, &(Question){.query = query_dump_census, .arguments = arguments},
-             &reply, error);
-  return json_incref(reply.value);
-}
-
-static json_t *query_plugins(Module *module G_GNUC_UNUSED, json_t *arguments G_GNUC_UNUSED,
-                             FILE *out, GError **error G_GNUC_UNUSED) {
-  catalog_describe_plugins(out);
-  return json_object();
-}
-
-static GBytes *host_help(Session *session, GError **error) {
-  const char *tool = host_config()->tool;
-  if (!tool) {
-    catalog_all(); // So that the job can tell what the plugins add.
-    g_auto(Reply) reply = {0};
-    return engine_ask(session->engine, &(Question){.query = query_plugins}, &reply, error)
-               ? g_steal_pointer(&reply.text)
-               : NULL;
-  }
-  g_auto(GStrv) argv = host_tool_command(STRINGS("--help"));
-  g_auto(ProgramResult) result = {0};
-  if (!program_capture((const char *const *)argv, span_of(""), NULL, &result, error))
-    return NULL;
-  if (span_find(span_of_bytes(result.out), "--pass-pipeline"))
-    return g_steal_pointer(&result.out);
-  fail(error, FAILURE_USAGE, "%s is not like mlir-opt: its --help has no --pass-pipeline", tool);
-  return NULL;
-}
-
 bool session_refresh_host(Session *session, GError **error) {
   if (!host_is_extended())
     return true;
@@ -321,7 +216,9 @@ bool session_refresh_host(Session *session, GError **error) {
       session_note_input(session, path);
       copies_take(path);
     }
-  g_autoptr(GBytes) help = host_help(session, error);
+  catalog_all(); // So that the job can tell what the plugins add.
+  g_autoptr(GBytes) help =
+      engine_ask_text(session->engine, &QUESTION(list_passes, NULL, 0, NULL), error);
   if (!help)
     return false;
   catalog_adopt(span_of_bytes(help));

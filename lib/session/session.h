@@ -8,8 +8,8 @@ enum { UNDO_LIMIT = 1000 };
 
 typedef struct {
   Settings settings;
-  json_t *lent;      ///< The settings of the source that are in force, or null.
-  json_t *displaced; ///< The values that those took the place of.
+  json_t *source_settings; ///< The settings of the source that are in force, or null.
+  json_t *user_settings;   ///< The values that those took the place of.
   Engine *engine;
   Plan *plan;
   GQueue undo; ///< Earlier plans, the newest at the head.
@@ -20,8 +20,8 @@ typedef struct {
   // These are about one module or pipeline, and are dropped when the present plan is another.
   Plan *failed_plan; ///< Where a pass last failed, and how; or null.
   GError *failure;
-  Plan *failed_from;  ///< The present plan at that time. It differs after a failed `apply`.
-  json_t *last_check; ///< What the last `check` was told (see check_plan), or null.
+  Plan *failed_from;      ///< The present plan at that time. It differs after a failed `apply`.
+  CheckOrder *last_check; ///< What the last `check` was told, or null.
 
   Plan *rejected_base; ///< What the last `edit` started from, if it was rejected; or null.
   GBytes *rejected_text;
@@ -62,21 +62,13 @@ GPtrArray *session_mark_names(const Session *session);
 /// If a step of `plan` is to blame for `error`, remembers that for `print failed` and `reduce`.
 void session_note_failure(Session *session, const Plan *plan, const GError *error);
 
-/// The print style (see module_flags_new) that the settings ask for.
-json_t *session_style(const Session *session, bool may_elide, bool on_terminal);
+/// The print style that the settings ask for.
+PrintStyle session_style(const Session *session, bool may_elide, bool on_terminal);
 
+/// What `ir-printing` asks for. It borrows from the session.
+IrPrinting session_ir_printing(const Session *session);
 /// The arguments of `ir-printing` that give the present state.
 char *session_ir_printing_words(const Session *session);
-
-/// The IR at a step, or with "symbol" in `style` one symbol of it. Also for a log.
-GBytes *session_print(Session *session, const Plan *plan, int step, json_t *style, GError **error);
-
-/// Warns if the IR at a known step is valid only inside the ops that the step is nested on.
-void session_warn_if_invalid(Session *session, const Plan *plan, int step);
-
-/// The census at a step. Also for a log.
-json_t *session_census(Session *session, const Plan *plan, int step, GError **error);
-json_t *session_census_of_dump(Session *session, GBytes *dump, GError **error);
 
 /// Reads the plugins' or tool's passes anew if their files changed, and then forgets every result.
 bool session_refresh_host(Session *session, GError **error);

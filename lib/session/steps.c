@@ -4,12 +4,12 @@
 #include "lib/pipeline/command_line.h"
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/protocol/slice.h"
 #include "lib/support/json.h"
-#include "lib/worker/ir/manager.h"
 
 bool session_accepts_any_dialect(const Session *session) {
   return session->settings.allow_unregistered || host_is_extended() ||
-         !mlirDialectRegistryIsNull(host_config()->embedded);
+         host_config()->embeds_dialects;
 }
 
 GPtrArray *session_read_steps(Session *session, const char *text, const char *anchor,
@@ -38,13 +38,9 @@ GPtrArray *session_read_steps(Session *session, const char *text, const char *an
 static GBytes *build(Session *session, const char *anchor, const GPtrArray *steps, bool dump,
                      GError **error) {
   g_autoptr(Plan) plan = plan_new(NULL, anchor, steps);
-  g_autoptr(json_t) recipe = plan_recipe(plan, 0, plan_length(plan));
-  json_object_set_new(recipe, "dump", json_boolean(dump));
-  g_auto(Reply) reply = {0};
-  if (engine_ask(session->engine, &(Question){.query = manager_query_build, .arguments = recipe},
-                 &reply, error))
-    return g_steal_pointer(&reply.text);
-  return NULL;
+  g_autoptr(Slice) slice = slice_new(plan, 0, plan_length(plan));
+  return engine_ask_text(session->engine, &QUESTION(build, NULL, 0, &(BuildRequest){slice, dump}),
+                         error);
 }
 
 /// The catalogue has already judged names, flags and enums.
@@ -87,7 +83,7 @@ static GPtrArray *spell_out(Session *session, const char *anchor, const Step *st
 }
 
 char *session_default_options(Session *session, const char *pass) {
-  g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "reading defaults", 0);
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "reading defaults", 0);
   g_autoptr(Step) bare = step_new(NULL, pass, NULL, NULL);
   g_autoptr(GError) ignored = NULL;
   g_autoptr(GPtrArray) spelt = spell_out(session, ANY_OP, bare, &ignored);
@@ -132,11 +128,6 @@ GPtrArray *session_expand_step(Session *session, const Plan *plan, int number, G
   return session_read_steps(session, text, plan->anchor, error);
 }
 
-Step *step_under_path(const Step *step, const char *path) {
-  g_auto(GStrv) nest = g_strsplit(path, "/", -1);
-  return step_nested(step, (const char *const *)nest, NULL);
-}
-
 char *step_text_to_add(const Step *step, const char *anchor) {
   bool looks_like_root = step->nest[0] ? strcmp(step->nest[0], anchor) == 0 : step->group != NULL;
   return looks_like_root ? g_strdup_printf("%s(%s)", anchor, step->text) : g_strdup(step->text);
@@ -176,16 +167,16 @@ static void warn_if_idle(Session *session, const Plan *plan, int number, json_t 
 }
 
 void session_warn_of_idle_steps(Session *session, const Plan *plan) {
-  if (!plan->source || plan_is_log(plan))
+  if (!plan->source || !plan_can(plan, CAN_RUN_PASSES))
     return;
   g_autoptr(GPtrArray) results = engine_results(session->engine, plan, plan_length(plan));
   for (int number = 1; number <= plan_length(plan); number++) {
-    const json_t *before = ((const StepResult *)results->pdata[number - 1])->review;
+    const Census *before = ((const StepResult *)results->pdata[number - 1])->census;
     StepResult *result = results->pdata[number];
     if (!before)
       return;
     if (!result->advised && step_is_nested(plan_step(plan, number)))
-      warn_if_idle(session, plan, number, json_object_get(before, "nests"));
+      warn_if_idle(session, plan, number, before->nests);
     result->advised = true;
   }
 }

@@ -28,9 +28,6 @@ GPtrArray *session_expand_step(Session *session, const Plan *plan, int number, G
 /// Warns, once each, of the steps that match no op in the IR known to be before them.
 void session_warn_of_idle_steps(Session *session, const Plan *plan);
 
-/// The step put under a nesting of a census, such as "gpu.module/gpu.func".
-Step *step_under_path(const Step *step, const char *path);
-
 /// The text that `add` needs to add this step: the root is spelt out if the nesting starts like it.
 char *step_text_to_add(const Step *step, const char *anchor);
 

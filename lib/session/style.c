@@ -1,20 +1,37 @@
 // How the settings have IR printed.
 #include "lib/session/session.h"
+#include "lib/support/json.h"
 
-json_t *session_style(const Session *session, bool may_elide, bool on_terminal) {
+PrintStyle session_style(const Session *session, bool may_elide, bool on_terminal) {
   const Settings *settings = &session->settings;
-  json_t *style = json_pack("{sb sb sb}", "generic", settings->generic, "debug-info",
-                            settings->debug_info, "local-scope", settings->local_scope);
-  if (settings->location_names)
-    json_object_set_new(style, "location-names", json_true());
-  if (settings->value_users)
-    json_object_set_new(style, "value-users", json_true());
-  if (settings->unique_ids)
-    json_object_set_new(style, "unique-ids", json_true());
   int limit = settings->elide != SETTING_AUTO ? settings->elide : on_terminal ? 64 : 0;
-  if (may_elide && limit)
-    json_object_set_new(style, "elide-elements", json_integer(limit));
-  if (may_elide && limit && on_terminal)
-    json_object_set_new(style, "elide-resources", json_integer(MAX(limit, 256)));
-  return style;
+  bool elides = may_elide && limit;
+  return (PrintStyle){.generic = settings->generic,
+                      .debug_info = settings->debug_info,
+                      .local_scope = settings->local_scope,
+                      .location_names = settings->location_names,
+                      .value_users = settings->value_users,
+                      .unique_ids = settings->unique_ids,
+                      .elide_elements = {elides, limit},
+                      .elide_resources = {elides && on_terminal, MAX(limit, 256)}};
+}
+
+static OptionalInt limit_in(const json_t *words, const char *key) {
+  return (OptionalInt){json_object_get(words, key), json_get_int(words, key)};
+}
+
+IrPrinting session_ir_printing(const Session *session) {
+  const json_t *words = session->ir_printing;
+  PrintStyle style = session_style(session, false, false);
+  style.generic |= json_get_bool(words, "generic");
+  style.debug_info |= json_get_bool(words, "debug-info");
+  style.elide_elements = limit_in(words, "elide-elements");
+  style.elide_resources = limit_in(words, "elide-resources");
+  return (IrPrinting){json_get_bool(words, "before"),
+                      json_get_bool(words, "after"),
+                      json_get_bool(words, "after-change"),
+                      json_get_bool(words, "after-failure"),
+                      json_get_bool(words, "module-scope"),
+                      json_get_string(words, "dir"),
+                      style};
 }

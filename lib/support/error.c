@@ -97,19 +97,3 @@ json_t *failure_to_json(const GError *error) {
     json_object_set_new(json, "cause", json_text(detail->cause));
   return json;
 }
-
-bool fail_from_json(GError **error, const json_t *json) {
-  guint kind = 0;
-  while (kind + 1 < G_N_ELEMENTS(kind_names) &&
-         g_strcmp0(kind_names[kind], json_get_string(json, "kind")) != 0)
-    kind++;
-  fail(error, kind, "%s", json_get_string(json, "message"));
-  if (error) {
-    FailureDetail *detail = failure_detail(*error);
-    detail->step = json_get_int(json, "step");
-    detail->signal = json_get_int(json, "signal");
-    g_strlcpy(detail->pass, json_get_string(json, "pass") ?: "", sizeof detail->pass);
-    g_strlcpy(detail->cause, json_get_string(json, "cause") ?: "", sizeof detail->cause);
-  }
-  return false;
-}

@@ -25,6 +25,7 @@ typedef enum {
 typedef struct {
   int step;        ///< The step that failed, or 0.
   int signal;      ///< What killed a crashed job, or 0.
+  bool in_program; ///< The job died in the user's program, and not in a pass or in MLIR.
   char pass[96];   ///< The pass that was running, or empty.
   char cause[256]; ///< The start of the first error diagnostic, or empty.
 } FailureDetail;
@@ -53,6 +54,5 @@ FailureDetail *failure_detail(const GError *error);
 bool failure_is_from_pass(const GError *error);
 
 json_t *failure_to_json(const GError *error);
-bool fail_from_json(GError **error, const json_t *json);
 
 #endif

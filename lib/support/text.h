@@ -33,6 +33,10 @@ static inline const char *span_find(Span span, const char *needle) {
 static inline char *span_copy(Span span) {
   return g_strndup(span.data ?: "", span.length);
 }
+/// Its data is null for a null string.
+static inline Span span_of_string(const GString *text) {
+  return text ? (Span){text->str, text->len} : (Span){NULL, 0};
+}
 Span span_of_bytes(GBytes *bytes);
 
 /// A copy, followed by an uncounted NUL, as MLIR's parser needs it.

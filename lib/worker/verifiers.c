@@ -6,9 +6,9 @@
 #include "lib/worker/ir/census.h"
 #include "lib/worker/ir/runner.h"
 
-void reviewers_add(Reviewers *reviewers, int pipe) {
-  reviewers->pipes[reviewers->count++] = pipe;
-  reviewers->census_due = true;
+void verifiers_add(Verifiers *verifiers, int pipe) {
+  verifiers->pipes[verifiers->count++] = pipe;
+  verifiers->census_due = true;
 }
 
 static void hear(Module *module, int pipe, void *message, ssize_t size) {
@@ -17,28 +17,28 @@ static void hear(Module *module, int pipe, void *message, ssize_t size) {
     _exit(0);
 }
 
-void reviewers_await(Reviewers *reviewers, Module *module, int left) {
-  if (reviewers->census_due)
-    hear(module, reviewers->pipes[reviewers->count - 1], &module->measures,
+void verifiers_await(Verifiers *verifiers, Module *module, int left) {
+  if (verifiers->census_due)
+    hear(module, verifiers->pipes[verifiers->count - 1], &module->measures,
          sizeof module->measures);
-  reviewers->census_due = false;
-  while (reviewers->count > left) {
-    hear(module, reviewers->pipes[0], &(char){0}, 1);
-    close(reviewers->pipes[0]);
-    memmove(reviewers->pipes, reviewers->pipes + 1, --reviewers->count * sizeof(int));
+  verifiers->census_due = false;
+  while (verifiers->count > left) {
+    hear(module, verifiers->pipes[0], &(char){0}, 1);
+    close(verifiers->pipes[0]);
+    memmove(verifiers->pipes, verifiers->pipes + 1, --verifiers->count * sizeof(int));
   }
 }
 
-void reviewers_clear(Reviewers *reviewers) {
-  while (reviewers->count)
-    close(reviewers->pipes[--reviewers->count]);
+void verifiers_clear(Verifiers *verifiers) {
+  while (verifiers->count)
+    close(verifiers->pipes[--verifiers->count]);
 }
 
-json_t *reviewer_review(Module *module, const json_t *step, int pipe) {
-  json_t *review = census_take(module);
+Census verifier_judge(Module *module, const SliceStep *step, int pipe) {
+  Census census = census_take(module);
   file_write_fd(pipe, (Span){(const char *)&module->measures, sizeof module->measures});
-  if (runner_verify(module, step, review))
+  if (runner_verify(module, step, &census))
     file_write_fd(pipe, span_of("y"));
   close(pipe);
-  return review;
+  return census;
 }

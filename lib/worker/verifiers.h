@@ -4,28 +4,28 @@
 
 #include "lib/worker/ir/module.h"
 
-enum { REVIEWER_LIMIT = 8 };
+enum { VERIFIER_LIMIT = 8 };
 
 /// A pipe from each fork that has not given its verdict, the oldest first. A fork writes its census
 /// there, and then one byte if the IR is good.
 typedef struct {
-  int pipes[REVIEWER_LIMIT];
+  int pipes[VERIFIER_LIMIT];
   int count;
   bool census_due; ///< From the newest.
-} Reviewers;
+} Verifiers;
 
 /// Takes the read end of a new fork's pipe. There must be room.
-void reviewers_add(Reviewers *reviewers, int pipe);
+void verifiers_add(Verifiers *verifiers, int pipe);
 
 /// Gives the module the newest census, and waits until at most `left` verdicts are open. If one is
 /// bad, the process ends: the fork has told the shell why, or has died.
-void reviewers_await(Reviewers *reviewers, Module *module, int left);
+void verifiers_await(Verifiers *verifiers, Module *module, int left);
 
 /// In a new fork: lets go of the earlier ones.
-void reviewers_clear(Reviewers *reviewers);
+void verifiers_clear(Verifiers *verifiers);
 
-/// In a new fork: reviews a step (see runner_review), and tells the job through `pipe`, which it
-/// closes.
-json_t *reviewer_review(Module *module, const json_t *step, int pipe);
+/// In a new fork: counts and verifies the IR after a step, and tells the job through `pipe`, which
+/// it closes.
+Census verifier_judge(Module *module, const SliceStep *step, int pipe);
 
 #endif

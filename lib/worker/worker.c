@@ -1,45 +1,40 @@
+// A worker is by turns a job, which does one request, and a checkpoint, which forks jobs.
 #include "lib/worker/worker.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/pipeline/host.h"
-#include "lib/protocol/channel.h"
 #include "lib/protocol/process.h"
 #include "lib/support/allocator.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
 #include "lib/support/sandbox.h"
-#include "lib/worker/ir/dialects.h"
+#include "lib/worker/ir/census.h"
+#include "lib/worker/ir/context.h"
+#include "lib/worker/ir/query.h"
 #include "lib/worker/ir/runner.h"
+#include "lib/worker/ir/uplink.h"
+#include "lib/worker/mlir/Memory.h"
 #include "lib/worker/verifiers.h"
 
 /// A checkpoint is kept once it would save this much recomputing.
 static const double WORTH_A_CHECKPOINT = 0.002;
-
 /// A checkpoint that holds more memory than this gives back what it has freed.
 enum { WORTH_RELEASING = 32 << 20 };
 
 static Module module;
-static int shell_socket = -1;
 static int out_fd = -1;
 
 /// The way through a job's steps.
 typedef struct {
   double unsaved; // Seconds since the last checkpoint.
-  Reviewers reviewers;
+  Verifiers verifiers;
 } Progress;
 
-static void *address(const json_t *request, const char *key) {
-  return (void *)(uintptr_t)json_integer_value(json_object_get(request, key));
-}
-
 /// The memory that this process has made its own since the last call or its fork, in small pages.
-static json_t *newly_dirtied(void) {
+static int64_t newly_dirtied(void) {
   static long counted;
   static pid_t counter;
   struct rusage usage;
@@ -47,208 +42,209 @@ static json_t *newly_dirtied(void) {
   long faults = usage.ru_minflt - (counter == getpid() ? counted : 0);
   counted = usage.ru_minflt;
   counter = getpid();
-  return json_integer((json_int_t)faults * getpagesize());
+  return (int64_t)faults * getpagesize();
 }
 
-static void tell_shell(json_t *message, const int *fd) {
-  mlirshFlushOutput();
-  fflush(NULL);
-  struct stat log = {0};
-  fstat(STDERR_FILENO, &log);
-  json_object_set_new(message, "log", json_integer(log.st_size));
-  if (!channel_send(shell_socket, message, fd, fd != NULL))
-    _exit(1);
-}
-
-json_t *worker_pause(json_t *message) {
-  module_announce(&module, 0, "");
-  tell_shell(message, NULL);
-  AUTO_CLOSE int stream = -1;
-  json_t *answer = channel_receive(shell_socket, &stream, 1);
-  if (!answer)
-    _exit(0);
-  for (int fd = STDOUT_FILENO; stream >= 0 && fd <= STDERR_FILENO; fd++)
-    dup2(stream, fd);
-  return answer;
-}
-
-G_GNUC_NORETURN static void finish(json_t *answer, const GError *error) {
-  tell_shell(answer ? json_pack("{so}", "answer", answer)
-                    : json_pack("{so}", "failure", failure_to_json(error)),
-             NULL);
+G_GNUC_NORETURN static void give_up(const GError *error) {
+  Failure failure = failure_as_record(error);
+  uplink_send((JobMessage){.failure = &failure}, NULL);
   _exit(0);
 }
 
-static bool is_invalid(const json_t *review) {
-  return json_object_get(review, "invalid");
+G_GNUC_NORETURN static void give_up_for_errno(const char *action) {
+  GError *error = NULL;
+  fail_errno(&error, "%s", action);
+  give_up(error);
 }
 
-static void review_in_fork(const json_t *step, int pipe) {
+static void verify_in_fork(const SliceStep *step, int pipe) {
   // The shell may never hear of this fork, and the verifier can hang after a step that was invalid.
-  file_die_with(shell_socket, getpid());
-  json_t *review = reviewer_review(&module, step, pipe);
-  fcntl(shell_socket, F_SETFL, 0);
-  bool invalid = is_invalid(review);
-  if (!channel_send(shell_socket,
-                    json_pack("{so so}", "review", review, "dirtied", newly_dirtied()), NULL, 0) ||
-      invalid)
+  file_die_with(uplink_socket(), getpid());
+  g_auto(Census) census = verifier_judge(&module, step, pipe);
+  fcntl(uplink_socket(), F_SETFL, 0);
+  JobMessage message = {.census = &census, .dirtied = newly_dirtied()};
+  if (!channel_send(uplink_socket(), JobMessage_type(), &message, NULL, 0) || census.invalid)
     _exit(0);
 }
 
-/// Leaves a fork behind as a checkpoint, which first reviews the step if `message` has no review.
+/// Leaves a fork behind as a checkpoint, which first verifies the step if `message` has no census.
 /// Returns true in the fork.
-static bool fork_checkpoint(json_t *message, const json_t *step, Progress *progress) {
-  g_autoptr(GError) error = NULL;
+static bool fork_checkpoint(JobMessage message, const SliceStep *step, Progress *progress) {
   int ends[2], verdict[2] = {-1, -1};
-  bool reviews = !json_object_get(message, "review");
-  if (!channel_open(ends, &error) ||
-      (reviews && pipe2(verdict, O_CLOEXEC) != 0 && !fail_errno(&error, "make a pipe")))
-    finish(NULL, error);
+  if (!channel_open(ends, NULL) || (!message.census && pipe2(verdict, O_CLOEXEC) != 0))
+    give_up_for_errno("make a socket or a pipe");
   pid_t pid = process_fork();
-  if (pid < 0 && !fail_errno(&error, "fork a checkpoint"))
-    finish(NULL, error);
+  if (pid < 0)
+    give_up_for_errno("fork a checkpoint");
   if (pid == 0) {
-    close(shell_socket);
+    uplink_replace(ends[1]);
     close(ends[0]);
     file_close(&verdict[0]);
-    reviewers_clear(&progress->reviewers);
-    shell_socket = ends[1];
-    if (reviews)
-      review_in_fork(step, verdict[1]);
-    json_decref(message);
+    verifiers_clear(&progress->verifiers);
+    if (!message.census)
+      verify_in_fork(step, verdict[1]);
     return true;
   }
   close(ends[1]);
   file_close(&verdict[1]);
   progress->unsaved = 0;
-  if (reviews)
-    reviewers_add(&progress->reviewers, verdict[0]);
-  json_object_set_new(message, "pid", json_integer(pid));
-  json_object_set_new(message, "dirtied", newly_dirtied());
-  tell_shell(message, &ends[0]);
+  if (!message.census)
+    verifiers_add(&progress->verifiers, verdict[0]);
+  message.checkpoint = pid;
+  message.dirtied = newly_dirtied();
+  uplink_send(message, &ends[0]);
   close(ends[0]);
   return false;
 }
 
 /// Reports a step, or the source if `step` is null. With `more` the job has further work. Returns
 /// true in a process that is now a checkpoint.
-static bool report(const json_t *step, json_t *times, bool more, Progress *progress) {
-  json_t *message = json_pack("{si so}", "step", json_get_int(step, "number"), "times", times);
-  progress->unsaved += json_get_number(times, "seconds");
-  int cores = MIN(settings_parallel_jobs(module.settings), REVIEWER_LIMIT);
-  reviewers_await(&progress->reviewers, &module, cores - 1);
-  // A large module is reviewed on another core while this process goes on. Whatever it does
-  // meanwhile is thrown away if the review fails.
-  if (more && step && module.measures.size > RUNNER_LARGE_MODULE && !host_config()->tool) {
+static bool report(const SliceStep *step, const StepRun *run, bool more, Progress *progress) {
+  JobMessage message = {.run = run};
+  progress->unsaved += run->seconds;
+  int cores = MIN(settings_parallel_jobs(module.settings), VERIFIER_LIMIT);
+  verifiers_await(&progress->verifiers, &module, cores - 1);
+
+  // A large module is verified on another core while this process goes on. Whatever it does
+  // meanwhile is thrown away if the IR was invalid.
+  if (more && step && module.measures.size > LARGE_MODULE &&
+      module.backend->abilities & CAN_USE_DIALECTS) {
     bool is_checkpoint = fork_checkpoint(message, step, progress);
     if (!is_checkpoint)
-      module.verified = module.settings->verifier && !json_get_bool(step, "open");
+      module.verified = module.settings->verifier && !step->nest_goes_on;
     return is_checkpoint;
   }
-  reviewers_await(&progress->reviewers, &module, 0);
-  module_announce(&module, json_get_int(step, "number"), "verifying");
-  json_t *review = runner_review(&module, step);
-  json_object_set_new(message, "review", review);
-  bool invalid = is_invalid(review);
-  if (!step)
-    json_object_set(review, "reproducer", module.reproducer);
-  if (!invalid && more &&
-      (progress->unsaved > WORTH_A_CHECKPOINT || json_get_bool(step, "effects")))
+
+  verifiers_await(&progress->verifiers, &module, 0);
+  module_announce(&module, step ? step->number : 0, "verifying");
+  g_auto(Census) census = census_take(&module);
+  message.census = &census;
+  if (step) {
+    runner_verify(&module, step, &census);
+  } else {
+    census.reproducer = json_get_string(module.reproducer, "pipeline");
+    census.reproducer_is_unverified =
+        g_strcmp0(json_get_string(module.reproducer, "verify_each"), "false") == 0;
+  }
+  if (!census.invalid && more &&
+      (progress->unsaved > WORTH_A_CHECKPOINT || (step && step->has_effects)))
     return fork_checkpoint(message, step, progress);
-  if (!more)
-    json_object_update_new(message, json_pack("{sb so}", "stay", true, "dirtied", newly_dirtied()));
-  tell_shell(message, NULL);
-  if (invalid)
+  message.stays = !more;
+  message.dirtied = more ? 0 : newly_dirtied();
+  uplink_send(message, NULL);
+  if (census.invalid)
     _exit(0);
   return !more;
 }
 
-/// Does a request. Returns only in a process that has become a checkpoint.
-static void work(json_t *request) {
-  g_autoptr(GError) error = NULL;
-  json_t *recipe = json_object_get(request, "recipe"), *step = NULL;
-  size_t index = 0, count = json_array_size(json_object_get(recipe, "steps"));
-  Query query = (Query)address(request, "query");
-  Progress progress = {0};
-  if (address(request, "source")) {
-    double started = clock_seconds();
-    if (!module_load(&module, address(request, "source"), &error))
-      finish(NULL, error);
-    if (report(NULL, json_pack("{sf}", "seconds", clock_seconds() - started), count || query,
-               &progress))
-      return;
+static bool dispatch(QueryName query, const void *request, void *reply, FILE *out, GError **error) {
+  switch (query) {
+#define RECORD(...)
+#define QUERY(name, ...)                                                                           \
+  case QUERY_##name:                                                                               \
+    return query_##name(&module, request, reply, out, error);
+#include "lib/protocol/messages.def"
+  default:
+    return fail(error, FAILURE_IO, "the job got no query");
   }
-  if (count && !dialects_load(&module, recipe, &error))
-    finish(NULL, error);
-  json_array_foreach (json_object_get(recipe, "steps"), index, step) {
-    if (json_get_bool(step, "effects"))
-      reviewers_await(&progress.reviewers, &module, 0);
-    json_t *times = runner_run_traced_step(&module, recipe, index, &error);
-    if (!times)
-      finish(NULL, error);
-    if (report(step, times, index + 1 < count || query, &progress))
-      return;
-  }
-  module_announce(&module, 0, "");
-  FILE *out = fdopen(out_fd, "w");
-  json_t *answer = query(&module, json_object_get(request, "arguments"), out, &error);
-  if (answer && fflush(out) != 0 && !fail_errno(&error, "hold the output"))
-    answer = NULL;
-  finish(answer, error);
 }
 
-static void begin_job(const json_t *request, const int fds[WORKER_FD_COUNT]) {
-  module.status = address(request, "status");
-  static Settings settings;
-  settings = module.status->settings;
-  module.settings = &settings;
-  shell_socket = fds[WORKER_SOCKET];
-  out_fd = fds[WORKER_OUT];
-  dup2(fds[WORKER_LOG], STDOUT_FILENO);
-  dup2(fds[WORKER_LOG], STDERR_FILENO);
-  close(fds[WORKER_LOG]);
+G_GNUC_NORETURN static void answer(QueryName query, Span encoded) {
+  const QueryInfo *info = &query_table[query];
+  GError *error = NULL;
+  void *reply = g_malloc0(info->reply()->size);
+  FILE *out = fdopen(out_fd, "w");
+  module_announce(&module, 0, "");
+  if (!dispatch(query, record_decode(info->request(), encoded), reply, out, &error))
+    give_up(error);
+  if (fflush(out) != 0)
+    give_up_for_errno("hold the output");
+  uplink_send((JobMessage){.reply = span_of_string(record_encode(info->reply(), reply))}, NULL);
+  _exit(0);
+}
+
+/// Does a request. Returns only in a process that has become a checkpoint.
+static void work(const JobRequest *request) {
+  g_autoptr(GError) error = NULL;
+  const Slice *slice = request->slice;
+  Progress progress = {0};
+  if (request->source) {
+    double started = clock_seconds();
+    if (!module_load(&module, request->source, &error))
+      give_up(error);
+    if (report(NULL, &(StepRun){clock_seconds() - started}, slice || request->query, &progress))
+      return;
+  }
+  if (slice && !module.backend->begin(&module, slice, &error))
+    give_up(error);
+  for (int i = 0; slice && i < slice->steps.count; i++) {
+    const SliceStep *step = &slice->steps.at[i];
+    if (step->has_effects)
+      verifiers_await(&progress.verifiers, &module, 0);
+    g_auto(StepRun) run = {0};
+    if (!runner_run_traced_step(&module, slice, step, &run, &error))
+      give_up(error);
+    if (report(step, &run, i + 1 < slice->steps.count || request->query, &progress))
+      return;
+  }
+  answer(request->query, request->request);
+}
+
+/// The shell watches memory, but not while it is blocked on its own output.
+static void limit_memory(const Settings *settings G_GNUC_UNUSED) {
 #ifndef MLIRSH_SANITIZED // The sanitizers reserve terabytes.
-  // The shell watches memory, but not while it is blocked on its own output.
   struct rlimit data;
   getrlimit(RLIMIT_DATA, &data);
-  rlim_t limit = settings_job_memory(&settings);
-  data.rlim_cur = MIN(data.rlim_max, limit * 3 / 2 + ((rlim_t)2 << 30));
+  data.rlim_cur =
+      MIN(data.rlim_max, (rlim_t)settings_job_memory(settings) * 3 / 2 + ((rlim_t)2 << 30));
   setrlimit(RLIMIT_DATA, &data);
 #endif
 }
 
+static void begin_job(const JobRequest *request, const int fds[JOB_FD_COUNT]) {
+  static Settings settings;
+  module.status = request->status;
+  settings = module.status->settings;
+  module.settings = &settings;
+  uplink_replace(fds[JOB_SOCKET]);
+  out_fd = fds[JOB_OUT];
+  dup2(fds[JOB_LOG], STDOUT_FILENO);
+  dup2(fds[JOB_LOG], STDERR_FILENO);
+  close(fds[JOB_LOG]);
+  limit_memory(&settings);
+}
+
 /// Waits as a checkpoint. Returns a request in the fork that is to do it.
-static json_t *serve(void) {
-  if (module.measures.size > RUNNER_LARGE_MODULE || process_own_memory(getpid()) > WORTH_RELEASING)
+static JobRequest *serve(void) {
+  if (module.measures.size > LARGE_MODULE || process_own_memory(getpid()) > WORTH_RELEASING)
     allocator_release();
   file_close(&out_fd);
   dup2(STDIN_FILENO, STDOUT_FILENO); // Lets go of the last job's log.
   dup2(STDIN_FILENO, STDERR_FILENO);
   for (;;) {
-    int fds[WORKER_FD_COUNT];
-    json_t *request = channel_receive(shell_socket, fds, WORKER_FD_COUNT);
+    int fds[JOB_FD_COUNT];
+    g_autoptr(JobRequest) request =
+        channel_receive(uplink_socket(), JobRequest_type(), fds, JOB_FD_COUNT);
     if (!request)
       _exit(0);
     pid_t pid = process_fork();
     if (pid == 0) {
-      close(shell_socket);
       begin_job(request, fds);
-      return request;
+      return g_steal_pointer(&request);
     }
-    int reason = errno;
-    json_decref(request);
-    for (int i = 0; i < WORKER_FD_COUNT; i++)
+    Forked forked = {pid, errno};
+    for (int i = 0; i < JOB_FD_COUNT; i++)
       close(fds[i]);
-    channel_send(shell_socket, json_pack("{si si}", "pid", pid, "errno", reason), NULL, 0);
+    channel_send(uplink_socket(), Forked_type(), &forked, NULL, 0);
   }
 }
 
 /// Keeps only the job's own descriptors, as 3 and up, so that it holds open nothing of the shell's.
-static void shed_descriptors(const int from[WORKER_FD_COUNT], int to[WORKER_FD_COUNT]) {
-  int above = 3 + WORKER_FD_COUNT;
-  for (int i = 0; i < WORKER_FD_COUNT; i++)
+static void shed_descriptors(const int from[JOB_FD_COUNT], int to[JOB_FD_COUNT]) {
+  int above = 3 + JOB_FD_COUNT;
+  for (int i = 0; i < JOB_FD_COUNT; i++)
     to[i] = from[i] >= above ? from[i] : fcntl(from[i], F_DUPFD, above);
-  for (int i = 0; i < WORKER_FD_COUNT; i++)
+  for (int i = 0; i < JOB_FD_COUNT; i++)
     to[i] = dup3(to[i], 3 + i, O_CLOEXEC);
   closefrom(above);
   AUTO_CLOSE int null = open("/dev/null", O_RDWR);
@@ -256,22 +252,37 @@ static void shed_descriptors(const int from[WORKER_FD_COUNT], int to[WORKER_FD_C
     dup2(null, STDIN_FILENO);
 }
 
-void worker_main(json_t *request, const int fds[WORKER_FD_COUNT]) {
+static void on_exhaustion(void *unused G_GNUC_UNUSED, const char *reason G_GNUC_UNUSED,
+                          bool crash G_GNUC_UNUSED) {
+  raise(EXHAUSTION_SIGNAL);
+  abort();
+}
+
+void worker_prepare_fork(void) {
+  if (host_config()->backend->abilities & CAN_USE_DIALECTS)
+    context_for_jobs();
+}
+
+void worker_main(const JobRequest *request, const int fds[JOB_FD_COUNT]) {
   // Workers stay in the shell's process group, so that Ctrl-Z stops them, but Ctrl-C is the
   // shell's.
   signal(SIGINT, SIG_IGN);
   signal(SIGWINCH, SIG_DFL);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  allocator_die_when_exhausted();
-  int own[WORKER_FD_COUNT];
+  mlirshInstallBadAllocHandler(on_exhaustion);
+  int own[JOB_FD_COUNT];
   shed_descriptors(fds, own);
   begin_job(request, own);
-  module.wrapped = json_get_bool(request, "wrapped");
+  module.backend = request->source ? request->source->backend : host_config()->backend;
+  module.wrapped = request->wrapped;
+  module.resources = mlirshResourcesCreate();
   g_autoptr(GError) error = NULL;
-  if (!module_prepare(&module, &error) || (host_config()->sandboxed && !sandbox_enter(&error)))
-    finish(NULL, error);
-  for (;; request = serve()) {
-    work(request);
-    json_decref(request);
+  if (!module.backend->prepare(&module, &error) ||
+      (host_config()->sandboxed && !sandbox_enter(&error)))
+    give_up(error);
+  work(request);
+  for (;;) {
+    g_autoptr(JobRequest) next = serve();
+    work(next);
   }
 }

@@ -4,6 +4,9 @@
 
 #include "repl/dispatch/command.h"
 
+/// In the order of `help`, for command_install.
+extern const CommandFamily command_families[];
+
 extern const Command file_commands[];
 extern const Command step_commands[];
 extern const Command history_commands[];

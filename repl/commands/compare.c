@@ -1,17 +1,17 @@
 // Commands that set two states of the IR side by side: apply, diff and stats.
 #include "lib/session/compare.h"
 #include "lib/session/steps.h"
-#include "lib/worker/ir/census.h"
 #include "repl/commands/commands.h"
 #include "repl/view/diff_view.h"
 
 static bool show_diff(Shell *shell, const Place places[2], const json_t *arguments,
                       GError **error) {
   // Nothing is elided, since that could hide a change.
-  g_autoptr(json_t) style = session_style(&shell->session, false, false);
+  PrintRequest request = {session_style(&shell->session, false, false),
+                          json_get_string(arguments, "symbol")};
   g_auto(Comparison) comparison = {0};
-  if (!session_compare(&shell->session, places, style, json_get_string(arguments, "symbol"),
-                       json_get_bool(arguments, "exact"), &comparison, error))
+  if (!session_compare(&shell->session, places, &request, json_get_bool(arguments, "exact"),
+                       &comparison, error))
     return false;
   const Diff *diff = comparison.diff;
   g_autofree char *before = place_label(places[0]);
@@ -43,7 +43,7 @@ static bool apply(Shell *shell, json_t *arguments, GError **error) {
 
 /// Fills both places if two are given, and otherwise only the second.
 static bool read_places(Shell *shell, const json_t *arguments, Place places[2], GError **error) {
-  const Session *session = &shell->session;
+  Session *session = &shell->session;
   const char *a = json_get_string(arguments, "a"), *b = json_get_string(arguments, "b");
   places[0] = (Place){0};
   places[1] = (Place){session->plan, plan_length(session->plan), NULL};
@@ -52,8 +52,7 @@ static bool read_places(Shell *shell, const json_t *arguments, Place places[2], 
     return false;
   // If a step fails, the failure has to be put down to the right plan.
   for (int i = 0; i < 2; i++)
-    if (places[i].mark && !plan_is_log(places[i].plan) &&
-        !engine_reach(session->engine, places[i].plan, places[i].step, error)) {
+    if (places[i].mark && !place_reach(session, places[i], error)) {
       shell->subject = plan_ref(places[i].plan);
       return false;
     }
@@ -78,20 +77,27 @@ static bool diff(Shell *shell, json_t *arguments, GError **error) {
 }
 
 /// With no `before`, the count alone.
+static void show_figures(Style style, const char *indent, const char *name, const int *before,
+                         int after) {
+  output_printf(style, "%s%-*s", indent, 40 - (int)strlen(indent), name);
+  if (!before) {
+    output_printf(style, " %7d\n", after);
+    return;
+  }
+  output_printf(style, " %7d -> %7d", *before, after);
+  output_printf(after < *before ? STYLE_REMOVED : STYLE_ADDED, "  %+d\n", after - *before);
+}
+
 static void show_count(Style style, const char *indent, const char *name, const json_t *before,
                        const json_t *after) {
-  int old = json_get_int(before, name), new = json_get_int(after, name);
-  output_printf(style, "%s%-*s", indent, 40 - (int)strlen(indent), name);
-  if (before)
-    output_printf(style, " %7d ->", old);
-  output_printf(style, " %7d", new);
-  output_printf(new < old ? STYLE_REMOVED : STYLE_ADDED, before ? "  %+d\n" : "\n", new - old);
+  int old = json_get_int(before, name);
+  show_figures(style, indent, name, before ? &old : NULL, json_get_int(after, name));
 }
 
 static void show_counts(const json_t *before, json_t *after, json_t *shown) {
-  g_autoptr(json_t) dialects_before = before ? census_by_dialect(before) : NULL;
-  g_autoptr(json_t) dialects_after = census_by_dialect(after);
-  g_autoptr(json_t) dialects_shown = census_by_dialect(shown);
+  g_autoptr(json_t) dialects_before = before ? counts_by_dialect(before) : NULL;
+  g_autoptr(json_t) dialects_after = counts_by_dialect(after);
+  g_autoptr(json_t) dialects_shown = counts_by_dialect(shown);
   g_autoptr(GPtrArray) dialects = json_keys_by_count(dialects_shown);
   g_autoptr(GPtrArray) names = json_keys_by_count(shown);
   EACH (const char, dialect, dialects) {
@@ -107,19 +113,17 @@ static bool stats(Shell *shell, json_t *arguments, GError **error) {
   Place places[2];
   if (!read_places(shell, arguments, places, error))
     return false;
-  g_autoptr(json_t) before =
-      places[0].plan ? session_census_before(&shell->session, places, error) : NULL;
-  g_autoptr(json_t) after =
-      *error ? NULL : session_census(&shell->session, places[1].plan, places[1].step, error);
+  g_autoptr(Census) before =
+      places[0].plan ? place_census_before(&shell->session, places, error) : NULL;
+  g_autoptr(Census) after = *error ? NULL : place_census(&shell->session, places[1], error);
   if (!after)
     return false;
-  json_t *ops = json_object_get(after, "ops");
   g_autoptr(json_t) shown =
-      before ? census_difference(json_object_get(before, "ops"), ops) : json_incref(ops);
-  show_counts(json_object_get(before, "ops"), ops, shown);
-  show_count(STYLE_STRONG, "", "total", before, after);
-  output_result("ops", json_incref(ops));
-  output_result("total", json_incref(json_object_get(after, "total")));
+      before ? counts_difference(before->ops, after->ops) : json_incref(after->ops);
+  show_counts(before ? before->ops : NULL, after->ops, shown);
+  show_figures(STYLE_STRONG, "", "total", before ? &before->total : NULL, after->total);
+  output_result("ops", json_incref(after->ops));
+  output_result("total", json_integer(after->total));
   if (before)
     output_result("difference", json_incref(shown));
   return true;
@@ -135,25 +139,27 @@ const Command compare_commands[] = {
       "apply canonicalize",
       {PIPELINE_PARAM}},
      NEEDS_MODULE,
-     apply},
+     apply,
+     CAN_RUN_PASSES},
     {{"diff",
       "Show what a step changed, or how two steps or marks differ",
       "With no argument it shows the last step's change; with one step, that step's; with one "
-      "mark, the way from there to here. Renumbered values, blocks and aliases are not changes.",
+      "mark, it compares that mark with the present result. Renumbered values, blocks and aliases "
+      "are not changes.",
       "diff 0 2 @main --side",
       {PLACE_PARAM("a", "A"),
        PLACE_PARAM("b", "B"),
        {"symbol", PARAM_SYMBOL, "@SYMBOL", "Compare only this symbol", .optional = true},
        {"side", PARAM_FLAG, NULL, "Show the two side by side", "--side"},
        {"exact", PARAM_FLAG, NULL, "Compare the text as it is, numbering included", "--exact"}}},
-     NEEDS_MODULE | WORKS_ON_LOG | CHANGES_NOTHING,
+     NEEDS_MODULE | CHANGES_NOTHING,
      diff},
     {{"stats",
-      "Count the ops by dialect and name; with two places, show the difference",
+      "Count the ops by dialect and name; given two steps or marks, show the difference",
       NULL,
       "stats 0 2",
       {PLACE_PARAM("a", "A"), PLACE_PARAM("b", "B")}},
-     NEEDS_MODULE | WORKS_ON_LOG | CHANGES_NOTHING,
+     NEEDS_MODULE | CHANGES_NOTHING,
      stats},
     {0},
 };

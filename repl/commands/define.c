@@ -8,9 +8,10 @@ static bool define_script(Session *session, const char *name, const char *text, 
   static const CommandSyntax redirection = {"<", .params = {{"file", PARAM_FILE}}};
   g_autofree char *line = g_strconcat("< ", text, NULL);
   g_autoptr(json_t) words = syntax_bind(&redirection, line, error);
-  if (!words ||
-      (!json_object_size(words) && !fail(error, FAILURE_USAGE, "define %s < needs a file", name)))
+  if (!words)
     return false;
+  if (!json_object_size(words))
+    return fail(error, FAILURE_USAGE, "define %s < needs a file", name);
   g_autofree char *path = file_expand_home(json_get_string(words, "file"));
   if (strcmp(path, "-") == 0)
     return fail(error, FAILURE_USAGE, "a script needs a file, so that `reload` can read it again");

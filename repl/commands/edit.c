@@ -1,7 +1,8 @@
 // Changing the IR by hand in the middle of a pipeline.
 #include <glib/gstdio.h>
 
-#include "lib/session/load.h"
+#include "lib/session/parse.h"
+#include "lib/session/place.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"
 #include "repl/commands/commands.h"
@@ -9,8 +10,10 @@
 /// Gives what the editor leaves of `text`, even if it then fails.
 static GBytes *run_editor(const Shell *shell, Span text, GError **error) {
   g_autofree char *folder = g_build_filename(g_get_tmp_dir(), "mlirsh-XXXXXX", NULL);
-  if (!g_mkdtemp(folder) && !fail_errno(error, "make a folder in %s", g_get_tmp_dir()))
+  if (!g_mkdtemp(folder)) {
+    fail_errno(error, "make a folder in %s", g_get_tmp_dir());
     return NULL;
+  }
   g_autofree char *path = g_build_filename(folder, "edit.mlir", NULL);
   const char *editor = "vi";
   EACH_STRING (variable, STRINGS("VISUAL", "EDITOR"))
@@ -66,10 +69,11 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
         "an edit of step %d is kept: `edit` opens it again, and `edit %d --discard` drops it",
         kept_step, step);
   step = reopens ? kept_step : step;
-  g_autoptr(json_t) style = session_style(session, false, false);
-  json_object_del(style, "local-scope"); // It would leave the resources out.
-  g_autoptr(GBytes) before = reopens ? g_bytes_ref(session->rejected_text)
-                                     : session_print(session, session->plan, step, style, error);
+  PrintRequest request = {session_style(session, false, false)};
+  request.style.local_scope = false; // It would leave the resources out.
+  g_autoptr(GBytes) before =
+      reopens ? g_bytes_ref(session->rejected_text)
+              : place_print(session, (Place){session->plan, step}, &request, error);
   g_autoptr(GBytes) after = before ? run_editor(shell, span_of_bytes(before), error) : NULL;
   if (!after)
     return false;
@@ -101,6 +105,7 @@ const Command edit_commands[] = {
       "edit 2",
       {STEP_PARAM, {"discard", PARAM_FLAG, NULL, "Drop a kept edit and start over", "--discard"}}},
      NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
-     edit},
+     edit,
+     CAN_RUN_PASSES},
     {0},
 };

@@ -2,7 +2,6 @@
 #include "lib/exec/bench.h"
 #include "lib/exec/check.h"
 #include "lib/session/compare.h"
-#include "lib/worker/exec/jit.h"
 #include "repl/commands/commands.h"
 
 static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level,
@@ -11,29 +10,35 @@ static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int
   if (!executable_prepare(shell->session.engine, plan, json_get_string(arguments, "function"),
                           false, executable, error))
     return false;
-  json_object_set_new(executable->call, "level", json_integer(level ? *level - '0' : usual_level));
+  executable->call.level = level ? *level - '0' : usual_level;
   return true;
 }
 
-/// The arguments are as typed, and so may not be UTF-8.
-static json_t *literals_of(const json_t *arguments) {
-  g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
-  return json_from_strings(literals);
+static json_t *literals_json(LiteralList literals) {
+  json_t *texts = json_array();
+  EACH_ITEM (literal, literals)
+    json_array_append_new(texts, literal->text ? json_text(literal->text) : json_null());
+  return texts;
 }
 
 static bool exec(Shell *shell, json_t *arguments, GError **error) {
   g_auto(Executable) executable = {0};
   if (!prepare(shell, shell->session.plan, arguments, 0, &executable, error))
     return false;
-  json_object_set_new(executable.call, "literals", literals_of(arguments));
-  json_object_set_new(executable.call, "exact", json_true());
-  json_object_set_new(executable.call, "piped", json_boolean(!output_is_terminal()));
-  Question question = executable_question(&executable, jit_query_call);
+  g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
+  Call *call = &executable.call;
+  call->literals = literals;
+  call->is_exact = call->prints_values = true;
+  call->in_runner_order = !output_is_terminal();
   g_auto(Reply) reply = {0};
-  bool ok = engine_ask(shell->session.engine, &question, &reply, error);
+  bool ok = engine_ask(shell->session.engine,
+                       &QUESTION(call, executable.lowered, plan_length(executable.lowered), call),
+                       &reply, error);
   output_bytes(span_of_bytes(reply.text));
-  output_result("results", json_incref(json_object_get(reply.value, "results")));
-  output_result("memrefs", json_incref(json_object_get(reply.value, "memrefs")));
+  if (ok) {
+    output_result("results", literals_json(REPLY(call, &reply)->results));
+    output_result("memrefs", literals_json(REPLY(call, &reply)->memrefs));
+  }
   return ok;
 }
 
@@ -63,10 +68,11 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
   int width = 0;
   EACH_STRING (name, names) {
     Place place = {shell->session.plan, plan_length(shell->session.plan)};
-    if ((*marks && !place_parse(&shell->session, name, &place, error)) ||
-        (plan_is_log(place.plan) && !fail(error, FAILURE_USAGE, "the mark '%s' is a log", name)) ||
-        (executables->len == MARK_LIMIT &&
-         !fail(error, FAILURE_USAGE, "bench takes at most %d marks", MARK_LIMIT)))
+    if (executables->len == MARK_LIMIT)
+      return fail(error, FAILURE_USAGE, "bench takes at most %d marks", MARK_LIMIT);
+    if (*marks && !place_parse(&shell->session, name, &place, error))
+      return false;
+    if (!backend_require(plan_backend(place.plan), CAN_USE_DIALECTS, "bench", error))
       return false;
     plan_replace(&shell->subject, plan_truncate(place.plan, place.step));
     g_array_set_size(executables, executables->len + 1);
@@ -89,9 +95,10 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
 
 static bool check(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
-  json_decref(session->last_check);
-  session->last_check = json_pack("{sO* so}", "function", json_object_get(arguments, "function"),
-                                  "literals", literals_of(arguments));
+  g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
+  record_free(session->last_check);
+  session->last_check = record_copy(
+      CheckOrder_type(), &(CheckOrder){json_get_string(arguments, "function"), literals});
   json_t *rows = check_plan(session->engine, session->plan, session->last_check, error),
          *row = NULL;
   size_t index = 0;
@@ -136,8 +143,9 @@ const Command execute_commands[] = {
       "then each memref argument. Arguments that are left out are random, from `set seed`.",
       "exec @matmul dense<1.0>",
       {FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM}},
-     NEEDS_MODULE | NEEDS_OWN_MLIR | RUNS_PROGRAMS,
-     exec},
+     NEEDS_MODULE | RUNS_PROGRAMS,
+     exec,
+     CAN_USE_DIALECTS},
     {{"bench",
       "Time the compiled program, or several marks side by side",
       "Compiling is not timed. After a warm-up the marks take turns; the figure is the median of "
@@ -147,8 +155,9 @@ const Command execute_commands[] = {
         .optional = true, .repeated = true},
        FUNCTION_PARAM,
        LEVEL_PARAM}},
-     NEEDS_MODULE | NEEDS_OWN_MLIR | RUNS_PROGRAMS,
-     bench},
+     NEEDS_MODULE | RUNS_PROGRAMS,
+     bench,
+     CAN_USE_DIALECTS},
     {{"check",
       "Execute the source and each step, and fail at the first that behaves differently",
       "All get the same arguments: those given, and for the rest several random sets. Addresses, "
@@ -157,7 +166,8 @@ const Command execute_commands[] = {
       "listed as unchecked.",
       "check",
       {FUNCTION_PARAM, LITERALS_PARAM}},
-     NEEDS_MODULE | NEEDS_OWN_MLIR | RUNS_PROGRAMS,
-     check},
+     NEEDS_MODULE | RUNS_PROGRAMS,
+     check,
+     CAN_USE_DIALECTS},
     {0},
 };

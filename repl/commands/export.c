@@ -28,6 +28,7 @@ const Command export_commands[] = {
        OUTPUT_FILE_PARAM,
        FORCE_PARAM}},
      NEEDS_MODULE,
-     export},
+     export,
+     CAN_RUN_PASSES},
     {0},
 };

@@ -1,12 +1,11 @@
 // Commands that read and write the module: load, reload, print and save.
 #include "lib/session/files.h"
-#include "lib/irtext/log.h"
 #include "lib/lit/lit.h"
 #include "lib/pipeline/host.h"
 #include "lib/session/load.h"
+#include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
-#include "lib/worker/ir/runner.h"
 #include "repl/commands/commands.h"
 
 static void report_loaded(Shell *shell) {
@@ -14,11 +13,12 @@ static void report_loaded(Shell *shell) {
   const Plan *plan = session->plan;
   output_result("name", json_text(plan->source->name));
   output_result("steps", json_integer(plan_length(plan)));
-  if (plan_is_log(plan) || engine_known(session->engine, plan) < 0) {
+  const Census *census = place_known_census(session, (Place){plan, 0});
+  if (!census) {
     confirm_plan(shell, "loaded");
     return;
   }
-  int ops = json_get_int(engine_census(session->engine, plan, 0, NULL), "total");
+  int ops = census->total;
   output_result("ops", json_integer(ops));
   output_confirm("loaded %s: %d op%s, %d step%s", plan->source->name, ops, PLURAL(ops),
                  plan_length(plan), PLURAL(plan_length(plan)));
@@ -62,33 +62,6 @@ static bool reload(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error
   return true;
 }
 
-/// The failed step is run again, and what it leaves is printed.
-static GBytes *print_wreck(Session *session, json_t *style, GError **error) {
-  for (int step = 1; plan_is_log(session->plan) && step <= plan_length(session->plan); step++)
-    if (log_dump(session->plan->source->log, step)->failed)
-      return session_print(session, session->plan, step, style, error);
-  if (!session->failure) {
-    fail(error, FAILURE_USAGE, "no step has failed");
-    return NULL;
-  }
-  int step = failure_detail(session->failure)->step;
-  FailureKind kind = failure_kind(session->failure);
-  if ((kind != FAILURE_PASS && kind != FAILURE_VERIFIER) || host_config()->tool) {
-    fail(error, FAILURE_UNSUPPORTED,
-         "step %d left no IR, since its process ended; `print %d` shows what it was given", step,
-         step - 1);
-    return NULL;
-  }
-  g_autoptr(json_t) recipe = plan_recipe(session->failed_plan, step - 1, step);
-  json_object_set(recipe, "style", style);
-  g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "running the failed step", 0);
-  g_auto(Reply) reply = {0};
-  Question question = {session->failed_plan, step - 1, runner_query_wreck, recipe,
-                       .has_effects = true};
-  return engine_ask(session->engine, &question, &reply, error) ? g_steal_pointer(&reply.text)
-                                                               : NULL;
-}
-
 /// Reads "A-B", "A-" or "A".
 static bool parse_range(const char *text, int *first, int *last, GError **error) {
   g_auto(GStrv) ends = g_strsplit(text, "-", 2);
@@ -105,20 +78,18 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
              *symbol = json_get_string(arguments, "symbol");
   if (range && !parse_range(range, &first, &last, error))
     return false;
-  g_autoptr(json_t) style = session_style(session, true, output_is_terminal());
-  if (symbol)
-    json_object_set_new(style, "symbol", json_text(symbol));
-  g_autoptr(GBytes) ir =
-      json_get_string(arguments, "step")
-          ? print_wreck(session, style, error)
-          : session_print(session, session->plan, json_get_int(arguments, "step"), style, error);
+  PrintRequest request = {session_style(session, true, output_is_terminal()), symbol};
+  Place place = {session->plan, json_get_int(arguments, "step")};
+  g_autoptr(GBytes) ir = json_get_string(arguments, "step")
+                             ? place_print_failed(session, &request, error)
+                             : place_print(session, place, &request, error);
   if (!ir)
     return false;
   Span text = range ? span_lines(span_of_bytes(ir), first, last) : span_of_bytes(ir);
   if (!text.length)
     return fail(error, FAILURE_USAGE, "this IR has only %d lines",
                 span_count_lines(span_trim(span_of_bytes(ir))));
-  session_warn_if_invalid(session, session->plan, json_get_int(arguments, "step"));
+  place_warn_if_invalid(session, place);
   output_ir(text);
   return true;
 }
@@ -171,22 +142,19 @@ bool write_output_file(Shell *shell, const json_t *arguments, Span contents, boo
 }
 
 static GBytes *contents_for(Session *session, const char *path, int step, GError **error) {
-  g_autoptr(json_t) style = session_style(session, false, false);
-  Query query = g_str_has_suffix(path, ".mlirbc") ? module_query_bytecode
-                : g_str_has_suffix(path, ".ll")   ? module_query_llvm_ir
-                                                  : NULL;
-  json_object_del(style, "local-scope"); // It would leave the resources out.
-  if (!query)
-    return session_print(session, session->plan, step, style, error);
-  if (plan_is_log(session->plan) || (query == module_query_llvm_ir && host_config()->tool)) {
-    fail(error, FAILURE_UNSUPPORTED, "%s cannot be saved in this form",
-         host_config()->tool ? "the IR of an --opt tool" : "a dump from a log");
-    return NULL;
+  const Plan *plan = session->plan;
+  bool is_bytecode = g_str_has_suffix(path, ".mlirbc");
+  if (!is_bytecode && !g_str_has_suffix(path, ".ll")) {
+    PrintRequest request = {session_style(session, false, false)};
+    request.style.local_scope = false; // It would leave the resources out.
+    return place_print(session, (Place){plan, step}, &request, error);
   }
-  g_auto(Reply) reply = {0};
-  return engine_ask(session->engine, &(Question){session->plan, step, query}, &reply, error)
-             ? g_steal_pointer(&reply.text)
-             : NULL;
+  if (!backend_require(plan_backend(plan), is_bytecode ? CAN_RUN_PASSES : CAN_USE_DIALECTS,
+                       "saving in this form", error))
+    return NULL;
+  Question question =
+      is_bytecode ? QUESTION(bytecode, plan, step, NULL) : QUESTION(llvm_ir, plan, step, NULL);
+  return engine_ask_text(session->engine, &question, error);
 }
 
 /// MLIR text under one of these names would fail only later, in the program that reads it.
@@ -207,7 +175,8 @@ static bool save(Shell *shell, json_t *arguments, GError **error) {
     return false;
   g_autoptr(GBytes) contents =
       contents_for(&shell->session, path, json_get_int(arguments, "step"), error);
-  session_warn_if_invalid(&shell->session, shell->session.plan, json_get_int(arguments, "step"));
+  place_warn_if_invalid(&shell->session,
+                        (Place){shell->session.plan, json_get_int(arguments, "step")});
   bool is_text = !g_str_has_suffix(path, ".mlirbc") && !g_str_has_suffix(path, ".ll");
   return contents && write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
 }
@@ -234,7 +203,7 @@ const Command file_commands[] = {
       "Steps, marks and settings stay, and so does an edit unless the file has changed. Steps that "
       "start a program will run again.",
       "reload"},
-     NEEDS_MODULE | WORKS_ON_LOG | READS_ANEW,
+     NEEDS_MODULE | READS_ANEW,
      reload},
     {{"print",
       "Print the IR at a step",
@@ -244,7 +213,7 @@ const Command file_commands[] = {
         .words = STRINGS("failed"), .optional = true},
        {"symbol", PARAM_SYMBOL, "@SYMBOL", "Print only this symbol", .optional = true},
        {"lines", PARAM_WORD, "A-B", "Print only these lines", "--lines"}}},
-     NEEDS_MODULE | WORKS_ON_LOG | CHANGES_NOTHING,
+     NEEDS_MODULE | CHANGES_NOTHING,
      print},
     {{"save",
       "Write the IR at a step to a file",
@@ -252,7 +221,7 @@ const Command file_commands[] = {
       "Saving a part onto its own split file keeps the other parts.",
       "save lowered.mlir",
       {OUTPUT_FILE_PARAM, STEP_PARAM, FORCE_PARAM}},
-     NEEDS_MODULE | WORKS_ON_LOG,
+     NEEDS_MODULE,
      save},
     {0},
 };

@@ -1,7 +1,9 @@
 // Opening GDB on a step.
 #include "lib/support/program.h"
-#include "lib/worker/queries/debuggee.h"
 #include "repl/commands/commands.h"
+
+/// A job is a fork, so this has the same address there.
+static volatile int attached;
 
 static bool gdb(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
@@ -9,28 +11,29 @@ static bool gdb(Shell *shell, json_t *arguments, GError **error) {
   g_autofree char *found = g_find_program_in_path("gdb");
   if (!found)
     return fail(error, FAILURE_UNSUPPORTED, "gdb is not installed");
-  g_autoptr(json_t) recipe = plan_recipe(session->plan, step - 1, step);
-  g_autoptr(HeldJob) job = engine_hold(
-      session->engine, &(Question){session->plan, step - 1, debuggee_query, recipe}, error);
+  g_autoptr(Slice) slice = slice_new(session->plan, step - 1, step);
+  g_autoptr(PausedJob) job = engine_start_paused(
+      session->engine, &QUESTION(debug, session->plan, step - 1, &(DebugRequest){slice, &attached}),
+      error);
   if (!job)
     return false;
 
   // The user's own arguments are shell text, and come last.
   g_autofree char *script =
       g_strconcat("exec gdb \"$@\" ", json_get_string(arguments, "arguments"), NULL);
-  g_autofree char *pid = g_strdup_printf("%d", held_job_pid(job));
+  g_autofree char *pid = g_strdup_printf("%d", paused_job_pid(job));
   g_autofree char *printers = program_installed_file(MLIRSH_GDB_PRINTERS);
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_strv_builder_add_many(builder, "/bin/sh", "-c", script, "sh", "-q", "-iex", "set confirm off",
                           "-iex", "set debuginfod enabled off", "-ix", printers, "-p", pid, NULL);
-  g_auto(GStrv) commands = debuggee_gdb_commands();
-  EACH_STRING (command, commands)
+  g_autofree char *release = g_strdup_printf("set variable *(int *)%p = 1", (void *)&attached);
+  EACH_STRING (command, STRINGS(release, "tbreak mlirsh_run_step", "continue"))
     g_strv_builder_add_many(builder, "-ex", command, NULL);
   g_auto(GStrv) argv = g_strv_builder_end(builder);
   output_confirm("GDB stops before step %d, %s, on a copy.\nTry `call mlirOperationDump(module)`, "
                  "`break`, `continue`; `quit` returns.",
                  step, plan_step(session->plan, step)->text);
-  held_job_let_go(job);
+  paused_job_let_go(job);
   return run_in_foreground(shell, (const char *const *)argv, "gdb", error);
 }
 
@@ -42,7 +45,8 @@ const Command gdb_commands[] = {
       "gdb 1 -batch -ex continue -ex backtrace",
       {{"step", PARAM_OLD_STEP, "N", "The step; the last is the default", .optional = true},
        {"arguments", PARAM_SHELL, "GDB-ARGUMENTS", "More arguments for GDB", .optional = true}}},
-     NEEDS_MODULE | NEEDS_OWN_MLIR | RUNS_PROGRAMS | NEEDS_USER,
-     gdb},
+     NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
+     gdb,
+     CAN_WATCH_PASSES},
     {0},
 };

@@ -31,7 +31,7 @@ static json_t *command_to_json(const CommandSyntax *syntax) {
 
 static void list_commands(void) {
   json_t *commands = json_array();
-  for (const CommandFamily *family = command_families; family->title; family++) {
+  for (const CommandFamily *family = command_installed_families(); family->title; family++) {
     output_printf(STYLE_STRONG, "%s\n", family->title);
     for (const Command *const *list = family->lists; *list; list++)
       for (const Command *command = *list; command->syntax.name; command++) {

@@ -1,11 +1,9 @@
 // Commands that run and show the pipeline: run, list, show and dump.
 #include <unistd.h>
 
-#include "lib/irtext/diff.h"
-#include "lib/irtext/log.h"
 #include "lib/session/files.h"
+#include "lib/session/place.h"
 #include "lib/session/steps.h"
-#include "lib/worker/queries/trace.h"
 #include "repl/commands/commands.h"
 #include "repl/view/timing.h"
 
@@ -17,8 +15,8 @@ static json_t *timing_row(const Plan *plan, int number, double seconds, bool reu
 }
 
 /// `timing` gets a row for each step that has succeeded, and for one that failed.
-static bool run_cached(Session *session, int last, json_t *style, Reply *reply, json_t *timing,
-                       GError **error) {
+static bool run_cached(Session *session, int last, const PrintStyle *style, Reply *reply,
+                       json_t *timing, GError **error) {
   const Plan *plan = session->plan;
   int reused = MIN(engine_known(session->engine, plan), last);
   g_autoptr(GPtrArray) results = engine_results(session->engine, plan, last);
@@ -27,17 +25,15 @@ static bool run_cached(Session *session, int last, json_t *style, Reply *reply, 
     if (said)
       output_job_log((Span){said->str, said->len}, plan->source, NULL);
   }
-  bool ok = style
-                ? engine_ask(session->engine,
-                             &(Question){plan, last, module_query_print, style, .repeatable = true},
-                             reply, error)
-                : engine_reach(session->engine, plan, last, error);
+  bool ok = style ? engine_ask(session->engine,
+                               &QUESTION(print, plan, last, &(PrintRequest){*style}), reply, error)
+                  : engine_reach(session->engine, plan, last, error);
   int done = ok ? last : MIN(engine_known(session->engine, plan), last);
   for (int number = 1;
        (session->settings.timing || output_format() != OUTPUT_TEXT) && number <= done; number++) {
     const StepResult *result = results->pdata[number];
-    json_array_append_new(
-        timing, timing_row(plan, number, result->seconds, number <= reused, result->passes));
+    json_array_append_new(timing, timing_row(plan, number, result->run->seconds, number <= reused,
+                                             result->run->passes));
   }
   const StepResult *failed = done >= 0 && done < last ? results->pdata[done + 1] : NULL;
   if (failed && failed->failed && failure_is_from_pass(*error)) {
@@ -46,37 +42,32 @@ static bool run_cached(Session *session, int last, json_t *style, Reply *reply, 
     json_array_append_new(timing, row);
   }
   if (ok)
-    output_result("ops", json_incref(json_object_get(
-                             ((const StepResult *)results->pdata[last])->review, "total")));
+    output_result("ops", json_integer(((const StepResult *)results->pdata[last])->census->total));
   return ok;
 }
 
-static bool run_watched(Session *session, int last, json_t *style, Reply *reply, json_t *timing,
-                        GError **error) {
+static bool run_watched(Session *session, int last, const PrintStyle *style, Reply *reply,
+                        json_t *timing, GError **error) {
   const char *folder = json_get_string(session->ir_printing, "dir");
   if (folder && !session_check_dump_folder(session, folder, error))
     return false;
   if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))
     return fail_errno(error, "write the dumps into %s", folder);
-  g_autoptr(json_t) recipe = plan_recipe(session->plan, 0, last);
-  json_t *topics = json_array(), *frame = NULL;
-  size_t index = 0;
-  json_array_foreach (session->debug_frames, index, frame)
-    json_array_extend(topics, frame);
-  json_object_set_new(recipe, "topics", topics);
-  json_object_set(recipe, "style", style);
-  if (session->ir_printing) {
-    json_t *words = session_style(session, false, false);
-    json_object_update(words, session->ir_printing);
-    json_object_set_new(recipe, "ir-printing", words);
-  }
-  Question question = {session->plan, 0, trace_query_run, recipe, .has_effects = true};
+  g_autoptr(json_t) all = json_array();
+  for (size_t i = 0; i < json_array_size(session->debug_frames); i++)
+    json_array_extend(all, json_array_get(session->debug_frames, i));
+  g_autofree const char **topics = json_to_strings(all);
+  g_autoptr(Slice) slice = slice_new(session->plan, 0, last);
+  IrPrinting printing = session_ir_printing(session);
+  TraceRequest request = {slice, topics, session->ir_printing ? &printing : NULL, style};
+  Question question = QUESTION(trace, session->plan, 0, &request);
   if (!engine_ask(session->engine, &question, reply, error))
     return false;
   for (int number = 1; number <= last; number++) {
     g_autofree char *key = g_strdup_printf("%d", number);
-    json_array_append_new(
-        timing, timing_row(session->plan, number, json_get_number(reply->value, key), false, NULL));
+    json_array_append_new(timing, timing_row(session->plan, number,
+                                             json_get_number(REPLY(trace, reply)->seconds, key),
+                                             false, NULL));
   }
   return true;
 }
@@ -85,8 +76,8 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   if (json_get_bool(arguments, "fresh"))
     engine_forget(session->engine, session->plan->source);
-  g_autoptr(json_t) style =
-      json_get_bool(arguments, "quiet") ? NULL : session_style(session, true, output_is_terminal());
+  PrintStyle shown = session_style(session, true, output_is_terminal());
+  const PrintStyle *style = json_get_bool(arguments, "quiet") ? NULL : &shown;
   g_autoptr(json_t) timing = json_array();
   g_auto(Reply) reply = {0};
   bool watched = session->ir_printing || json_array_size(session->debug_frames);
@@ -99,54 +90,9 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
     timing_report(timing);
   if (!ok)
     return false;
-  session_warn_if_invalid(session, session->plan, json_get_int(arguments, "step"));
+  place_warn_if_invalid(session, (Place){session->plan, json_get_int(arguments, "step")});
   output_ir(span_of_bytes(reply.text));
   return true;
-}
-
-static void list_log(const Plan *plan, json_t *rows) {
-  for (int number = 1; number <= plan_length(plan); number++) {
-    const LogDump *dump = log_dump(plan->source->log, number);
-    bool is_partial = false;
-    g_autoptr(GBytes) before = log_state(plan->source->log, number - 1, number, &is_partial);
-    const char *state = dump->failed                                       ? "failed"
-                        : !before                                          ? NULL
-                        : !diff_is_same(span_of_bytes(before), dump->text) ? "changed"
-                        : is_partial                                       ? NULL
-                                                                           : "unchanged";
-    g_autofree char *text = dump->is_top
-                                ? g_strdup(plan_step(plan, number)->text)
-                                : g_strdup_printf("%s on @%.*s", plan_step(plan, number)->text,
-                                                  SPAN_ARGS(dump->symbol));
-    json_array_append_new(
-        rows, json_pack("{si so ss*}", "step", number, "text", json_text(text), "state", state));
-  }
-}
-
-static json_t *describe_result(const StepResult *result) {
-  bool changed = json_get_bool(result->review, "changed");
-  bool relocated = json_get_bool(result->review, "relocated");
-  return json_pack("{sf si ss ss*}", "seconds", result->seconds, "ops",
-                   json_get_int(result->review, "total"), "state",
-                   changed || relocated ? "changed" : "unchanged", "only",
-                   relocated && !changed ? "locations" : NULL);
-}
-
-static void list_steps(Session *session, json_t *rows) {
-  const Plan *plan = session->plan;
-  int known = plan->source ? engine_known(session->engine, plan) : -1;
-  g_autoptr(GPtrArray) results =
-      plan->source ? engine_results(session->engine, plan, plan_length(plan)) : NULL;
-  for (int number = 1; number <= plan_length(plan); number++) {
-    json_t *row = json_pack("{si ss}", "step", number, "text", plan_step(plan, number)->text);
-    const StepResult *result = results ? results->pdata[number] : NULL;
-    if (result && number <= known)
-      json_object_update_new(row, describe_result(result));
-    else if (result && result->failed)
-      json_object_update_new(row, json_pack("{ss ss}", "state", "failed", "failure",
-                                            failure_kind_name(result->failure)));
-    json_array_append_new(rows, row);
-  }
 }
 
 static void print_row(const json_t *row, int width) {
@@ -168,11 +114,7 @@ static void print_row(const json_t *row, int width) {
 }
 
 static bool list(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
-  json_t *rows = json_array(), *row = NULL;
-  if (plan_is_log(shell->session.plan))
-    list_log(shell->session.plan, rows);
-  else
-    list_steps(&shell->session, rows);
+  json_t *rows = place_list(&shell->session), *row = NULL;
   size_t index = 0;
   int width = 0;
   json_array_foreach (rows, index, row)
@@ -204,14 +146,16 @@ const Command run_commands[] = {
       "The line is valid for mlir-opt --pass-pipeline and for `add`, and has only the options that "
       "were given.",
       "show"},
-     NEEDS_PIPELINE | CHANGES_NOTHING,
-     show},
+     CHANGES_NOTHING,
+     show,
+     CAN_RUN_PASSES},
     {{"list", "List the steps, with time, op count and effect once known", NULL, "list"},
      CHANGES_NOTHING,
      list},
     {{"dump", "Print the pass manager as MLIR's dump() does, with every option", NULL, "dump"},
-     NEEDS_PIPELINE | CHANGES_NOTHING,
-     dump},
+     CHANGES_NOTHING,
+     dump,
+     CAN_RUN_PASSES},
     {{"run",
       "Run the pipeline and print the IR",
       "The source is never consumed, and steps that have run are reused. With a debug topic or IR "
@@ -221,6 +165,7 @@ const Command run_commands[] = {
        {"fresh", PARAM_FLAG, NULL, "Reuse nothing", "--fresh"},
        {"quiet", PARAM_FLAG, NULL, "Print no IR", "--quiet"}}},
      NEEDS_MODULE | CHANGES_NOTHING,
-     run},
+     run,
+     CAN_RUN_PASSES},
     {0},
 };

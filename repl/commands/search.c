@@ -7,11 +7,10 @@
 #include "lib/session/compare.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/program.h"
-#include "lib/worker/ir/census.h"
 #include "repl/commands/commands.h"
 
 typedef struct {
-  const json_t *census;
+  const Census *census;
   json_t *found;
   json_t *unfinished;
 } Suggestions;
@@ -34,21 +33,20 @@ static void show_suggestion(const Trial *trial, void *data) {
   output_printf(STYLE_PLAIN, "  %s\n", effect);
   output_flush();
   json_array_append_new(suggestions->found,
-                        json_pack("{ss si so}", "text", trial->text, "ops",
-                                  json_get_int(trial->census, "total"), "difference",
-                                  census_difference(json_object_get(suggestions->census, "ops"),
-                                                    json_object_get(trial->census, "ops"))));
+                        json_pack("{ss si so}", "text", trial->text, "ops", trial->census->total,
+                                  "difference",
+                                  counts_difference(suggestions->census->ops, trial->census->ops)));
 }
 
 static bool suggest(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   const char *subject = json_get_string(arguments, "subject");
   g_autofree char *glob = subject ? op_glob(subject) : NULL;
-  const json_t *census =
+  const Census *census =
       engine_census(session->engine, session->plan, plan_length(session->plan), error);
   if (!census)
     return false;
-  if (glob && !census_count(json_object_get(census, "ops"), glob))
+  if (glob && !counts_matching(census->ops, glob))
     return fail(error, FAILURE_USAGE, "no op matches %s here; `stats` lists those that there are",
                 glob);
   Suggestions suggestions = {census, json_array(), json_array()};
@@ -89,8 +87,8 @@ static bool lower(Shell *shell, json_t *arguments, GError **error) {
 /// Sets `passed` to whether the command accepts the IR at a step.
 static bool test_step(Session *session, int step, const char *command, bool *passed,
                       GError **error) {
-  g_autoptr(json_t) style = session_style(session, false, false);
-  g_autoptr(GBytes) ir = session_print(session, session->plan, step, style, error);
+  g_autoptr(GBytes) ir = place_print(session, (Place){session->plan, step},
+                                     &(PrintRequest){session_style(session, false, false)}, error);
   g_auto(ProgramResult) result = {0};
   if (!ir || !program_capture(SHELL_COMMAND(command), span_of_bytes(ir), NULL, &result, error))
     return false;
@@ -114,10 +112,8 @@ static bool bisect(Shell *shell, json_t *arguments, GError **error) {
     g_autofree char *progress =
         g_strdup_printf("testing step %d of %d", step, plan_length(session->plan));
     output_progress(progress, NULL);
-    bool same =
-        step && step <= engine_known(session->engine, session->plan) &&
-        !session->settings.debug_info &&
-        !json_get_bool(engine_census(session->engine, session->plan, step, NULL), "changed");
+    const Census *known = place_known_census(session, (Place){session->plan, step});
+    bool same = step && known && !known->changed && !session->settings.debug_info;
     bool passed = true;
     if (!same && !test_step(session, step, command, &passed, error))
       return false;
@@ -162,33 +158,37 @@ const Command search_commands[] = {
     {{"suggest",
       "Try every pass, and list those that change the IR",
       "Each line has the text to `add`, then what it does to the op counts; the most useful come "
-      "first. On large IR they appear as they are found. A pass gets `set timeout`, or a limit "
-      "that grows with the IR.",
+      "first. On large IR they appear as they are found. Each pass may run for `set timeout` "
+      "seconds. Without that setting, the limit grows with the IR.",
       "suggest linalg",
       {{"subject", PARAM_OP, "DIALECT|OP", "List only the passes that remove such ops",
         .optional = true}}},
      NEEDS_MODULE | CHANGES_NOTHING,
-     suggest},
+     suggest,
+     CAN_RUN_PASSES},
     {{"lower",
       "Find and append the steps that lower the IR to llvm, or to another dialect",
       "Each step is confirmed by running it, and steps that are not needed are dropped. If there "
       "is no way, nothing changes, and the ops that remain are named.",
       "lower",
       {{"dialect", PARAM_DIALECT, "DIALECT", "The target; llvm is the default", .optional = true}}},
-     NEEDS_MODULE | NEEDS_OWN_MLIR,
-     lower},
+     NEEDS_MODULE,
+     lower,
+     CAN_USE_DIALECTS},
     {{"bisect",
       "Find the first step whose IR, on standard input, makes a command fail",
       NULL,
       "bisect ! grep -q affine.for",
       {{"command", PARAM_SHELL, "! COMMAND", "A command for /bin/sh"}}},
      NEEDS_MODULE | RUNS_PROGRAMS,
-     bisect},
+     bisect,
+     CAN_RUN_PASSES},
     {{"reduce", "Shrink the module and pipeline while they fail in the same way",
       "It keeps a crash, an error, a hang or a failed `check`. Ctrl-C keeps the best so far, and "
       "`undo` brings back the original.",
       "reduce"},
      NEEDS_MODULE,
-     reduce},
+     reduce,
+     CAN_RUN_PASSES},
     {0},
 };

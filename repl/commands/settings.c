@@ -156,19 +156,22 @@ const Command setting_commands[] = {
       "ir-printing after-change module-scope",
       {{"what", PARAM_WORD, "off|WHAT", "What to print, and how", .words = printing_words,
         .optional = true, .repeated = true}}},
-     NEEDS_OWN_MLIR,
-     ir_printing},
+     0,
+     ir_printing,
+     CAN_WATCH_PASSES},
     {{"debug",
       "Push or pop debug topics, which trace `run`; or show the stack",
-      "One push is one frame, and adds to those below. The topics pass-manager, greedy-rewriter, "
+      "Each push adds its topics to those already on, and `pop` takes back the last push. The "
+      "topics pass-manager, greedy-rewriter, "
       "dialect-conversion, pattern-application and failed-patterns work on every MLIR build. Any "
       "other is an LLVM_DEBUG type, which only code built with assertions prints.",
       "debug push greedy-rewriter",
       {{"action", PARAM_CHOICE, NULL, "What to do with the stack", .words = STRINGS("push", "pop"),
         .optional = true},
        {"topics", PARAM_TOPIC, "TOPIC", "The topics to push", .optional = true, .repeated = true}}},
-     NEEDS_OWN_MLIR,
-     debug},
+     0,
+     debug,
+     CAN_WATCH_PASSES},
     {{"set",
       "Show or change a setting",
       "With no name it lists them all. A size with no unit is in MiB.",

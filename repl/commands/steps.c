@@ -2,6 +2,7 @@
 #include "lib/session/steps.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/session/place.h"
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
 
@@ -102,13 +103,13 @@ static bool check_same_result(Session *session, int number, const GPtrArray *ste
                               GError **error) {
   const Plan *plan = session->plan;
   g_autoptr(Plan) expanded = plan_splice(plan, number, 1, steps);
-  g_autoptr(json_t) style = json_object();
+
   g_autoptr(GError) failure = NULL;
-  g_auto(EngineSearch) quiet = engine_begin_search(session->engine, "comparing the expansion", 0);
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "comparing the expansion", 0);
   g_autoptr(GBytes) before =
-      plan->source ? session_print(session, plan, number, style, &failure) : NULL;
+      plan->source ? place_print(session, (Place){plan, number}, NULL, &failure) : NULL;
   g_autoptr(GBytes) after =
-      before ? session_print(session, expanded, number + (int)steps->len - 1, style, &failure)
+      before ? place_print(session, (Place){expanded, number + (int)steps->len - 1}, NULL, &failure)
              : NULL;
   if (!interrupt_check(error))
     return false;
@@ -164,59 +165,67 @@ const Command step_commands[] = {
       "is `any(...)`.",
       "add canonicalize,func.func(affine-loop-tile{tile-size=4})",
       {PIPELINE_PARAM}},
-     NEEDS_PIPELINE,
-     add},
+     0,
+     add,
+     CAN_RUN_PASSES},
     {{"insert",
       "Insert passes so that the first becomes step N",
       NULL,
       "insert 1 cse",
       {{"step", PARAM_NEW_STEP, "N", "The number of the first new step"}, PIPELINE_PARAM}},
-     NEEDS_PIPELINE,
-     insert},
+     0,
+     insert,
+     CAN_RUN_PASSES},
     {{"replace",
       "Put passes in the place of a step",
       NULL,
       "replace 1 cse",
       {OLD_STEP("step", "N", "The step to replace"), PIPELINE_PARAM}},
-     NEEDS_PIPELINE,
-     replace},
+     0,
+     replace,
+     CAN_RUN_PASSES},
     {{"remove",
       "Remove a step",
       NULL,
       "remove 2",
       {{"step", PARAM_OLD_STEP, "N", "The step; the last is the default", .optional = true}}},
-     NEEDS_PIPELINE,
-     remove_step},
+     0,
+     remove_step,
+     CAN_RUN_PASSES},
     {{"move",
       "Move step N so that it becomes step M",
       NULL,
       "move 2 1",
       {OLD_STEP("from", "N", "The step to move"), OLD_STEP("to", "M", "Its new number")}},
-     NEEDS_PIPELINE,
-     move},
-    {{"clear", "Remove every step", NULL, "clear"}, NEEDS_PIPELINE, clear},
+     0,
+     move,
+     CAN_RUN_PASSES},
+    {{"clear", "Remove every step", NULL, "clear"}, 0, clear, CAN_RUN_PASSES},
     {{"option",
       "Change an option of a step",
       "NAME= with no value goes back to the default.",
       "option 2 tile-size=8",
       {OLD_STEP("step", "N", "The step"),
        {"option", PARAM_OPTION, "NAME=VALUE", "The option and its value"}}},
-     NEEDS_PIPELINE,
-     option},
+     0,
+     option,
+     CAN_RUN_PASSES},
     {{"expand",
       "Replace a registered or defined pipeline by its passes",
       "It refuses if the passes, as MLIR prints them, give other IR than the pipeline does.",
       "expand 3",
       {OLD_STEP("step", "N", "The step")}},
-     NEEDS_PIPELINE,
-     expand},
+     0,
+     expand,
+     CAN_RUN_PASSES},
     {{"anchor",
       "Show or set the op that the pipeline is rooted on",
       "It is builtin.module at first, and `any` is allowed. With another op the file must hold "
       "just one such op, as with mlir-opt --no-implicit-module.",
       "anchor func.func",
       {{"op", PARAM_ANCHOR, "OP", "The root op", .optional = true}}},
-     NEEDS_PIPELINE,
-     anchor},
+     0,
+     anchor,
+     CAN_RUN_PASSES},
     {0},
 };

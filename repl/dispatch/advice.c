@@ -1,7 +1,7 @@
 #include "repl/dispatch/advice.h"
 
 #include "lib/lower/suggest.h"
-#include "lib/worker/ir/diagnostic.h"
+#include "lib/protocol/diagnostics.h"
 
 static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error) {
   const FailureDetail *detail = failure_detail(*error);

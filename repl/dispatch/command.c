@@ -9,16 +9,24 @@
 #include "lib/support/file.h"
 #include "repl/dispatch/advice.h"
 
-const GPtrArray *command_syntaxes(void) {
-  static GPtrArray *all;
-  if (all)
-    return all;
-  all = g_ptr_array_new();
-  for (const CommandFamily *family = command_families; family->title; family++)
+static const CommandFamily *installed_families;
+static GPtrArray *installed;
+
+const CommandFamily *command_installed_families(void) {
+  return installed_families;
+}
+
+void command_install(const CommandFamily *families) {
+  installed_families = families;
+  installed = g_ptr_array_new();
+  for (const CommandFamily *family = families; family->title; family++)
     for (const Command *const *list = family->lists; *list; list++)
       for (const Command *command = *list; command->syntax.name; command++)
-        g_ptr_array_add(all, (gpointer)command);
-  return all;
+        g_ptr_array_add(installed, (gpointer)command);
+}
+
+const GPtrArray *command_syntaxes(void) {
+  return installed;
 }
 
 const Command *command_find(Span name) {
@@ -70,18 +78,11 @@ static bool check_traits(const Shell *shell, const Command *command, GError **er
   unsigned traits = command->traits;
   if (traits & RUNS_PROGRAMS && !command_check_trusted(name, error))
     return false;
-  if (traits & NEEDS_OWN_MLIR && host_config()->tool)
-    return fail(error, FAILURE_UNSUPPORTED,
-                "%s cannot work with --opt: it needs the passes and dialects inside mlirsh, and %s "
-                "runs them in its own process",
-                name, host_config()->tool);
+  if (!backend_require(plan_backend(plan), command->abilities, name, error))
+    return false;
   if (traits & NEEDS_MODULE && !plan->source)
     return fail(error, FAILURE_USAGE, "no module is loaded; use load FILE first");
-  if (traits & (NEEDS_MODULE | NEEDS_PIPELINE) && !(traits & WORKS_ON_LOG) && plan_is_log(plan))
-    return fail(error, FAILURE_UNSUPPORTED,
-                "a log is read-only, and has only list, print, diff, stats and save; load a module "
-                "to use %s",
-                name);
+
   return true;
 }
 
@@ -166,7 +167,7 @@ bool command_run(Shell *shell, const Command *command, json_t *arguments, GError
   bool ok = check_traits(shell, command, error) &&
             convert_arguments(shell, &command->syntax, arguments, error) &&
             command->run(shell, arguments, error);
-  if (command->traits & (NEEDS_MODULE | NEEDS_PIPELINE))
+  if (command->abilities || command->traits & NEEDS_MODULE)
     session_warn_of_idle_steps(session, session->plan);
   if (!ok)
     advise_on_failure(shell, shell->subject ?: session->plan, error);

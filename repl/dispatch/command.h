@@ -23,13 +23,11 @@ typedef struct {
 /// What the dispatcher checks before a command runs.
 enum {
   NEEDS_MODULE = 1 << 0,
-  NEEDS_PIPELINE = 1 << 1, ///< A real one, which a log's steps are not.
-  WORKS_ON_LOG = 1 << 2,   ///< A log will do for NEEDS_MODULE.
-  NEEDS_OWN_MLIR = 1 << 3, ///< It cannot work through an --opt tool.
-  RUNS_PROGRAMS = 1 << 4,  ///< It starts a program or executes IR, which the sandbox forbids.
-  NEEDS_USER = 1 << 5,     ///< It is no MCP tool.
-  READS_ANEW = 1 << 7,     ///< It reads files again, so it needs no warning that they have changed.
-  CHANGES_NOTHING = 1 << 6, ///< It leaves the session and all files as they are.
+
+  RUNS_PROGRAMS = 1 << 1, ///< It starts a program or executes IR, which the sandbox forbids.
+  NEEDS_USER = 1 << 2,    ///< It is no MCP tool.
+  READS_ANEW = 1 << 3,    ///< It reads files again, so it needs no warning that they have changed.
+  CHANGES_NOTHING = 1 << 4, ///< It leaves the session and all files as they are.
 };
 
 /// `arguments` are as syntax_bind gives them, but with steps and numbers as integers, `~` expanded
@@ -40,6 +38,7 @@ typedef struct {
   CommandSyntax syntax;
   unsigned traits;
   Handler run;
+  unsigned abilities; ///< What it needs of the back end; see Ability.
 } Command;
 
 typedef struct {
@@ -47,8 +46,10 @@ typedef struct {
   const Command *const *lists; ///< Each list ends with a command that has no name.
 } CommandFamily;
 
-/// Ends with one that has no title.
-extern const CommandFamily command_families[];
+/// Call it before the rest. The families end with one that has no title.
+void command_install(const CommandFamily *families);
+
+const CommandFamily *command_installed_families(void);
 
 /// Every Command, in order. A Command starts with its syntax, so completion reads them as that.
 const GPtrArray *command_syntaxes(void);

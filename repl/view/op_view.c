@@ -1,134 +1,125 @@
 #include "repl/view/op_view.h"
 
-#include "lib/support/json.h"
 #include "repl/view/output.h"
 
 enum { LIST_LIMIT = 24 };
 
-static void show_more(const json_t *list, const char *format) {
-  if (json_array_size(list) > LIST_LIMIT)
-    output_printf(STYLE_FAINT, format, json_array_size(list) - LIST_LIMIT);
+static void show_more(int count, const char *format) {
+  if (count > LIST_LIMIT)
+    output_printf(STYLE_FAINT, format, count - LIST_LIMIT);
 }
 
-static void show_value(const char *indent, const json_t *value) {
-  output_printf(STYLE_VALUE, "%s%s", indent, json_get_string(value, "name"));
-  output_printf(STYLE_TYPE, " : %s\n", json_get_string(value, "type"));
+static void show_value(const char *indent, const char *name, const char *type) {
+  output_printf(STYLE_VALUE, "%s%s", indent, name);
+  output_printf(STYLE_TYPE, " : %s\n", type);
 }
 
-static void show_reference(const char *lead, const json_t *op) {
-  output_printf(STYLE_PLAIN, "%s %s, line %d\n", lead, json_get_string(op, "op"),
-                json_get_int(op, "line"));
+static void show_reference(const char *lead, const OpReference *op) {
+  output_printf(STYLE_PLAIN, "%s %s, line %d\n", lead, op->op, op->line);
 }
 
-static const json_t *section(const json_t *op, const char *key) {
-  const json_t *items = json_object_get(op, key);
-  if (json_array_size(items) || json_object_size(items))
-    output_printf(STYLE_STRONG, "  %s\n", key);
-  return items;
+static void show_heading(const char *title, size_t items) {
+  if (items)
+    output_printf(STYLE_STRONG, "  %s\n", title);
 }
 
-static void show_values(const json_t *op) {
-  size_t index = 0;
-  json_t *value = NULL;
-  const json_t *values = section(op, "operands");
-  json_array_foreach (values, index, value) {
-    g_autofree char *lead =
-        json_object_get(value, "argument")
-            ? g_strdup_printf("      block argument %d of", json_get_int(value, "argument"))
-            : g_strdup("      defined by");
-    show_value("    ", value);
-    show_reference(lead, json_object_get(value, "definition"));
+static void show_values(const OpInfo *op) {
+  show_heading("operands", op->operands.count);
+  EACH_ITEM (operand, op->operands) {
+    g_autofree char *lead = operand->argument.given ? g_strdup_printf("      block argument %d of",
+                                                                      operand->argument.value)
+                                                    : g_strdup("      defined by");
+    show_value("    ", operand->name, operand->type);
+    show_reference(lead, &operand->definition);
   }
-  values = section(op, "results");
-  json_array_foreach (values, index, value) {
-    const json_t *users = json_object_get(value, "users");
-    show_value("    ", value);
-    for (size_t i = 0; i < MIN(json_array_size(users), LIST_LIMIT); i++)
-      show_reference("      used by", json_array_get(users, i));
-    show_more(users, "      and by %zu more\n");
-    output_printf(STYLE_FAINT, "%s", json_array_size(users) ? "" : "      unused\n");
+  show_heading("results", op->results.count);
+  EACH_ITEM (result, op->results) {
+    show_value("    ", result->name, result->type);
+    for (int i = 0; i < MIN(result->users.count, LIST_LIMIT); i++)
+      show_reference("      used by", &result->users.at[i]);
+    show_more(result->users.count, "      and by %d more\n");
+    output_printf(STYLE_FAINT, "%s", result->users.count ? "" : "      unused\n");
   }
 }
 
-static void show_regions(const json_t *op) {
-  size_t index = 0, place = 0;
-  json_t *blocks = NULL, *argument = NULL;
-  const json_t *regions = section(op, "regions");
-  json_array_foreach (regions, index, blocks) {
-    output_printf(STYLE_PLAIN, "    region %zu: %zu block%s\n", index, json_array_size(blocks),
-                  PLURAL(json_array_size(blocks)));
-    for (size_t i = 0; i < MIN(json_array_size(blocks), LIST_LIMIT); i++) {
-      const json_t *block = json_array_get(blocks, i);
-      output_printf(STYLE_PLAIN, "      block %zu: %d op%s\n", i, json_get_int(block, "ops"),
-                    PLURAL(json_get_int(block, "ops")));
-      json_array_foreach (json_object_get(block, "arguments"), place, argument)
-        show_value("        ", argument);
+static void show_regions(const OpInfo *op) {
+  show_heading("regions", op->regions.count);
+  for (int region = 0; region < op->regions.count; region++) {
+    BlockInfoList blocks = op->regions.at[region].blocks;
+    output_printf(STYLE_PLAIN, "    region %d: %d block%s\n", region, blocks.count,
+                  PLURAL(blocks.count));
+    for (int i = 0; i < MIN(blocks.count, LIST_LIMIT); i++) {
+      const BlockInfo *block = &blocks.at[i];
+      output_printf(STYLE_PLAIN, "      block %d: %d op%s\n", i, block->ops, PLURAL(block->ops));
+      EACH_ITEM (argument, block->arguments)
+        show_value("        ", argument->name, argument->type);
     }
-    show_more(blocks, "      and %zu more\n");
+    show_more(blocks.count, "      and %d more\n");
   }
 }
 
-void op_show_tree(const json_t *op) {
-  const char *symbol = json_get_string(op, "symbol"), *name = NULL;
-  output_printf(STYLE_OP, "%s", json_get_string(op, "name"));
-  output_printf(STYLE_PLAIN, ", line %d%s%s\n  %s\n", json_get_int(op, "line"),
-                *symbol ? ", in @" : "", symbol, json_get_string(op, "text"));
+void op_show_tree(const OpInfo *op) {
+  output_printf(STYLE_OP, "%s", op->name);
+  output_printf(STYLE_PLAIN, ", line %d%s%s\n  %s\n", op->line, *op->symbol ? ", in @" : "",
+                op->symbol, op->text);
   show_values(op);
-  json_t *item = NULL, *attributes = (json_t *)section(op, "attributes");
-  json_object_foreach (attributes, name, item)
-    output_printf(STYLE_PLAIN, "    %s = %s\n", name, json_string_value(item));
-  size_t index = 0;
-  const json_t *successors = section(op, "successors");
-  json_array_foreach (successors, index, item)
-    show_reference("    the block that starts with", item);
+  show_heading("attributes", json_object_size(op->attributes));
+  const char *name = NULL;
+  json_t *value = NULL;
+  json_object_foreach (op->attributes, name, value)
+    output_printf(STYLE_PLAIN, "    %s = %s\n", name, json_string_value(value));
+  show_heading("successors", op->successors.count);
+  EACH_ITEM (successor, op->successors)
+    show_reference("    the block that starts with", successor);
   show_regions(op);
   output_printf(STYLE_STRONG, "  location\n");
-  output_printf(STYLE_PLAIN, "    %s\n", json_get_string(op, "location"));
+  output_printf(STYLE_PLAIN, "    %s\n", op->location);
 }
 
-static void show_deed(const char *verb, const json_t *link, const Plan *plan) {
-  int step = json_get_int(link, "step");
+json_t *op_tree_json(const OpInfo *op) {
+  json_t *tree = record_to_json(OpInfo_type(), op), *regions = json_object_get(tree, "regions");
+  for (size_t i = 0; i < json_array_size(regions); i++) // A region is the list of its blocks.
+    json_array_set(regions, i, json_object_get(json_array_get(regions, i), "blocks"));
+  return tree;
+}
+
+static void show_deed(const char *verb, int step, const char *pattern, const Plan *plan) {
   output_printf(STYLE_PLAIN, "%s", verb);
-  if (json_get_string(link, "pattern")) {
+  if (pattern) {
     output_printf(STYLE_PLAIN, " by ");
-    output_printf(STYLE_SYMBOL, "%s", json_get_string(link, "pattern"));
+    output_printf(STYLE_SYMBOL, "%s", pattern);
   }
-  output_printf(STYLE_PLAIN, " in step %d (%s)", step,
-                plan_step(plan, step)->group ? plan_step(plan, step)->leaf
-                                             : plan_step(plan, step)->name);
+  const Step *doer = plan_step(plan, step);
+  output_printf(STYLE_PLAIN, " in step %d (%s)", step, doer->group ? doer->leaf : doer->name);
 }
 
-static void show_source_lines(const json_t *group) {
-  const json_t *lines = json_object_get(group, "lines");
+static void show_source_lines(const PresentOps *group) {
+  IntList lines = group->lines;
   output_printf(STYLE_PLAIN, " in the source");
-  if (json_array_size(lines))
-    output_printf(STYLE_PLAIN, ", at %s line%s", json_get_string(group, "file"),
-                  PLURAL(json_array_size(lines)));
-  for (size_t i = 0; i < MIN(json_array_size(lines), LIST_LIMIT); i++)
-    output_printf(STYLE_PLAIN, "%s %d", i ? "," : "",
-                  (int)json_integer_value(json_array_get(lines, i)));
-  show_more(lines, " and %zu more");
+  if (lines.count)
+    output_printf(STYLE_PLAIN, ", at %s line%s", group->file, PLURAL(lines.count));
+  for (int i = 0; i < MIN(lines.count, LIST_LIMIT); i++)
+    output_printf(STYLE_PLAIN, "%s %d", i ? "," : "", lines.at[i]);
+  show_more(lines.count, " and %d more");
 }
 
-void op_show_blame(const json_t *blame, const Plan *plan) {
-  size_t index = 0, depth = 0;
-  json_t *group = NULL, *link = NULL;
-  json_array_foreach (json_object_get(blame, "present"), index, group) {
-    output_printf(STYLE_STRONG, "%6d ", json_get_int(group, "count"));
-    json_array_foreach (json_object_get(group, "chain"), depth, link) {
-      output_printf(STYLE_PLAIN, "%s", depth ? "       from " : "");
-      output_printf(STYLE_OP, "%s", json_get_string(link, "op"));
-      if (json_get_int(link, "step"))
-        show_deed(", made", link, plan);
+void op_show_blame(const Blame *blame, const Plan *plan) {
+  EACH_ITEM (group, blame->present) {
+    output_printf(STYLE_STRONG, "%6d ", group->count);
+    EACH_ITEM (link, group->chain) {
+      output_printf(STYLE_PLAIN, "%s", link == group->chain.at ? "" : "       from ");
+      output_printf(STYLE_OP, "%s", link->op);
+      if (link->step)
+        show_deed(", made", link->step, link->pattern, plan);
       else
         show_source_lines(group);
       output_printf(STYLE_PLAIN, "\n");
     }
   }
-  json_array_foreach (json_object_get(blame, "removed"), index, group) {
-    output_printf(STYLE_STRONG, "%6d ", json_get_int(group, "count"));
-    output_printf(STYLE_OP, "%s", json_get_string(group, "op"));
-    show_deed(", removed", group, plan);
+  EACH_ITEM (group, blame->removed) {
+    output_printf(STYLE_STRONG, "%6d ", group->count);
+    output_printf(STYLE_OP, "%s", group->op);
+    show_deed(", removed", group->step, group->pattern, plan);
     output_printf(STYLE_PLAIN, "\n");
   }
 }

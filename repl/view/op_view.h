@@ -3,11 +3,12 @@
 #define MLIRSH_REPL_VIEW_OP_VIEW_H
 
 #include "lib/pipeline/plan.h"
+#include "lib/protocol/messages.h"
 
-/// `op` is the answer of locate_query_inspect.
-void op_show_tree(const json_t *op);
+void op_show_tree(const OpInfo *op);
+/// The same as `--json` has it.
+json_t *op_tree_json(const OpInfo *op);
 
-/// `blame` is the answer of blame_query for `plan`.
-void op_show_blame(const json_t *blame, const Plan *plan);
+void op_show_blame(const Blame *blame, const Plan *plan);
 
 #endif

@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "lib/protocol/diagnostics.h"
+#include "lib/support/error.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
-#include "lib/worker/ir/diagnostic.h"
 #include "repl/view/diagnostic_text.h"
 #include "repl/view/terminal.h"
 

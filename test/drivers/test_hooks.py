@@ -77,6 +77,26 @@ class WithoutHooks(Case):
         self.assertEqual(self.succeeds(self.shell("add canonicalize,lower-affine", "run")),
                          opt(LOOPS, "builtin.module(canonicalize,lower-affine)").stdout)
 
+    def test_a_trace_of_rewrites_says_what_is_missing(self):
+        for topic in ("greedy-rewriter", "dialect-conversion", "pattern-application"):
+            with self.subTest(topic):
+                self.fails(self.shell("add canonicalize,lower-affine", f"debug push {topic}", "run"), REWRITES["APPLY"])
+
+    def test_a_trace_of_passes_needs_no_hook(self):
+        done = self.shell("add canonicalize", "debug push pass-manager", "run --quiet")
+        self.assertIn("[pass-manager] step 1: canonicalize runs on", self.succeeds(done) + done.stderr)
+
+    def test_blame_says_what_is_missing(self):
+        self.fails(self.shell("add canonicalize", "run --quiet", "blame arith.addi"), REWRITES["APPLY"])
+
+    def test_a_result_is_not_reused_without_a_step_that_lent_it_a_dialect(self):
+        path = self.write("m.mlir", "func.func @f(%x: i32) -> i32 { return %x : i32 }\n")
+        leaner, lender = "convert-to-llvm{filter-dialects=math}", "convert-complex-to-standard"
+        self.assertEqual(opt(path, f"builtin.module(cse,{leaner})").returncode, 1)
+        both = (f"add cse,{leaner},{lender}", "run")
+        self.succeeds(self.shell(*both, path=path))
+        self.fails(self.shell(*both, "remove", "run --quiet", path=path), "math")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -9,6 +9,8 @@
 #include "lib/pipeline/command_line.h"
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/worker/setup.h"
+#include "repl/commands/commands.h"
 #include "repl/mcp/server.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -17,8 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static Shell shell = {.keep_going = true};
 
 int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
-  static const HostConfig host = {.sandboxed = true};
-  host_init(&host);
+  static HostConfig host = {.sandboxed = true};
+  worker_set_up(&host, NULL);
+  command_install(command_families);
   output_init(OUTPUT_MCP, &shell.session.settings);
   return 0;
 }
@@ -48,11 +51,9 @@ static void fuzz_flags(Span text) {
 }
 
 static void fuzz_lit(Span text) {
-  g_autoptr(json_t) test = lit_read_directives(text);
-  size_t index = 0;
-  json_t *line = NULL;
-  json_array_foreach (json_object_get(test, "lines"), index, line) {
-    g_autofree char *command = lit_expand(json_get_string(line, "command"), "fuzz", NULL);
+  g_autoptr(LitTest) test = lit_read_directives(text);
+  EACH_ITEM (line, test->lines) {
+    g_autofree char *command = lit_expand(line->command, "fuzz", NULL);
     g_auto(CommandLine) parsed = {0};
     command_line_parse_run(command, MODULE_OP, true, &parsed, NULL);
   }

@@ -1,4 +1,5 @@
-#include "lib/worker/backend/tool.h"
+// An --opt tool: a project's own program parses, runs and prints. Between calls the job keeps the
+// tool's generic print, and a parse of it that knows no dialect.
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <sys/wait.h>
@@ -6,9 +7,12 @@
 #include "lib/irtext/disguise.h"
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/step.h"
-#include "lib/support/json.h"
+#include "lib/protocol/slice.h"
 #include "lib/support/program.h"
+#include "lib/worker/backend/backends.h"
+#include "lib/worker/backend/registry.h"
 #include "lib/worker/ir/defined_pass.h"
+#include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/walk.h"
 
 #define GENERIC_FLAGS "--mlir-print-op-generic", "--mlir-print-debuginfo"
@@ -20,7 +24,7 @@ static bool call(const Module *module, Span input, const char *const *flags, Pro
     g_strv_builder_add(builder, "--allow-unregistered-dialect");
   if (!module->settings->verifier)
     g_strv_builder_add(builder, "--verify-each=false");
-  if (!module->wrapped && module->generic)
+  if (!module->wrapped && module->text)
     g_strv_builder_add(builder, "--no-implicit-module");
   g_strv_builder_addv(builder, (const char **)flags);
   g_auto(GStrv) words = g_strv_builder_end(builder);
@@ -97,8 +101,8 @@ static bool hold(Module *module, GBytes *generic, GError **error) {
   if (!mlirOperationIsNull(module->op))
     mlirOperationDestroy(module->op);
   module->op = op;
-  g_clear_pointer(&module->generic, g_bytes_unref);
-  module->generic = g_bytes_ref(generic);
+  g_clear_pointer(&module->text, g_bytes_unref);
+  module->text = g_bytes_ref(generic);
   return true;
 }
 
@@ -110,7 +114,7 @@ static bool become(Module *module, Span input, const char *name, const char *fla
   return hold(module, generic, error);
 }
 
-bool tool_load(Module *module, const Source *source, GError **error) {
+static bool load(Module *module, const Source *source, GError **error) {
   if (become(module, span_of_bytes(source->bytes), source->name,
              module->wrapped ? NULL : "--no-implicit-module", FAILURE_PARSE, error))
     return true;
@@ -118,7 +122,7 @@ bool tool_load(Module *module, const Source *source, GError **error) {
   return false;
 }
 
-bool tool_accept_changes(Module *module, GError **error) {
+static bool verify(Module *module, GError **error) {
   g_autoptr(GString) text = g_string_new(NULL);
   mlirOperationPrint(module->op, text_append, text);
   disguise_remove(text);
@@ -127,7 +131,7 @@ bool tool_accept_changes(Module *module, GError **error) {
 
 static bool run_program(Module *module, const char *command, GError **error) {
   g_autoptr(GBytes) text =
-      filter(module, span_of_bytes(module->generic), NULL, STRINGS(NULL), FAILURE_PASS, error);
+      filter(module, span_of_bytes(module->text), NULL, STRINGS(NULL), FAILURE_PASS, error);
   g_autoptr(GBytes) output = text ? defined_pass_pipe(command, span_of_bytes(text), error) : NULL;
   if (text && !output) {
     g_prefix_error(error, "failed: ");
@@ -136,36 +140,34 @@ static bool run_program(Module *module, const char *command, GError **error) {
   return output && become(module, span_of_bytes(output), NULL, NULL, FAILURE_PASS, error);
 }
 
-static char *pipeline_flag(const json_t *recipe, const char *steps) {
-  return g_strdup_printf("--pass-pipeline=%s(%s)", json_get_string(recipe, "anchor"), steps);
+static char *pipeline_flag(const Slice *slice, const char *steps) {
+  return g_strdup_printf("--pass-pipeline=%s(%s)", slice->anchor, steps);
 }
 
-/// The flag that runs `step` with the dialects of the pipeline up to the text `last`, or of all of
+/// The flag that runs `pass` with the dialects of the pipeline up to the text `last`, or of all of
 /// it. Those steps go along, nested on an op that no module has.
-static char *with_dialects(const json_t *recipe, const char *step, const char *last) {
+static char *with_dialects(const Slice *slice, const char *pass, const char *last) {
   g_autoptr(GPtrArray) all = steps_new();
-  const char *text = NULL;
-  json_t *unused = NULL;
-  json_object_foreach (json_object_get(recipe, "pipeline"), text, unused) {
+  EACH_STRING (text, slice->pipeline) {
     g_autoptr(GPtrArray) steps = steps_parse(text, NULL, NULL);
     EACH (const Step, each, steps)
-      if (!json_object_get(json_object_get(recipe, "definitions"), each->name))
+      if (!slice_find_definition(slice, each->name))
         g_ptr_array_add(all, step_ref(each));
     if (g_strcmp0(text, last) == 0)
       break;
   }
-  g_autofree char *idle = steps_print(all, json_get_string(recipe, "anchor"));
-  g_autofree char *both = g_strdup_printf("%s,mlirsh.nothing(%s)", step, idle);
-  return pipeline_flag(recipe, both);
+  g_autofree char *idle = steps_print(all, slice->anchor);
+  g_autofree char *both = g_strdup_printf("%s,mlirsh.nothing(%s)", pass, idle);
+  return pipeline_flag(slice, both);
 }
 
 /// A pass may lean on a dialect that a later step loads. The tool cannot say so, but the pass then
 /// fails without it.
-static bool run_pass(Module *module, const json_t *recipe, const char *pass, const char *step,
-                     json_t **lenders, GError **error) {
-  g_autofree char *alone = with_dialects(recipe, pass, step);
-  g_autofree char *whole = with_dialects(recipe, pass, NULL);
-  Span input = span_of_bytes(module->generic);
+static bool run_pass(Module *module, const Slice *slice, const char *pass, const SliceStep *step,
+                     StepRun *run, GError **error) {
+  g_autofree char *alone = with_dialects(slice, pass, step->text);
+  g_autofree char *whole = with_dialects(slice, pass, NULL);
+  Span input = span_of_bytes(module->text);
   g_auto(ProgramResult) result = {0};
   if (!call(module, input, STRINGS(GENERIC_FLAGS, alone), &result, error))
     return false;
@@ -173,25 +175,21 @@ static bool run_pass(Module *module, const json_t *recipe, const char *pass, con
     g_autoptr(GBytes) generic = conclude(module, result, NULL, FAILURE_PASS, error);
     return hold(module, generic, error);
   }
-  *lenders = *lenders ?: json_array();
-  const char *text = NULL;
-  json_t *unused = NULL;
-  json_object_foreach (json_object_get(recipe, "pipeline"), text, unused)
-    json_array_append_new(*lenders, json_string(text));
+  run->lenders = run->lenders
+                     ?: g_memdup2(slice->pipeline,
+                                  (g_strv_length((char **)slice->pipeline) + 1) * sizeof(char *));
   return become(module, input, NULL, whole, FAILURE_PASS, error);
 }
 
-bool tool_run_step(Module *module, const json_t *recipe, const json_t *step, json_t **lenders,
-                   GError **error) {
-  g_autoptr(GPtrArray) steps = steps_parse(json_get_string(step, "text"), NULL, error);
+static bool run_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
+                     GError **error) {
+  g_autoptr(GPtrArray) steps = steps_parse(step->text, NULL, error);
   if (!steps)
     return false;
   EACH (const Step, each, steps) {
-    const json_t *definition = json_object_get(json_object_get(recipe, "definitions"), each->name);
-
-    if (definition
-            ? !run_program(module, json_get_string(definition, "body"), error)
-            : !run_pass(module, recipe, each->text, json_get_string(step, "text"), lenders, error))
+    const Definition *definition = slice_find_definition(slice, each->name);
+    if (definition ? !run_program(module, definition->body, error)
+                   : !run_pass(module, slice, each->text, step, run, error))
       return false;
   }
   return true;
@@ -207,53 +205,50 @@ static bool report_lines(const Module *module, GBytes *text, MlirshLineCallback 
     return false;
   g_autoptr(GPtrArray) ops = op_list(module->op);
   g_autoptr(GPtrArray) twins = op_list(reread);
-  for (guint i = 0; i < MIN(ops->len, twins->len); i++) {
-    MlirLocation position = location_position(mlirOperationGetLocation(op_at(twins, i)));
-    on_line(op_at(ops, i),
-            mlirLocationIsNull(position) ? 0 : mlirLocationFileLineColRangeGetStartLine(position),
-            data);
-  }
+  for (guint i = 0; i < MIN(ops->len, twins->len); i++)
+    on_line(op_at(ops, i), op_line(op_at(twins, i)), data);
   return true;
 }
 
-bool tool_print(Module *module, const json_t *style, MlirStringCallback write, void *data,
-                MlirshLineCallback on_line, void *line_data, GError **error) {
-  g_autofree char *elide = g_strdup_printf("--mlir-elide-elementsattrs-if-larger=%d",
-                                           json_get_int(style, "elide-elements"));
-  const char *flags[5] = {0}, **next = flags;
-  if (json_get_bool(style, "generic"))
-    *next++ = "--mlir-print-op-generic";
-  if (json_get_bool(style, "debug-info"))
-    *next++ = "--mlir-print-debuginfo";
-  if (json_get_bool(style, "local-scope"))
-    *next++ = "--mlir-print-local-scope";
-  if (json_object_get(style, "elide-elements"))
-    *next = elide;
+static bool print(Module *module, const PrintStyle *style, const Printer *printer, GError **error) {
+  g_autofree char *elide =
+      g_strdup_printf("--mlir-elide-elementsattrs-if-larger=%d", style->elide_elements.value);
+  const struct {
+    bool on;
+    const char *flag;
+  } choices[] = {{style->generic, "--mlir-print-op-generic"},
+                 {style->debug_info, "--mlir-print-debuginfo"},
+                 {style->local_scope, "--mlir-print-local-scope"},
+                 {style->location_names, "--mlir-use-nameloc-as-prefix"},
+                 {style->value_users, "--mlir-print-value-users"},
+                 {style->unique_ids, "--mlir-print-unique-ssa-ids"},
+                 {style->elide_elements.given, elide}};
+  const char *flags[G_N_ELEMENTS(choices) + 1] = {0}, **next = flags;
+  for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+    if (choices[i].on)
+      *next++ = choices[i].flag;
   g_autoptr(GBytes) text =
-      filter(module, span_of_bytes(module->generic), NULL, flags, FAILURE_VERIFIER, error);
+      filter(module, span_of_bytes(module->text), NULL, flags, FAILURE_VERIFIER, error);
   if (!text)
     return false;
-  write(span_of_bytes(text), data);
-  return !on_line || report_lines(module, text, on_line, line_data, error);
+  printer->write(span_of_bytes(text), printer->data);
+  return !printer->on_line ||
+         report_lines(module, text, printer->on_line, printer->line_data, error);
 }
 
-bool tool_write_bytecode(Module *module, FILE *out, GError **error) {
-  g_autoptr(GBytes) bytes = filter(module, span_of_bytes(module->generic), NULL,
+static bool write_bytecode(Module *module, FILE *out, GError **error) {
+  g_autoptr(GBytes) bytes = filter(module, span_of_bytes(module->text), NULL,
                                    STRINGS("--emit-bytecode"), FAILURE_VERIFIER, error);
   text_write(span_of_bytes(bytes), out);
   return bytes;
 }
 
-bool tool_build(Module *module, const json_t *recipe, FILE *out, GError **error) {
+static bool build(Module *module, const Slice *slice, FILE *out, GError **error) {
   g_autoptr(GString) steps = g_string_new(NULL);
-  size_t index = 0;
-  json_t *step = NULL;
-  json_array_foreach (json_object_get(recipe, "steps"), index, step) {
-    const char *text = json_get_string(step, "text");
-    if (!json_object_get(json_object_get(recipe, "definitions"), text))
-      g_string_append_printf(steps, "%s%s", steps->len ? "," : "", text);
-  }
-  g_autofree char *flag = pipeline_flag(recipe, steps->str);
+  EACH_ITEM (step, slice->steps)
+    if (!slice_find_definition(slice, step->text))
+      g_string_append_printf(steps, "%s%s", steps->len ? "," : "", step->text);
+  g_autofree char *flag = pipeline_flag(slice, steps->str);
   g_auto(ProgramResult) result = {0};
   if (!call(module, span_of(""), STRINGS(flag, "--dump-pass-pipeline"), &result, error))
     return false;
@@ -266,6 +261,53 @@ bool tool_build(Module *module, const json_t *recipe, FILE *out, GError **error)
   }
   messages = span_between(dump, span_end(messages));
   const char *end = span_find(messages, "\n)\n");
-  text_write(span_between(dump, end ? end + 3 : span_end(messages)), out);
+  if (out)
+    text_write(span_between(dump, end ? end + 3 : span_end(messages)), out);
   return true;
 }
+
+static bool list_passes(Module *module G_GNUC_UNUSED, FILE *out, GError **error) {
+  g_auto(GStrv) argv = host_tool_command(STRINGS("--help"));
+  g_auto(ProgramResult) result = {0};
+  if (!program_capture((const char *const *)argv, span_of(""), NULL, &result, error))
+    return false;
+  text_write(span_of_bytes(result.out), out);
+  return span_find(span_of_bytes(result.out), "--pass-pipeline") ||
+         fail(error, FAILURE_USAGE, "%s is not like mlir-opt: its --help has no --pass-pipeline",
+              host_config()->tool);
+}
+
+static bool prepare(Module *module, GError **error G_GNUC_UNUSED) {
+  module->context = mlirContextCreateWithThreading(false);
+  mlirContextSetAllowUnregisteredDialects(module->context, true);
+  diagnostics_attach(module);
+  return true;
+}
+
+static bool begin(Module *module G_GNUC_UNUSED, const Slice *slice G_GNUC_UNUSED,
+                  GError **error G_GNUC_UNUSED) {
+  return true;
+}
+
+static bool refuse(const char *what, GError **error) {
+  return fail(error, FAILURE_UNSUPPORTED,
+              "%s cannot work with --opt: it needs the passes and dialects inside mlirsh, and %s "
+              "runs them in its own process",
+              what, host_config()->tool);
+}
+
+const Backend tool_backend = {
+    .abilities = CAN_RUN_PASSES,
+    .refuse = refuse,
+    .patience = 1,
+    .registry = &tool_registry,
+    .prepare = prepare,
+    .load = load,
+    .print = print,
+    .write_bytecode = write_bytecode,
+    .verify = verify,
+    .list_passes = list_passes,
+    .build = build,
+    .begin = begin,
+    .run_step = run_step,
+};

@@ -1,4 +1,4 @@
-#include "lib/worker/exec/jit.h"
+// Queries that compile a function and call it.
 
 #include <llvm-c/Support.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -8,13 +8,13 @@
 #include <unistd.h>
 
 #include "lib/protocol/process.h"
-#include "lib/support/json.h"
 #include "lib/worker/exec/convention.h"
 #include "lib/worker/exec/runtime.h"
 #include "lib/worker/exec/values.h"
+#include "lib/worker/ir/query.h"
+#include "lib/worker/ir/uplink.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Tools.h"
-#include "lib/worker/worker.h"
 
 static bool is_function(MlirOperation op) {
   return strcmp(op_name(op), "func.func") == 0 || strcmp(op_name(op), "llvm.func") == 0;
@@ -50,18 +50,17 @@ static MlirType type_of(MlirOperation function) {
   return mlirTypeAttrGetValue(op_attribute(function, "function_type"));
 }
 
-static void append_type(json_t *types, MlirType type) {
-  g_autofree char *text = type_text(type);
+static void append_type(GPtrArray *types, MlirType type) {
+  char *text = type_text(type);
   if (strcmp(text, "!llvm.void") != 0)
-    json_array_append_new(types, json_text(text));
+    g_ptr_array_add(types, text);
 }
 
-json_t *jit_query_signature(Module *module, json_t *arguments, FILE *out G_GNUC_UNUSED,
-                            GError **error) {
-  MlirOperation function = find_function(module, json_get_string(arguments, "function"), error);
+HANDLE_QUERY(signature) {
+  MlirOperation function = find_function(module, request->function, error);
   if (mlirOperationIsNull(function))
-    return NULL;
-  json_t *inputs = json_array(), *outputs = json_array();
+    return false;
+  GPtrArray *inputs = texts_new(), *outputs = texts_new();
   MlirBlock entry = op_first_block(function);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); i++)
     append_type(inputs, mlirValueGetType(mlirBlockGetArgument(entry, i)));
@@ -70,8 +69,8 @@ json_t *jit_query_signature(Module *module, json_t *arguments, FILE *out G_GNUC_
   for (intptr_t i = 0; i < (lowered ? 1 : mlirFunctionTypeGetNumResults(type)); i++)
     append_type(outputs, lowered ? mlirLLVMFunctionTypeGetReturnType(type)
                                  : mlirFunctionTypeGetResult(type, i));
-  return json_pack("{so so so sb}", "function", json_text(op_symbol(function)), "inputs", inputs,
-                   "outputs", outputs, "lowered", lowered);
+  *reply = (Signature){op_symbol(function), texts_of(inputs), texts_of(outputs), lowered};
+  return true;
 }
 
 /// A compiled function with its arguments. It lives as long as the job.
@@ -90,15 +89,16 @@ static Value *value_at(const GArray *values, guint index) {
   return &g_array_index(values, Value, index);
 }
 
-static GArray *values_new(const Module *module, const json_t *types, GError **error) {
+static GArray *values_new(const Module *module, const char *const *types, GError **error) {
   g_autoptr(GArray) values =
-      g_array_set_size(g_array_new(false, true, sizeof(Value)), json_array_size(types));
+      g_array_set_size(g_array_new(false, true, sizeof(Value)), texts_count(types));
   for (guint i = 0; i < values->len; i++) {
-    MlirType type =
-        mlirTypeParseGet(module->context, span_of(json_string_value(json_array_get(types, i))));
-    if (mlirTypeIsNull(type)
-            ? !fail(error, FAILURE_UNSUPPORTED, "a type of the function cannot be read")
-            : !value_init(value_at(values, i), type, error))
+    MlirType type = mlirTypeParseGet(module->context, span_of(types[i]));
+    if (mlirTypeIsNull(type)) {
+      fail(error, FAILURE_UNSUPPORTED, "a type of the function cannot be read");
+      return NULL;
+    }
+    if (!value_init(value_at(values, i), type, error))
       return NULL;
   }
   return g_steal_pointer(&values);
@@ -109,41 +109,38 @@ static size_t align_up(size_t offset, size_t alignment) {
 }
 
 /// Gives the arguments their values, which differ from one `round` to the next.
-static bool fill_arguments(const Module *module, const json_t *call, Invocation *invocation,
+static bool fill_arguments(const Module *module, const Call *call, Invocation *invocation,
                            guint round, GError **error) {
-  bool is_signed = round % 2 && json_get_bool(call, "signed");
+  bool is_signed = round % 2 && call->has_negatives;
   for (guint i = 0; i < invocation->inputs->len; i++) {
     g_autoptr(GRand) random = g_rand_new_with_seed_array(
         (guint32[]){module->settings->seed, i + round * invocation->inputs->len}, 2);
-    if (!value_fill(value_at(invocation->inputs, i),
-                    json_string_value(json_array_get(json_object_get(call, "literals"), i)), random,
-                    is_signed, error))
+    if (!value_fill(value_at(invocation->inputs, i), texts_at(call->literals, i), random, is_signed,
+                    error))
       return false;
   }
   return true;
 }
 
-static bool prepare_arguments(const Module *module, const json_t *call, Invocation *invocation,
+static bool prepare_arguments(const Module *module, const Call *call, Invocation *invocation,
                               GError **error) {
-  const json_t *literals = json_object_get(call, "literals");
-  MlirOperation function = find_function(module, json_get_string(call, "symbol"), error);
-  const char *name = json_get_string(call, "function");
+  guint given = texts_count(call->literals);
+  MlirOperation function = find_function(module, call->symbol, error);
+  const char *name = call->signature.function;
   if (mlirOperationIsNull(function) ||
-      !(invocation->inputs = values_new(module, json_object_get(call, "inputs"), error)) ||
-      !(invocation->outputs = values_new(module, json_object_get(call, "outputs"), error)))
+      !(invocation->inputs = values_new(module, call->signature.inputs, error)) ||
+      !(invocation->outputs = values_new(module, call->signature.outputs, error)))
     return false;
   if (!convention_is_default(function, invocation->inputs, invocation->outputs))
     return fail(
         error, FAILURE_UNSUPPORTED,
         "@%s was lowered to a calling convention or an index width other than MLIR's default",
         name);
-  if (json_array_size(literals) > invocation->inputs->len)
-    return fail(error, FAILURE_USAGE, "@%s takes %u argument%s, not %zu", name,
-                invocation->inputs->len, PLURAL(invocation->inputs->len),
-                json_array_size(literals));
+  if (given > invocation->inputs->len)
+    return fail(error, FAILURE_USAGE, "@%s takes %u argument%s, not %u", name,
+                invocation->inputs->len, PLURAL(invocation->inputs->len), given);
   for (guint i = 0; i < invocation->inputs->len; i++)
-    value_read_sizes(value_at(invocation->inputs, i),
-                     json_string_value(json_array_get(literals, i)));
+    value_read_sizes(value_at(invocation->inputs, i), texts_at(call->literals, i));
   if (!values_settle_sizes((Value *)invocation->inputs->data, invocation->inputs->len, error))
     return false;
   invocation->slots = g_ptr_array_new();
@@ -159,7 +156,7 @@ static bool prepare_arguments(const Module *module, const json_t *call, Invocati
   return fill_arguments(module, call, invocation, 0, error);
 }
 
-static bool compile(Module *module, const json_t *call, Invocation *invocation, GError **error) {
+static bool compile(Module *module, const Call *call, Invocation *invocation, GError **error) {
   module_announce(module, 0, "compiling");
   if (!prepare_arguments(module, call, invocation, error) ||
       !runtime_survey(module, &invocation->needs, error))
@@ -169,41 +166,33 @@ static bool compile(Module *module, const json_t *call, Invocation *invocation, 
     LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
   g_autoptr(GString) reason = g_string_new(NULL);
   MlirExecutionEngine jit = mlirshExecutionEngineCreate(
-      module->op, json_get_int(call, "level"),
-      (const char *const *)invocation->needs.libraries->pdata, text_append, reason);
+      module->op, call->level, (const char *const *)invocation->needs.libraries->pdata, text_append,
+      reason);
   if (mlirExecutionEngineIsNull(jit))
     return fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s", reason->str);
   invocation->jit = jit;
-  if (json_object_get(call, "fill"))
-    runtime_make_repeatable(jit, json_get_int(call, "fill"));
-  invocation->packed = (void (*)(void **))mlirExecutionEngineLookupPacked(
-      jit, span_of(json_get_string(call, "symbol")));
+  if (call->fill.given)
+    runtime_make_repeatable(jit, call->fill.value);
+  invocation->packed =
+      (void (*)(void **))mlirExecutionEngineLookupPacked(jit, span_of(call->symbol));
   if (!invocation->packed)
     return fail(error, FAILURE_UNSUPPORTED,
                 "the program does not link; --shared-libs adds libraries");
-  module_announce(module, 0, "running the program");
+  module_announce_program(module, "running the program");
   mlirExecutionEngineInitialize(jit);
   return true;
 }
 
-static json_t *value_json(const Value *value, bool exact) {
-  g_autofree char *text = value_text(value, exact);
-  return json_string(text);
+static void print_values(const CallResults *values, FILE *out) {
+  EACH_ITEM (result, values->results)
+    fprintf(out, "%s\n", result->text);
+  for (int i = 0; i < values->memrefs.count; i++)
+    if (values->memrefs.at[i].text)
+      fprintf(out, "%%arg%d = %s\n", i, values->memrefs.at[i].text);
 }
 
-static void print_values(const json_t *results, const json_t *memrefs, FILE *out) {
-  size_t index = 0;
-  json_t *value = NULL;
-  json_array_foreach (results, index, value)
-    fprintf(out, "%s\n", json_string_value(value));
-  json_array_foreach (memrefs, index, value)
-    if (json_is_string(value))
-      fprintf(out, "%%arg%zu = %s\n", index, json_string_value(value));
-}
-
-/// Calls the function, and appends its results and its memref arguments, or null for the others.
-static void invoke(Module *module, const Invocation *invocation, json_t *results, json_t *memrefs) {
-  module_announce(module, 0, "running the program");
+static void invoke(Module *module, const Invocation *invocation, CallResults *values) {
+  module_announce_program(module, "running the program");
   invocation->packed(invocation->slots->pdata);
   module_announce(module, 0, "reading the results");
   size_t offset = 0;
@@ -212,62 +201,59 @@ static void invoke(Module *module, const Invocation *invocation, json_t *results
     offset = align_up(offset, value_alignment(output));
     memcpy(output->words, invocation->results + offset, value_size(output));
     offset += value_size(output);
-    json_array_append_new(results, value_json(output, invocation->exact));
+    LIST_APPEND(values->results, (Literal){value_text(output, invocation->exact)});
   }
   for (guint i = 0; i < invocation->inputs->len; i++) {
     const Value *input = value_at(invocation->inputs, i);
-    json_array_append_new(memrefs, mlirTypeIsAMemRef(input->type)
-                                       ? value_json(input, invocation->exact)
-                                       : json_null());
+    LIST_APPEND(
+        values->memrefs,
+        (Literal){mlirTypeIsAMemRef(input->type) ? value_text(input, invocation->exact) : NULL});
   }
 }
 
-json_t *jit_query_call(Module *module, json_t *call, FILE *out, GError **error) {
-  Invocation invocation = {.exact = json_get_bool(call, "exact")};
+HANDLE_QUERY(call) {
+  Invocation invocation = {.exact = request->is_exact};
   dup2(fileno(out), STDOUT_FILENO);
   // Into a pipe, mlir-runner writes a result before what the program has left in its buffer. Where
   // no such order has to be kept, lines are written at once, so that a crash loses none.
   static char buffer[PIPE_BUF];
-  bool like_runner = json_get_bool(call, "piped") &&
-                     !json_array_size(json_object_get(call, "inputs")) &&
-                     json_array_size(json_object_get(call, "outputs")) == 1;
+  bool like_runner = request->in_runner_order && !texts_count(request->signature.inputs) &&
+                     texts_count(request->signature.outputs) == 1;
   setvbuf(stdout, buffer, like_runner ? _IOFBF : _IOLBF, sizeof buffer);
-  if (!compile(module, call, &invocation, error))
-    return NULL;
-  json_t *results = json_array(), *memrefs = json_array();
-  invoke(module, &invocation, results, memrefs);
-  for (int round = 1; round < json_get_int(call, "rounds"); round++) {
-    if (!fill_arguments(module, call, &invocation, round, error))
-      return NULL;
-    invoke(module, &invocation, results, memrefs);
+  if (!compile(module, request, &invocation, error))
+    return false;
+  invoke(module, &invocation, reply);
+  for (int round = 1; round < request->rounds; round++) {
+    if (!fill_arguments(module, request, &invocation, round, error))
+      return false;
+    invoke(module, &invocation, reply);
   }
   if (!like_runner || value_at(invocation.outputs, 0)->rank >= 0)
     fflush(stdout);
-  if (json_object_get(call, "piped"))
-    print_values(results, memrefs, out);
+  if (request->prints_values)
+    print_values(reply, out);
   fflush(out);
-  module_announce(module, 0, "running the program's destructors");
+  module_announce_program(module, "running the program's destructors");
   if (invocation.needs.destructors)
     mlirExecutionEngineDestroy(invocation.jit);
   fflush(stdout);
-  return json_pack("{so so}", "results", results, "memrefs", memrefs);
+  return true;
 }
 
-json_t *jit_query_bench(Module *module, json_t *call, FILE *out G_GNUC_UNUSED, GError **error) {
+HANDLE_QUERY(bench) {
   Invocation invocation = {0};
   dup2(STDIN_FILENO, STDOUT_FILENO); // That is /dev/null.
-  if (!compile(module, call, &invocation, error))
-    return NULL;
+  if (!compile(module, request, &invocation, error))
+    return false;
   int64_t memory = process_own_memory(getpid());
-  for (json_t *answer = json_object();;) {
-    g_autoptr(json_t) request = worker_pause(answer);
-    module_announce(module, 0, "running the program");
-    process_move_to_core(json_get_int(request, "core"));
+  for (Pause pause = {0};;) {
+    Resumption order = uplink_pause(module, pause);
+    module_announce_program(module, "running the program");
+    process_move_to_core(order.core);
     double started = clock_seconds();
-    for (int calls = json_get_int(request, "calls"); calls > 0; calls--)
+    for (int calls = order.calls; calls > 0; calls--)
       invocation.packed(invocation.slots->pdata);
-    double seconds = clock_seconds() - started;
-    answer = json_pack("{sf sf}", "seconds", seconds, "memory",
-                       (double)(process_own_memory(getpid()) - memory));
+    pause.seconds = clock_seconds() - started;
+    pause.memory = process_own_memory(getpid()) - memory;
   }
 }

@@ -7,15 +7,14 @@
 
 #include "lib/irtext/diff.h"
 #include "lib/support/file.h"
-#include "lib/support/json.h"
 #include "lib/support/program.h"
 #include "lib/worker/ir/diagnostic.h"
+#include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
 
 typedef struct {
   Module *module;
-  char *name;
-  json_t *definition;
+  const Definition *definition;
 } DefinedPass;
 
 GBytes *defined_pass_pipe(const char *command, Span input, GError **error) {
@@ -54,7 +53,7 @@ static bool take_contents(MlirOperation op, MlirOperation parsed) {
 }
 
 static bool run_program(const DefinedPass *pass, MlirOperation op, GError **error) {
-  const char *command = json_get_string(pass->definition, "body");
+  const char *command = pass->definition->body;
   g_autoptr(GString) input = g_string_new(NULL);
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
   // Only an op with no parent is printed with its aliases and resources.
@@ -72,7 +71,7 @@ static bool run_program(const DefinedPass *pass, MlirOperation op, GError **erro
     g_bytes_unref(output);
     return true;
   }
-  g_autofree char *name = g_strdup_printf("<output of %s>", pass->name);
+  g_autofree char *name = g_strdup_printf("<output of %s>", pass->definition->name);
   if (is_root)
     mlirshContextForgetResources(pass->module->context);
   MlirOperation parsed = module_parse(pass->module, span_of_bytes(output), name, false);
@@ -95,11 +94,11 @@ static MlirOperation find_entry(MlirOperation script) {
   return entry;
 }
 
-static MlirOperation load_script(const Module *module, const json_t *definition, GError **error) {
-  const char *path = json_get_string(definition, "path");
-  diagnostics_quote_from(path, json_get_string(definition, "body"));
-  MlirOperation script =
-      module_parse(module, span_of(json_get_string(definition, "body")), path, true);
+static MlirOperation load_script(const Module *module, const Definition *definition,
+                                 GError **error) {
+  const char *path = definition->path;
+  diagnostics_quote_from(path, definition->body);
+  MlirOperation script = module_parse(module, span_of(definition->body), path, true);
   MlirOperation entry = mlirOperationIsNull(script) ? script : find_entry(script);
   if (mlirOperationIsNull(entry))
     fail(error, FAILURE_PARSE, "%s %s", path,
@@ -146,8 +145,7 @@ static bool run_script(const DefinedPass *pass, MlirOperation op, GError **error
 static void run(MlirOperation op, MlirExternalPass handle, void *data) {
   const DefinedPass *pass = data;
   g_autoptr(GError) error = NULL;
-  if (json_get_string(pass->definition, "path") ? run_script(pass, op, &error)
-                                                : run_program(pass, op, &error))
+  if (pass->definition->path ? run_script(pass, op, &error) : run_program(pass, op, &error))
     return;
   JobStatus *status = pass->module->status;
   if (!*status->cause)
@@ -158,32 +156,26 @@ static void run(MlirOperation op, MlirExternalPass handle, void *data) {
 
 static void construct(void *data G_GNUC_UNUSED) {}
 
-static void clear(DefinedPass *pass) {
-  g_free(pass->name);
-  json_decref(pass->definition);
-}
-
 static void destruct(void *data) {
-  g_rc_box_release_full(data, (GDestroyNotify)clear);
+  g_rc_box_release(data);
 }
 
 static void *share(void *data) {
   return g_rc_box_acquire(data);
 }
 
-MlirPass defined_pass_new(Module *module, const char *name, json_t *definition) {
+MlirPass defined_pass_new(Module *module, const Definition *definition) {
   static MlirTypeIDAllocator identities;
   if (!identities.ptr)
     identities = mlirTypeIDAllocatorCreate();
   DefinedPass *pass = g_rc_box_new0(DefinedPass);
-  *pass = (DefinedPass){module, g_strdup(name), json_incref(definition)};
-  Span own_name = span_of(pass->name);
+  *pass = (DefinedPass){module, definition};
+  Span own_name = span_of(definition->name);
   return mlirCreateExternalPass(
       mlirTypeIDAllocatorAllocateTypeID(identities), own_name, own_name, own_name, span_of(""), 0,
       NULL, (MlirExternalPassCallbacks){construct, destruct, NULL, share, run}, pass);
 }
 
-json_t *defined_pass_query_check(Module *module, json_t *definition, FILE *out G_GNUC_UNUSED,
-                                 GError **error) {
-  return mlirOperationIsNull(load_script(module, definition, error)) ? NULL : json_object();
+HANDLE_QUERY(check_script) {
+  return !mlirOperationIsNull(load_script(module, request, error));
 }

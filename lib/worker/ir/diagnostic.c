@@ -25,13 +25,15 @@ void diagnostics_write_plainly(void) {
   plain = true;
 }
 
-void diagnostics_divert(GString *records) {
+bool diagnostics_verify_aside(MlirOperation op, GString *records) {
   diverted = records;
-  if (records)
-    diverted_cause[0] = '\0';
+  diverted_cause[0] = '\0';
+  bool valid = mlirOperationVerify(op);
+  diverted = NULL;
+  return valid;
 }
 
-const char *diagnostics_diverted_cause(void) {
+const char *diagnostics_cause_aside(void) {
   return diverted_cause;
 }
 
@@ -111,26 +113,4 @@ static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *data) {
 
 void diagnostics_attach(Module *module) {
   mlirContextAttachDiagnosticHandler(module->context, handle, module, NULL);
-}
-
-bool diagnostics_next(Span *log, Span *text, json_t **record) {
-  const char *start = log->data;
-  Span line;
-  *record = NULL;
-  if (log->length && *start == DIAGNOSTIC_MARK && span_next_line(log, &line))
-    *record = json_loadb(line.data + 1, line.length - 1, 0, NULL);
-  else
-    *log =
-        span_between(memchr(start, DIAGNOSTIC_MARK, log->length) ?: span_end(*log), span_end(*log));
-  if (!json_get_string(*record, "severity") || !json_get_string(*record, "message"))
-    g_clear_pointer(record, json_decref);
-  *text = span_between(start, *record ? start : log->data);
-  return log->data > start;
-}
-
-char *diagnostic_illegal_op(const char *message) {
-  static const char lead[] = "failed to legalize operation '";
-  if (!g_str_has_prefix(message, lead))
-    return NULL;
-  return g_strndup(message + strlen(lead), strcspn(message + strlen(lead), "'"));
 }

@@ -1,7 +1,7 @@
 #include "lib/worker/ir/dialects.h"
 
 #include "lib/pipeline/host.h"
-#include "lib/support/json.h"
+#include "lib/worker/ir/hooks.h"
 #include "lib/worker/ir/manager.h"
 #include "lib/worker/mlir/Pass.h"
 #include "lib/worker/mlir/Usage.h"
@@ -36,9 +36,8 @@ static void loan_free(Loan *loan) {
 /// have any for other dialects' ops, and those match only beside one of their own.
 static bool is_ambient(MlirDialect dialect) {
   Span name = mlirDialectGetNamespace(dialect);
-  return (host_is_extended() || !mlirDialectRegistryIsNull(host_config()->embedded)) &&
-         !span_is(name, "tensor") && !span_is(name, "linalg") &&
-         mlirshDialectCanonicalizesOthers(dialect);
+  return (host_is_extended() || host_config()->embeds_dialects) && !span_is(name, "tensor") &&
+         !span_is(name, "linalg") && mlirshDialectCanonicalizesOthers(dialect);
 }
 
 static void note_loaded(MlirDialect dialect, void *loaded) {
@@ -78,24 +77,18 @@ static void note_wanted(MlirDialect dialect, void *data) {
       note_wanted((MlirDialect){brought}, loading);
 }
 
-bool dialects_load(Module *module, json_t *recipe, GError **error) {
-  if (host_config()->tool)
-    return true;
+bool dialects_load(Module *module, const Slice *slice, GError **error) {
   loans = loans ?: g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)loan_free);
   seen_texts = seen_texts ?: g_hash_table_new(NULL, NULL);
   module_announce(module, 0, "loading dialects");
   g_autoptr(GHashTable) loaded = g_hash_table_new(NULL, NULL);
   mlirshContextForEachLoadedDialect(module->context, note_loaded, loaded);
   Loading loading = {.loaded = loaded};
-  g_autoptr(json_t) one = json_copy(recipe);
-  const char *text = NULL;
-  json_t *unused = NULL;
-  json_object_foreach (json_object_get(recipe, "pipeline"), text, unused) {
+  EACH_STRING (text, slice->pipeline) {
     loading.text = g_intern_string(text);
     if (!g_hash_table_add(seen_texts, (gpointer)loading.text))
       continue;
-    json_object_set_new(one, "steps", json_pack("[{ss}]", "text", text));
-    g_autoptr(Manager) manager = manager_new(module, one, 0, 1, error);
+    g_autoptr(Manager) manager = manager_new(module, slice, &(SliceStep){.text = text}, error);
     if (!manager)
       return false;
     mlirshPassManagerLoadDialects(manager->handle, note_wanted, &loading);
@@ -118,41 +111,43 @@ static void note_use(MlirDialect dialect) {
     loan->used = true;
 }
 
-void dialects_begin_step(const char *text) {
-  has_run_steps = true;
-  if (!loans)
-    return;
-  g_hash_table_foreach_remove(loans, is_lent_by, (gpointer)g_intern_string(text));
-  mlirshSetDialectUseHook(g_hash_table_size(loans) ? note_use : NULL);
+static void assume_used(gpointer dialect G_GNUC_UNUSED, gpointer loan,
+                        gpointer unused G_GNUC_UNUSED) {
+  ((Loan *)loan)->used = true;
 }
 
-static const char *lender_in(const Loan *loan, json_t *pipeline) {
-  const char *text = NULL;
-  json_t *unused = NULL;
-  json_object_foreach (pipeline, text, unused)
+void dialects_begin_step(const char *text) {
+  has_run_steps = true;
+  g_hash_table_foreach_remove(loans, is_lent_by, (gpointer)g_intern_string(text));
+  if (!g_hash_table_size(loans))
+    return;
+  if (hooks_work(HOOKS_DIALECT_USE, NULL))
+    mlirshSetDialectUseHook(note_use);
+  else
+    g_hash_table_foreach(loans, assume_used, NULL);
+}
+
+static const char *lender_in(const Loan *loan, const Slice *slice) {
+  EACH_STRING (text, slice->pipeline)
     if (g_hash_table_contains(loan->lenders, g_intern_string(text)))
       return text;
   return NULL;
 }
 
-json_t *dialects_end_step(json_t *recipe, GError **error) {
+bool dialects_end_step(const Slice *slice, StepRun *run, GError **error) {
   mlirshSetDialectUseHook(NULL);
-  if (!loans)
-    return NULL;
-  g_autoptr(json_t) lenders = NULL;
+  g_autoptr(GPtrArray) lenders = g_ptr_array_new_null_terminated(1, NULL, true);
   GHashTableIter each;
   g_hash_table_iter_init(&each, loans);
   for (gpointer dialect = NULL, loan = NULL; g_hash_table_iter_next(&each, &dialect, &loan);) {
     if (!((const Loan *)loan)->used)
       continue;
-    const char *lender = lender_in(loan, json_object_get(recipe, "pipeline"));
-    if (!lender) {
-      fail(error, FAILURE_STALE, "used the dialect %.*s, which no step loads",
-           SPAN_ARGS(mlirDialectGetNamespace((MlirDialect){dialect})));
-      return NULL;
-    }
-    lenders = lenders ?: json_array();
-    json_array_append_new(lenders, json_string(lender));
+    const char *lender = lender_in(loan, slice);
+    if (!lender)
+      return fail(error, FAILURE_STALE, "used the dialect %.*s, which no step loads",
+                  SPAN_ARGS(mlirDialectGetNamespace((MlirDialect){dialect})));
+    g_ptr_array_add(lenders, (gpointer)lender);
   }
-  return g_steal_pointer(&lenders);
+  run->lenders = (const char *const *)g_ptr_array_steal(lenders, NULL);
+  return true;
 }

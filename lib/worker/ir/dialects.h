@@ -6,13 +6,12 @@
 
 #include "lib/worker/ir/module.h"
 
-/// Loads what the recipe's whole pipeline depends on.
-bool dialects_load(Module *module, json_t *recipe, GError **error);
+/// Loads what the slice's whole pipeline depends on.
+bool dialects_load(Module *module, const Slice *slice, GError **error);
 
-/// Call these around a step. The second gives the texts of the steps in the recipe's pipeline whose
-/// dialects it used, or null if there are none. If it used one that an earlier pipeline left
-/// loaded, `error` is set to a FAILURE_STALE.
+/// Call these around a step. The second gives `run` its lenders. It fails with FAILURE_STALE if the
+/// step used a dialect that an earlier pipeline left loaded.
 void dialects_begin_step(const char *text);
-json_t *dialects_end_step(json_t *recipe, GError **error);
+bool dialects_end_step(const Slice *slice, StepRun *run, GError **error);
 
 #endif

@@ -6,13 +6,13 @@ static void note_line(MlirOperation op, unsigned line, void *data) {
   g_array_append_val(map->lines, line);
 }
 
-LineMap *line_map_new(Module *module, const json_t *style, GError **error) {
+LineMap *line_map_new(Module *module, const PrintStyle *style, GError **error) {
   g_autoptr(LineMap) map = g_new(LineMap, 1);
   *map = (LineMap){g_string_sized_new((size_t)module->measures.size * 80),
                    g_ptr_array_sized_new(module->measures.size),
                    g_array_sized_new(false, false, sizeof(int), module->measures.size),
                    g_array_new(false, false, sizeof(size_t)), g_hash_table_new(NULL, NULL)};
-  if (!module_print(module, style, text_append, map->text, note_line, map, error))
+  if (!module_print(module, style, &(Printer){text_append, map->text, note_line, map}, error))
     return NULL;
   for (Span rest = {map->text->str, map->text->len}, line; span_next_line(&rest, &line);)
     g_array_append_val(map->starts, (size_t){line.data - map->text->str});

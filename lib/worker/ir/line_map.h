@@ -12,7 +12,7 @@ typedef struct {
   GHashTable *index_of_op;
 } LineMap;
 
-LineMap *line_map_new(Module *module, const json_t *style, GError **error);
+LineMap *line_map_new(Module *module, const PrintStyle *style, GError **error);
 void line_map_free(LineMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineMap, line_map_free)
 

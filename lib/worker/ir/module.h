@@ -1,21 +1,12 @@
-// The IR that a job holds. Nothing in lib/ir runs in the shell's own process.
+// The IR that a job holds.
 #ifndef MLIRSH_WORKER_IR_MODULE_H
 #define MLIRSH_WORKER_IR_MODULE_H
 
-#include "lib/pipeline/settings.h"
-#include "lib/pipeline/source.h"
-#include "lib/support/error.h"
-#include "lib/worker/mlir/IR.h"
+#include <mlir-c/IR.h>
+#include <stdio.h>
 
-/// Memory that a job shares with the shell, so that the shell can tell what a dead job was doing.
-typedef struct {
-  Settings settings;
-  _Atomic int serial; ///< Goes up when the time limit starts anew.
-  _Atomic int step;   ///< The step being run, or 0.
-  char pass[96];      ///< The pass being run.
-  char activity[48];  ///< What else it is doing, such as "parsing".
-  char cause[256];    ///< The first error diagnostic of the step.
-} JobStatus;
+#include "lib/protocol/backend.h"
+#include "lib/worker/mlir/IR.h"
 
 /// What the last census found.
 typedef struct {
@@ -24,7 +15,8 @@ typedef struct {
   int functions;
 } ModuleMeasures;
 
-typedef struct {
+struct Module {
+  const Backend *backend;
   MlirContext context;
   MlirOperation op;
   MlirshResources resources;
@@ -33,39 +25,36 @@ typedef struct {
   bool wrapped;  ///< A top op that is no module gets one around it.
   bool verified; ///< It is known to be valid.
   ModuleMeasures measures;
-  json_t *reproducer; ///< The entries of the source's `mlir_reproducer` resource.
-  GBytes *generic;    ///< With an --opt tool: its generic print, which `op` was parsed from.
-} Module;
+  json_t *reproducer; ///< The entries of the source's `mlir_reproducer` resource, or null.
+  GBytes *text;       ///< For a back end that keeps it: the text that `op` was parsed from.
+};
 
-/// Work that the shell has a job do. It returns its answer, or null with `error` set; bulk text
-/// goes to `out`. It may change or wreck the module, which is the job's own copy.
-typedef json_t *(*Query)(Module *module, json_t *arguments, FILE *out, GError **error);
-
-/// Readies the context: diagnostics, plugins and IRDL dialects.
-bool module_prepare(Module *module, GError **error);
+/// Where printed IR goes.
+struct Printer {
+  MlirStringCallback write;
+  void *data;
+  MlirshLineCallback on_line; ///< If given, it gets each op and its line.
+  void *line_data;
+};
 
 /// Says what the job does next, and starts the time limit anew.
 void module_announce(Module *module, int step, const char *activity);
+/// The same for the user's own program, which has a time limit as a step has.
+void module_announce_program(Module *module, const char *activity);
+/// Gives a failure the first error diagnostic since the last announcement as its cause.
+void module_add_cause(const Module *module, GError **error);
 
 /// Parses the source into `module->op`.
 bool module_load(Module *module, const Source *source, GError **error);
-
 /// Parses other text into the same context. Null if it has errors, which are diagnosed.
 MlirOperation module_parse(const Module *module, Span text, const char *name, bool verify);
 
-/// How IR is printed: "generic", "debug-info", "local-scope", "location-names", "value-users",
-/// "unique-ids", "elide-elements", "elide-resources".
-MlirOpPrintingFlags module_flags_new(const json_t *style);
-
-/// Prints all of the module as mlir-opt does. `on_line`, if given, gets each op and its line.
-bool module_print(Module *module, const json_t *style, MlirStringCallback write, void *data,
-                  MlirshLineCallback on_line, void *line_data, GError **error);
-
-/// Query: the IR as text, in the style of the arguments; only one symbol if "symbol" is given.
-json_t *module_query_print(Module *module, json_t *style, FILE *out, GError **error);
-
-/// Queries: the IR as bytecode, and translated to LLVM IR (only tried, if "quiet" is given).
-json_t *module_query_bytecode(Module *module, json_t *unused, FILE *out, GError **error);
-json_t *module_query_llvm_ir(Module *module, json_t *arguments, FILE *out, GError **error);
+MlirOpPrintingFlags printing_flags_new(const PrintStyle *style);
+/// Prints all of the module as mlir-opt does.
+bool module_print(Module *module, const PrintStyle *style, const Printer *printer, GError **error);
+bool module_write(Module *module, const PrintStyle *style, FILE *out, GError **error);
+bool module_write_bytecode(Module *module, FILE *out, GError **error);
+/// Translates it to LLVM IR. `out` may be null.
+bool module_write_llvm_ir(Module *module, FILE *out, GError **error);
 
 #endif

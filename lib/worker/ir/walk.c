@@ -97,6 +97,11 @@ MlirLocation location_position(MlirLocation location) {
   return position;
 }
 
+int op_line(MlirOperation op) {
+  MlirLocation position = location_position(mlirOperationGetLocation(op));
+  return mlirLocationIsNull(position) ? 0 : mlirLocationFileLineColRangeGetStartLine(position);
+}
+
 char *location_text(MlirLocation location) {
   MlirLocation position = location_position(location);
   if (mlirLocationIsNull(position))

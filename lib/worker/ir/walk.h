@@ -48,6 +48,8 @@ static inline MlirOperation op_at(const GPtrArray *list, guint index) {
 /// The first file position inside a location, or a null location.
 MlirLocation location_position(MlirLocation location);
 
+/// The line of that position in an op's location, or 0.
+int op_line(MlirOperation op);
 /// "file:line:column", or "unknown location".
 char *location_text(MlirLocation location);
 

@@ -1,13 +1,13 @@
 #include "lib/worker/lit/replay.h"
 
-#include "lib/support/json.h"
-#include "lib/worker/ir/runner.h"
+#include "lib/worker/ir/manager.h"
+#include "lib/worker/ir/watch.h"
 #include "lib/worker/mlir/Tools.h"
 
 typedef struct {
   Module *module;
   const Source *source;
-  json_t *recipe;
+  const Slice *slice;
   GError *failure;
 } Replay;
 
@@ -15,28 +15,28 @@ static void parse_and_run(void *data) {
   Replay *replay = data;
   if (!module_load(replay->module, replay->source, &replay->failure))
     return;
-  g_autoptr(Manager) manager =
-      manager_new(replay->module, replay->recipe, 0,
-                  json_array_size(json_object_get(replay->recipe, "steps")), &replay->failure);
-  if (manager && (mlirshPassManagerApplyFlags(manager->handle) ||
-                  fail(&replay->failure, FAILURE_USAGE, "MLIR refuses the RUN line's flags")))
-    json_decref(runner_run_manager(replay->module, manager, NULL, NULL, &replay->failure));
+  g_autoptr(Manager) manager = manager_new(replay->module, replay->slice, NULL, &replay->failure);
+  if (!manager)
+    return;
+  if (mlirshPassManagerApplyFlags(manager->handle))
+    watch_run(replay->module, manager,
+              (WatchOptions){.verifies = replay->module->settings->verifier}, &replay->failure);
+  else
+    fail(&replay->failure, FAILURE_USAGE, "MLIR refuses the RUN line's flags");
 }
 
-bool replay_run(Module *module, json_t *recipe, Span text, const char *name, FILE *out,
+bool replay_run(Module *module, const StandIn *stand_in, const char *name, FILE *out,
                 GError **error) {
-  g_autoptr(Source) source = source_from_text(name, text);
-  bool verifies = json_get_bool(recipe, "verifies");
-  MlirshDiagnosticsMode mode = !verifies ? MlirshPrintDiagnostics
-                               : json_get_bool(recipe, "only-expected")
-                                   ? MlirshVerifyExpectedDiagnostics
-                                   : MlirshVerifyDiagnostics;
-  g_autofree const char **flags = json_to_strings(json_object_get(recipe, "flags"));
-  if (!mlirshParseFlags(flags))
+  g_autoptr(Source) source = source_from_text(name, stand_in->text);
+  bool verifies = stand_in->verifies;
+  MlirshDiagnosticsMode mode = !verifies                 ? MlirshPrintDiagnostics
+                               : stand_in->only_expected ? MlirshVerifyExpectedDiagnostics
+                                                         : MlirshVerifyDiagnostics;
+  if (!mlirshParseFlags(stand_in->flags))
     return fail(error, FAILURE_UNSUPPORTED, "MLIR refuses the RUN line's flags");
-  Replay replay = {module, source, recipe, NULL};
+  Replay replay = {module, source, stand_in->slice, NULL};
   bool as_expected = true;
-  if (verifies || json_get_bool(recipe, "merges-errors"))
+  if (verifies || stand_in->merges_errors)
     as_expected = mlirshHandleDiagnostics(module->context, span_of_bytes(source->bytes),
                                           span_of(name), mode, parse_and_run, &replay);
   else
@@ -45,5 +45,5 @@ bool replay_run(Module *module, json_t *recipe, Span text, const char *name, FIL
     return fail(error, FAILURE_CHECK, "the diagnostics are not those that the test expects");
   if (replay.failure)
     return verifies || fail_with(error, &replay.failure);
-  return module_print(module, json_object_get(recipe, "style"), text_write, out, NULL, NULL, error);
+  return module_write(module, &stand_in->style, out, error);
 }

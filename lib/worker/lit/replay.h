@@ -4,11 +4,8 @@
 
 #include "lib/worker/ir/module.h"
 
-/// Parses, runs and prints to `out`, once in a process. The recipe also has a "style",
-/// mlir-opt's printing "flags", and these switches:
-///   "verifies", "only-expected"  as -verify-diagnostics and its value
-///   "merges-errors"              diagnostics are printed as mlir-opt prints them, for 2>&1
-bool replay_run(Module *module, json_t *recipe, Span text, const char *name, FILE *out,
+/// Parses, runs and prints to `out`, once in a process.
+bool replay_run(Module *module, const StandIn *stand_in, const char *name, FILE *out,
                 GError **error);
 
 #endif

@@ -73,9 +73,9 @@ typedef struct {
   int negations;
   bool must_crash;
   const char *result_file; // Of -o.
-} Call;
+} Invocation;
 
-static bool add_argument(Call *call, const char *word, GError **error) {
+static bool add_argument(Invocation *call, const char *word, GError **error) {
   const char *unknown = NULL;
   g_ptr_array_add(call->stage.words, lit_expand(word, call->stage.run->path, &unknown));
   // FileCheck's patterns name values, such as %arg0.
@@ -84,7 +84,7 @@ static bool add_argument(Call *call, const char *word, GError **error) {
   return true;
 }
 
-static bool prepare(Call *call, const ShellCommand *command, GError **error) {
+static bool prepare(Invocation *call, const ShellCommand *command, GError **error) {
   const char *const *words = (const char *const *)command->words->pdata;
   if (command->unusual) {
     stage_refuse(error, "the operator %s", command->unusual);
@@ -136,7 +136,7 @@ static void deliver(LitRun *run, int fd, const char *file, bool appends, GString
   g_hash_table_insert(run->files, name, contents);
 }
 
-static void judge(Call *call, Outcome *outcome) {
+static void judge(Invocation *call, Outcome *outcome) {
   Stage *stage = &call->stage;
   const char *name = stage_words(stage)[0];
   GError **failure = &outcome->failure;
@@ -163,8 +163,8 @@ static void judge(Call *call, Outcome *outcome) {
 }
 
 /// `pipe` holds the command's input, and then its output.
-static bool run_call(Call *call, const ShellCommand *command, GString **pipe, Outcome *outcome,
-                     GError **error) {
+static bool run_call(Invocation *call, const ShellCommand *command, GString **pipe,
+                     Outcome *outcome, GError **error) {
   Stage *stage = &call->stage;
   LitRun *run = stage->run;
   stage->input = (Span){(*pipe)->str, (*pipe)->len};
@@ -180,7 +180,7 @@ static bool run_call(Call *call, const ShellCommand *command, GString **pipe, Ou
   stage->err = command->merges_errors ? out : err;
   stage->result = call->result_file ? result : out;
   g_autofree char *activity = g_strconcat("running ", stage_words(stage)[0], NULL);
-  module_announce(run->module, 0, activity);
+  module_announce_program(run->module, activity);
   if (!call->program(stage, error))
     return false;
   if (!outcome->failure)
@@ -204,8 +204,8 @@ bool script_run_line(LitRun *run, const char *line, Outcome *outcome, GError **e
   GString *pipe = g_string_new(NULL);
   bool skips = false;
   EACH (const ShellCommand, command, commands) {
-    Call call = {{run, g_ptr_array_new_null_terminated(1, NULL, true), g_ptr_array_new(),
-                  .parts = g_array_new(false, false, sizeof(int))}};
+    Invocation call = {{run, g_ptr_array_new_null_terminated(1, NULL, true), g_ptr_array_new(),
+                        .parts = g_array_new(false, false, sizeof(int))}};
     if (!prepare(&call, command, error))
       return false;
     if (command->joint != JOINT_PIPE)

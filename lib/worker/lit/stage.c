@@ -11,6 +11,7 @@
 
 #include "lib/lit/lit.h"
 #include "lib/pipeline/host.h"
+#include "lib/protocol/channel.h"
 #include "lib/protocol/process.h"
 #include "lib/support/file.h"
 #include "lib/worker/mlir/Pass.h"
@@ -92,8 +93,8 @@ bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *dat
     return false;
   lseek(input, 0, SEEK_SET);
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0)
-    return fail_errno(error, "make a pipe");
+  if (!channel_open(ends, error))
+    return false;
   AUTO_CLOSE int report = ends[0];
   pid_t pid = fork();
   if (pid == 0) {
@@ -102,8 +103,10 @@ bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *dat
     int status = may_write || forbid_effects(&failure) ? main(stage, data, &failure) : 1;
     mlirshFlushOutput();
     fflush(NULL);
-    if (failure)
-      json_dumpfd(failure_to_json(failure), ends[1], 0);
+    if (failure) {
+      Failure record = failure_as_record(failure);
+      channel_send(ends[1], Failure_type(), &record, NULL, 0);
+    }
     _exit(status);
   }
   close(ends[1]);
@@ -111,7 +114,7 @@ bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *dat
     return fail_errno(error, "fork");
   if (!watch_memory(stage, pid, report, error))
     return false;
-  g_autoptr(json_t) failure = json_loadfd(report, 0, NULL);
+  g_autoptr(Failure) failure = channel_receive(report, Failure_type(), NULL, 0);
   int status = 0;
   waitpid(pid, &status, 0);
   stage->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -120,7 +123,7 @@ bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *dat
     return stage_refuse(error, "%s: it writes a file or starts a program",
                         g_strjoinv(" ", (char **)stage->words->pdata));
   if (failure)
-    fail_from_json(&stage->failure, failure);
+    fail_as_recorded(&stage->failure, failure);
   if (stage->failure && (failure_kind(stage->failure) == FAILURE_UNSUPPORTED ||
                          failure_kind(stage->failure) == FAILURE_IO))
     return fail_with(error, &stage->failure);

@@ -7,12 +7,12 @@
 /// One run of a test's lines. It lives in a job, and ends with it.
 typedef struct {
   Module *module;
-  const char *path;  ///< What %s stands for.
-  Span text;         ///< What is read from that path. Some parts may have been left out.
-  Span whole;        ///< The file with all of its parts.
-  json_t *recipe;    ///< The session's pipeline if that stands in for mlir-opt (see replay.h).
-  GHashTable *files; ///< The GStrings that the lines have written, by name.
-  json_t *checked;   ///< An object whose keys name what was checked.
+  const char *path;        ///< What %s stands for.
+  Span text;               ///< What is read from that path. Some parts may have been left out.
+  Span whole;              ///< The file with all of its parts.
+  const StandIn *stand_in; ///< Or null.
+  GHashTable *files;       ///< The GStrings that the lines have written, by name.
+  json_t *checked;         ///< An object whose keys name what was checked.
 } LitRun;
 
 typedef struct {

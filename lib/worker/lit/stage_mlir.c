@@ -129,8 +129,8 @@ static int opt_main(Stage *stage, void *name, GError **error) {
 }
 
 static int replay_main(Stage *stage, void *name, GError **error) {
-  return !replay_run(stage->run->module, stage->run->recipe, stage->input, name,
-                     fdopen(stage->result, "w"), error);
+  return !replay_run(stage->run->module, stage->run->stand_in, name, fdopen(stage->result, "w"),
+                     error);
 }
 
 /// The session's pipeline holds the passes of every *-opt in the line, so only the first does any.
@@ -145,10 +145,10 @@ bool stage_opt(Stage *stage, GError **error) {
   if (!name)
     return false;
   note_verification(stage);
-  if (stage->run->recipe)
+  if (stage->run->stand_in)
     return stand_in(stage, name, error);
   if (!matches("(^|/)mlir-opt(-\\d+)?$", program) && !host_is_extended() &&
-      mlirDialectRegistryIsNull(host_config()->embedded))
+      !host_config()->embeds_dialects)
     return stage_refuse(error, "%s: it is not mlir-opt, and no plugin stands in for it", program);
   if (!use_extensions(stage, error) || !stage_fork(stage, opt_main, (void *)name, false, error))
     return false;

@@ -1,14 +1,9 @@
-#include "lib/worker/lit/verdict.h"
+// Lit's verdict on a test, and on each of its parts.
 
 #include "lib/lit/lit.h"
-#include "lib/support/json.h"
+#include "lib/worker/ir/query.h"
 #include "lib/worker/lit/script.h"
 #include "lib/worker/mlir/Registry.h"
-
-static Span span_of_json(const json_t *string) {
-  return (Span){json_string_value(string), json_string_length(string)};
-}
-
 static char *first_match(const char *pattern, Span text) {
   g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
@@ -21,7 +16,7 @@ static char *first_match(const char *pattern, Span text) {
 static bool check_dialects(const LitRun *run, Span text, GError **error) {
   g_autoptr(GPtrArray) dialects = g_ptr_array_new_with_free_func(g_free);
   mlirshContextForEachDialect(run->module->context, text_collect, dialects);
-  if (run->recipe || g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
+  if (run->stand_in || g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
     return true;
   g_autofree char *name =
       first_match("//.*dialects:.*\\Ktest|//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/])"
@@ -33,15 +28,13 @@ static bool check_dialects(const LitRun *run, Span text, GError **error) {
 }
 
 /// Runs the lines until one fails, which `failed` is then set to.
-static bool run_lines(LitRun *run, const json_t *lines, Outcome *outcome, const json_t **failed,
+static bool run_lines(LitRun *run, RunLineList lines, Outcome *outcome, const RunLine **failed,
                       GError **error) {
   run->files = g_hash_table_new(g_str_hash, g_str_equal);
-  for (size_t i = 0; i < json_array_size(lines); i++) {
-    const json_t *line = json_array_get(lines, i);
-    const char *command = json_get_string(line, "command");
-    if (json_get_string(line, "obstacle"))
-      return stage_refuse(error, "RUN line %d: %s", json_get_int(line, "number"),
-                          json_get_string(line, "obstacle"));
+  EACH_ITEM (line, lines) {
+    const char *command = line->command;
+    if (line->obstacle)
+      return stage_refuse(error, "RUN line %d: %s", line->number, line->obstacle);
     // A failure that the line expects might come only from the lack of a dialect.
     if (g_regex_match_simple("(^|\\s)not\\s|\\|\\||;", command, G_REGEX_RAW, 0) &&
         !check_dialects(run, run->text, error))
@@ -86,12 +79,12 @@ static char *name_parts(const bool *marked, int count) {
 
 typedef struct {
   LitRun run;
-  const json_t *lines;
+  RunLineList lines;
   int part; // The one that is asked about, or 0.
   int count;
   bool *failing;   // By the number of a part.
   Outcome outcome; // The first failure that concerns what is asked about.
-  const json_t *line;
+  const RunLine *line;
   GString *log;
 } Trial;
 
@@ -115,15 +108,15 @@ static int mark_parts(Trial *trial, const GArray *parts) {
 static bool try_parts(Trial *trial, GError **error) {
   for (int before = trial->count;;) {
     Outcome outcome = {0};
-    const json_t *line = NULL;
+    const RunLine *line = NULL;
     if (!run_lines(&trial->run, trial->lines, &outcome, &line, error))
       return false;
     if (!line)
       return true;
-    int left = trial->run.recipe ? before : mark_parts(trial, outcome.parts);
+    int left = trial->run.stand_in ? before : mark_parts(trial, outcome.parts);
     bool located = left < before;
     before = left;
-    bool splits = trial->count > 1 && strstr(json_get_string(line, "command"), "-split-input-file");
+    bool splits = trial->count > 1 && strstr(line->command, "-split-input-file");
     bool is_last = !located || !left || !splits || trial->failing[trial->part];
     if ((is_last || !trial->part) && (located || !trial->line))
       g_string_append_len(trial->log, outcome.log->str, (gssize)outcome.log->len);
@@ -155,41 +148,37 @@ static void report_failure(Trial *trial, const char *parts, GError **error) {
     return;
   text_write((Span){trial->log->str, trial->log->len}, stderr);
   fail_with(error, &trial->outcome.failure);
-  if (json_array_size(trial->lines) > 1)
-    g_prefix_error(error, "RUN line %d: ", json_get_int(trial->line, "number"));
+  if (trial->lines.count > 1)
+    g_prefix_error(error, "RUN line %d: ", trial->line->number);
   if (parts && trial->count > 1)
     failure_advise(error, "the file fails in %s", parts);
 }
 
-json_t *verdict_query(Module *module, json_t *test, FILE *out G_GNUC_UNUSED, GError **error) {
-  if (json_get_string(test, "obstacle")) {
-    fail(error, FAILURE_UNSUPPORTED, "there is no verdict: %s", json_get_string(test, "obstacle"));
-    return NULL;
-  }
-  const json_t *file = json_object_get(test, "file");
-  Trial trial = {{module, json_get_string(test, "path"),
-                  span_of_json(json_object_get(test, "text") ?: file), span_of_json(file),
-                  json_object_get(test, "recipe"), .checked = json_object()},
-                 json_object_get(test, "lines"),
-                 json_get_int(test, "part"),
-                 lit_part_count(span_of_json(file)),
-                 .log = g_string_new(NULL)};
+HANDLE_QUERY(filecheck) {
+  if (request->test.obstacle)
+    return fail(error, FAILURE_UNSUPPORTED, "there is no verdict: %s", request->test.obstacle);
+  Span text = request->stand_in ? request->stand_in->text : request->file;
+  Trial trial = {
+      {module, request->path, text, request->file, request->stand_in, .checked = json_object()},
+      request->test.lines,
+      request->part,
+      lit_part_count(request->file),
+      .log = g_string_new(NULL)};
   g_autofree bool *failing = g_new0(bool, trial.count + 1);
   trial.failing = failing;
   if (!try_parts(&trial, error))
-    return NULL;
-  g_autofree char *parts = name_parts(failing, trial.count);
+    return false;
+  reply->left_out = name_parts(failing, trial.count);
   if (trial.line) {
-    report_failure(&trial, parts, error);
-    return NULL;
+    report_failure(&trial, reply->left_out, error);
+    return false;
   }
-  if (!check_reach(&trial, error))
-    return NULL;
-  json_t *checked = json_array(), *unused = NULL;
-  const char *name = NULL;
-  json_object_foreach (trial.run.checked, name, unused)
-    json_array_append_new(checked, json_string(name));
-  if (!json_array_size(checked))
-    json_array_append_new(checked, json_string("exit status"));
-  return json_pack("{so ss*}", "checked", checked, "others", parts);
+  GPtrArray *checked = texts_new();
+  for (void *each = json_object_iter(trial.run.checked); each;
+       each = json_object_iter_next(trial.run.checked, each))
+    g_ptr_array_add(checked, g_strdup(json_object_iter_key(each)));
+  if (!checked->len)
+    g_ptr_array_add(checked, g_strdup("exit status"));
+  reply->checked = texts_of(checked);
+  return check_reach(&trial, error);
 }

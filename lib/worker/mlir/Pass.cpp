@@ -97,10 +97,6 @@ void mlirshSetDebugTypes(const char **types, unsigned count) {
   llvm::setCurrentDebugTypes(types, count);
 }
 
-bool mlirshHasAssertions(void) {
-  return MLIRSH_LLVM_ASSERTIONS;
-}
-
 void mlirshFlushOutput(void) {
   llvm::outs().flush();
 }

@@ -44,9 +44,6 @@ void mlirshContextSetThreads(MlirContext context, unsigned count);
 /// Selects the LLVM_DEBUG types. Only code built with assertions looks at them.
 void mlirshSetDebugTypes(const char **types, unsigned count);
 
-/// Whether this MLIR itself was built with assertions.
-bool mlirshHasAssertions(void);
-
 /// Flushes llvm::outs(), which passes print to.
 void mlirshFlushOutput(void);
 

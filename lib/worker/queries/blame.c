@@ -1,18 +1,18 @@
-#include "lib/worker/queries/blame.h"
-
+// Which steps and patterns made or removed some ops, grouped and counted.
 #include <fnmatch.h>
 
-#include "lib/support/json.h"
+#include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/queries/lineage.h"
 
+typedef struct {
+  const GArray *lives;
+  Blame *blame;
+  GHashTable *groups; // The index of each in its list, plus one, by what its ops have in common.
+} Grouper;
+
 static const Life *life(const GArray *lives, int index) {
   return &g_array_index(lives, Life, index);
-}
-
-static json_t *link_new(const char *op, int step, const char *pattern) {
-  return json_pack("{so si so*}", "op", json_text(op), "step", step, "pattern",
-                   pattern ? json_text(pattern) : NULL);
 }
 
 /// A pattern that rebuilds an op again and again is one link.
@@ -24,99 +24,91 @@ static const Life *next_link(const GArray *lives, const Life *at) {
   return parent;
 }
 
-static void note_source_line(json_t *group, MlirLocation origin) {
+static void note_source_line(PresentOps *group, MlirLocation origin) {
   MlirLocation position = location_position(origin);
   if (mlirLocationIsNull(position))
     return;
   Span file = mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(position));
-  g_autofree char *line = g_strdup_printf("%d", mlirLocationFileLineColRangeGetStartLine(position));
-  if (!json_object_get(group, "file"))
-    json_object_set_new(group, "file", json_text_n(file.data, file.length));
-  if (span_is(file, json_get_string(group, "file")))
-    json_count(json_object_get(group, "lines"), line, 1);
+  group->file = group->file ?: span_copy(file);
+  if (span_is(file, group->file))
+    LIST_APPEND(group->lines, mlirLocationFileLineColRangeGetStartLine(position));
 }
 
-static void add_present(json_t *groups, const GArray *lives, int index) {
+/// The index of a key's group, which is `next` if the key is new.
+static int group_of(const Grouper *grouper, const char *key, int next) {
+  int known = GPOINTER_TO_INT(g_hash_table_lookup(grouper->groups, key));
+  if (!known)
+    g_hash_table_insert(grouper->groups, g_strdup(key), GINT_TO_POINTER(next + 1));
+  return known ? known - 1 : next;
+}
+
+static void add_present(const Grouper *grouper, const Life *first) {
   g_autoptr(GString) key = g_string_new(NULL);
-  const Life *first = life(lives, index), *last = NULL;
-  const Life *link = first;
-  do {
+  const Life *last = first;
+  for (const Life *link = first; link; link = next_link(grouper->lives, link)) {
     g_string_append_printf(key, "%p %d %p;", (const void *)link->name, link->step,
                            (const void *)link->pattern);
     last = link;
-  } while ((link = next_link(lives, link)));
-  json_t *group = json_object_get(groups, key->str);
-  if (!group) {
-    json_t *chain = json_array();
-    for (const Life *at = first; at; at = next_link(lives, at))
-      json_array_append_new(chain, link_new(at->name, at->step, at->pattern));
-    json_object_set_new(groups, key->str, group = json_pack("{so s{}}", "chain", chain, "lines"));
   }
-  json_count(group, "count", 1);
+  PresentOpsList *groups = &grouper->blame->present;
+  int index = group_of(grouper, key->str, groups->count);
+  if (index == groups->count) {
+    PresentOps group = {0};
+    for (const Life *link = first; link; link = next_link(grouper->lives, link))
+      LIST_APPEND(group.chain, (Origin){link->name, link->step, link->pattern});
+    LIST_APPEND(*groups, group);
+  }
+  groups->at[index].count++;
   if (!last->step)
-    note_source_line(group, last->origin);
+    note_source_line(&groups->at[index], last->origin);
 }
 
-static void add_removed(json_t *groups, const Life *gone) {
+static void add_removed(const Grouper *grouper, const Life *gone) {
   g_autofree char *key = g_strdup_printf("%p %d %p", (const void *)gone->name, gone->last_step,
                                          (const void *)gone->remover);
-  if (!json_object_get(groups, key))
-    json_object_set_new(groups, key, link_new(gone->name, gone->last_step + 1, gone->remover));
-  json_count(json_object_get(groups, key), "count", 1);
+  RemovedOpsList *groups = &grouper->blame->removed;
+  int index = group_of(grouper, key, groups->count);
+  if (index == groups->count)
+    LIST_APPEND(*groups, (RemovedOps){0, gone->name, gone->last_step + 1, gone->remover});
+  groups->at[index].count++;
 }
 
-static int by_count(gconstpointer a, gconstpointer b) {
-  return json_get_int(*(json_t *const *)b, "count") - json_get_int(*(json_t *const *)a, "count");
+/// For numbers, and for groups, which start with their count.
+static int by_number(gconstpointer a, gconstpointer b, gpointer sign) {
+  return (*(const int *)a - *(const int *)b) * GPOINTER_TO_INT(sign);
 }
 
-static int by_value(gconstpointer a, gconstpointer b) {
-  return *(const int *)a - *(const int *)b;
+static void tidy_lines(IntList *lines) {
+  g_qsort_with_data(lines->at, lines->count, sizeof(int), by_number, GINT_TO_POINTER(1));
+  int kept = 0;
+  EACH_ITEM (line, *lines)
+    if (!kept || *line != lines->at[kept - 1])
+      lines->at[kept++] = *line;
+  lines->count = kept;
 }
 
-static json_t *sorted_lines(json_t *set) {
-  g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));
-  for (void *at = json_object_iter(set); at; at = json_object_iter_next(set, at))
-    g_array_append_val(numbers, (int){(int)g_ascii_strtoll(json_object_iter_key(at), NULL, 10)});
-  g_array_sort(numbers, by_value);
-  json_t *lines = json_array();
-  for (guint i = 0; i < numbers->len; i++)
-    json_array_append_new(lines, json_integer(g_array_index(numbers, int, i)));
-  return lines;
-}
-
-static json_t *sorted_groups(json_t *groups) {
-  g_autoptr(GPtrArray) list = g_ptr_array_new();
-  for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at))
-    g_ptr_array_add(list, json_object_iter_value(at));
-  g_ptr_array_sort(list, by_count);
-  json_t *array = json_array();
-  EACH (json_t, group, list) {
-    if (json_object_get(group, "lines"))
-      json_object_set_new(group, "lines", sorted_lines(json_object_get(group, "lines")));
-    json_array_append(array, group);
-  }
-  return array;
-}
-
-json_t *blame_query(Module *module, json_t *recipe, FILE *out G_GNUC_UNUSED, GError **error) {
+HANDLE_QUERY(blame) {
   g_autoptr(GArray) survivors = NULL;
-  g_autoptr(GArray) lives = lineage_follow(module, recipe, &survivors, error);
+  g_autoptr(GArray) lives = lineage_follow(module, request->slice, &survivors, error);
   if (!lives)
-    return NULL;
-  const char *glob = json_get_string(recipe, "pattern");
-  int last_step = (int)json_array_size(json_object_get(recipe, "steps"));
-  g_autoptr(json_t) present = json_object();
-  g_autoptr(json_t) removed = json_object();
-  if (!glob && json_get_int(recipe, "index") < (int)survivors->len)
-    add_present(present, lives, g_array_index(survivors, int, json_get_int(recipe, "index")));
-  for (int index = 1; glob && index < (int)lives->len; index++) {
+    return false;
+  Grouper grouper = {lives, reply, g_hash_table_new(g_str_hash, g_str_equal)};
+  if (!request->glob && request->index < (int)survivors->len)
+    add_present(&grouper, life(lives, g_array_index(survivors, int, request->index)));
+  for (int index = 1; request->glob && index < (int)lives->len; index++) {
     const Life *each = life(lives, index);
-    if (each->last_step < 0 || fnmatch(glob, each->name, 0) != 0)
+    if (each->last_step < 0 || fnmatch(request->glob, each->name, 0) != 0)
       continue;
-    if (each->last_step == last_step)
-      add_present(present, lives, index);
+    if (each->last_step == request->slice->steps.count)
+      add_present(&grouper, each);
     else
-      add_removed(removed, each);
+      add_removed(&grouper, each);
   }
-  return json_pack("{so so}", "present", sorted_groups(present), "removed", sorted_groups(removed));
+  EACH_ITEM (group, reply->present)
+    tidy_lines(&group->lines);
+  g_qsort_with_data(reply->present.at, reply->present.count, sizeof(PresentOps), by_number,
+                    GINT_TO_POINTER(-1));
+  g_qsort_with_data(reply->removed.at, reply->removed.count, sizeof(RemovedOps), by_number,
+                    GINT_TO_POINTER(-1));
+  return true;
 }

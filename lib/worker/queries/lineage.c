@@ -1,7 +1,6 @@
 #include "lib/worker/queries/lineage.h"
 
-#include "lib/support/json.h"
-#include "lib/worker/ir/dialects.h"
+#include "lib/worker/ir/hooks.h"
 #include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Rewrite.h"
@@ -141,7 +140,7 @@ static void sweep(Lineage *lineage, MlirOperation root) {
   mlirOperationWalk(root, note_survivor, lineage, MlirWalkPreOrder);
 }
 
-GArray *lineage_follow(Module *module, json_t *recipe, GArray **survivors, GError **error) {
+GArray *lineage_follow(Module *module, const Slice *slice, GArray **survivors, GError **error) {
   g_autoptr(GArray) lives = g_array_set_size(g_array_new(false, true, sizeof(Life)), 1);
   g_autoptr(GHashTable) life_at = g_hash_table_new(NULL, NULL);
   g_autoptr(GArray) attempts = g_array_new(false, false, sizeof(Attempt));
@@ -155,15 +154,14 @@ GArray *lineage_follow(Module *module, json_t *recipe, GArray **survivors, GErro
                      0,
                      0};
   sweep(&lineage, module->op);
-  json_object_set_new(recipe, "one-thread", json_true());
-  bool ok = dialects_load(module, recipe, error);
+  bool ok = hooks_work(HOOKS_REWRITES, error) && module->backend->begin(module, slice, error);
   mlirshSetRewriteHooks(
       &(MlirshRewriteHooks){pattern_begin, pattern_end, created, erased, modified, folded, NULL},
       &lineage);
-  for (size_t i = 0; ok && i < json_array_size(json_object_get(recipe, "steps")); i++) {
+  for (int i = 0; ok && i < slice->steps.count; i++) {
     lineage.step++;
-    g_autoptr(json_t) times = runner_run_step(module, recipe, i, error);
-    ok = times;
+    g_auto(StepRun) run = {0};
+    ok = runner_run_step(module, slice, &slice->steps.at[i], &run, error);
     if (ok)
       sweep(&lineage, module->op);
   }

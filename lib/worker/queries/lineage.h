@@ -17,8 +17,8 @@ typedef struct {
   int attempt;         ///< Which use of a pattern made it.
 } Life;
 
-/// Runs a recipe. Returns the Life of every op that there ever was, counted from 1, and sets
-/// `survivors` to the index of each op in the result, in preorder.
-GArray *lineage_follow(Module *module, json_t *recipe, GArray **survivors, GError **error);
+/// Runs a slice, which must be on one thread. Returns the Life of every op that there ever was,
+/// counted from 1, and sets `survivors` to the index of each op in the result, in preorder.
+GArray *lineage_follow(Module *module, const Slice *slice, GArray **survivors, GError **error);
 
 #endif

@@ -1,9 +1,9 @@
-#include "lib/worker/queries/locate.h"
-
+// Queries about ops by name or by line.
 #include <fnmatch.h>
 
 #include "lib/support/json.h"
 #include "lib/worker/ir/line_map.h"
+#include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
 
 enum { SHOWN_BYTES = 400 };
@@ -15,35 +15,38 @@ static char *shortened(Span text) {
   return g_strdelimit(g_strconcat(start, " ...", NULL), "\t\n", ' ');
 }
 
-json_t *locate_query_find(Module *module, json_t *style, FILE *out, GError **error) {
-  g_autoptr(LineMap) map = line_map_new(module, style, error);
+/// `verdicts` remembers the answer for each op name.
+static bool matches(GHashTable *verdicts, const char *glob, MlirOperation op) {
+  gpointer verdict = NULL;
+  if (!g_hash_table_lookup_extended(verdicts, op_name(op), NULL, &verdict)) {
+    verdict = GINT_TO_POINTER(fnmatch(glob, op_name(op), 0) == 0);
+    g_hash_table_insert(verdicts, (gpointer)op_name(op), verdict);
+  }
+  return verdict;
+}
+
+HANDLE_QUERY(find) {
+  g_autoptr(LineMap) map = line_map_new(module, &request->style, error);
   if (!map)
-    return NULL;
+    return false;
   g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
   MlirOperation last_parent = {NULL};
-  g_autofree char *symbol = NULL;
+  const char *symbol = NULL;
   for (guint i = 0; i < map->ops->len; i++) {
     MlirOperation op = op_at(map->ops, i);
-    gpointer matches = NULL;
-    if (!g_hash_table_lookup_extended(verdicts, op_name(op), NULL, &matches)) {
-      matches = GINT_TO_POINTER(fnmatch(json_get_string(style, "pattern"), op_name(op), 0) == 0);
-      g_hash_table_insert(verdicts, (gpointer)op_name(op), matches);
-    }
-    if (!matches)
+    if (!matches(verdicts, request->glob, op))
       continue;
     MlirOperation parent = op_symbol(op) ? op : mlirOperationGetParentOperation(op);
-    if (!symbol || !mlirOperationEqual(parent, last_parent)) {
-      g_free(symbol);
+    if (!symbol || !mlirOperationEqual(parent, last_parent))
       symbol = shortened(span_of(op_enclosing_symbol(parent) ?: ""));
-      last_parent = parent;
-    }
+    last_parent = parent;
     int line = g_array_index(map->lines, int, i);
-    g_autofree char *name = shortened(span_of(op_name(op)));
-    g_autofree char *text =
+    const char *name = shortened(span_of(op_name(op)));
+    const char *text =
         line ? shortened(line_map_text(map, line)) : g_strconcat(name, " (implicit)", NULL);
-    fprintf(out, "%d\t%s\t%s\t%s\n", line ?: line_map_line(map, op), name, symbol, text);
+    LIST_APPEND(reply->matches, (Match){line ?: line_map_line(map, op), name, symbol, text});
   }
-  return json_object();
+  return true;
 }
 
 typedef struct {
@@ -51,90 +54,91 @@ typedef struct {
   MlirAsmState state;
 } Inspector;
 
-static json_t *json_shortened(char *owned) {
-  g_autofree char *whole = owned;
-  g_autofree char *text = shortened(span_of(whole));
-  return json_text(text);
+static OpReference refer_to(const Inspector *inspector, MlirOperation op) {
+  return (OpReference){op_name(op), line_map_line(inspector->map, op)};
 }
 
-static json_t *describe_op(const Inspector *inspector, MlirOperation op) {
-  return json_pack("{so si}", "op", json_text(op_name(op)), "line",
-                   line_map_line(inspector->map, op));
-}
-
-static json_t *describe_value(const Inspector *inspector, MlirValue value) {
-  GString *name = g_string_new(NULL);
+static ArgumentInfo describe_value(const Inspector *inspector, MlirValue value) {
+  g_autoptr(GString) name = g_string_new(NULL);
   mlirValuePrintAsOperand(value, inspector->state, text_append, name);
-  return json_pack("{so so}", "name", json_shortened(g_string_free(name, false)), "type",
-                   json_shortened(type_text(mlirValueGetType(value))));
+  g_autofree char *type = type_text(mlirValueGetType(value));
+  return (ArgumentInfo){shortened(span_of_string(name)), shortened(span_of(type))};
 }
 
-static json_t *describe_operand(const Inspector *inspector, MlirValue value) {
-  json_t *operand = describe_value(inspector, value);
-  bool is_argument = mlirValueIsABlockArgument(value);
-  json_object_set_new(operand, "definition",
-                      describe_op(inspector, is_argument ? mlirBlockGetParentOperation(
-                                                               mlirBlockArgumentGetOwner(value))
-                                                         : mlirOpResultGetOwner(value)));
-  if (is_argument)
-    json_object_set_new(operand, "argument", json_integer(mlirBlockArgumentGetArgNumber(value)));
-  return operand;
+static OperandInfo describe_operand(const Inspector *inspector, MlirValue value) {
+  ArgumentInfo plain = describe_value(inspector, value);
+  if (!mlirValueIsABlockArgument(value))
+    return (OperandInfo){plain.name, plain.type, refer_to(inspector, mlirOpResultGetOwner(value))};
+  MlirOperation owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+  return (OperandInfo){plain.name,
+                       plain.type,
+                       refer_to(inspector, owner),
+                       {true, (int)mlirBlockArgumentGetArgNumber(value)}};
 }
 
-static json_t *describe_result(const Inspector *inspector, MlirValue value) {
-  json_t *result = describe_value(inspector, value), *users = json_array();
+/// MLIR lists the latest use first.
+static ResultInfo describe_result(const Inspector *inspector, MlirValue value) {
+  ArgumentInfo plain = describe_value(inspector, value);
+  g_autoptr(GPtrArray) users = g_ptr_array_new();
   for (MlirOpOperand use = mlirValueGetFirstUse(value); !mlirOpOperandIsNull(use);
        use = mlirOpOperandGetNextUse(use))
-    json_array_insert_new(users, 0, describe_op(inspector, mlirOpOperandGetOwner(use)));
-  json_object_set_new(result, "users", users);
+    g_ptr_array_add(users, mlirOpOperandGetOwner(use).ptr);
+  ResultInfo result = {plain.name, plain.type};
+  for (guint i = users->len; i-- > 0;)
+    LIST_APPEND(result.users, refer_to(inspector, op_at(users, i)));
   return result;
 }
 
-static json_t *describe_region(const Inspector *inspector, MlirRegion region) {
-  json_t *blocks = json_array();
+static RegionInfo describe_region(const Inspector *inspector, MlirRegion region) {
+  RegionInfo described = {0};
   for (MlirBlock block = mlirRegionGetFirstBlock(region); !mlirBlockIsNull(block);
        block = mlirBlockGetNextInRegion(block)) {
-    json_t *arguments = json_array();
+    BlockInfo info = {0};
     for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
-      json_array_append_new(arguments, describe_value(inspector, mlirBlockGetArgument(block, i)));
-    int count = 0;
+      LIST_APPEND(info.arguments, describe_value(inspector, mlirBlockGetArgument(block, i)));
     EACH_CHILD_OP (child, block)
-      count++;
-    json_array_append_new(blocks, json_pack("{so si}", "arguments", arguments, "ops", count));
+      info.ops++;
+    LIST_APPEND(described.blocks, info);
   }
-  return blocks;
+  return described;
 }
 
-json_t *locate_query_inspect(Module *module, json_t *style, FILE *out G_GNUC_UNUSED,
-                             GError **error) {
-  g_autoptr(LineMap) map = line_map_new(module, style, error);
-  int line = json_get_int(style, "line"), index = map ? line_map_find(map, line, error) : -1;
-  if (index < 0)
-    return NULL;
-  MlirOperation op = op_at(map->ops, index);
-  Inspector inspector = {map, mlirAsmStateCreateForOperation(module->op, module_flags_new(style))};
-  json_t *operands = json_array(), *results = json_array(), *attributes = json_object();
-  json_t *successors = json_array(), *regions = json_array();
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    json_array_append_new(operands, describe_operand(&inspector, mlirOperationGetOperand(op, i)));
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    json_array_append_new(results, describe_result(&inspector, mlirOperationGetResult(op, i)));
+static json_t *describe_attributes(MlirOperation op) {
+  json_t *attributes = json_object();
   for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op); i++) {
     MlirNamedAttribute named = mlirOperationGetAttribute(op, i);
-    json_object_set_new(attributes, mlirIdentifierStr(named.name).data,
-                        json_shortened(attribute_text(named.attribute)));
+    g_autofree char *whole = attribute_text(named.attribute);
+    g_autofree char *text = shortened(span_of(whole));
+    json_object_set_new(attributes, mlirIdentifierStr(named.name).data, json_text(text));
   }
-  for (intptr_t i = 0; i < mlirOperationGetNumSuccessors(op); i++)
-    json_array_append_new(
-        successors,
-        describe_op(&inspector, mlirBlockGetFirstOperation(mlirOperationGetSuccessor(op, i))));
-  for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++)
-    json_array_append_new(regions, describe_region(&inspector, mlirOperationGetRegion(op, i)));
-  GString *location = g_string_new(NULL);
+  return attributes;
+}
+
+HANDLE_QUERY(inspect) {
+  g_autoptr(LineMap) map = line_map_new(module, &request->style, error);
+  int index = map ? line_map_find(map, request->line, error) : -1;
+  if (index < 0)
+    return false;
+  MlirOperation op = op_at(map->ops, index);
+  g_autoptr(GString) location = g_string_new(NULL);
   mlirLocationPrint(mlirOperationGetLocation(op), text_append, location);
-  return json_pack("{so si si so so so so so so so so}", "name", json_text(op_name(op)), "index",
-                   index, "line", line, "text", json_shortened(span_copy(line_map_text(map, line))),
-                   "location", json_shortened(g_string_free(location, false)), "symbol",
-                   json_text(op_enclosing_symbol(op) ?: ""), "operands", operands, "results",
-                   results, "attributes", attributes, "successors", successors, "regions", regions);
+  *reply = (OpInfo){op_name(op),
+                    index,
+                    request->line,
+                    shortened(line_map_text(map, request->line)),
+                    shortened(span_of_string(location)),
+                    op_enclosing_symbol(op) ?: "",
+                    .attributes = describe_attributes(op)};
+  Inspector inspector = {
+      map, mlirAsmStateCreateForOperation(module->op, printing_flags_new(&request->style))};
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    LIST_APPEND(reply->operands, describe_operand(&inspector, mlirOperationGetOperand(op, i)));
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
+    LIST_APPEND(reply->results, describe_result(&inspector, mlirOperationGetResult(op, i)));
+  for (intptr_t i = 0; i < mlirOperationGetNumSuccessors(op); i++)
+    LIST_APPEND(reply->successors,
+                refer_to(&inspector, mlirBlockGetFirstOperation(mlirOperationGetSuccessor(op, i))));
+  for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++)
+    LIST_APPEND(reply->regions, describe_region(&inspector, mlirOperationGetRegion(op, i)));
+  return true;
 }

@@ -1,8 +1,11 @@
-#include "lib/worker/queries/mutate.h"
+// Ways of making IR smaller. They need not leave it valid: the verifier is asked afterwards.
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
+#include "lib/protocol/mutations.h"
+#include "lib/worker/ir/query.h"
+#include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/walk.h"
 
 static bool is_named(MlirOperation op, const char *name) {
@@ -225,7 +228,8 @@ static bool is_target(MlirOperation op, Mutation mutation) {
   }
 }
 
-GPtrArray *mutation_targets(const Module *module, Mutation mutation) {
+/// What a mutation can be made to, in preorder: blocks for MUTATE_BLOCKS, and otherwise ops.
+static GPtrArray *mutation_targets(const Module *module, Mutation mutation) {
   g_autoptr(GPtrArray) ops = op_list(module->op);
   GPtrArray *targets = g_ptr_array_new();
   for (guint i = 0; i < ops->len; i++) {
@@ -260,7 +264,8 @@ static bool apply_to(void *target, Mutation mutation) {
   }
 }
 
-bool mutation_apply(Module *module, Mutation mutation, guint first, guint end) {
+/// False if that changed nothing.
+static bool mutation_apply(Module *module, Mutation mutation, guint first, guint end) {
   g_autoptr(GPtrArray) targets = mutation_targets(module, mutation);
   bool changed = false;
   // Backwards, so that users and nested ops go before the ops that they hang on.
@@ -269,9 +274,27 @@ bool mutation_apply(Module *module, Mutation mutation, guint first, guint end) {
   return changed;
 }
 
-bool mutation_has_entry_point(const Module *module, const char *name) {
+/// Whether there is a function of that name with no arguments, which mlir-runner could call.
+static bool has_entry_point(const Module *module, const char *name) {
   EACH_CHILD_OP (op, op_first_block(module->op))
     if (is_function(op) && g_strcmp0(op_symbol(op), name) == 0)
       return !mlirBlockGetNumArguments(op_first_block(op));
   return false;
+}
+
+HANDLE_QUERY(count_targets) {
+  reply->count = (int)mutation_targets(module, request->mutation)->len;
+  return true;
+}
+
+HANDLE_QUERY(mutate) {
+  bool runnable = request->entry && has_entry_point(module, request->entry);
+  if (!mutation_apply(module, request->mutation, request->first, request->end) ||
+      (runnable && !has_entry_point(module, request->entry)))
+    return true;
+  if (!module->backend->verify(module, error) ||
+      !module_write(module, &(PrintStyle){0}, out, error))
+    return false;
+  fflush(out);
+  return runner_run_all(module, request->slice, &(Census){0}, error);
 }

@@ -4,8 +4,10 @@
 #include "lib/support/json.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
-#include "lib/worker/ir/runner.h"
+#include "lib/worker/ir/hooks.h"
+#include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/ir/watch.h"
 #include "lib/worker/mlir/Rewrite.h"
 
 /// A pattern that is being tried.
@@ -248,8 +250,7 @@ static void print_counts(json_t *counts) {
     fprintf(stderr, "%8d  %s\n", json_get_int(counts, name), name);
 }
 
-static void enable_topics(Tracer *tracer, const json_t *topics) {
-  g_autofree const char **names = json_to_strings(topics);
+static void enable_topics(Tracer *tracer, const char *const *names) {
   g_autoptr(GPtrArray) others = g_ptr_array_new();
   for (int i = 0; i < TOPIC_COUNT; i++)
     tracer->on[i] = g_strv_contains(names, own_topics[i].name);
@@ -261,31 +262,29 @@ static void enable_topics(Tracer *tracer, const json_t *topics) {
       tracer->on[TOPIC_FAILURES] && !tracer->on[TOPIC_GREEDY] && !tracer->on[TOPIC_CONVERSION];
 }
 
-static void enable_ir_printing(const Manager *manager, const json_t *words) {
-  bool change = json_get_bool(words, "after-change"),
-       failure = json_get_bool(words, "after-failure");
-  bool before = json_get_bool(words, "before");
+static void enable_ir_printing(const Manager *manager, const IrPrinting *wanted) {
+  bool after = wanted->after || wanted->after_change || wanted->after_failure || !wanted->before;
   mlirPassManagerEnableIRPrinting(
-      manager->handle, before, json_get_bool(words, "after") || change || failure || !before,
-      json_get_bool(words, "module-scope"), change, failure, module_flags_new(words),
-      span_of(json_get_string(words, "dir") ?: ""));
+      manager->handle, wanted->before, after, wanted->module_scope, wanted->after_change,
+      wanted->after_failure, printing_flags_new(&wanted->style), span_of(wanted->folder ?: ""));
 }
 
-json_t *trace_query_run(Module *module, json_t *recipe, FILE *out, GError **error) {
-  if (!dialects_load(module, recipe, error))
-    return NULL;
-  g_autoptr(Manager) manager =
-      manager_new(module, recipe, 0, json_array_size(json_object_get(recipe, "steps")), error);
+HANDLE_QUERY(trace) {
+  if (!dialects_load(module, request->slice, error))
+    return false;
+  g_autoptr(Manager) manager = manager_new(module, request->slice, NULL, error);
   if (!manager)
-    return NULL;
+    return false;
   Tracer tracer = {.module = module,
                    .attempts = g_ptr_array_new(),
                    .counts = json_object(),
                    .refusals = g_hash_table_new(g_str_hash, g_str_equal)};
-  enable_topics(&tracer, json_object_get(recipe, "topics"));
-  if (json_object_get(recipe, "ir-printing"))
-    enable_ir_printing(manager, json_object_get(recipe, "ir-printing"));
+  enable_topics(&tracer, request->topics);
+  if (request->ir_printing)
+    enable_ir_printing(manager, request->ir_printing);
   bool rewrites = topic_for(&tracer, true) || topic_for(&tracer, false);
+  if (rewrites && !hooks_work(HOOKS_REWRITES, error))
+    return false;
   MlirshRewriteHooks hooks = {pattern_begin,
                               pattern_end,
                               created,
@@ -296,14 +295,13 @@ json_t *trace_query_run(Module *module, json_t *recipe, FILE *out, GError **erro
                                                                                     : NULL};
   mlirshSetRewriteHooks(rewrites ? &hooks : NULL, &tracer);
   diagnostics_listen(on_error, &tracer);
-  g_autoptr(json_t) seconds = runner_run_manager(
-      module, manager, &(MlirshPassHooks){before_pass, after_pass}, &tracer, error);
+  reply->seconds = json_object();
+  WatchOptions options = {module->settings->verifier, &(MlirshPassHooks){before_pass, after_pass},
+                          &tracer, reply->seconds};
+  bool ok = watch_run(module, manager, options, error);
   mlirshSetRewriteHooks(NULL, NULL);
   diagnostics_listen(NULL, NULL);
   if (rewrites)
     print_counts(tracer.counts);
-  const json_t *style = json_object_get(recipe, "style");
-  if (!seconds || (style && !module_print(module, style, text_write, out, NULL, NULL, error)))
-    return NULL;
-  return g_steal_pointer(&seconds);
+  return ok && (!request->style || module_write(module, request->style, out, error));
 }

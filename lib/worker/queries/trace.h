@@ -8,8 +8,4 @@
 /// A pattern's name without the namespaces that say nothing. It is kept for the process's life.
 const char *trace_pattern_name(Span debug_name);
 
-/// Query: runs a recipe that also has "topics", "ir-printing" and, to print the result, "style".
-/// The answer has the seconds of each step, by number.
-json_t *trace_query_run(Module *module, json_t *recipe, FILE *out, GError **error);
-
 #endif

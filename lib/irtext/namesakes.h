@@ -1,0 +1,17 @@
+// Cutting printed IR down to the ops that define one symbol, for comparing them.
+#ifndef MLIRSH_IRTEXT_NAMESAKES_H
+#define MLIRSH_IRTEXT_NAMESAKES_H
+
+#include "lib/support/text.h"
+
+static inline bool is_alias_line(Span line) {
+  return line.length && strchr("#!", *line.data);
+}
+
+/// Writes the lines of `ops`, which are Spans of `text` in order, and of the aliases, which those
+/// may use. It writes nothing if there are no ops.
+void namesakes_write(Span text, const GArray *ops, MlirStringCallback write, void *data);
+/// The same for the ops that define `symbol`, as far as the text alone shows them.
+GBytes *namesakes_of(Span text, const char *symbol);
+
+#endif

@@ -1,0 +1,40 @@
+#include "lib/protocol/slice.h"
+
+Definition definition_as_record(const PassEntry *entry) {
+  bool is_script = entry->origin == PASS_DEFINED_SCRIPT;
+  return (Definition){entry->name, entry->body, is_script ? entry->path ?: "<script>" : NULL};
+}
+
+Slice *slice_new(const Plan *plan, int from, int to) {
+  g_autoptr(GPtrArray) used = g_ptr_array_new();
+  g_autoptr(GPtrArray) pipeline = g_ptr_array_new_null_terminated(1, g_free, true);
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autofree SliceStep *steps = g_new(SliceStep, to - from + 1);
+  for (int number = 1; number <= plan_length(plan); number++) {
+    StepSurvey survey = {.definitions = used};
+    g_autofree char *text = plan_survey_step(plan, number, &survey);
+    const char *kept = g_hash_table_lookup(seen, text);
+    if (!kept) {
+      kept = text;
+      g_hash_table_add(seen, text);
+      g_ptr_array_add(pipeline, g_steal_pointer(&text));
+    }
+    if (number > from && number <= to)
+      steps[number - from - 1] = (SliceStep){number, kept, survey.has_effects, survey.reads_files,
+                                             plan_nest_goes_on(plan, number)};
+  }
+  g_autofree Definition *definitions = g_new(Definition, used->len + 1);
+  for (guint i = 0; i < used->len; i++)
+    definitions[i] = definition_as_record(used->pdata[i]);
+  return record_copy(Slice_type(), &(Slice){plan->anchor,
+                                            {steps, to - from},
+                                            (const char *const *)pipeline->pdata,
+                                            {definitions, (int)used->len}});
+}
+
+const Definition *slice_find_definition(const Slice *slice, const char *name) {
+  EACH_ITEM (definition, slice->definitions)
+    if (strcmp(definition->name, name) == 0)
+      return definition;
+  return NULL;
+}

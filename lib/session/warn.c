@@ -1,0 +1,7 @@
+// The warnings that a session gathers for its caller.
+#include "lib/session/session.h"
+
+void session_warn(Session *session, const char *format, ...) {
+  FORMATTED(text, format);
+  g_ptr_array_add(session->warnings, g_steal_pointer(&text));
+}

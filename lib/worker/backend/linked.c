@@ -1,0 +1,142 @@
+// The MLIR that is linked in, with any plugins: a job parses, runs and prints by itself.
+#include <mlir-c/Dialect/IRDL.h>
+#include <unistd.h>
+
+#include "lib/support/copies.h"
+#include "lib/support/file.h"
+#include "lib/support/json.h"
+#include "lib/worker/backend/backends.h"
+#include "lib/worker/backend/registry.h"
+#include "lib/worker/ir/context.h"
+#include "lib/worker/ir/diagnostic.h"
+#include "lib/worker/ir/dialects.h"
+#include "lib/worker/ir/watch.h"
+#include "lib/worker/mlir/Registry.h"
+
+static bool load_plugins(const Module *module, GError **error) {
+  g_autoptr(GString) reason = g_string_new(NULL);
+  EACH_STRING (path, host_config()->dialect_plugins)
+    if (!mlirshLoadDialectPlugin(copies_path(path), module->context, text_append, reason))
+      return fail(error, FAILURE_IO, "cannot load the dialect plugin %s: %s", path, reason->str);
+  EACH_STRING (path, host_config()->pass_plugins)
+    if (!mlirshLoadPassPlugin(copies_path(path), text_append, reason))
+      return fail(error, FAILURE_IO, "cannot load the pass plugin %s: %s", path, reason->str);
+  return true;
+}
+
+static bool load_irdl(const Module *module, GError **error) {
+  EACH_STRING (path, host_config()->irdl_files) {
+    g_autoptr(GBytes) text = file_read(copies_path(path), error);
+    if (!text)
+      return false;
+    MlirOperation op = module_parse(module, span_of_bytes(text), path, true);
+    if (mlirOperationIsNull(op) ||
+        mlirLogicalResultIsFailure(mlirLoadIRDLDialects(mlirModuleFromOperation(op))))
+      return fail(error, FAILURE_PARSE, "cannot load the IRDL file %s", path);
+  }
+  return true;
+}
+
+static bool prepare(Module *module, GError **error) {
+  module->context = context_for_jobs();
+  mlirContextSetAllowUnregisteredDialects(module->context, module->settings->allow_unregistered);
+  diagnostics_attach(module);
+  module_announce(module, 0, "loading the plugins");
+  return load_plugins(module, error) && load_irdl(module, error);
+}
+
+static void note_reproducer(Span key, Span value, void *entries) {
+  json_object_setn_new(entries, key.data, key.length, json_text_n(value.data, value.length));
+}
+
+static bool load(Module *module, const Source *source, GError **error) {
+  module->reproducer = json_object();
+  MlirshParseConfig config = {module->wrapped, true, module->resources, note_reproducer,
+                              module->reproducer};
+  module->op = mlirshOperationParse(module->context, span_of_bytes(source->bytes),
+                                    span_of(source->name), &config);
+  if (!mlirOperationIsNull(module->op))
+    return true;
+  fail(error, FAILURE_PARSE, "%s is not valid MLIR%s", source->name,
+       source_is_bytecode(source) ? " bytecode: it is truncated, damaged or from a newer MLIR"
+                                  : "");
+  module_add_cause(module, error);
+  return false;
+}
+
+static bool print(Module *module, const PrintStyle *style, const Printer *printer,
+                  GError **error G_GNUC_UNUSED) {
+  MlirOpPrintingFlags flags = printing_flags_new(style);
+  if (module->verified)
+    mlirOpPrintingFlagsAssumeVerified(flags);
+  mlirshOperationPrint(module->op, flags, module->resources, printer->write, printer->data,
+                       printer->on_line, printer->line_data);
+  mlirOpPrintingFlagsDestroy(flags);
+  printer->write(span_of("\n"), printer->data);
+  return true;
+}
+
+static bool write_bytecode(Module *module, FILE *out, GError **error G_GNUC_UNUSED) {
+  mlirshOperationWriteBytecode(module->op, module->resources, text_write, out);
+  return true;
+}
+
+static bool verify(Module *module, GError **error) {
+  module->verified = mlirOperationVerify(module->op);
+  return module->verified || fail(error, FAILURE_VERIFIER, "the IR is not valid");
+}
+
+static bool list_passes(Module *module G_GNUC_UNUSED, FILE *out, GError **error G_GNUC_UNUSED) {
+  registry_describe_plugins(out);
+  return true;
+}
+
+static bool build(Module *module, const Slice *slice, FILE *dump, GError **error) {
+  g_autoptr(Manager) manager = manager_new(module, slice, NULL, error);
+  if (manager && dump) {
+    dup2(fileno(dump), STDERR_FILENO);
+    mlirshPassManagerDump(manager->handle);
+  }
+  return manager;
+}
+
+/// Threads slow a context down, so they are on only where several functions share the work.
+static void choose_threads(const Module *module, const Slice *slice) {
+  int threads = module->settings->threads;
+  bool pays = module->measures.size > LARGE_MODULE && module->measures.functions > 2;
+  bool wanted = threads > 1 || (threads == SETTING_AUTO && pays);
+  if (wanted && !slice->one_thread && !slice->definitions.count)
+    mlirshContextSetThreads(module->context, settings_parallel_jobs(module->settings));
+}
+
+static bool run_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
+                     GError **error) {
+  g_autoptr(Manager) manager = manager_new(module, slice, step, error);
+  if (!manager)
+    return false;
+  choose_threads(module, slice);
+  // Between the passes of one step only MLIR's own verifier can look.
+  bool has_several = manager->pass_count > 1;
+  run->passes = has_several ? json_object() : NULL;
+  WatchOptions options = {.verifies = module->settings->verifier && has_several,
+                          .pass_seconds = run->passes};
+  g_autoptr(GError) failure = NULL;
+  dialects_begin_step(step->text);
+  bool ok = watch_run(module, manager, options, &failure);
+  return dialects_end_step(slice, run, error) && (ok || fail_with(error, &failure));
+}
+
+const Backend linked_backend = {
+    .abilities = CAN_RUN_PASSES | CAN_WATCH_PASSES | CAN_USE_DIALECTS,
+    .patience = 0.25,
+    .registry = &linked_registry,
+    .prepare = prepare,
+    .load = load,
+    .print = print,
+    .write_bytecode = write_bytecode,
+    .verify = verify,
+    .list_passes = list_passes,
+    .build = build,
+    .begin = dialects_load,
+    .run_step = run_step,
+};

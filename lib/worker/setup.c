@@ -1,0 +1,28 @@
+#include "lib/worker/setup.h"
+
+#include <mlir-c/RegisterEverything.h>
+
+#include "include/mlirsh.h"
+#include "lib/pipeline/catalog.h"
+#include "lib/worker/backend/backends.h"
+#include "lib/worker/ir/context.h"
+#include "lib/worker/mlir/Registry.h"
+#include "lib/worker/mlir/Rewrite.h"
+
+void mlirshRegisterPass(MlirPass (*create)(void *userData), void *userData) {
+  mlirshPassRegister(create, userData);
+}
+
+void worker_set_up(HostConfig *host, void *registry) {
+  host->backend = host->tool ? &tool_backend : &linked_backend;
+  host->log_backend = &log_backend;
+  host->embeds_dialects = registry;
+  host_init(host);
+  context_set_embedded((MlirDialectRegistry){registry});
+  catalog_init(host->backend->registry);
+  mlirRegisterAllPasses();
+}
+
+bool worker_can_load_plugins(void) {
+  return !mlirshIsLinkedStatically();
+}
