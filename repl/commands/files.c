@@ -186,9 +186,8 @@ const Command file_commands[] = {
       "Load a module: text, bytecode, part of a lit test, a reproducer or a log",
       "The pipeline is kept, unless --run or a reproducer brings one. FILE:LINE loads the `// "
       "-----` part that holds LINE, and line numbers stay the file's. `load <<END` takes the IR up "
-      "to a line END; after a FILE, that text stands for the file. The bytes are kept, so a file "
-      "that changes on disk changes nothing until "
-      "`reload`.",
+      "to a line END. With `load FILE <<END`, the text is used in place of the file's contents. If "
+      "the file changes on disk, the session keeps its copy until `reload`.",
       "load test/fold.mlir:120 --run",
       {{"file", PARAM_FILE, "FILE[:LINE]|<<END", "The file; - is standard input", .optional = true},
        {"chunk", PARAM_NUMBER, "K", "Load the Kth part of a split file", "--chunk"},

@@ -212,7 +212,7 @@ const Command step_commands[] = {
      CAN_RUN_PASSES},
     {{"expand",
       "Replace a registered or defined pipeline by its passes",
-      "It refuses if the passes, as MLIR prints them, give other IR than the pipeline does.",
+      "It refuses if the separate passes would give different IR.",
       "expand 3",
       {OLD_STEP("step", "N", "The step")}},
      0,
