@@ -158,18 +158,11 @@ static bool prepare_arguments(const Module *module, const Call *call, Invocation
 
 static bool compile(Module *module, const Call *call, Invocation *invocation, GError **error) {
   module_announce(module, 0, "compiling");
-  if (!prepare_arguments(module, call, invocation, error) ||
-      !runtime_survey(module, &invocation->needs, error))
+  if (!prepare_arguments(module, call, invocation, error))
     return false;
-  mlirRegisterAllLLVMTranslations(module->context);
-  if (invocation->needs.matrices) // Without this pass, LLVM aborts on them.
-    LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
-  g_autoptr(GString) reason = g_string_new(NULL);
-  MlirExecutionEngine jit = mlirshExecutionEngineCreate(
-      module->op, call->level, (const char *const *)invocation->needs.libraries->pdata, text_append,
-      reason);
+  MlirExecutionEngine jit = runtime_compile(module, call->level, &invocation->needs, error);
   if (mlirExecutionEngineIsNull(jit))
-    return fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s", reason->str);
+    return false;
   invocation->jit = jit;
   if (call->fill.given)
     runtime_make_repeatable(jit, call->fill.value);

@@ -1,12 +1,19 @@
 #include "lib/worker/exec/runtime.h"
 
 #include <dlfcn.h>
+#include <llvm-c/Support.h>
+#include <mlir-c/RegisterEverything.h>
 #include <stdlib.h>
 
 #include "lib/pipeline/host.h"
 #include "lib/support/program.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Rewrite.h"
+#include "lib/worker/mlir/Tools.h"
+
+static bool is_declaration(MlirOperation op) {
+  return strcmp(op_name(op), "llvm.func") == 0 && mlirBlockIsNull(op_first_block(op));
+}
 
 /// The runtime libraries that an op calls for.
 static const char *const *libraries_of(MlirOperation op) {
@@ -19,8 +26,7 @@ static const char *const *libraries_of(MlirOperation op) {
     return always;
   if (g_str_has_prefix(op_name(op), "omp."))
     return openmp;
-  if (strcmp(op_name(op), "llvm.func") != 0 || !mlirBlockIsNull(op_first_block(op)) ||
-      dlsym(RTLD_DEFAULT, op_symbol(op)))
+  if (!is_declaration(op) || dlsym(RTLD_DEFAULT, op_symbol(op)))
     return NULL;
   return g_str_has_prefix(op_symbol(op), "mlirAsyncRuntime") ? async : utilities;
 }
@@ -37,7 +43,8 @@ static void load_placeholders(void) {
   }
 }
 
-bool runtime_survey(const Module *module, RuntimeNeeds *needs, GError **error) {
+/// Finds what the module calls for, and readies the process to load it.
+static bool survey(const Module *module, RuntimeNeeds *needs, GError **error) {
   EACH_STRING (path, host_config()->shared_libs)
     if (!dlopen(path, RTLD_LAZY | RTLD_GLOBAL))
       return fail(error, FAILURE_IO, "cannot load a library of --shared-libs: %s", dlerror());
@@ -53,7 +60,10 @@ bool runtime_survey(const Module *module, RuntimeNeeds *needs, GError **error) {
     MlirOperation op = op_at(ops, i);
     needs->matrices |= g_str_has_prefix(op_name(op), "llvm.intr.matrix.");
     needs->destructors |= strcmp(op_name(op), "llvm.mlir.global_dtors") == 0;
+    needs->calls_out |= is_declaration(op);
+    needs->threads |= is_declaration(op) && strcmp(op_symbol(op), "pthread_create") == 0;
     EACH_STRING (name, libraries_of(op)) {
+      needs->threads |= strstr(name, "async") || strstr(name, "libomp");
       needs_llvm |= strstr(name, "async") || strcasestr(op_symbol(op) ?: "", "apfloat");
       if (g_hash_table_add(seen, (gpointer)name))
         g_ptr_array_add(needs->libraries, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
@@ -62,6 +72,38 @@ bool runtime_survey(const Module *module, RuntimeNeeds *needs, GError **error) {
   if (!needs_llvm)
     load_placeholders();
   return true;
+}
+
+MlirExecutionEngine runtime_compile_rewritten(Module *module, int level,
+                                              void (*rewrite)(LLVMModuleRef, void *), void *data,
+                                              RuntimeNeeds *needs, GError **error) {
+  module_announce(module, 0, "compiling");
+  if (!survey(module, needs, error))
+    return (MlirExecutionEngine){NULL};
+  mlirRegisterAllLLVMTranslations(module->context);
+  if (needs->matrices) // Without this pass, LLVM aborts on them.
+    LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
+  g_autoptr(GString) reason = g_string_new(NULL);
+  MlirshJitConfig config = {.optLevel = level,
+                            .libraries = (const char *const *)needs->libraries->pdata,
+                            .rewrite = rewrite,
+                            .rewriteData = data};
+  MlirExecutionEngine jit = mlirshExecutionEngineCreate(module->op, &config, text_append, reason);
+  if (mlirExecutionEngineIsNull(jit))
+    fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s", reason->str);
+  return jit;
+}
+
+MlirExecutionEngine runtime_compile(Module *module, int level, RuntimeNeeds *needs,
+                                    GError **error) {
+  return runtime_compile_rewritten(module, level, NULL, NULL, needs, error);
+}
+
+void *runtime_find(MlirExecutionEngine jit, const char *symbol, GError **error) {
+  void *address = mlirExecutionEngineLookup(jit, span_of(symbol));
+  if (!address)
+    fail(error, FAILURE_UNSUPPORTED, "the program does not link; --shared-libs adds libraries");
+  return address;
 }
 
 static int fill_byte;

@@ -1,7 +1,8 @@
-// The libraries that an executed program needs.
+// Compiling a program, with the libraries that it needs.
 #ifndef MLIRSH_WORKER_EXEC_RUNTIME_H
 #define MLIRSH_WORKER_EXEC_RUNTIME_H
 
+#include <llvm-c/Types.h>
 #include <mlir-c/ExecutionEngine.h>
 
 #include "lib/worker/ir/module.h"
@@ -10,10 +11,18 @@ typedef struct {
   GPtrArray *libraries; ///< Paths, null-terminated: --shared-libs, then those of MLIR's own.
   bool matrices;        ///< It uses LLVM's matrix intrinsics.
   bool destructors;
+  bool threads;
+  bool calls_out; ///< It declares a function that it does not define.
 } RuntimeNeeds;
 
-/// Finds what the module calls for, and readies the process to load it.
-bool runtime_survey(const Module *module, RuntimeNeeds *needs, GError **error);
+/// Compiles a lowered module as mlir-runner does. Null on failure. The constructors are not run.
+MlirExecutionEngine runtime_compile(Module *module, int level, RuntimeNeeds *needs, GError **error);
+/// The same, but `rewrite` may change the LLVM IR before it is optimised.
+MlirExecutionEngine runtime_compile_rewritten(Module *module, int level,
+                                              void (*rewrite)(LLVMModuleRef, void *), void *data,
+                                              RuntimeNeeds *needs, GError **error);
+/// The address of a symbol. The first call generates the code and links it.
+void *runtime_find(MlirExecutionEngine jit, const char *symbol, GError **error);
 
 /// Gives the program clocks that only count their calls, and fresh memory that is full of `fill`.
 void runtime_make_repeatable(MlirExecutionEngine jit, int fill);

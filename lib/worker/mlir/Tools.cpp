@@ -2,6 +2,7 @@
 
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/FileCheck/FileCheck.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
@@ -103,8 +104,7 @@ bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirString
   return succeeded(handler.verify());
 }
 
-MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, unsigned optLevel,
-                                                const char *const *libraries,
+MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, const MlirshJitConfig *config,
                                                 MlirStringCallback onError, void *userData) {
   auto report = [&](llvm::Error error) {
     onError(wrap(StringRef(llvm::toString(std::move(error)))), userData);
@@ -117,15 +117,21 @@ MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, unsigned optLe
   if (!builder)
     return report(builder.takeError());
   // mlir-runner generates code at the default level whatever its -O says.
-  auto level = optLevel < 3 ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::Aggressive;
+  auto level =
+      config->optLevel < 3 ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::Aggressive;
   auto machine = builder->setCodeGenOptLevel(level).createTargetMachine();
   if (!machine)
     return report(machine.takeError());
 
-  auto optimize = makeOptimizingTransformer(optLevel, 0, machine->get());
-  std::vector<StringRef> paths = toVector(libraries);
+  auto optimize = makeOptimizingTransformer(config->optLevel, 0, machine->get());
+  auto transform = [&](llvm::Module *module) {
+    if (config->rewrite)
+      config->rewrite(llvm::wrap(module), config->rewriteData);
+    return optimize(module);
+  };
+  std::vector<StringRef> paths = toVector(config->libraries);
   ExecutionEngineOptions options;
-  options.transformer = optimize;
+  options.transformer = transform;
   options.jitCodeGenOptLevel = level;
   options.sharedLibPaths = paths;
   options.enablePerfNotificationListener = false;

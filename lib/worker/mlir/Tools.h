@@ -2,6 +2,7 @@
 #ifndef MLIRSH_WORKER_MLIR_TOOLS_H
 #define MLIRSH_WORKER_MLIR_TOOLS_H
 
+#include <llvm-c/Types.h>
 #include <mlir-c/ExecutionEngine.h>
 #include <mlir-c/IR.h>
 #include <mlir-c/Pass.h>
@@ -52,10 +53,17 @@ typedef enum {
 bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,
                              MlirshDiagnosticsMode mode, void (*action)(void *), void *userData);
 
+typedef struct {
+  unsigned optLevel;
+  const char *const *libraries; ///< It ends with a null.
+  /// If given, it may change the LLVM IR before that is optimised.
+  void (*rewrite)(LLVMModuleRef module, void *rewriteData);
+  void *rewriteData;
+} MlirshJitConfig;
+
 /// Like mlirExecutionEngineCreate, but it gives its errors and leaves no perf map in the home
-/// folder. `libraries` ends with a null.
-MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, unsigned optLevel,
-                                                const char *const *libraries,
+/// folder.
+MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, const MlirshJitConfig *config,
                                                 MlirStringCallback onError, void *userData);
 
 #ifdef __cplusplus

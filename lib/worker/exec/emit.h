@@ -1,0 +1,39 @@
+// Shorthands for reading and adding to LLVM IR through LLVM's C API.
+#ifndef MLIRSH_WORKER_EXEC_EMIT_H
+#define MLIRSH_WORKER_EXEC_EMIT_H
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+
+#include "lib/support/text.h"
+
+typedef struct {
+  LLVMModuleRef module;
+  LLVMContextRef context;
+  LLVMTargetDataRef layout;
+  LLVMBuilderRef builder;
+  LLVMTypeRef bit, byte, word, pointer, nothing;
+} Emitter;
+
+Emitter emitter_new(LLVMModuleRef module);
+void emitter_clear(Emitter *emitter);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Emitter, emitter_clear)
+
+LLVMValueRef emit_word(const Emitter *emitter, uint64_t value);
+/// An address in this process, as a constant.
+LLVMValueRef emit_address(const Emitter *emitter, const void *address);
+/// Calls a function of this process. `arguments` ends with a null.
+LLVMValueRef emit_call(const Emitter *emitter, LLVMTypeRef result, void *function,
+                       LLVMValueRef *arguments);
+#define EMIT_CALL(emitter, result, function, ...)                                                  \
+  emit_call(emitter, result, (void *)(function), (LLVMValueRef[]){__VA_ARGS__, NULL})
+/// The bytes that an `alloca` takes.
+LLVMValueRef emit_alloca_size(const Emitter *emitter, LLVMValueRef alloca);
+
+/// The instructions that a function has now.
+GPtrArray *code_instructions(LLVMValueRef function);
+const char *code_name(LLVMValueRef value);
+/// The name of the declared function that an instruction calls, or else an empty string.
+const char *code_callee(LLVMValueRef instruction);
+
+#endif

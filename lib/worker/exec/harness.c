@@ -1,0 +1,111 @@
+#include "lib/worker/exec/harness.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "lib/worker/exec/heap.h"
+#include "lib/worker/exec/hosted.h"
+#include "lib/worker/exec/repeatable.h"
+#include "lib/worker/exec/runtime.h"
+
+struct Harness {
+  MlirExecutionEngine jit;
+  RuntimeNeeds needs;
+  bool guarded;
+  void (*restart)(void);
+  Packed function;
+  void **slots;
+  GString *printed;
+};
+
+static void rewrite(LLVMModuleRef code, void *data) {
+  Harness *harness = data;
+  harness->guarded &= !harness->needs.threads;
+  heap.tracks_writes = harness->guarded;
+  repeatable_rewrite(code, harness->guarded);
+}
+
+static bool capture_output(GError **error) {
+  static char buffer[1 << 16];
+  fflush(stdout);
+  int file = memfd_create("printed", MFD_CLOEXEC);
+  if (file < 0)
+    return fail_errno(error, "make a file for the program's output");
+  dup2(file, STDOUT_FILENO);
+  close(file);
+  setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+  return true;
+}
+
+static Span take_output(GString *printed) {
+  fflush(stdout);
+  off_t size = lseek(STDOUT_FILENO, 0, SEEK_CUR);
+  g_string_set_size(printed, MAX(size, 0));
+  if (size > 0) {
+    g_string_truncate(printed, pread(STDOUT_FILENO, printed->str, size, 0));
+    lseek(STDOUT_FILENO, 0, SEEK_SET);
+  }
+  return span_of_string(printed);
+}
+
+Harness *harness_new(Module *module, int level, bool guarded, GError **error) {
+  g_autofree Harness *harness = g_new0(Harness, 1);
+  harness->guarded = guarded;
+  if (!heap_open(error) || !capture_output(error))
+    return NULL;
+  heap_reset();
+  harness->jit = runtime_compile_rewritten(module, level, rewrite, harness, &harness->needs, error);
+  if (mlirExecutionEngineIsNull(harness->jit))
+    return NULL;
+  heap_keep();
+  void (*load)(void) = (void (*)(void))runtime_find(harness->jit, REPEATABLE_LOAD, error);
+  if (!load)
+    return NULL;
+  load();
+  harness->restart = (void (*)(void))runtime_find(harness->jit, REPEATABLE_RESTART, error);
+  harness->printed = g_string_new(NULL);
+  return g_steal_pointer(&harness);
+}
+
+Packed harness_find(Harness *harness, const char *symbol, GError **error) {
+  g_autofree char *packed = g_strconcat("_mlir_", symbol, NULL);
+  return (Packed)runtime_find(harness->jit, packed, error);
+}
+
+void harness_reset(Harness *harness G_GNUC_UNUSED) {
+  heap_reset();
+}
+
+void *harness_allocate(size_t size) {
+  const Block *block = heap_allocate(size, HEAP_ALIGNMENT, BLOCK_ARGUMENT);
+  return block ? block->start : NULL;
+}
+
+static void run(void *data) {
+  const Harness *harness = data;
+  harness->restart();
+  harness->function(harness->slots);
+}
+
+RunOutcome harness_call(Harness *harness, Packed function, void **slots, RunLimits limits) {
+  int64_t allowed = harness->guarded && limits.ticks ? limits.ticks : INT64_MAX;
+  hosted = (Hosted){.ticks_left = allowed, .has_threads = harness->needs.threads};
+  heap.fill = limits.fill;
+  harness->function = function;
+  harness->slots = slots;
+  RunOutcome outcome = {.printed = span_of("")};
+  outcome.end = trap_call(run, harness, limits.seconds, &outcome.reason);
+  outcome.ticks = allowed - hosted.ticks_left;
+  outcome.unwritten = hosted.unwritten;
+  if (harness->needs.calls_out)
+    outcome.printed = take_output(harness->printed);
+  return outcome;
+}
+
+bool harness_is_written(Harness *harness, const void *at, size_t size) {
+  if (!harness->guarded || !heap_holds(at) || !size)
+    return true;
+  const Block *block = heap_find(at);
+  return block && block->kind != BLOCK_FREED && block_holds(block, at, size) &&
+         !memchr(heap_shadow(at), true, size);
+}
