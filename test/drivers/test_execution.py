@@ -33,7 +33,7 @@ func.func @spin(%go: i1) {
 func.func @second(%a: tensor<?xi32>, %b: tensor<?xi32>, %c: tensor<?xi32>) -> tensor<?xi32> {
   return %b : tensor<?xi32>
 }
-func.func @wide(%v: vector<2xf32>) { return }
+func.func @wide(%v: i128) { return }
 """
 SUM = """
 func.func @sum(%m: memref<COUNTxf32>) -> f32 {

@@ -17,20 +17,38 @@ static void spell_type(GString *scalars, MlirType type) {
       spell_type(scalars, mlirLLVMStructTypeGetElementType(type, i));
   else if (g_str_has_prefix(text, "!llvm.ptr"))
     g_string_append(scalars, "ptr ");
-  else if (mlirTypeIsAInteger(type) || mlirTypeIsAIndex(type))
-    g_string_append_printf(scalars, "i%u ",
-                           mlirTypeIsAIndex(type) ? 64 : mlirIntegerTypeGetWidth(type));
+  else if (mlirTypeIsAInteger(type))
+    g_string_append_printf(scalars, "i%u ", mlirIntegerTypeGetWidth(type));
   else if (strcmp(text, "!llvm.void") != 0)
     g_string_append_printf(scalars, "%s ", text);
+}
+
+/// A float of less than 16 bits becomes an integer.
+static void spell_number(GString *scalars, const Element *element) {
+  if (element->is_float && element->bits >= 16)
+    mlirTypePrint(element->type, text_append, scalars);
+  else
+    g_string_append_printf(scalars, "i%d", element->bits);
+}
+
+static void spell_item(GString *scalars, const Value *value) {
+  const Item *item = &value->item;
+  bool is_vector = item->rank >= 0;
+  for (int64_t i = 0; i < (is_vector ? item->rows : item->lanes); i++) {
+    if (is_vector)
+      g_string_append_printf(scalars, "vector<%" G_GINT64_FORMAT "x", item->lanes);
+    spell_number(scalars, &value->element);
+    g_string_append(scalars, is_vector ? "> " : " ");
+  }
 }
 
 static void spell_values(GString *scalars, const GArray *values) {
   for (guint i = 0; i < values->len; i++) {
     const Value *value = &g_array_index(values, Value, i);
     if (value->rank < 0)
-      spell_type(scalars, value->type);
+      spell_item(scalars, value);
     else
-      for (int word = 0; word < value_word_count(value); word++)
+      for (int word = 0; word < value_slot_count(value); word++)
         g_string_append(scalars, word < 2 ? "ptr " : "i64 ");
   }
 }

@@ -1,4 +1,4 @@
-// One number of an MLIR type, as it lies in memory.
+// One number of an MLIR type. A cell is its raw bits, zero-extended.
 #ifndef MLIRSH_WORKER_EXEC_ELEMENT_H
 #define MLIRSH_WORKER_EXEC_ELEMENT_H
 
@@ -6,25 +6,40 @@
 
 #include "lib/support/base.h"
 
-/// A random index is less than this.
-enum { ELEMENT_INDEX_BOUND = 4 };
+typedef struct {
+  MlirType type;
+  bool is_float, is_index, is_unsigned;
+  int bits;
+  // The rest describes a float.
+  int precision; ///< The bits of its significand, with the hidden one.
+  int bias;
+  bool has_infinity, has_nan, has_negative_zero;
+} Element;
 
-bool element_is_supported(MlirType type);
+/// False unless the type is index, or an integer or float of 1 to 64 bits that LLVM can hold.
+bool element_init(Element *element, MlirType type);
 
-size_t element_size(MlirType type);
+/// The cell with all of its bits set.
+static inline uint64_t element_mask(const Element *element) {
+  return UINT64_MAX >> (64 - element->bits);
+}
 
-/// Stores the value of an integer or float attribute.
-void element_store(MlirType type, void *at, MlirAttribute number);
+double element_to_double(const Element *element, uint64_t cell);
 
-/// Small and never zero, so that it serves as a divisor, size or index. An integer is negative only
-/// if `is_signed`.
-void element_store_random(MlirType type, void *at, GRand *random, bool is_signed);
+/// Rounds to the nearest. A type with no infinity saturates, and one with no NaN takes it as zero.
+uint64_t element_from_double(const Element *element, double number);
 
-/// As mlir-runner prints it; an f64, and with `exact` any float, gets the digits that it needs to
-/// read back the same.
-void element_append(GString *text, MlirType type, const void *at, bool exact);
+/// Sign-extended, unless the type is unsigned.
+int64_t element_to_int(const Element *element, uint64_t cell);
 
-/// The hexadecimal literal that MLIR takes for a float of this type.
-char *element_float_literal(MlirType type, double number);
+/// Truncates.
+uint64_t element_from_int(const Element *element, int64_t number);
+
+/// The largest finite number.
+uint64_t element_largest(const Element *element);
+
+/// As mlir-runner prints it. An f64, and with `exact` any float, gets the digits that it needs to
+/// read back the same; with `exact` every NaN is "nan".
+void element_append(GString *text, const Element *element, uint64_t cell, bool exact);
 
 #endif

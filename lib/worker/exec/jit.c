@@ -9,8 +9,8 @@
 
 #include "lib/protocol/process.h"
 #include "lib/worker/exec/convention.h"
+#include "lib/worker/exec/literal.h"
 #include "lib/worker/exec/runtime.h"
-#include "lib/worker/exec/values.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/uplink.h"
 #include "lib/worker/ir/walk.h"
@@ -80,6 +80,7 @@ typedef struct {
   void (*packed)(void **);
   GArray *inputs;
   GArray *outputs;
+  GivenValue *given;
   GPtrArray *slots; // The address of each parameter, then of the results.
   char *results;
   bool exact;
@@ -104,8 +105,24 @@ static GArray *values_new(const Module *module, const char *const *types, GError
   return g_steal_pointer(&values);
 }
 
-static size_t align_up(size_t offset, size_t alignment) {
-  return (offset + alignment - 1) / alignment * alignment;
+enum { DYNAMIC_SIZE = 4 };
+
+/// Small and never zero, so that it serves as a divisor, size or index.
+static uint64_t random_cell(const Element *element, GRand *random, bool is_signed) {
+  double fraction = g_rand_double(random);
+  if (element->is_float)
+    return element_from_double(element, ((int)(fraction * 256) - 127.5) / 64);
+  if (element->bits == 1)
+    return fraction < 0.5;
+  if (element->is_index)
+    return 1 + (int)(fraction * (DYNAMIC_SIZE - 1));
+  return element_from_int(element, (int64_t)(1 + (int)(fraction * 9)) *
+                                       (is_signed && g_rand_boolean(random) ? -1 : 1));
+}
+
+static void *allocate(size_t size) {
+  void *memory = NULL;
+  return posix_memalign(&memory, 64, size) == 0 ? memory : NULL;
 }
 
 /// Gives the arguments their values, which differ from one `round` to the next.
@@ -115,10 +132,50 @@ static bool fill_arguments(const Module *module, const Call *call, Invocation *i
   for (guint i = 0; i < invocation->inputs->len; i++) {
     g_autoptr(GRand) random = g_rand_new_with_seed_array(
         (guint32[]){module->settings->seed, i + round * invocation->inputs->len}, 2);
-    if (!value_fill(value_at(invocation->inputs, i), texts_at(call->literals, i), random, is_signed,
-                    error))
+    Value *value = value_at(invocation->inputs, i);
+    const GivenValue *given = &invocation->given[i];
+    if (given->alias >= 0) {
+      if (given->alias >= (int)i ||
+          !value_can_alias(value, value_at(invocation->inputs, given->alias)))
+        return fail(error, FAILURE_USAGE, "%%%d is not an earlier argument of the same type",
+                    given->alias);
+      value_alias(value, value_at(invocation->inputs, given->alias));
+      continue;
+    }
+    if (!value_allocate(value, allocate, error))
       return false;
+    int64_t count = value_cell_count(value);
+    g_autofree uint64_t *cells = g_new(uint64_t, count);
+    for (int64_t at = 0; at < count; at++)
+      cells[at] = given->cells ? given->cells[at % given->cell_count]
+                               : random_cell(&value->element, random, is_signed);
+    value_write(value, cells);
   }
+  return true;
+}
+
+/// Gives the sizes that are still open the one that the literals show.
+static bool settle_sizes(Value *values, guint count, GError **error) {
+  int64_t least = INT64_MAX, most = -1, room = INT64_MAX;
+  for (const Value *value = values; value < values + count; value++)
+    for (int i = 0; i < value->rank; i++)
+      if (value_sizes(value)[i] < 0) {
+        room = MIN(room, value_room(value, i));
+      } else if (value_size_is_open(value, i)) {
+        least = MIN(least, value_sizes(value)[i]);
+        most = MAX(most, value_sizes(value)[i]);
+      }
+  for (const Value *value = values; value < values + count; value++)
+    for (int i = 0; i < value->rank; i++) {
+      if (value_sizes(value)[i] >= 0)
+        continue;
+      if (least < most)
+        return fail(error, FAILURE_USAGE,
+                    "the literals show different dynamic sizes, so argument %d needs its own, as "
+                    "in dense<1> : tensor<2x3xi32>",
+                    (int)(value - values) + 1);
+      value_sizes(value)[i] = most < 0 ? MIN(DYNAMIC_SIZE, room) : most;
+    }
   return true;
 }
 
@@ -139,20 +196,19 @@ static bool prepare_arguments(const Module *module, const Call *call, Invocation
   if (given > invocation->inputs->len)
     return fail(error, FAILURE_USAGE, "@%s takes %u argument%s, not %u", name,
                 invocation->inputs->len, PLURAL(invocation->inputs->len), given);
-  for (guint i = 0; i < invocation->inputs->len; i++)
-    value_read_sizes(value_at(invocation->inputs, i), texts_at(call->literals, i));
-  if (!values_settle_sizes((Value *)invocation->inputs->data, invocation->inputs->len, error))
-    return false;
+  invocation->given = g_new0(GivenValue, invocation->inputs->len);
   invocation->slots = g_ptr_array_new();
   for (guint i = 0; i < invocation->inputs->len; i++) {
     Value *input = value_at(invocation->inputs, i);
-    for (int word = 0; word < value_word_count(input); word++)
-      g_ptr_array_add(invocation->slots, &input->words[word]);
+    invocation->given[i].alias = -1;
+    if (i < given && !literal_read(input, call->literals[i], &invocation->given[i], error))
+      return false;
+    value_add_slots(input, invocation->slots);
   }
-  size_t size = sizeof(int64_t);
-  for (guint i = 0; i < invocation->outputs->len; i++)
-    size += align_up(value_size(value_at(invocation->outputs, i)), sizeof(int64_t));
-  g_ptr_array_add(invocation->slots, invocation->results = g_malloc0(size));
+  if (!settle_sizes((Value *)invocation->inputs->data, invocation->inputs->len, error))
+    return false;
+  size_t size = values_results_size((Value *)invocation->outputs->data, invocation->outputs->len);
+  g_ptr_array_add(invocation->slots, invocation->results = g_aligned_alloc0(1, size, 4096));
   return fill_arguments(module, call, invocation, 0, error);
 }
 
@@ -188,12 +244,10 @@ static void invoke(Module *module, const Invocation *invocation, CallResults *va
   module_announce_program(module, "running the program");
   invocation->packed(invocation->slots->pdata);
   module_announce(module, 0, "reading the results");
-  size_t offset = 0;
+  values_take_results((Value *)invocation->outputs->data, invocation->outputs->len,
+                      invocation->results);
   for (guint i = 0; i < invocation->outputs->len; i++) {
     const Value *output = value_at(invocation->outputs, i);
-    offset = align_up(offset, value_alignment(output));
-    memcpy(output->words, invocation->results + offset, value_size(output));
-    offset += value_size(output);
     LIST_APPEND(values->results, (Literal){value_text(output, invocation->exact)});
   }
   for (guint i = 0; i < invocation->inputs->len; i++) {

@@ -4,293 +4,346 @@
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
 
-#include "lib/worker/exec/element.h"
 #include "lib/worker/ir/walk.h"
 
-enum { DYNAMIC_SIZE = ELEMENT_INDEX_BOUND, BUFFER_ALIGNMENT = 64 };
+enum { BUFFER_ALIGNMENT = 64, MOST_VECTOR_LANES = 1 << 20 };
 enum { WORD_ALLOCATED, WORD_DATA, WORD_OFFSET, WORD_SIZES };
 
-static int64_t *sizes_of(const Value *value) {
+static int64_t align_up(int64_t offset, int64_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
+/// These two saturate. Neither operand is negative.
+static int64_t times(int64_t left, int64_t right) {
+  int64_t product = 0;
+  return __builtin_mul_overflow(left, right, &product) ? INT64_MAX : product;
+}
+static int64_t plus(int64_t left, int64_t right) {
+  return left > INT64_MAX - right ? INT64_MAX : left + right;
+}
+
+static bool is_dynamic(int64_t word) {
+  return word == INT64_MIN; // As ShapedType::kDynamic.
+}
+
+int64_t *value_sizes(const Value *value) {
   return value->words + WORD_SIZES;
 }
 static int64_t *strides_of(const Value *value) {
-  return sizes_of(value) + value->rank;
+  return value_sizes(value) + value->rank;
+}
+static int64_t *declared_strides(const Value *value) {
+  return value->declared + WORD_SIZES + value->rank;
 }
 
-/// Takes the offset and the strides from the type. False if its layout has none.
-static bool read_layout(const Value *value) {
-  if (mlirTypeIsAMemRef(value->type))
-    return mlirLogicalResultIsSuccess(mlirMemRefTypeGetStridesAndOffset(
-        value->type, strides_of(value), &value->words[WORD_OFFSET]));
-  for (int i = 0; i < value->rank; i++)
-    strides_of(value)[i] = mlirShapedTypeGetDynamicStrideOrOffset();
-  return true;
-}
-
-bool value_init(Value *value, MlirType type, GError **error) {
-  bool shaped =
-      mlirTypeIsAMemRef(type) ||
-      (mlirTypeIsARankedTensor(type) && mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type)));
-  MlirType element = shaped ? mlirShapedTypeGetElementType(type) : type;
-  *value = (Value){type, element, shaped ? (int)mlirShapedTypeGetRank(type) : -1, NULL};
-  value->words = g_new0(int64_t, value_word_count(value));
-  if (element_is_supported(element) && read_layout(value))
-    return true;
-  g_autofree char *text = type_text(type);
-  return fail(error, FAILURE_UNSUPPORTED,
-              "a %s cannot be passed or returned; integers up to 64 bits, index, f16, bf16, f32 "
-              "and f64 can, and ranked dense tensors and strided memrefs of those",
-              text);
-}
-
-int value_word_count(const Value *value) {
+int value_slot_count(const Value *value) {
   return value->rank < 0 ? 1 : WORD_SIZES + 2 * value->rank;
 }
 
-size_t value_alignment(const Value *value) {
-  return value->rank < 0 ? element_size(value->element) : sizeof(int64_t);
+static int64_t item_size(const Item *item) {
+  return item->rows * item->row_size;
 }
 
-size_t value_size(const Value *value) {
-  return value_alignment(value) * value_word_count(value);
+/// The size of its words, which is also its size in a struct of results.
+static int64_t passed_size(const Value *value) {
+  return value->rank < 0 ? item_size(&value->item) : value_slot_count(value) * INT64_C(8);
 }
 
-static char *element_at(const Value *value, const uint64_t *index) {
-  int64_t offset = value->words[WORD_OFFSET];
-  for (int i = 0; i < value->rank; i++)
-    offset += (int64_t)index[i] * strides_of(value)[i];
-  char *data = NULL;
-  memcpy(&data, &value->words[WORD_DATA], sizeof data);
-  return data + offset * (int64_t)element_size(value->element);
+static int64_t passed_alignment(const Value *value) {
+  return value->rank < 0 ? value->item.alignment : 8;
 }
 
-/// Steps to the next index in row-major order, and says how many dimensions wrapped round.
-static int next_index(const Value *value, uint64_t *index) {
-  int wrapped = 0;
-  for (int i = value->rank - 1; i >= 0; i--, wrapped++) {
-    index[i]++;
-    if ((int64_t)index[i] < sizes_of(value)[i])
-      break;
-    index[i] = 0;
+/// LLVM pads a number or a vector to a power of two bytes, and aligns it to that.
+static int64_t padded_size(int64_t bits) {
+  int64_t size = 1;
+  while (size * 8 < bits)
+    size *= 2;
+  return size;
+}
+
+/// Gives the reason if the type cannot be passed.
+static const char *read_item(Value *value, MlirType type) {
+  Item *item = &value->item;
+  *item = (Item){type, mlirTypeIsAComplex(type), .rank = -1, .rows = 1, .lanes = 1};
+  bool is_vector = mlirTypeIsAVector(type);
+  MlirType number = is_vector          ? mlirShapedTypeGetElementType(type)
+                    : item->is_complex ? mlirComplexTypeGetElementType(type)
+                                       : type;
+  if (!element_init(&value->element, number))
+    return mlirTypeIsATF32(number) ? "MLIR does not lower tf32"
+           : mlirTypeIsAInteger(number) || mlirTypeIsAFloat(number)
+               ? "a number must have 1 to 64 bits"
+               : "only numbers, complex numbers, vectors, and tensors and memrefs of those can";
+  if (!is_vector) {
+    item->lanes = item->is_complex ? 2 : 1;
+    item->alignment = padded_size(value->element.bits);
+    item->lane_bits = (int)item->alignment * 8;
+    item->row_size = item->lanes * item->alignment;
+    return NULL;
   }
-  return wrapped;
-}
-
-static bool is_empty(const Value *value) {
-  for (int i = 0; i < value->rank; i++)
-    if (sizes_of(value)[i] <= 0)
-      return true;
-  return false;
-}
-
-/// The sizes that a dense literal's brackets show, as far as they go.
-static void read_brackets(const Value *value, const char *literal) {
-  g_autofree int64_t *counts = g_new0(int64_t, value->rank + 2);
-  int depth = 0;
-  for (const char *at = literal; at && *at && *at != '>'; at++) {
-    depth += (*at == '[') - (*at == ']');
-    if (depth < 0 || depth > value->rank)
-      return;
-    counts[depth] = *at == '[' ? 1 : counts[depth] + (*at == ',');
-    if (*at == ']' && mlirShapedTypeIsDynamicDim(value->type, depth))
-      sizes_of(value)[depth] = counts[depth + 1];
+  if (mlirVectorTypeIsScalable(type))
+    return "the length of a scalable vector is not known";
+  item->rank = (int)mlirShapedTypeGetRank(type);
+  for (int i = 0; i < item->rank; i++) {
+    item->rows = times(item->rows, item->lanes);
+    item->lanes = mlirShapedTypeGetDimSize(type, i);
   }
+  if (times(item->rows, item->lanes) > MOST_VECTOR_LANES)
+    return "a vector may have up to 1,048,576 lanes";
+  item->lane_bits = value->element.bits;
+  item->row_size = item->alignment = padded_size(item->lanes * item->lane_bits);
+  return NULL;
 }
 
-static char *shaped_type_text(const Value *value) {
-  GString *text = g_string_new("tensor<");
-  for (int i = 0; i < value->rank; i++)
-    g_string_append_printf(text, "%" G_GINT64_FORMAT "x", sizes_of(value)[i]);
-  mlirTypePrint(value->element, text_append, text);
-  return g_string_free(g_string_append_c(text, '>'), false);
-}
-
-/// MLIR wants a point in every float and hexadecimal for the rest, and people write 3 and inf.
-static char *as_floats(MlirType type, const char *literal) {
-  g_autoptr(GRegex) whole = g_regex_new("(?<![\\w.])(?<![eE][-+])\\d+(?![\\dx.])", 0, 0, NULL);
-  g_autofree char *pointed = g_regex_replace(whole, literal, -1, 0, "\\0.0", 0, NULL);
-  GString *text = g_string_new(pointed);
-  EACH_STRING (word, STRINGS("-inf", "inf", "-nan", "nan")) {
-    g_autofree char *bits = element_float_literal(type, g_ascii_strtod(word, NULL));
-    g_string_replace(text, word, bits, 0);
+/// Gives the reason if the type cannot be passed.
+static const char *read_descriptor(Value *value) {
+  value->declared = g_new0(int64_t, value_slot_count(value));
+  for (int i = 0; i < value->rank; i++) {
+    value->declared[WORD_SIZES + i] = mlirShapedTypeGetDimSize(value->type, i);
+    value_sizes(value)[i] = MAX(value->declared[WORD_SIZES + i], -1);
+    declared_strides(value)[i] = mlirShapedTypeGetDynamicStrideOrOffset();
   }
-  return g_string_free(text, false);
+  if (mlirTypeIsARankedTensor(value->type))
+    return mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(value->type))
+               ? NULL
+               : "a tensor must be dense, with no encoding";
+  MlirLogicalResult strided = mlirMemRefTypeGetStridesAndOffset(
+      value->type, declared_strides(value), &value->declared[WORD_OFFSET]);
+  return mlirLogicalResultIsSuccess(strided) ? NULL : "its layout is not strided";
 }
 
-static bool fits(const Value *value, MlirAttribute attribute) {
-  if (mlirAttributeIsNull(attribute))
-    return false;
-  MlirType type = mlirAttributeIsADenseElements(attribute) || mlirAttributeIsAFloat(attribute) ||
-                          mlirAttributeIsAInteger(attribute)
-                      ? mlirAttributeGetType(attribute)
-                      : (MlirType){NULL};
-  if (value->rank < 0 || mlirTypeIsNull(type))
-    return mlirTypeEqual(type, value->type);
-  if (!mlirTypeIsAShaped(type) || mlirShapedTypeGetRank(type) != value->rank ||
-      !mlirTypeEqual(mlirShapedTypeGetElementType(type), value->element))
-    return false;
-  for (int i = 0; i < value->rank; i++)
-    if (mlirShapedTypeGetDimSize(type, i) != sizes_of(value)[i])
-      return false;
-  return true;
+static const char *read_type(Value *value) {
+  MlirType type = value->type;
+  if (mlirTypeIsAUnrankedMemRef(type) || mlirTypeIsAUnrankedTensor(type))
+    return "its rank is not known";
+  bool is_shaped = mlirTypeIsAMemRef(type) || mlirTypeIsARankedTensor(type);
+  const char *reason = read_item(value, is_shaped ? mlirShapedTypeGetElementType(type) : type);
+  if (reason)
+    return reason;
+  value->rank = is_shaped ? (int)mlirShapedTypeGetRank(type) : -1;
+  value->words = g_aligned_alloc0(1, passed_size(value), MAX(passed_alignment(value), 8));
+  return is_shaped ? read_descriptor(value) : NULL;
 }
 
-static MlirAttribute parse_literal(const Value *value, const char *literal, GError **error) {
-  g_autofree char *type = value->rank < 0 ? type_text(value->type) : shaped_type_text(value);
-  g_autofree char *body = g_strndup(literal, strcspn(literal, ":"));
-  g_autofree char *numbers =
-      mlirTypeIsAFloat(value->element) ? as_floats(value->element, body) : g_strdup(body);
-  bool is_bool = g_strv_contains(STRINGS("true", "false"), literal),
-       wrap = value->rank >= 0 && !strchr(body, '<');
-  g_autofree char *text =
-      g_strconcat(wrap ? "dense<" : "", numbers, wrap ? ">" : "", is_bool && !wrap ? NULL : " : ",
-                  strchr(literal, ':') ? strchr(literal, ':') + 1 : type, NULL);
-  MlirAttribute attribute = mlirAttributeParseGet(mlirTypeGetContext(value->type), span_of(text));
-  if (fits(value, attribute))
-    return attribute;
-  g_autofree char *wanted = type_text(value->type);
-  fail(error, FAILURE_USAGE, "'%.80s' is not a literal for an argument of type %s", literal,
-       wanted);
-  return (MlirAttribute){NULL};
+bool value_init(Value *value, MlirType type, GError **error) {
+  *value = (Value){.type = type};
+  const char *reason = read_type(value);
+  if (!reason)
+    return true;
+  g_autofree char *text = type_text(type);
+  return fail(error, FAILURE_UNSUPPORTED, "a value of type %s cannot be passed or returned; %s",
+              text, reason);
 }
 
-/// How far the last element of a dimension is from its first.
-static int64_t reach(const Value *value, int dimension) {
-  return strides_of(value)[dimension] * MAX(sizes_of(value)[dimension] - 1, 0);
+bool value_size_is_open(const Value *value, int dimension) {
+  return is_dynamic(value->declared[WORD_SIZES + dimension]);
 }
 
-/// Lays the elements out as the type says. Each stride that it leaves open steps over all that is
-/// laid out so far, from the last dimension to the first.
-static bool allocate(const Value *value, GError **error) {
-  read_layout(value);
-  int64_t *offset = &value->words[WORD_OFFSET], *strides = strides_of(value), extent = 1, below = 0;
-  for (int i = 0; i < value->rank; i++)
-    if (!mlirShapedTypeIsDynamicStrideOrOffset(strides[i])) {
-      extent += ABS(reach(value, i));
-      below += MAX(-reach(value, i), 0);
-    }
-  for (int i = value->rank - 1; i >= 0; i--)
-    if (mlirShapedTypeIsDynamicStrideOrOffset(strides[i])) {
-      strides[i] = extent;
-      extent += reach(value, i);
-    }
-  if (mlirShapedTypeIsDynamicStrideOrOffset(*offset))
-    *offset = below;
-  // A fixed offset can leave elements before the data pointer, which stays aligned.
-  int64_t size = (int64_t)element_size(value->element), first = *offset - below;
-  int64_t margin =
-      (MAX(-first, 0) * size + BUFFER_ALIGNMENT - 1) / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
-  void *data = NULL;
-  if (posix_memalign(&data, BUFFER_ALIGNMENT, margin + MAX(first + extent, 1) * size) != 0)
-    return fail(error, FAILURE_MEMORY,
-                "there is no memory for an argument of %" G_GINT64_FORMAT " elements", extent);
-  value->words[WORD_ALLOCATED] = (intptr_t)data;
-  value->words[WORD_DATA] = (intptr_t)data + margin;
-  return true;
-}
-
-/// The greatest size at which a dimension does not run into one with a longer stride.
-static int64_t room_in(const Value *value, int dimension) {
-  const int64_t *strides = strides_of(value);
+int64_t value_room(const Value *value, int dimension) {
+  const int64_t *strides = declared_strides(value);
   int64_t room = INT64_MAX, own = strides[dimension];
-  if (!own || mlirShapedTypeIsDynamicStrideOrOffset(own))
+  if (!own || is_dynamic(own))
     return room;
   for (int i = 0; i < value->rank; i++)
-    if (!mlirShapedTypeIsDynamicStrideOrOffset(strides[i]) && ABS(strides[i]) > ABS(own))
+    if (!is_dynamic(strides[i]) && ABS(strides[i]) > ABS(own))
       room = MIN(room, ABS(strides[i] / own));
   return room;
 }
 
-void value_read_sizes(Value *value, const char *literal) {
-  if (value->rank <= 0)
-    return;
-  const char *colon = literal ? strchr(literal, ':') : NULL;
-  MlirType stated = colon ? mlirTypeParseGet(mlirTypeGetContext(value->type),
-                                             span_of(colon + 1 + strspn(colon + 1, " ")))
-                          : value->type;
-  if (mlirTypeIsNull(stated) || !mlirTypeIsARankedTensor(stated) ||
-      mlirShapedTypeGetRank(stated) != value->rank)
-    stated = value->type;
+int64_t value_cell_count(const Value *value) {
+  int64_t count = value->item.rows * value->item.lanes;
   for (int i = 0; i < value->rank; i++)
-    sizes_of(value)[i] = mlirShapedTypeGetDimSize(
-        mlirShapedTypeIsDynamicDim(value->type, i) ? stated : value->type, i);
-  read_brackets(value, literal);
+    count = times(count, MAX(value_sizes(value)[i], 0));
+  return count;
 }
 
-bool values_settle_sizes(Value *values, guint count, GError **error) {
-  int64_t least = INT64_MAX, most = -1, room = INT64_MAX;
-  for (const Value *value = values; value < values + count; value++)
-    for (int i = 0; i < value->rank; i++)
-      if (mlirShapedTypeIsDynamicDim(value->type, i) && sizes_of(value)[i] >= 0) {
-        least = MIN(least, sizes_of(value)[i]);
-        most = MAX(most, sizes_of(value)[i]);
-      } else if (sizes_of(value)[i] < 0) {
-        room = MIN(room, room_in(value, i));
-      }
-  for (const Value *value = values; value < values + count; value++)
-    for (int i = 0; i < value->rank; i++) {
-      if (sizes_of(value)[i] >= 0)
-        continue;
-      if (least < most)
-        return fail(error, FAILURE_USAGE,
-                    "the literals show different dynamic sizes, so argument %d needs its own, as "
-                    "in dense<1> : tensor<2x3xi32>",
-                    (int)(value - values) + 1);
-      sizes_of(value)[i] = most < 0 ? MIN(DYNAMIC_SIZE, room) : most;
-    }
-  return true;
+int value_depth(const Value *value) {
+  return MAX(value->rank, 0) + MAX(value->item.rank, 0);
 }
 
-/// False if the type's own strides put elements that the literal tells apart in one place.
-static bool holds(const Value *value, MlirAttribute literal) {
-  g_autofree uint64_t *index = g_new0(uint64_t, value->rank + 1);
-  for (bool more = !is_empty(value); more; more = next_index(value, index) < value->rank) {
-    uint64_t wanted = 0;
-    element_store(value->element, &wanted, mlirElementsAttrGetValue(literal, value->rank, index));
-    if (memcmp(&wanted, element_at(value, index), element_size(value->element)) != 0)
-      return false;
-  }
-  return true;
+int64_t value_extent(const Value *value, int level) {
+  return level < value->rank
+             ? value_sizes(value)[level]
+             : mlirShapedTypeGetDimSize(value->item.type, level - MAX(value->rank, 0));
 }
 
-bool value_fill(Value *value, const char *literal, GRand *random, bool is_signed, GError **error) {
-  MlirAttribute given = literal ? parse_literal(value, literal, error) : (MlirAttribute){NULL};
-  if (*error || (value->rank >= 0 && !allocate(value, error)))
-    return false;
-  g_autofree uint64_t *index = g_new0(uint64_t, value->rank + 2);
-  for (bool more = !is_empty(value); more; more = next_index(value, index) < value->rank) {
-    void *at = value->rank < 0 ? (void *)value->words : element_at(value, index);
-    if (!literal)
-      element_store_random(value->element, at, random, is_signed);
-    else
-      element_store(value->element, at,
-                    value->rank < 0 ? given : mlirElementsAttrGetValue(given, value->rank, index));
-  }
-  if (!literal || !mlirTypeIsAMemRef(value->type) || holds(value, given))
+/// How far the last item of a dimension is from its first.
+static int64_t reach(const Value *value, int dimension) {
+  return times(ABS(strides_of(value)[dimension]), MAX(value_sizes(value)[dimension] - 1, 0));
+}
+
+/// Each stride that the type leaves open steps over all that is laid out so far, from the last
+/// dimension to the first.
+bool value_allocate(Value *value, void *(*allocate)(size_t), GError **error) {
+  if (value->rank < 0)
     return true;
-  g_autofree char *type = type_text(value->type);
-  return fail(error, FAILURE_USAGE, "a %s cannot hold '%.80s', since its elements overlap", type,
-              literal);
+  int64_t *strides = strides_of(value), extent = 1, below = 0;
+  memcpy(strides, declared_strides(value), value->rank * sizeof *strides);
+  for (int i = 0; i < value->rank; i++)
+    if (!is_dynamic(strides[i])) {
+      extent = plus(extent, reach(value, i));
+      below = plus(below, strides[i] < 0 ? reach(value, i) : 0);
+    }
+  for (int i = value->rank - 1; i >= 0; i--)
+    if (is_dynamic(strides[i])) {
+      strides[i] = extent;
+      extent = plus(extent, reach(value, i));
+    }
+  int64_t offset = is_dynamic(value->declared[WORD_OFFSET]) ? below : value->declared[WORD_OFFSET];
+  // A fixed offset can leave items before the data pointer, which stays aligned.
+  int64_t size = item_size(&value->item), alignment = MAX(value->item.alignment, BUFFER_ALIGNMENT);
+  char *memory = NULL;
+  int64_t margin = 0;
+  if (times(plus(extent, ABS(offset)), size) < INT64_MAX / 4) {
+    int64_t first = offset - below, items = value_cell_count(value) ? MAX(first + extent, 0) : 0;
+    margin = align_up(MAX(-first, 0) * size, BUFFER_ALIGNMENT);
+    memory = allocate(margin + alignment - BUFFER_ALIGNMENT + items * size);
+  }
+  if (!memory) {
+    g_autofree char *type = value_type_text(value);
+    return fail(error, FAILURE_MEMORY, "there is no memory for an argument of type %s", type);
+  }
+  value->words[WORD_ALLOCATED] = (intptr_t)memory;
+  value->words[WORD_DATA] = align_up((intptr_t)memory + margin, alignment);
+  value->words[WORD_OFFSET] = offset;
+  return true;
 }
 
-char *value_text(const Value *value, bool exact) {
-  GString *text = g_string_new(value->rank < 0 ? "" : "dense<");
-  if (value->rank < 0) {
-    element_append(text, value->element, value->words, exact);
-    return g_string_free(text, false);
+bool value_can_alias(const Value *value, const Value *other) {
+  if (value->rank < 0 || value->rank != other->rank ||
+      !mlirTypeEqual(value->item.type, other->item.type))
+    return false;
+  for (int word = WORD_OFFSET; word < value_slot_count(value); word++)
+    if (!is_dynamic(value->declared[word]) && value->declared[word] != other->declared[word])
+      return false;
+  return true;
+}
+
+void value_alias(Value *value, const Value *other) {
+  memmove(value->words, other->words, passed_size(value));
+}
+
+/// Where a row of lanes lies, counting the rows of all items.
+static uint8_t *row_at(const Value *value, int64_t row) {
+  const Item *item = &value->item;
+  if (value->rank < 0)
+    return (uint8_t *)value->words + row * item->row_size;
+  int64_t offset = value->words[WORD_OFFSET], rest = row / item->rows;
+  for (int i = value->rank - 1; i >= 0; i--) {
+    offset += rest % value_sizes(value)[i] * strides_of(value)[i];
+    rest /= value_sizes(value)[i];
   }
-  g_autofree uint64_t *index = g_new0(uint64_t, value->rank + 1);
-  int wrapped = value->rank;
-  for (bool more = !is_empty(value); more; g_string_append(text, more ? ", " : "")) {
-    for (int i = 0; i < wrapped; i++)
-      g_string_append_c(text, '[');
-    element_append(text, value->element, element_at(value, index), exact);
-    wrapped = next_index(value, index);
-    for (int i = 0; i < wrapped; i++)
-      g_string_append_c(text, ']');
-    more = wrapped < value->rank;
+  uint8_t *data = NULL;
+  memcpy(&data, &value->words[WORD_DATA], sizeof data);
+  return data + offset * item_size(item) + row % item->rows * item->row_size;
+}
+
+/// The lanes of a vector are packed with no bits between them.
+static uint64_t load_lane(const Value *value, const uint8_t *row, int64_t lane) {
+  int bits = value->item.lane_bits;
+  uint64_t cell = 0;
+  if (bits % 8 == 0)
+    memcpy(&cell, row + lane * bits / 8, bits / 8);
+  else
+    for (int64_t i = 0, at = lane * bits; i < bits; i++, at++)
+      cell |= (uint64_t)(row[at / 8] >> at % 8 & 1) << i;
+  return cell & element_mask(&value->element);
+}
+
+static void store_row(const Item *item, uint8_t *row, const uint64_t *cells) {
+  int bits = item->lane_bits;
+  memset(row, 0, item->row_size);
+  for (int64_t lane = 0; lane < item->lanes; lane++)
+    if (bits % 8 == 0)
+      memcpy(row + lane * bits / 8, &cells[lane], bits / 8);
+    else
+      for (int64_t i = 0, at = lane * bits; i < bits; i++, at++)
+        row[at / 8] |= (cells[lane] >> i & 1) << at % 8;
+}
+
+/// How many rows follow one another at a fixed distance, which saves working out each address.
+typedef struct {
+  int64_t count, rows, step;
+} Runs;
+
+static Runs runs_of(const Value *value) {
+  const Item *item = &value->item;
+  Runs runs = {.rows = item->rows, .step = item->row_size};
+  if (value->rank > 0 && item->rows == 1) {
+    runs.rows = value_sizes(value)[value->rank - 1];
+    runs.step *= strides_of(value)[value->rank - 1];
   }
-  g_autofree char *type = shaped_type_text(value);
-  g_string_append_printf(text, "> : %s", type);
-  return g_string_free(text, false);
+  runs.count = runs.rows > 0 ? value_cell_count(value) / item->lanes / runs.rows : 0;
+  return runs;
+}
+
+void value_write(Value *value, const uint64_t *cells) {
+  Runs runs = runs_of(value);
+  for (int64_t run = 0; run < runs.count; run++) {
+    uint8_t *first = row_at(value, run * runs.rows);
+    for (int64_t row = 0; row < runs.rows; row++, cells += value->item.lanes)
+      store_row(&value->item, first + row * runs.step, cells);
+  }
+}
+
+void value_read(const Value *value, uint64_t *cells) {
+  Runs runs = runs_of(value);
+  for (int64_t run = 0; run < runs.count; run++) {
+    const uint8_t *first = row_at(value, run * runs.rows);
+    for (int64_t row = 0; row < runs.rows; row++)
+      for (int64_t lane = 0; lane < value->item.lanes; lane++)
+        *cells++ = load_lane(value, first + row * runs.step, lane);
+  }
+}
+
+uint64_t value_cell(const Value *value, int64_t index) {
+  return load_lane(value, row_at(value, index / value->item.lanes), index % value->item.lanes);
+}
+
+const void *value_cell_address(const Value *value, int64_t index) {
+  const Item *item = &value->item;
+  if (value->rank < 0)
+    return NULL;
+  return row_at(value, index / item->lanes) + index % item->lanes * item->lane_bits / 8;
+}
+
+static void *allocate_scratch(size_t size) {
+  return aligned_alloc(BUFFER_ALIGNMENT, align_up((int64_t)size + 1, BUFFER_ALIGNMENT));
+}
+
+bool value_can_hold(Value *value, const uint64_t *cells) {
+  // A lack of memory is reported when the real buffer is allocated.
+  g_autoptr(GError) no_memory = NULL;
+  if (!mlirTypeIsAMemRef(value->type) || !value_allocate(value, allocate_scratch, &no_memory))
+    return true;
+  g_autofree void *scratch = NULL;
+  memcpy(&scratch, &value->words[WORD_ALLOCATED], sizeof scratch);
+  value_write(value, cells);
+  for (int64_t i = value_cell_count(value) - 1; i >= 0; i--)
+    if (value_cell(value, i) != cells[i])
+      return false;
+  return true;
+}
+
+void value_add_slots(Value *value, GPtrArray *slots) {
+  for (int slot = 0; slot < value_slot_count(value); slot++)
+    g_ptr_array_add(slots, &value->words[slot]);
+}
+
+size_t values_results_size(const Value *outputs, guint count) {
+  int64_t size = 0, alignment = 8;
+  for (const Value *output = outputs; output < outputs + count; output++) {
+    size = align_up(size, passed_alignment(output)) + passed_size(output);
+    alignment = MAX(alignment, passed_alignment(output));
+  }
+  return align_up(MAX(size, 1), alignment);
+}
+
+void values_take_results(Value *outputs, guint count, const void *buffer) {
+  int64_t offset = 0;
+  for (Value *output = outputs; output < outputs + count; output++) {
+    offset = align_up(offset, passed_alignment(output));
+    memcpy(output->words, (const char *)buffer + offset, passed_size(output));
+    offset += passed_size(output);
+  }
 }

@@ -1,40 +1,93 @@
-// Scalars, tensors and memrefs as MLIR's calling convention passes them.
+// Arguments and results as MLIR's calling convention passes them. A value's cells are in row-major
+// order; the lanes of a vector, and the two parts of a complex number, are consecutive cells.
 #ifndef MLIRSH_WORKER_EXEC_VALUES_H
 #define MLIRSH_WORKER_EXEC_VALUES_H
 
+#include "lib/worker/exec/element.h"
 #include "lib/worker/ir/module.h"
 
-/// An argument or a result.
+/// A number, a complex number or a vector: what a tensor or memref holds, or else the whole value.
+/// It lies in memory as rows of lanes.
 typedef struct {
   MlirType type;
-  MlirType element;
-  int rank; ///< -1 for a scalar.
-  /// A scalar's bytes; or a descriptor: two pointers, the offset, the sizes and the strides.
+  bool is_complex;
+  int rank; ///< Of a vector, else -1.
+  int64_t rows, lanes;
+  int lane_bits;    ///< From one lane to the next.
+  int64_t row_size; ///< In bytes.
+  int64_t alignment;
+} Item;
+
+/// An argument or a result. Its memory lives as long as the job.
+typedef struct {
+  MlirType type;
+  Element element;
+  int rank; ///< Of a tensor or memref, else -1.
+  Item item;
+  /// An item's bytes; or a descriptor: two pointers, the offset, the sizes and the strides.
   int64_t *words;
+  int64_t *declared; ///< The descriptor as the type gives it, with what is dynamic.
 } Value;
 
-/// Fails for a type that cannot be passed, such as a vector.
+/// Fails for a type that cannot be passed. Dynamic sizes start out negative.
 bool value_init(Value *value, MlirType type, GError **error);
 
-/// How many parameters it becomes in LLVM, each one of its words.
-int value_word_count(const Value *value);
+/// `rank` of them. The caller sets the dynamic ones.
+int64_t *value_sizes(const Value *value);
 
-/// Its size and alignment in a struct of results.
-size_t value_size(const Value *value);
-size_t value_alignment(const Value *value);
+/// Whether the size is dynamic in the type.
+bool value_size_is_open(const Value *value, int dimension);
 
-/// Takes the sizes from its type and from the literal, which may be null. Others are left negative.
-void value_read_sizes(Value *value, const char *literal);
+/// The greatest size at which a dimension does not run into one with a longer fixed stride.
+int64_t value_room(const Value *value, int dimension);
 
-/// Gives the sizes that are still open the one that the literals show. A guess between two could
-/// make the program read out of bounds, so that is an error.
-bool values_settle_sizes(Value *values, guint count, GError **error);
+/// It saturates at INT64_MAX.
+int64_t value_cell_count(const Value *value);
 
-/// Once its sizes are settled, fills it from an MLIR literal, or with random numbers if that is
+/// The sizes of the tensor or memref and then those of the vector, as a literal's brackets nest.
+int value_depth(const Value *value);
+int64_t value_extent(const Value *value, int level);
+
+/// Lays a tensor or memref out for its present sizes. `allocate` gives memory aligned to 64, or
 /// null.
-bool value_fill(Value *value, const char *literal, GRand *random, bool is_signed, GError **error);
+bool value_allocate(Value *value, void *(*allocate)(size_t), GError **error);
 
-/// As an MLIR literal; its numbers as element_append prints them.
+/// Whether any buffer of `other` also has the type of `value`.
+bool value_can_alias(const Value *value, const Value *other);
+
+/// Gives it the same buffer and sizes.
+void value_alias(Value *value, const Value *other);
+
+void value_write(Value *value, const uint64_t *cells);
+void value_read(const Value *value, uint64_t *cells);
+uint64_t value_cell(const Value *value, int64_t index);
+
+/// Whether the cells would read back as written. Fixed strides can put two in one place.
+bool value_can_hold(Value *value, const uint64_t *cells);
+
+/// The first byte of a cell of a tensor or memref; null for other values.
+const void *value_cell_address(const Value *value, int64_t index);
+
+/// "[1, 2]", "[3].re", or "" for a scalar.
+char *value_cell_name(const Value *value, int64_t index);
+
+/// Its type with the present sizes; a memref is given as a tensor, as in a literal.
+char *value_type_text(const Value *value);
+
+/// As a literal; its numbers as element_append prints them.
 char *value_text(const Value *value, bool exact);
+
+/// If it has more than `most_cells`, only the first and last few of each dimension are given.
+char *value_text_elided(const Value *value, bool exact, int64_t most_cells);
+
+/// How many parameters it becomes in LLVM.
+int value_slot_count(const Value *value);
+
+/// Adds the address of each parameter, for the packed call. They stay valid.
+void value_add_slots(Value *value, GPtrArray *slots);
+
+/// The size of the buffer that the packed call writes its results to.
+size_t values_results_size(const Value *outputs, guint count);
+void values_take_results(Value *outputs, guint count, const void *buffer);
 
 #endif
