@@ -29,7 +29,7 @@ static void offer_commands(Candidates *candidates, const GPtrArray *commands) {
 }
 
 /// `typed` is the word without its quotes. Names are offered in the quoting that it started in.
-static void offer_files(Candidates *candidates, const char *typed) {
+static void offer_files_ending(Candidates *candidates, const char *typed, const char *ending) {
   size_t stem = strrchr(typed, '/') ? strrchr(typed, '/') + 1 - typed : 0;
   g_autofree char *folder = g_strndup(typed, stem);
   g_autofree char *real_folder = file_expand_home(stem ? folder : ".");
@@ -41,6 +41,8 @@ static void offer_files(Candidates *candidates, const char *typed) {
       continue;
     g_autofree char *path = g_build_filename(real_folder, name, NULL);
     bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (!is_folder && !g_str_has_suffix(name, ending))
+      continue;
     g_autoptr(GString) text = g_string_append(g_string_new(folder), name);
     EACH_STRING (special, STRINGS("\\", " ", "\"", "'")) {
       g_autofree char *escaped = g_strconcat("\\", special, NULL);
@@ -52,6 +54,10 @@ static void offer_files(Candidates *candidates, const char *typed) {
     g_string_append(text, is_folder ? "/" : "");
     candidates_offer(candidates, text->str, NULL, is_folder ? '\0' : quote ?: ' ');
   }
+}
+
+static void offer_files(Candidates *candidates, const char *typed) {
+  offer_files_ending(candidates, typed, "");
 }
 
 /// Tab never runs a pass for the first time: it looks at the last IR that is known.
@@ -131,6 +137,10 @@ static void offer_values(Candidates *candidates, const Context *context, const A
     break;
   case PARAM_FILE:
     offer_files(candidates, argument->value ?: "");
+    break;
+  case PARAM_LITERAL:
+    if (*argument->value || strchr(context->line, '@')) // Otherwise the function comes first.
+      offer_files_ending(candidates, argument->value, ".npy");
     break;
   case PARAM_SYMBOL:
     offer_symbols(candidates, session);

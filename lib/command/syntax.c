@@ -57,6 +57,12 @@ static const char *end_of_literal(const char *at) {
   return at;
 }
 
+/// In the place of a literal, a file's name is quoted and escaped as it is anywhere else.
+static bool is_file_name(const Argument *word) {
+  return strchr("\"'", *word->raw.data) || memchr(word->raw.data, '\\', word->raw.length) ||
+         g_str_has_suffix(word->value, ".npy");
+}
+
 static void take_raw(Argument *argument, const Param *param, Span raw) {
   argument_clear(argument);
   *argument = (Argument){param, raw, span_copy(span_trim(raw)), false};
@@ -100,9 +106,11 @@ bool syntax_next(ArgumentReader *reader, Argument *argument) {
     take_raw(argument, next, span_of(start));
   } else if (*start == '@' && symbol) {
     argument->param = symbol;
+    // The words after a function are its arguments.
+    reader->positional = syntax_param_of_kind(reader->syntax, PARAM_LITERAL) ?: reader->positional;
   } else if (!match_flag(reader, argument) && next->key && !g_str_has_prefix(start, "--")) {
     argument->param = next;
-    if (next->kind == PARAM_LITERAL)
+    if (next->kind == PARAM_LITERAL && !is_file_name(argument))
       take_raw(argument, next, span_between(start, end_of_literal(start)));
     reader->positional = next + !next->repeated;
   }

@@ -25,7 +25,7 @@ typedef enum {
   PARAM_ANCHOR,
   PARAM_PASS,
   PARAM_SUBJECT, ///< A command or a pass.
-  PARAM_LITERAL, ///< MLIR text: brackets hold it together, and quotes stay.
+  PARAM_LITERAL, ///< MLIR text, which brackets hold together; or the name of a .npy file.
   PARAM_HEREDOC, ///< The lines after `<<END`; it is no word of the line.
   // These take the rest of the line as it is.
   PARAM_PIPELINE,

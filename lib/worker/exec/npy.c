@@ -122,7 +122,8 @@ static bool refuse_number(const Value *value, const Array *array, int64_t index,
 }
 
 bool npy_read(Value *value, const char *path, GArray *cells, GError **error) {
-  g_autoptr(GBytes) file = file_read(path, error);
+  g_autofree char *expanded = file_expand_home(path);
+  g_autoptr(GBytes) file = file_read(expanded, error);
   g_auto(Array) array = {0};
   if (!file ||
       !read_header(&array, span_of_bytes(file), mlirTypeGetContext(value->type), path, error))
