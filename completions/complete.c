@@ -139,8 +139,8 @@ static void offer_values(Candidates *candidates, const Context *context, const A
     offer_files(candidates, argument->value ?: "");
     break;
   case PARAM_LITERAL:
-    if (*argument->value || strchr(context->line, '@')) // Otherwise the function comes first.
-      offer_files_ending(candidates, argument->value, ".npy");
+    if (*candidates->word || strchr(context->line, '@')) // Otherwise the function comes first.
+      offer_files_ending(candidates, argument->value ?: "", ".npy");
     break;
   case PARAM_SYMBOL:
     offer_symbols(candidates, session);

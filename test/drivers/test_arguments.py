@@ -55,12 +55,14 @@ class Types(Arguments):
                 "vector<3xi16>": "[1, -2, 3]", "vector<8xi1>": "[1, 0, 0, 1, 1, 1, 0, 0]",
                 "vector<2x3xi1>": "[[1, 0, 0], [0, 1, 1]]", "vector<2x3xf32>": "[[1, 2, 3], [4, 5, 6.5]]",
                 "vector<16xf64>": str(list(range(16))), "vector<f32>": "2.5", "vector<5xi4>": "[1, -2, 3, -8, 7]",
-                "vector<3xi24>": "[-1, 70000, 3]", "vector<2x2x3xindex>": "[[[1,2,3],[4,5,6]],[[7,8,9],[1,3,5]]]"}.items():
+                "vector<3xi24>": "[-1, 70000, 3]",
+                "vector<2x2x3xindex>": "[[[1,2,3],[4,5,6]],[[7,8,9],[1,3,5]]]"}.items():
             with self.subTest(kind):
                 self.assertEqual(numbers(self.printed(printing(kind), line)), numbers(line))
 
     def test_mixed_results(self):
-        constants = ["true", "dense<[1, -2, 3]> : vector<3xi16>", "-5 : i8", f"dense<{list(range(16))}> : vector<16xi64>",
+        constants = ["true", "dense<[1, -2, 3]> : vector<3xi16>", "-5 : i8",
+                     f"dense<{list(range(16))}> : vector<16xi64>",
                      "dense<[true, false, true]> : vector<3xi1>", "70000 : i24",
                      "dense<[[1, 2, 3], [4, 5, 6]]> : vector<2x3xi32>", "1.500000e+00 : f6E2M3FN",
                      "dense<7> : vector<i16>", "dense<[1, 2]> : tensor<2xi8>", "dense<[-1, 2, 3]> : vector<3xi4>",
@@ -103,7 +105,8 @@ class Types(Arguments):
             patterns = "[" + ", ".join(f"0x{bits:X}" for bits in range(count)) + "]"
             tensor = f"tensor<{count}x{kind}>"
             constants = "\n".join(f"%c{bits} = arith.constant 0x{bits:X} : {kind}" for bits in range(count))
-            words = re.findall(r"constant (\S+)", self.succeeds(opt(self.write("c.mlir", constants), "builtin.module()")))
+            parsed = self.succeeds(opt(self.write("c.mlir", constants), "builtin.module()"))
+            words = re.findall(r"constant (\S+)", parsed)
             with self.subTest(kind):
                 text, = self.results(identity(tensor), patterns)
                 for number, word in zip(numbers(text), words, strict=True):
@@ -141,8 +144,13 @@ class Literals(Arguments):
                          ["-1", "-128", "-9223372036854775808", "16"])
 
     def test_forms_of_a_vector(self):
-        self.assertEqual(self.results(identity(*["vector<2xi8>"] * 4), '7 [7, 7] dense<7> : vector<2xi8> dense<"0x0707">'),
-                         ["dense<[7, 7]> : vector<2xi8>"] * 4)
+        line = '7 [7, 7] dense<7> : vector<2xi8> dense<"0x0707">'
+        self.assertEqual(self.results(identity(*["vector<2xi8>"] * 4), line), ["dense<[7, 7]> : vector<2xi8>"] * 4)
+
+    def test_bytes_of_booleans(self):
+        some, every = self.results(identity(*["tensor<10xi1>"] * 2), 'dense<"0x0502"> dense<"0xFF">')
+        self.assertEqual([i for i, word in enumerate(some.split(",")) if "true" in word], [0, 2, 9])
+        self.assertEqual(every.count("true"), 10)
 
     def test_a_type_gives_sizes(self):
         first, second = self.results(identity("tensor<?x?xf32>", "memref<?xi32>"), "tensor<6x3xf32> memref<9xi32>")
@@ -203,7 +211,8 @@ class NumPy(Arguments):
                  "text.npy": (b"1 2 3\n", "not a NumPy array")}
         for name, (contents, _) in files.items():
             self.write(name, contents)
-        self.refuses("tensor<?xf32>", {"missing.npy": "No such file", **{name: why for name, (_, why) in files.items()}})
+        reasons = {name: reason for name, (_, reason) in files.items()}
+        self.refuses("tensor<?xf32>", {"missing.npy": "No such file", **reasons})
 
     def test_tab_offers_arrays(self):
         for name in ("my weights.npy", "my notes.txt"):

@@ -154,6 +154,8 @@ static bool read_bytes(Reader *reader) {
       cell |= (uint64_t)(g_ascii_xdigit_value(digits[at / 4 ^ 1]) >> at % 4 & 1) << i;
     g_array_append_val(reader->cells, cell);
   }
+  if (bits == 1 && length == 2 && (strspn(digits, "0") == 2 || strspn(digits, "fF") == 2))
+    g_array_set_size(reader->cells, 1); // That is how MLIR spells a splat of i1.
   reader->at += length;
   return expect(reader, "\"");
 }

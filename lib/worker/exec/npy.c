@@ -11,12 +11,12 @@ typedef struct {
   int size;  ///< Of one number; a complex has two.
   bool is_big_endian, is_column_major;
   Element number;
-  char *shape;
+  GString *shape;
   Span data;
 } Array;
 
 static void array_clear(Array *array) {
-  g_free(array->shape);
+  g_string_free(array->shape, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Array, array_clear)
 
@@ -36,8 +36,9 @@ static bool read_header(Array *array, Span file, MlirContext context, const char
   memcpy(&length, file.data + 8, start - 8);
   g_autofree char *header = g_strndup(file.data + start, MIN(length, file.length - start));
   g_autofree char *order = header_field(header, "fortran_order", "(True|False)");
-  array->shape = header_field(header, "shape", "\\(((?:\\s*\\d{1,18}\\s*,)*\\s*\\d{0,18})\\s*\\)");
-  if (length > file.length - start || !order || !array->shape)
+  g_autofree char *shape =
+      header_field(header, "shape", "\\(((?:\\s*\\d{1,18}\\s*,)*\\s*\\d{0,18})\\s*\\)");
+  if (length > file.length - start || !order || !shape)
     return fail(error, FAILURE_USAGE, "the header of %s is damaged", path);
   g_autofree char *dtype =
       header_field(header, "descr", "['\"]([<>|=](?:b1|[iu][1248]|f[248]|c8|c16))['\"]");
@@ -46,6 +47,7 @@ static bool read_header(Array *array, Span file, MlirContext context, const char
                 "the dtype of %s is not bool, or an integer, float or complex number with parts "
                 "of up to 64 bits",
                 path);
+  g_string_assign(array->shape, shape);
   array->kind = dtype[1];
   array->size = (int)g_ascii_strtoll(dtype + 2, NULL, 10) / (array->kind == 'c' ? 2 : 1);
   array->is_big_endian = *dtype == '>';
@@ -124,15 +126,15 @@ static bool refuse_number(const Value *value, const Array *array, int64_t index,
 bool npy_read(Value *value, const char *path, GArray *cells, GError **error) {
   g_autofree char *expanded = file_expand_home(path);
   g_autoptr(GBytes) file = file_read(expanded, error);
-  g_auto(Array) array = {0};
+  g_auto(Array) array = {.shape = g_string_new(NULL)};
   if (!file ||
       !read_header(&array, span_of_bytes(file), mlirTypeGetContext(value->type), path, error))
     return false;
   g_autofree char *type = type_text(value->type);
-  if (!take_shape(value, array.shape))
+  if (!take_shape(value, array.shape->str))
     return fail(error, FAILURE_USAGE,
                 "%s has the shape (%s), which does not fit an argument of type %s", path,
-                array.shape, type);
+                array.shape->str, type);
   int file_parts = array.kind == 'c' ? 2 : 1, parts = value->item.is_complex ? 2 : 1;
   if (file_parts > parts)
     return fail(error, FAILURE_USAGE,
