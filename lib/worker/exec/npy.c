@@ -126,7 +126,7 @@ static bool refuse_number(const Value *value, const Array *array, int64_t index,
 bool npy_read(Value *value, const char *path, GArray *cells, GError **error) {
   g_autofree char *expanded = file_expand_home(path);
   g_autoptr(GBytes) file = file_read(expanded, error);
-  g_auto(Array) array = {.shape = g_string_new(NULL)};
+  g_auto(Array) array = {.size = 1, .shape = g_string_new(NULL)};
   if (!file ||
       !read_header(&array, span_of_bytes(file), mlirTypeGetContext(value->type), path, error))
     return false;
