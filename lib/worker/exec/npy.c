@@ -11,12 +11,12 @@ typedef struct {
   int size;  ///< Of one number; a complex has two.
   bool is_big_endian, is_column_major;
   Element number;
-  GString *shape;
+  char *shape;
   Span data;
 } Array;
 
 static void array_clear(Array *array) {
-  g_string_free(array->shape, true);
+  g_free(array->shape);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Array, array_clear)
 
@@ -28,26 +28,22 @@ static char *header_field(const char *header, const char *key, const char *patte
   return g_regex_match(regex, header, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-static bool read_header(Array *array, Span file, MlirContext context, const char *path,
-                        GError **error) {
+/// Says what is wrong with the file, if anything is.
+static const char *read_header(Array *array, Span file, MlirContext context) {
   if (file.length < 12 || !span_starts_with(file, "\x93NUMPY"))
-    return fail(error, FAILURE_USAGE, "%s is not a NumPy array file", path);
+    return "is not a NumPy array file";
   size_t start = file.data[6] == 1 ? 10 : 12, length = 0;
   memcpy(&length, file.data + 8, start - 8);
   g_autofree char *header = g_strndup(file.data + start, MIN(length, file.length - start));
   g_autofree char *order = header_field(header, "fortran_order", "(True|False)");
-  g_autofree char *shape =
-      header_field(header, "shape", "\\(((?:\\s*\\d{1,18}\\s*,)*\\s*\\d{0,18})\\s*\\)");
-  if (length > file.length - start || !order || !shape)
-    return fail(error, FAILURE_USAGE, "the header of %s is damaged", path);
+  array->shape = header_field(header, "shape", "\\(((?:\\s*\\d{1,18}\\s*,)*\\s*\\d{0,18})\\s*\\)");
+  if (length > file.length - start || !order || !array->shape)
+    return "has a damaged header";
   g_autofree char *dtype =
       header_field(header, "descr", "['\"]([<>|=](?:b1|[iu][1248]|f[248]|c8|c16))['\"]");
   if (!dtype)
-    return fail(error, FAILURE_USAGE,
-                "the dtype of %s is not bool, or an integer, float or complex number with parts "
-                "of up to 64 bits",
-                path);
-  g_string_assign(array->shape, shape);
+    return "has a dtype other than bool and the integers, floats and complex numbers whose parts "
+           "have up to 64 bits";
   array->kind = dtype[1];
   array->size = (int)g_ascii_strtoll(dtype + 2, NULL, 10) / (array->kind == 'c' ? 2 : 1);
   array->is_big_endian = *dtype == '>';
@@ -55,7 +51,8 @@ static bool read_header(Array *array, Span file, MlirContext context, const char
   array->data = span_between(file.data + start + length, span_end(file));
   const char *prefix = array->kind == 'i' ? "si" : strchr("fc", array->kind) ? "f" : "ui";
   g_autofree char *type = g_strdup_printf("%s%d", prefix, array->size * 8);
-  return element_init(&array->number, mlirTypeParseGet(context, span_of(type)));
+  element_init(&array->number, mlirTypeParseGet(context, span_of(type)));
+  return NULL;
 }
 
 static bool take_shape(Value *value, const char *shape) {
@@ -126,15 +123,17 @@ static bool refuse_number(const Value *value, const Array *array, int64_t index,
 bool npy_read(Value *value, const char *path, GArray *cells, GError **error) {
   g_autofree char *expanded = file_expand_home(path);
   g_autoptr(GBytes) file = file_read(expanded, error);
-  g_auto(Array) array = {.size = 1, .shape = g_string_new(NULL)};
-  if (!file ||
-      !read_header(&array, span_of_bytes(file), mlirTypeGetContext(value->type), path, error))
+  if (!file)
     return false;
+  g_auto(Array) array = {0};
+  const char *fault = read_header(&array, span_of_bytes(file), mlirTypeGetContext(value->type));
+  if (fault)
+    return fail(error, FAILURE_USAGE, "%s %s", path, fault);
   g_autofree char *type = type_text(value->type);
-  if (!take_shape(value, array.shape->str))
+  if (!take_shape(value, array.shape))
     return fail(error, FAILURE_USAGE,
                 "%s has the shape (%s), which does not fit an argument of type %s", path,
-                array.shape->str, type);
+                array.shape, type);
   int file_parts = array.kind == 'c' ? 2 : 1, parts = value->item.is_complex ? 2 : 1;
   if (file_parts > parts)
     return fail(error, FAILURE_USAGE,
