@@ -14,6 +14,7 @@
 #include "lib/support/allocator.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
+#include "lib/worker/stack.h"
 #include "lib/worker/worker.h"
 
 enum { STATUS_SLOTS = 256, TICK_MILLISECONDS = 20, LOG_PIECE = 1 << 20 };
@@ -215,6 +216,8 @@ static void explain_death(Job *job, GError **error) {
 
   FailureDetail *detail = failure_detail(*error);
   detail->signal = failure_kind(*error) == FAILURE_CRASH ? signal : 0;
+  if (failure_kind(*error) == FAILURE_CRASH)
+    stack_explain(job->process->pid, error);
   if (!job->status)
     return;
   detail->step = job->status->step;

@@ -1,24 +1,23 @@
 #include "lib/reduce/reduce.h"
 
-#include "lib/exec/check.h"
-#include "lib/lower/trial.h"
-#include "lib/pipeline/host.h"
 #include "lib/protocol/mutations.h"
+#include "lib/reduce/judge.h"
+#include "lib/reduce/numbers.h"
 #include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
 
-/// With no `set timeout`, a step that takes this many times a search's usual limit counts as
-/// hanging.
-enum { HANG_FACTOR = 5 };
+/// The budget is the time of so many of the slowest tries, but no less than so many seconds.
+enum { BUDGET_TRIES = 30, LEAST_BUDGET = 30 };
 
 typedef struct {
   Session *session;
   Reduction *best;
   Span text; // The best source, as printed.
   GBytes *printed;
-  double time_limit;
+  Judge judge;
+  double deadline;
 } Reducer;
 
 void reduction_clear(Reduction *reduction) {
@@ -26,48 +25,27 @@ void reduction_clear(Reduction *reduction) {
   g_clear_error(&reduction->failure);
 }
 
-/// Messages name operands, sizes and values by number, and those change as the IR shrinks.
-static bool same_but_for_numbers(const char *a, const char *b) {
-  for (;; a++, b++) {
-    a += strspn(a, G_CSET_DIGITS);
-    b += strspn(b, G_CSET_DIGITS);
-    if (*a != *b || !*a)
-      return *a == *b;
-  }
+static bool may_go_on(const Reducer *reducer) {
+  reducer->best->is_out_of_time = clock_seconds() > reducer->deadline;
+  return !reducer->best->is_out_of_time && !interrupt_requested();
 }
 
-static bool is_same_failure(const GError *wanted, const GError *got, bool compare_pass) {
-  const FailureDetail *a = failure_detail(wanted), *b = got ? failure_detail(got) : NULL;
-  return got && failure_kind(wanted) == failure_kind(got) && b->step > 0 &&
-         a->signal == b->signal && (!compare_pass || strcmp(a->pass, b->pass) == 0) &&
-         same_but_for_numbers(a->cause, b->cause);
-}
-
-static bool is_miscompile(const Reducer *reducer) {
-  return failure_kind(reducer->best->failure) == FAILURE_CHECK;
-}
-
-static GError *failure_of(const Reducer *reducer, const Plan *plan, bool by_check) {
-  GError *failure = NULL;
-  g_auto(QuietScope) limit = engine_begin_quiet(reducer->session->engine, "", reducer->time_limit);
-  if (engine_reach(reducer->session->engine, plan, plan_length(plan), &failure) && by_check)
-    json_decref(check_plan(reducer->session->engine, plan, reducer->session->last_check, &failure));
-  return failure;
+/// Takes `failure`. The steps after the one that it names are of no use.
+static void set_best(Reduction *best, const Plan *plan, GError *failure) {
+  plan_replace(&best->plan,
+               plan_truncate(plan, failure_detail(failure)->step ?: plan_length(plan)));
+  g_clear_error(&best->failure);
+  best->failure = failure;
 }
 
 /// Makes `plan`, whose reference it takes, the best if it fails as the best does.
 static bool try_plan(Reducer *reducer, Plan *plan) {
   g_autoptr(Plan) owned = plan;
-  Reduction *best = reducer->best;
-  best->tries++;
-  g_autoptr(GError) failure = failure_of(reducer, owned, is_miscompile(reducer));
-  bool same = is_same_failure(best->failure, failure, true);
-  if (same) {
-    plan_replace(&best->plan, plan_truncate(owned, failure_detail(failure)->step));
-    g_error_free(best->failure);
-    best->failure = g_steal_pointer(&failure);
-  }
-  return same;
+  reducer->best->tries++;
+  GError *failure = judge_plan(&reducer->judge, owned, reducer->best->failure);
+  if (failure)
+    set_best(reducer->best, owned, failure);
+  return failure;
 }
 
 static Plan *plan_with_text(const Plan *plan, Span text, int steps_dropped) {
@@ -86,20 +64,24 @@ static GBytes *print_step(const Reducer *reducer, int step) {
 /// result.
 static void shrink_pipeline(Reducer *reducer) {
   Plan **plan = &reducer->best->plan;
-  if (plan_length(*plan) == 1 ||
+  if (plan_length(*plan) <= 1 || !may_go_on(reducer) ||
       try_plan(reducer, plan_splice(*plan, 1, plan_length(*plan) - 1, NULL)))
     return;
-  g_autoptr(GBytes) input = print_step(reducer, plan_length(*plan) - 1);
+  // A command does not say which step is at fault, so that one could end up in the source.
+  bool last_is_guilty = reducer->judge.goal != KEEP_FAILED_COMMAND;
+  g_autoptr(GBytes) input = last_is_guilty ? print_step(reducer, plan_length(*plan) - 1) : NULL;
   if (input &&
       try_plan(reducer, plan_with_text(*plan, span_of_bytes(input), plan_length(*plan) - 1)))
     return;
-  for (int number = plan_length(*plan) - 1; number > 0 && !interrupt_requested(); number--)
-    if (number < plan_length(*plan))
+  for (int number = plan_length(*plan) - last_is_guilty; number > 0 && may_go_on(reducer); number--)
+    if (number <= plan_length(*plan) - last_is_guilty && plan_length(*plan) > 1)
       try_plan(reducer, plan_splice(*plan, number, 1, NULL));
 }
 
 static void expand_failing_step(Reducer *reducer) {
   const Plan *plan = reducer->best->plan;
+  if (!plan_length(plan))
+    return;
   g_autoptr(GError) failure = NULL;
   g_autoptr(GPtrArray) steps =
       session_expand_step(reducer->session, plan, plan_length(plan), &failure);
@@ -121,8 +103,7 @@ static bool on_mutant(guint index, Reply *reply, const GError *failure, void *da
   const Batch *batch = data;
   Reducer *reducer = batch->reducer;
   reducer->best->tries++;
-  if ((is_miscompile(reducer) ? !failure
-                              : is_same_failure(reducer->best->failure, failure, false)) &&
+  if (judge_is_promising(&reducer->judge, reducer->best->failure, failure) &&
       is_smaller(span_of_bytes(reply->text), reducer->text))
     batch->texts[index] = g_steal_pointer(&reply->text);
   return true;
@@ -148,20 +129,20 @@ static bool try_chunks(Reducer *reducer, Mutation mutation, int size, int *end) 
   g_autofree MutateRequest *requests = g_new(MutateRequest, count);
   g_autoptr(Slice) slice = slice_new(plan, 0, plan_length(plan));
   slice->one_thread = true;
-  const CheckOrder *order = reducer->session->last_check;
-  const char *entry = order && order->function ? order->function : "main";
+  const CheckOrder *order = &reducer->judge.order;
+  const char *entry = reducer->judge.goal == KEEP_FAILED_STEP ? NULL : order->function ?: "main";
   for (int i = 0; i < count; i++) {
-    requests[i] = (MutateRequest){slice, mutation, MAX(*end - (i + 1) * size, 0), *end - i * size,
-                                  is_miscompile(reducer) ? entry : NULL};
+    requests[i] =
+        (MutateRequest){slice, mutation, MAX(*end - (i + 1) * size, 0), *end - i * size, entry};
     questions[i] = QUESTION(mutate, plan, 0, &requests[i]);
-    questions[i].time_limit = reducer->time_limit;
+    questions[i].time_limit = reducer->judge.time_limit;
   }
   g_autoptr(GError) failure = NULL;
   engine_ask_all(engine, questions, count, on_mutant, &(Batch){reducer, texts}, &failure);
   bool shrunk = false;
   for (int i = 0; i < count; i++) {
     *end -= shrunk ? 0 : size;
-    if (!shrunk && texts[i] &&
+    if (!shrunk && texts[i] && may_go_on(reducer) &&
         (shrunk = try_plan(reducer, plan_with_text(plan, span_of_bytes(texts[i]), 0))))
       set_text(reducer, g_steal_pointer(&texts[i]));
     g_clear_pointer(&texts[i], g_bytes_unref);
@@ -182,71 +163,112 @@ static int count_targets(const Reducer *reducer, Mutation mutation) {
 /// Delta debugging: all targets at once, then halves, quarters and so on.
 static bool shrink_by(Reducer *reducer, Mutation mutation) {
   bool shrunk = false;
-  for (int size = G_MAXINT; size > 1 && !interrupt_requested();) {
+  for (int size = G_MAXINT; size > 1 && may_go_on(reducer);) {
     int count = count_targets(reducer, mutation);
     size = size == G_MAXINT ? count : (MIN(size, count) + 1) / 2;
-    for (int end = count; end > 0 && !interrupt_requested();)
+    for (int end = count; end > 0 && may_go_on(reducer);)
       shrunk |= try_chunks(reducer, mutation, size, &end);
   }
   return shrunk;
 }
 
+/// Takes the text from the best plan. It stays as it is if that cannot be printed, as after Ctrl-C.
+static void reprint(Reducer *reducer) {
+  GBytes *printed = print_step(reducer, 0);
+  if (printed)
+    set_text(reducer, printed);
+}
+
+static bool try_texts(Reducer *reducer, const GPtrArray *texts) {
+  EACH (const GString, text, texts) {
+    if (!may_go_on(reducer))
+      break;
+    bool shrunk = try_plan(reducer, plan_with_text(reducer->best->plan, span_of_string(text), 0));
+    engine_tidy(reducer->session->engine);
+    if (shrunk) {
+      set_text(reducer, span_to_bytes(span_of_string(text)));
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool shrink_numbers(Reducer *reducer) {
+  bool shrunk = false;
+  for (NumbersEdit edit = 0; edit < NUMBERS_EDIT_COUNT; edit++)
+    for (int index = 0; may_go_on(reducer);) {
+      g_autoptr(GPtrArray) texts = numbers_edit(reducer->text, edit, index);
+      if (!texts)
+        break;
+      if (try_texts(reducer, texts))
+        shrunk = true;
+      else
+        index++;
+    }
+  return shrunk;
+}
+
+/// Rounds the mutations until each has had a turn since the last one that helped.
+static bool shrink_ops(Reducer *reducer) {
+  int turn = 0;
+  for (int idle = 0; idle < MUTATION_COUNT && may_go_on(reducer); turn++)
+    idle = shrink_by(reducer, turn % MUTATION_COUNT) ? 0 : idle + 1;
+  return turn > MUTATION_COUNT;
+}
+
 static void shrink(Reducer *reducer) {
   shrink_pipeline(reducer);
   expand_failing_step(reducer);
-  set_text(reducer, print_step(reducer, 0));
-  // Round the mutations until each has had a turn since the last one that helped.
-  for (int turn = 0, idle = 0; idle < MUTATION_COUNT && !interrupt_requested(); turn++)
-    idle = shrink_by(reducer, turn % MUTATION_COUNT) ? 0 : idle + 1;
-  shrink_pipeline(reducer);
-  g_autoptr(GBytes) last = print_step(reducer, 0);
-  if (last)
-    set_text(reducer, g_steal_pointer(&last));
-}
-
-/// How the plan fails now, and how long a try may take.
-static bool find_failure(Reducer *reducer, const Plan *plan, GError **error) {
-  Session *session = reducer->session;
-  const Census *census = engine_census(session->engine, plan, 0, error);
-  if (!census)
-    return false;
-  reducer->time_limit = session->settings.timeout > 0
-                            ? session->settings.timeout
-                            : HANG_FACTOR * trial_time_limit(session->engine, plan, census);
-  g_autoptr(GError) failure = failure_of(reducer, plan, false);
-  if (!failure && plan_can(plan, CAN_USE_DIALECTS) && !host_config()->sandboxed)
-    failure = failure_of(reducer, plan, true);
-  if (!interrupt_check(error))
-    return false;
-  if (!failure || !failure_detail(failure)->step)
-    return fail(error, FAILURE_USAGE,
-                "there is nothing to reduce: every step succeeds, and `check` finds no difference");
-  reducer->best->plan = plan_truncate(plan, failure_detail(failure)->step);
-  reducer->best->failure = g_steal_pointer(&failure);
-  return true;
-}
-
-bool reduce_search(Session *session, const Plan *plan, Reduction *reduction, GError **error) {
-  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "reducing,", 0);
-  Reducer reducer = {.session = session, .best = reduction};
-  if (!find_failure(&reducer, plan, error))
-    return false;
-  // Each try that hangs costs its whole limit, so a short one is used first. If what that leaves
-  // was only slow, the work is done again with the real limit.
-  double real_limit = reducer.time_limit;
-  if (failure_kind(reduction->failure) == FAILURE_TIMEOUT) {
-    g_autoptr(Plan) start = plan_ref(reduction->plan);
-    reducer.time_limit = MIN(real_limit, plan_backend(plan)->patience);
-    shrink(&reducer);
-    reducer.time_limit = real_limit;
-    if (!interrupt_requested() && !try_plan(&reducer, plan_ref(reduction->plan)) &&
-        !interrupt_requested()) {
-      plan_replace(&reduction->plan, g_steal_pointer(&start));
-      shrink(&reducer);
-    }
-  } else {
-    shrink(&reducer);
+  reprint(reducer);
+  shrink_ops(reducer);
+  while (shrink_numbers(reducer)) {
+    reprint(reducer);
+    if (!shrink_ops(reducer))
+      break;
   }
-  g_clear_pointer(&reducer.printed, g_bytes_unref);
+  shrink_pipeline(reducer);
+}
+
+/// Each try that hangs costs its whole limit, so half of the budget goes to a short limit first.
+/// What that leaves is kept only if it hangs by the real limit too.
+static void shrink_hang(Reducer *reducer) {
+  Reduction *best = reducer->best;
+  Reducer hasty = {reducer->session,
+                   &(Reduction){plan_ref(best->plan), g_error_copy(best->failure)},
+                   .judge = reducer->judge, .deadline = reducer->deadline - best->budget / 2};
+  hasty.judge.time_limit = MIN(hasty.judge.time_limit, plan_backend(best->plan)->patience);
+  shrink(&hasty);
+  best->tries += hasty.best->tries;
+  bool holds = !interrupt_requested() && try_plan(reducer, plan_ref(hasty.best->plan));
+  if (!holds || hasty.best->is_out_of_time)
+    shrink(reducer);
+  reduction_clear(hasty.best);
+  g_clear_pointer(&hasty.printed, g_bytes_unref);
+}
+
+static void reducer_clear(Reducer *reducer) {
+  judge_clear(&reducer->judge);
+  g_clear_pointer(&reducer->printed, g_bytes_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reducer, reducer_clear)
+
+bool reduce_search(Session *session, const Plan *plan, const char *command, Reduction *reduction,
+                   GError **error) {
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "reducing,", 0);
+  g_auto(Reducer) reducer = {session, reduction, .judge = {session, command}};
+  double started = clock_seconds();
+  GError *failure = judge_begin(&reducer.judge, plan, error);
+  if (!failure)
+    return false;
+  set_best(reduction, plan, failure);
+  reprint(&reducer);
+  double slowest = MAX(reducer.judge.time_limit, clock_seconds() - started);
+  reduction->budget = MAX(LEAST_BUDGET, BUDGET_TRIES * slowest);
+  reducer.deadline = clock_seconds() + reduction->budget;
+  if (failure_kind(failure) == FAILURE_TIMEOUT)
+    shrink_hang(&reducer);
+  else
+    shrink(&reducer);
+  reprint(&reducer);
   return true;
 }

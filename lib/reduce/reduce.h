@@ -9,12 +9,16 @@ typedef struct {
   GError *failure; ///< What it keeps.
   int lines;       ///< Of its source, as printed.
   int tries;
+  double budget;       ///< The seconds that it had.
+  bool is_out_of_time; ///< It used them up.
 } Reduction;
 
 void reduction_clear(Reduction *reduction);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reduction, reduction_clear)
 
-/// Fails if nothing is wrong with `plan`. After Ctrl-C it succeeds with the best so far.
-bool reduce_search(Session *session, const Plan *plan, Reduction *reduction, GError **error);
+/// Fails if nothing is wrong with `plan`. After Ctrl-C, or when the budget is used up, it succeeds
+/// with the best so far. With a `command`, what is kept is that it fails on the plan's result.
+bool reduce_search(Session *session, const Plan *plan, const char *command, Reduction *reduction,
+                   GError **error);
 
 #endif

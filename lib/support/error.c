@@ -95,5 +95,12 @@ json_t *failure_to_json(const GError *error) {
     json_object_set_new(json, "pass", json_text(detail->pass));
   if (*detail->cause)
     json_object_set_new(json, "cause", json_text(detail->cause));
+  if (*detail->stack) {
+    g_auto(GStrv) names = g_strsplit(detail->stack, "\n", -1);
+    json_t *stack = json_array();
+    EACH_STRING (name, names)
+      json_array_append_new(stack, json_text(name));
+    json_object_set_new(json, "stack", stack);
+  }
   return json;
 }

@@ -23,11 +23,13 @@ typedef enum {
 
 /// Carried by every failure.
 typedef struct {
-  int step;        ///< The step that failed, or 0.
-  int signal;      ///< What killed a crashed job, or 0.
-  bool in_program; ///< The job died in the user's program, and not in a pass or in MLIR.
-  char pass[96];   ///< The pass that was running, or empty.
-  char cause[256]; ///< The start of the first error diagnostic, or empty.
+  int step;         ///< The step that failed, or 0.
+  int signal;       ///< What killed a crashed job, or 0.
+  bool in_program;  ///< The job died in the user's program, and not in a pass or in MLIR.
+  char pass[96];    ///< The pass that was running, or empty.
+  char cause[256];  ///< The start of the first error diagnostic, or empty.
+  bool overflowed;  ///< A crashed job ran out of stack.
+  char stack[1536]; ///< The functions that it was in, one a line, the innermost first; or empty.
 } FailureDetail;
 
 /// Sets `error` and returns false.

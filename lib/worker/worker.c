@@ -11,6 +11,7 @@
 #include "lib/support/file.h"
 #include "lib/support/json.h"
 #include "lib/support/sandbox.h"
+#include "lib/worker/crash.h"
 #include "lib/worker/ir/census.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/ir/query.h"
@@ -259,6 +260,7 @@ static void on_exhaustion(void *unused G_GNUC_UNUSED, const char *reason G_GNUC_
 }
 
 void worker_prepare_fork(void) {
+  crash_prepare();
   if (host_config()->backend->abilities & CAN_USE_DIALECTS)
     context_for_jobs();
 }
@@ -270,6 +272,7 @@ void worker_main(const JobRequest *request, const int fds[JOB_FD_COUNT]) {
   signal(SIGWINCH, SIG_DFL);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   mlirshInstallBadAllocHandler(on_exhaustion);
+  crash_watch();
   int own[JOB_FD_COUNT];
   shed_descriptors(fds, own);
   begin_job(request, own);

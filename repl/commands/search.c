@@ -1,12 +1,10 @@
 // Commands that search: suggest, lower, bisect and reduce.
-#include <sys/wait.h>
-
 #include "lib/lower/lower.h"
 #include "lib/lower/suggest.h"
+#include "lib/reduce/probe.h"
 #include "lib/reduce/reduce.h"
 #include "lib/session/compare.h"
 #include "lib/support/interrupt.h"
-#include "lib/support/program.h"
 #include "repl/commands/commands.h"
 
 typedef struct {
@@ -87,26 +85,28 @@ static bool lower(Shell *shell, json_t *arguments, GError **error) {
 /// Sets `passed` to whether the command accepts the IR at a step.
 static bool test_step(Session *session, int step, const char *command, bool *passed,
                       GError **error) {
-  g_autoptr(GBytes) ir = place_print(session, (Place){session->plan, step},
-                                     &(PrintRequest){session_style(session, false, false)}, error);
   g_auto(ProgramResult) result = {0};
-  if (!ir || !program_capture(SHELL_COMMAND(command), span_of_bytes(ir), NULL, &result, error))
+  if (!probe_run(session, (Place){session->plan, step}, command, 0, &result, error))
     return false;
   *passed = result.status == 0;
   if (!*passed)
     output_job_log(span_lines(span_of_bytes(result.err), 1, 20), NULL, NULL);
-  return !WIFEXITED(result.status) || WEXITSTATUS(result.status) < 126 ||
-         WEXITSTATUS(result.status) > 127 ||
-         fail(error, FAILURE_USAGE, "the command could not be run");
+  return true;
+}
+
+/// The command without its `!`; null if there is none.
+static const char *given_command(const json_t *arguments) {
+  const char *command = json_get_string(arguments, "command") ?: "";
+  command += *command == '!';
+  return span_trim(span_of(command)).length ? command : NULL;
 }
 
 /// The steps are taken in order. Halving would be quicker, but would miss a fault that a later step
 /// hides.
 static bool bisect(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
-  const char *command = json_get_string(arguments, "command");
-  command += *command == '!';
-  if (!span_trim(span_of(command)).length)
+  const char *command = given_command(arguments);
+  if (!command)
     return fail(error, FAILURE_USAGE, "usage: bisect ! COMMAND");
   for (int step = 0; step <= plan_length(session->plan); step++) {
     g_autofree char *progress =
@@ -132,22 +132,35 @@ static bool bisect(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
-static bool reduce(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
+static bool reduce(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
+  const char *command = given_command(arguments);
+  const char *rest = json_get_string(arguments, "command");
+  if (rest && !command_check_trusted("reduce ! COMMAND", error))
+    return false;
+  if (rest && !command)
+    return fail(error, FAILURE_USAGE, "usage: reduce ! COMMAND");
   g_auto(Reduction) reduction = {0};
   // A failed `apply` added nothing, so its steps are only in the plan that failed.
-  const Plan *plan = session->failed_from == session->plan ? session->failed_plan : session->plan;
-  if (!reduce_search(session, plan, &reduction, error))
+  const Plan *plan =
+      session->failed_from == session->plan && !command ? session->failed_plan : session->plan;
+  if (!reduce_search(session, plan, command, &reduction, error))
     return false;
   session_commit(session, reduction.plan);
   session_note_failure(session, reduction.plan, reduction.failure);
   g_autofree char *pipeline = plan_pipeline_text(reduction.plan);
   output_report(STYLE_PLAIN, "%s %d line%s and %s, in %d tries\n",
-                interrupt_requested() ? "interrupted; the best so far is" : "reduced to",
+                interrupt_requested()      ? "interrupted; the best so far is"
+                : reduction.is_out_of_time ? "out of time; the best so far is"
+                                           : "reduced to",
                 reduction.lines, PLURAL(reduction.lines), pipeline, reduction.tries);
   output_report(STYLE_PLAIN, "it still fails: %s\n", reduction.failure->message);
+  if (reduction.is_out_of_time)
+    output_report(STYLE_PLAIN, "it had %.0f s; another `reduce` goes on from here\n",
+                  reduction.budget);
   output_confirm(
       "`print 0` shows it, `export reproducer FILE` saves it, and `undo` brings back the original");
+  output_result("finished", json_boolean(!reduction.is_out_of_time && !interrupt_requested()));
   output_result("lines", json_integer(reduction.lines));
   output_result("pipeline", json_text(pipeline));
   output_result("failure", failure_to_json(reduction.failure));
@@ -183,10 +196,15 @@ const Command search_commands[] = {
      NEEDS_MODULE | RUNS_PROGRAMS,
      bisect,
      CAN_RUN_PASSES},
-    {{"reduce", "Shrink the module and pipeline while they fail in the same way",
-      "It keeps a crash, an error, a hang or a failed `check`. Ctrl-C keeps the best so far, and "
-      "`undo` brings back the original.",
-      "reduce"},
+    {{"reduce",
+      "Shrink the module and pipeline while they fail in the same way",
+      "It keeps a crash, an error, a hang or a failed `check`; or, with a command, that the "
+      "command "
+      "fails on the result. Ctrl-C or the end of its time keeps the best so far, and `undo` brings "
+      "back the original.",
+      "reduce",
+      {{"command", PARAM_SHELL, "! COMMAND",
+        "A command for /bin/sh, which gets the result on standard input", .optional = true}}},
      NEEDS_MODULE,
      reduce,
      CAN_RUN_PASSES},

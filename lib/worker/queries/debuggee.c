@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include "lib/protocol/process.h"
+#include "lib/worker/ir/census.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
 #include "lib/worker/ir/manager.h"
 #include "lib/worker/ir/query.h"
+#include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/uplink.h"
 #include "lib/worker/mlir/Pass.h"
 
@@ -24,12 +26,21 @@ HANDLE_QUERY(debug) {
   g_autoptr(Manager) manager = manager_new(module, request->slice, NULL, error);
   if (!manager)
     return false;
-  mlirPassManagerEnableVerifier(manager->handle, module->settings->verifier);
+  mlirPassManagerEnableVerifier(manager->handle,
+                                module->settings->verifier && manager->pass_count > 1);
   uplink_pause(module, (Pause){0});
   diagnostics_write_plainly();
   while (!*request->attached)
     usleep(1000);
   bool failed = mlirLogicalResultIsFailure(mlirsh_run_step(module->op, manager->handle));
+  // What a pass has damaged may crash only now, and only if memory is reused as after any step.
+  g_clear_pointer(&manager, manager_free);
+  if (!failed) {
+    g_auto(Census) census = census_take(module);
+    failed = !runner_verify(module, &request->slice->steps.at[0], &census);
+    if (failed)
+      fprintf(stderr, "the verifier rejects the result: %s\n", census.cause);
+  }
   mlirshFlushOutput();
   _exit(failed);
 }

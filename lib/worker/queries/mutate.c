@@ -125,16 +125,93 @@ static bool erase(MlirOperation op, bool forward) {
   return true;
 }
 
+/// Moves all of a block before `place`, but for its terminator, which it returns if there is one.
+static MlirOperation move_body(MlirBlock body, MlirOperation place) {
+  MlirOperation child = mlirBlockGetFirstOperation(body);
+  for (; !mlirOperationIsNull(child) && !is_terminator(child);
+       child = mlirBlockGetFirstOperation(body))
+    mlirOperationMoveBefore(child, place);
+  return child;
+}
+
+static bool is_call(MlirOperation op) {
+  MlirAttribute callee = op_attribute(op, "callee");
+  return !mlirAttributeIsNull(callee) && mlirAttributeIsAFlatSymbolRef(callee);
+}
+
+/// The function that a call names, if it is beside one that is around the call; or null.
+static MlirOperation callee_of(MlirOperation call) {
+  Span name = mlirFlatSymbolRefAttrGetValue(op_attribute(call, "callee"));
+  for (MlirOperation around = call; !mlirBlockIsNull(mlirOperationGetBlock(around));
+       around = mlirOperationGetParentOperation(around)) {
+    if (!op_symbol(around))
+      continue;
+    EACH_CHILD_OP (op, mlirOperationGetBlock(around))
+      if (!mlirOperationEqual(op, around) && op_symbol(op) && span_is(name, op_symbol(op)))
+        return op;
+    break;
+  }
+  return (MlirOperation){NULL};
+}
+
+static bool merge_callee(MlirOperation call) {
+  MlirOperation callee = callee_of(call);
+  MlirBlock body = mlirOperationIsNull(callee) ? (MlirBlock){NULL} : op_first_block(callee);
+  if (mlirBlockIsNull(body) || !mlirBlockIsNull(op_next_block(body)) ||
+      mlirOperationIsNull(mlirBlockGetTerminator(body)) ||
+      mlirBlockGetNumArguments(body) != mlirOperationGetNumOperands(call) ||
+      mlirOperationGetNumOperands(last_op(body)) != mlirOperationGetNumResults(call))
+    return false;
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); i++)
+    mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(body, i), mlirOperationGetOperand(call, i));
+  MlirOperation end = move_body(body, call);
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(call); i++)
+    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(call, i), mlirOperationGetOperand(end, i));
+  mlirOperationDestroy(call);
+  mlirOperationDestroy(callee);
+  return true;
+}
+
+/// The 1 of a number, tensor or vector type; null for a type that has none.
+static MlirAttribute one_of(MlirType type) {
+  if (mlirTypeIsAInteger(type) || mlirTypeIsAIndex(type))
+    return mlirIntegerAttrGet(type, 1);
+  if (mlirTypeIsAFloat(type))
+    return mlirFloatAttrDoubleGet(mlirTypeGetContext(type), type, 1);
+  if (!(mlirTypeIsARankedTensor(type) || mlirTypeIsAVector(type)) ||
+      !mlirShapedTypeHasStaticShape(type))
+    return (MlirAttribute){NULL};
+  MlirAttribute element = one_of(mlirShapedTypeGetElementType(type));
+  return mlirAttributeIsNull(element) ? element : mlirDenseElementsAttrSplatGet(type, element);
+}
+
+/// Unlike a new argument, a constant leaves the function's callers valid.
+static bool make_constant(MlirOperation op) {
+  MlirContext context = mlirOperationGetContext(op);
+  MlirType type = mlirValueGetType(mlirOperationGetResult(op, 0));
+  MlirNamedAttribute value = {mlirIdentifierGet(context, span_of("value")), one_of(type)};
+  const char *name =
+      g_str_has_prefix(op_name(op), "llvm.") ? "llvm.mlir.constant" : "arith.constant";
+  if (mlirAttributeIsNull(value.attribute) ||
+      !mlirContextIsRegisteredOperation(context, span_of(name)))
+    return false;
+  MlirOperationState state = mlirOperationStateGet(span_of(name), mlirOperationGetLocation(op));
+  mlirOperationStateAddResults(&state, 1, &type);
+  mlirOperationStateAddAttributes(&state, 1, &value);
+  MlirOperation constant = mlirOperationCreate(&state);
+  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(op), op, constant);
+  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), mlirOperationGetResult(constant, 0));
+  mlirOperationDestroy(op);
+  return true;
+}
+
 static bool unwrap(MlirOperation op) {
   MlirBlock body = op_first_block(op);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); i++)
     if (!replace(mlirBlockGetArgument(body, i), operand_of_type(op, mlirBlockGetArgument(body, i)),
                  op))
       return false;
-  MlirOperation child = mlirBlockGetFirstOperation(body);
-  for (; !mlirOperationIsNull(child) && !is_terminator(child);
-       child = mlirBlockGetFirstOperation(body))
-    mlirOperationMoveBefore(child, op);
+  MlirOperation child = move_body(body, op);
   for (intptr_t i = 0; !mlirOperationIsNull(child) && i < mlirOperationGetNumResults(op); i++)
     replace(mlirOperationGetResult(op, i), operand_of_type(child, mlirOperationGetResult(op, i)),
             op);
@@ -208,6 +285,10 @@ static bool is_target(MlirOperation op, Mutation mutation) {
   switch (mutation) {
   case MUTATE_TOP_OPS:
     return is_named(parent, "builtin.module");
+  case MUTATE_CALLS:
+    return in_body && is_call(op);
+  case MUTATE_CONSTANTS:
+    return in_body && mlirOperationGetNumResults(op) == 1 && mlirOperationGetNumOperands(op);
   case MUTATE_RESULTS:
     return is_function(op) && mlirFunctionTypeGetNumResults(function_type(op));
   case MUTATE_OPS:
@@ -249,6 +330,10 @@ static GPtrArray *mutation_targets(const Module *module, Mutation mutation) {
 static bool apply_to(void *target, Mutation mutation) {
   MlirOperation op = {target};
   switch (mutation) {
+  case MUTATE_CALLS:
+    return merge_callee(op);
+  case MUTATE_CONSTANTS:
+    return make_constant(op);
   case MUTATE_RESULTS:
     return drop_results(op);
   case MUTATE_BLOCKS:
@@ -274,12 +359,12 @@ static bool mutation_apply(Module *module, Mutation mutation, guint first, guint
   return changed;
 }
 
-/// Whether there is a function of that name with no arguments, which mlir-runner could call.
-static bool has_entry_point(const Module *module, const char *name) {
+/// How many arguments the function of that name has; -1 if there is none.
+static intptr_t count_arguments(const Module *module, const char *name) {
   EACH_CHILD_OP (op, op_first_block(module->op))
     if (is_function(op) && g_strcmp0(op_symbol(op), name) == 0)
-      return !mlirBlockGetNumArguments(op_first_block(op));
-  return false;
+      return mlirBlockGetNumArguments(op_first_block(op));
+  return -1;
 }
 
 HANDLE_QUERY(count_targets) {
@@ -288,9 +373,9 @@ HANDLE_QUERY(count_targets) {
 }
 
 HANDLE_QUERY(mutate) {
-  bool runnable = request->entry && has_entry_point(module, request->entry);
+  bool runnable = request->entry && count_arguments(module, request->entry) == 0;
   if (!mutation_apply(module, request->mutation, request->first, request->end) ||
-      (runnable && !has_entry_point(module, request->entry)))
+      (runnable && count_arguments(module, request->entry) > 0))
     return true;
   if (!module->backend->verify(module, error) ||
       !module_write(module, &(PrintStyle){0}, out, error))

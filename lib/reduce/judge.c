@@ -1,0 +1,148 @@
+#include "lib/reduce/judge.h"
+
+#include "lib/exec/check.h"
+#include "lib/lower/trial.h"
+#include "lib/pipeline/host.h"
+#include "lib/reduce/probe.h"
+#include "lib/support/interrupt.h"
+
+/// With no `set timeout`, a step that takes this many times a search's usual limit counts as
+/// hanging. So does a command that takes this many times as long as at first, plus a second.
+enum { HANG_FACTOR = 5 };
+
+/// Two crashes are the same if so many of their innermost functions are.
+enum { COMPARED_FRAMES = 3 };
+
+/// Messages name operands, sizes and values by number, and those change as the IR shrinks.
+static bool same_but_for_numbers(const char *a, const char *b) {
+  for (;; a++, b++) {
+    a += strspn(a, G_CSET_DIGITS);
+    b += strspn(b, G_CSET_DIGITS);
+    if (*a != *b || !*a)
+      return *a == *b;
+  }
+}
+
+static bool is_alike(const GError *wanted, const GError *got) {
+  if (!got || failure_kind(wanted) != failure_kind(got))
+    return false;
+  const FailureDetail *a = failure_detail(wanted), *b = failure_detail(got);
+  // A miscompile's cause is the function that shows it, and that may become a callee or a caller.
+  return b->step > 0 && a->signal == b->signal &&
+         (failure_kind(got) == FAILURE_CHECK || same_but_for_numbers(a->cause, b->cause));
+}
+
+static bool has_same_stack(const FailureDetail *a, const FailureDetail *b) {
+  if (!a->overflowed || !b->overflowed)
+    return span_equal(span_trim(span_lines(span_of(a->stack), 1, COMPARED_FRAMES)),
+                      span_trim(span_lines(span_of(b->stack), 1, COMPARED_FRAMES)));
+  // A recursion may be cut off at any of its functions.
+  return memmem(b->stack, strlen(b->stack), a->stack, strcspn(a->stack, "\n"));
+}
+
+void judge_clear(Judge *judge) {
+  g_clear_pointer(&judge->signature, g_free);
+}
+
+/// The name and the arguments of the function that is checked; null if there is none.
+static char *checked_signature(const Judge *judge, const Plan *plan) {
+  Question question = QUESTION(signature, plan, 0, &(Signature){judge->order.function});
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) failure = NULL;
+  if (!engine_ask(judge->session->engine, &question, &reply, &failure))
+    return NULL;
+  GString *text = g_string_new(REPLY(signature, &reply)->function);
+  EACH_STRING (type, REPLY(signature, &reply)->inputs)
+    g_string_append_printf(text, " %s", type);
+  return g_string_free(text, false);
+}
+
+static GError *failure_of_steps(const Judge *judge, const Plan *plan) {
+  Engine *engine = judge->session->engine;
+  GError *failure = NULL;
+  g_auto(QuietScope) limit = engine_begin_quiet(engine, "", judge->time_limit);
+  if (engine_reach(engine, plan, plan_length(plan), &failure) && judge->goal == KEEP_MISCOMPILE)
+    json_decref(check_plan(engine, plan, &judge->order, &failure));
+  return failure;
+}
+
+/// The command's status on the IR at a step, or -1 on failure.
+static int status_at(const Judge *judge, const Plan *plan, int step, GError **error) {
+  g_auto(QuietScope) limit = engine_begin_quiet(judge->session->engine, "", judge->time_limit);
+  g_auto(ProgramResult) result = {0};
+  return probe_run(judge->session, (Place){plan, step}, judge->command, judge->command_limit,
+                   &result, error)
+             ? result.status
+             : -1;
+}
+
+static bool has_status(const Judge *judge, const Plan *plan, int step, int status) {
+  g_autoptr(GError) failure = NULL;
+  return status_at(judge, plan, step, &failure) == status;
+}
+
+static GError *begin_with_command(Judge *judge, const Plan *plan, GError **error) {
+  judge->goal = KEEP_FAILED_COMMAND;
+  double started = clock_seconds();
+  judge->command_status = status_at(judge, plan, plan_length(plan), error);
+  if (judge->command_status == 0)
+    fail(error, FAILURE_USAGE, "there is nothing to reduce: the command succeeds on the result");
+  if (judge->command_status <= 0)
+    return NULL;
+  judge->command_limit = HANG_FACTOR * (clock_seconds() - started + 1);
+  judge->accepts_source = plan_length(plan) && has_status(judge, plan, 0, 0);
+  g_autofree char *end = program_describe_status(judge->command_status);
+  GError *failure = NULL;
+  fail(&failure, FAILURE_CHECK, "the command %s", end);
+  return failure;
+}
+
+GError *judge_begin(Judge *judge, const Plan *plan, GError **error) {
+  Session *session = judge->session;
+  const Census *census = engine_census(session->engine, plan, 0, error);
+  if (!census)
+    return NULL;
+  judge->time_limit = session->settings.timeout > 0
+                          ? session->settings.timeout
+                          : HANG_FACTOR * trial_time_limit(session->engine, plan, census);
+  if (judge->command)
+    return begin_with_command(judge, plan, error);
+  g_autoptr(GError) failure = failure_of_steps(judge, plan);
+  if (!failure && plan_can(plan, CAN_USE_DIALECTS) && !host_config()->sandboxed) {
+    judge->goal = KEEP_MISCOMPILE;
+    judge->order = session->last_check ? *session->last_check : (CheckOrder){0};
+    failure = failure_of_steps(judge, plan);
+    judge->signature = texts_count(judge->order.literals) ? checked_signature(judge, plan) : NULL;
+  }
+  if (!interrupt_check(error))
+    return NULL;
+  if (failure && failure_detail(failure)->step)
+    return g_steal_pointer(&failure);
+  if (failure)
+    fail(error, FAILURE_USAGE,
+         "there is nothing to reduce: every step succeeds, and `check` says: %s", failure->message);
+  else
+    fail(error, FAILURE_USAGE, "there is nothing to reduce: every step succeeds%s",
+         judge->goal == KEEP_MISCOMPILE ? ", and `check` finds no difference" : "");
+  return NULL;
+}
+
+GError *judge_plan(const Judge *judge, const Plan *plan, const GError *wanted) {
+  if (judge->goal == KEEP_FAILED_COMMAND) {
+    bool same = has_status(judge, plan, plan_length(plan), judge->command_status) &&
+                (!judge->accepts_source || has_status(judge, plan, 0, 0));
+    return same ? g_error_copy(wanted) : NULL;
+  }
+  g_autofree char *signature = judge->signature ? checked_signature(judge, plan) : NULL;
+  if (g_strcmp0(signature, judge->signature) != 0)
+    return NULL;
+  g_autoptr(GError) got = failure_of_steps(judge, plan);
+  if (!is_alike(wanted, got))
+    return NULL;
+  const FailureDetail *a = failure_detail(wanted), *b = failure_detail(got);
+  return strcmp(a->pass, b->pass) == 0 && has_same_stack(a, b) ? g_steal_pointer(&got) : NULL;
+}
+
+bool judge_is_promising(const Judge *judge, const GError *wanted, const GError *got) {
+  return judge->goal == KEEP_FAILED_STEP ? is_alike(wanted, got) : !got;
+}

@@ -1,0 +1,33 @@
+// Whether a plan still fails in the way that `reduce` is to keep.
+#ifndef MLIRSH_REDUCE_JUDGE_H
+#define MLIRSH_REDUCE_JUDGE_H
+
+#include "lib/session/session.h"
+
+typedef enum { KEEP_FAILED_STEP, KEEP_MISCOMPILE, KEEP_FAILED_COMMAND } Goal;
+
+typedef struct {
+  Session *session;
+  const char *command; ///< The user's, or null.
+  Goal goal;
+  double time_limit; ///< For a step.
+  CheckOrder order;  ///< For a miscompile. Its texts are the session's.
+  char *signature;   ///< Of the function that the order has literals for; or null.
+  double command_limit;
+  int command_status;  ///< As waitpid gives it.
+  bool accepts_source; ///< The command succeeds before the steps.
+} Judge;
+
+void judge_clear(Judge *judge);
+
+/// Returns how a plan fails, and fills in the judge, of which `session` and `command` are given.
+/// Fails if the plan does not.
+GError *judge_begin(Judge *judge, const Plan *plan, GError **error);
+
+/// How another plan fails, if that is the same way as `wanted`; or else null.
+GError *judge_plan(const Judge *judge, const Plan *plan, const GError *wanted);
+
+/// Whether a plan whose steps gave `got`, which may be null, is worth judging.
+bool judge_is_promising(const Judge *judge, const GError *wanted, const GError *got);
+
+#endif
