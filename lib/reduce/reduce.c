@@ -230,7 +230,7 @@ static void shrink(Reducer *reducer) {
 }
 
 /// Each try that hangs costs its whole limit, so half of the budget goes to a short limit first.
-/// What that leaves is kept only if it hangs by the real limit too.
+/// What that leaves is kept only if it hangs by the real limit too, or on Ctrl-C.
 static void shrink_hang(Reducer *reducer) {
   Reduction *best = reducer->best;
   Reducer hasty = {reducer->session,
@@ -239,6 +239,10 @@ static void shrink_hang(Reducer *reducer) {
   hasty.judge.time_limit = MIN(hasty.judge.time_limit, plan_backend(best->plan)->patience);
   shrink(&hasty);
   best->tries += hasty.best->tries;
+  if (interrupt_requested()) { // Its failure tells by which limit it hangs.
+    set_best(best, hasty.best->plan, g_steal_pointer(&hasty.best->failure));
+    best->lines = hasty.best->lines ?: best->lines;
+  }
   bool holds = !interrupt_requested() && try_plan(reducer, plan_ref(hasty.best->plan));
   if (!holds || hasty.best->is_out_of_time)
     shrink(reducer);

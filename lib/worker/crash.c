@@ -19,8 +19,9 @@ static struct {
 
 typedef struct {
   Crash *crash;
-  bool in_handler; // The frames so far are those of the signal's handler.
-  uintptr_t fault; // The address that could not be used, or 0.
+  bool in_handler;  // The frames so far are those of the handler.
+  uintptr_t caller; // Where the handler returns to, if no signal called it.
+  uintptr_t fault;  // The address that could not be used, or 0.
 } Unwinding;
 
 void crash_prepare(void) {
@@ -36,8 +37,9 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *dat
   Crash *crash = unwinding->crash;
   int was_interrupted = 0;
   uintptr_t address = _Unwind_GetIPInfo(context, &was_interrupted);
-  if (was_interrupted) {
+  if (was_interrupted || address == unwinding->caller)
     unwinding->in_handler = false;
+  if (was_interrupted) {
     crash->overflowed = labs((long)(_Unwind_GetCFA(context) - unwinding->fault)) < LARGEST_FRAME;
   } else {
     address--; // From where the call returns to, into the call.
@@ -74,7 +76,7 @@ static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED) 
 
 /// A worker's own way out is _exit, so this is a pass or LLVM giving up.
 static void on_exit_call(void) {
-  note_stack((Unwinding){0});
+  note_stack((Unwinding){.in_handler = true, .caller = (uintptr_t)__builtin_return_address(0)});
 }
 
 void crash_watch_thread(void) {
