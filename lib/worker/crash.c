@@ -19,9 +19,8 @@ static struct {
 
 typedef struct {
   Crash *crash;
-  bool in_handler;  // The frames so far are those of the handler.
-  uintptr_t caller; // Where the handler returns to, if no signal called it.
-  uintptr_t fault;  // The address that could not be used, or 0.
+  bool in_handler; // The frames so far are those of the handler.
+  uintptr_t fault; // The address that could not be used, or 0.
 } Unwinding;
 
 void crash_prepare(void) {
@@ -37,9 +36,8 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *dat
   Crash *crash = unwinding->crash;
   int was_interrupted = 0;
   uintptr_t address = _Unwind_GetIPInfo(context, &was_interrupted);
-  if (was_interrupted || address == unwinding->caller)
-    unwinding->in_handler = false;
   if (was_interrupted) {
+    unwinding->in_handler = false;
     crash->overflowed = labs((long)(_Unwind_GetCFA(context) - unwinding->fault)) < LARGEST_FRAME;
   } else {
     address--; // From where the call returns to, into the call.
@@ -74,11 +72,6 @@ static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED) 
   raise(number);
 }
 
-/// A worker's own way out is _exit, so this is a pass or LLVM giving up.
-static void on_exit_call(void) {
-  note_stack((Unwinding){.in_handler = true, .caller = (uintptr_t)__builtin_return_address(0)});
-}
-
 void crash_watch_thread(void) {
   static GPrivate own = G_PRIVATE_INIT(NULL);
   if (g_private_get(&own))
@@ -96,7 +89,6 @@ void crash_watch(void) {
   sigfillset(&action.sa_mask);
   for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
     sigaction(fatal[i], &action, NULL);
-  atexit(on_exit_call);
 }
 
 Crash *crash_take(pid_t pid) {

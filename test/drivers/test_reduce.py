@@ -19,11 +19,10 @@ class Stack(Case):
 
     def test_in_a_pass_that_is_linked_or_a_plugin(self):
         for program, flags in ((FAULTY, []), (MLIRSH, [FAULTY_PLUGIN])):
-            for fault in ("crash", "exit"):
-                with self.subTest(program=program, fault=fault):
-                    stack = self.crash(triggering(fault), f"apply faulty-{fault}", flags=flags, program=program)["stack"]
-                    self.assertRegex(stack[0], r"^faulty::\w+::\w+$")
-                    self.assertTrue(all(name.startswith("faulty::") for name in stack), stack)
+            with self.subTest(program):
+                stack = self.crash(triggering("crash"), "apply faulty-crash", flags=flags, program=program)["stack"]
+                self.assertRegex(stack[0], r"^faulty::\w+::\w+$")
+                self.assertTrue(all(name.startswith("faulty::") for name in stack), stack)
 
     def test_on_a_thread(self):
         text = "".join(triggering("crash").replace("@clear", f"@f{i}") for i in range(8))
