@@ -61,3 +61,50 @@ const char *code_callee(LLVMValueRef instruction) {
       LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
   return callee && LLVMIsDeclaration(callee) ? code_name(callee) : "";
 }
+
+bool code_is_zero(LLVMValueRef value) {
+  return LLVMIsConstant(value) && LLVMIsNull(value);
+}
+
+unsigned type_lanes(LLVMTypeRef type) {
+  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 0;
+}
+
+LLVMTypeRef type_element(LLVMTypeRef type) {
+  return type_lanes(type) ? LLVMGetElementType(type) : type;
+}
+
+LLVMTypeRef type_like(LLVMTypeRef shape, LLVMTypeRef element) {
+  return type_lanes(shape) ? LLVMVectorType(element, type_lanes(shape)) : element;
+}
+
+bool type_is_float(LLVMTypeRef type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(type_element(type));
+  return (kind >= LLVMHalfTypeKind && kind <= LLVMPPC_FP128TypeKind) || kind == LLVMBFloatTypeKind;
+}
+
+LLVMValueRef emit_intrinsic(const Emitter *emitter, const char *name, LLVMValueRef *arguments) {
+  LLVMTypeRef type = LLVMTypeOf(arguments[0]);
+  LLVMValueRef function = LLVMGetIntrinsicDeclaration(
+      emitter->module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
+  return LLVMBuildCall2(emitter->builder, LLVMGlobalGetValueType(function), function, arguments,
+                        LLVMCountParams(function), "");
+}
+
+LLVMValueRef emit_splat(const Emitter *emitter, LLVMValueRef scalar, LLVMTypeRef shape) {
+  if (!type_lanes(shape))
+    return scalar;
+  LLVMValueRef empty = LLVMGetPoison(type_like(shape, LLVMTypeOf(scalar)));
+  LLVMValueRef first =
+      LLVMBuildInsertElement(emitter->builder, empty, scalar, emit_word(emitter, 0), "");
+  LLVMValueRef zeros = LLVMConstNull(type_like(shape, LLVMInt32TypeInContext(emitter->context)));
+  return LLVMBuildShuffleVector(emitter->builder, first, empty, zeros, "");
+}
+
+LLVMValueRef emit_spread(const Emitter *emitter, LLVMValueRef value, LLVMTypeRef shape) {
+  unsigned lanes = type_lanes(LLVMTypeOf(value));
+  if (lanes == type_lanes(shape))
+    return value;
+  return emit_splat(
+      emitter, lanes ? EMIT_INTRINSIC(emitter, "llvm.vector.reduce.umax", value) : value, shape);
+}

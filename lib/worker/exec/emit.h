@@ -27,6 +27,14 @@ LLVMValueRef emit_call(const Emitter *emitter, LLVMTypeRef result, void *functio
                        LLVMValueRef *arguments);
 #define EMIT_CALL(emitter, result, function, ...)                                                  \
   emit_call(emitter, result, (void *)(function), (LLVMValueRef[]){__VA_ARGS__, NULL})
+/// Calls an intrinsic that is overloaded on the type of its first argument.
+LLVMValueRef emit_intrinsic(const Emitter *emitter, const char *name, LLVMValueRef *arguments);
+#define EMIT_INTRINSIC(emitter, name, ...)                                                         \
+  emit_intrinsic(emitter, name, (LLVMValueRef[]){__VA_ARGS__})
+/// A scalar in each lane of `shape`.
+LLVMValueRef emit_splat(const Emitter *emitter, LLVMValueRef scalar, LLVMTypeRef shape);
+/// Integers with the lanes of `shape`. If they have other lanes, each gets the largest of them.
+LLVMValueRef emit_spread(const Emitter *emitter, LLVMValueRef value, LLVMTypeRef shape);
 /// The bytes that an `alloca` takes.
 LLVMValueRef emit_alloca_size(const Emitter *emitter, LLVMValueRef alloca);
 
@@ -35,5 +43,14 @@ GPtrArray *code_instructions(LLVMValueRef function);
 const char *code_name(LLVMValueRef value);
 /// The name of the declared function that an instruction calls, or else an empty string.
 const char *code_callee(LLVMValueRef instruction);
+bool code_is_zero(LLVMValueRef value);
+
+/// A scalar has no lanes, and is its own element.
+unsigned type_lanes(LLVMTypeRef type);
+LLVMTypeRef type_element(LLVMTypeRef type);
+/// The type with the lanes of `shape` and another element.
+LLVMTypeRef type_like(LLVMTypeRef shape, LLVMTypeRef element);
+/// Also for a vector of floats.
+bool type_is_float(LLVMTypeRef type);
 
 #endif

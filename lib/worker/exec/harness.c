@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/worker/exec/guards.h"
+#include "lib/worker/exec/guards_sites.h"
 #include "lib/worker/exec/heap.h"
 #include "lib/worker/exec/hosted.h"
 #include "lib/worker/exec/repeatable.h"
@@ -11,7 +13,7 @@
 struct Harness {
   MlirExecutionEngine jit;
   RuntimeNeeds needs;
-  bool guarded;
+  bool guarded, has_threads;
   void (*restart)(void);
   Packed function;
   void **slots;
@@ -19,8 +21,9 @@ struct Harness {
 };
 
 static void rewrite(LLVMModuleRef code, void *data) {
-  Harness *harness = data;
-  harness->guarded &= !harness->needs.threads;
+  const Harness *harness = data;
+  if (harness->guarded)
+    guards_add(code);
   heap.tracks_writes = harness->guarded;
   repeatable_rewrite(code, harness->guarded);
 }
@@ -50,7 +53,10 @@ static Span take_output(GString *printed) {
 
 Harness *harness_new(Module *module, int level, bool guarded, GError **error) {
   g_autofree Harness *harness = g_new0(Harness, 1);
-  harness->guarded = guarded;
+  harness->has_threads = runtime_uses_threads(module);
+  harness->guarded = guarded && !harness->has_threads;
+  if (harness->guarded && !sites_number_ops(module, error))
+    return NULL;
   if (!heap_open(error) || !capture_output(error))
     return NULL;
   heap_reset();
@@ -89,7 +95,7 @@ static void run(void *data) {
 
 RunOutcome harness_call(Harness *harness, Packed function, void **slots, RunLimits limits) {
   int64_t allowed = harness->guarded && limits.ticks ? limits.ticks : INT64_MAX;
-  hosted = (Hosted){.ticks_left = allowed, .has_threads = harness->needs.threads};
+  hosted = (Hosted){.ticks_left = allowed, .has_threads = harness->has_threads};
   heap.fill = limits.fill;
   harness->function = function;
   harness->slots = slots;

@@ -18,7 +18,7 @@ static void unlock_heap(void) {
 }
 
 void hosted_spend(size_t ticks) {
-  if (ticks > (size_t)hosted.ticks_left)
+  if ((int64_t)ticks > hosted.ticks_left)
     trap_stop(RUN_TOO_LONG, "the program runs for too long");
   hosted.ticks_left -= (int64_t)ticks;
 }

@@ -31,6 +31,18 @@ static const char *const *libraries_of(MlirOperation op) {
   return g_str_has_prefix(op_symbol(op), "mlirAsyncRuntime") ? async : utilities;
 }
 
+bool runtime_uses_threads(const Module *module) {
+  g_autoptr(GPtrArray) ops = op_list(module->op);
+  for (guint i = 0; i < ops->len; i++) {
+    MlirOperation op = op_at(ops, i);
+    const char *callee = is_declaration(op) ? op_symbol(op) : "";
+    if (g_str_has_prefix(op_name(op), "omp.") || g_str_has_prefix(callee, "mlirAsyncRuntime") ||
+        strcmp(callee, "pthread_create") == 0)
+      return true;
+  }
+  return false;
+}
+
 /// Debian links the runtime libraries against libLLVM, libMLIR and a wrapper of APFloat, though the
 /// usual ones call none of them. Loading those takes longer than compiling a small program, so
 /// empty libraries of the same names are put in their way.
@@ -61,9 +73,7 @@ static bool survey(const Module *module, RuntimeNeeds *needs, GError **error) {
     needs->matrices |= g_str_has_prefix(op_name(op), "llvm.intr.matrix.");
     needs->destructors |= strcmp(op_name(op), "llvm.mlir.global_dtors") == 0;
     needs->calls_out |= is_declaration(op);
-    needs->threads |= is_declaration(op) && strcmp(op_symbol(op), "pthread_create") == 0;
     EACH_STRING (name, libraries_of(op)) {
-      needs->threads |= strstr(name, "async") || strstr(name, "libomp");
       needs_llvm |= strstr(name, "async") || strcasestr(op_symbol(op) ?: "", "apfloat");
       if (g_hash_table_add(seen, (gpointer)name))
         g_ptr_array_add(needs->libraries, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));

@@ -11,9 +11,10 @@ typedef struct {
   GPtrArray *libraries; ///< Paths, null-terminated: --shared-libs, then those of MLIR's own.
   bool matrices;        ///< It uses LLVM's matrix intrinsics.
   bool destructors;
-  bool threads;
   bool calls_out; ///< It declares a function that it does not define.
 } RuntimeNeeds;
+
+bool runtime_uses_threads(const Module *module);
 
 /// Compiles a lowered module as mlir-runner does. Null on failure. The constructors are not run.
 MlirExecutionEngine runtime_compile(Module *module, int level, RuntimeNeeds *needs, GError **error);

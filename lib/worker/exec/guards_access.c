@@ -1,0 +1,180 @@
+#include "lib/worker/exec/guards_access.h"
+
+#include "lib/worker/exec/hosted.h"
+#include "lib/worker/exec/trap.h"
+
+enum { STACK_LIMIT = 8 << 20, STACK_ALIGNMENT = 16, DESCRIPTOR_DEPTH = 2, DESCRIPTOR_BYTES = 512 };
+
+G_GNUC_NO_INLINE static _Noreturn void refuse(const Block *block, const char *at, size_t size,
+                                              const Site *site) {
+  const char *problem = !block || !block_holds(block, at, size) ? "is out of bounds"
+                        : block->kind == BLOCK_FREED            ? "uses freed memory"
+                                                                : "writes to a constant";
+  trap_stop(RUN_OUT_OF_BOUNDS, site_describe(site, problem));
+}
+
+/// Ends the run unless the access is valid. True if the bytes have a shadow.
+G_ALWAYS_INLINE static inline bool admit(const void *base, const char *at, size_t size, bool writes,
+                                         const Site *site) {
+  hosted.ticks_left -= 1 + (int64_t)(MIN(size, HEAP_SPAN) / 16);
+  if (!heap_holds(base) || !size)
+    return false;
+  const Block *block = heap_find(base);
+  if (!block || !block_holds(block, at, size) || block->kind == BLOCK_FREED ||
+      (writes && block->kind == BLOCK_CONSTANT))
+    refuse(block, at, size, site);
+  return true;
+}
+
+G_GNUC_NO_INLINE static void note_unwritten(const Site *site) {
+  if (!hosted.unwritten)
+    hosted.unwritten = site_describe(site, "reads memory that was never written");
+}
+
+void access_read(const void *base, const char *at, size_t size, const Site *site) {
+  if (admit(base, at, size, false, site) && memchr(heap_shadow(at), true, size))
+    note_unwritten(site);
+}
+
+void access_write(const void *base, const char *at, size_t size, const Site *site) {
+  if (admit(base, at, size, true, site))
+    memset(heap_shadow(at), false, size);
+}
+
+void access_erase(const void *base, const char *at, size_t size, const Site *site) {
+  if (admit(base, at, size, true, site))
+    memset(heap_shadow(at), true, size);
+}
+
+#define SIZED_ACCESSES(bytes)                                                                      \
+  static void read_##bytes(const void *base, const char *at, size_t size G_GNUC_UNUSED,            \
+                           const Site *site) {                                                     \
+    if (admit(base, at, bytes, false, site) &&                                                     \
+        memcmp(heap_shadow(at), &(uint64_t){0}, bytes) != 0)                                       \
+      note_unwritten(site);                                                                        \
+  }                                                                                                \
+  static void write_##bytes(const void *base, const char *at, size_t size G_GNUC_UNUSED,           \
+                            const Site *site) {                                                    \
+    if (admit(base, at, bytes, true, site))                                                        \
+      memset(heap_shadow(at), false, bytes);                                                       \
+  }
+SIZED_ACCESSES(1)
+SIZED_ACCESSES(2)
+SIZED_ACCESSES(4)
+SIZED_ACCESSES(8)
+
+Access *access_for_size(Access *access, size_t size) {
+  static Access *const reads[] = {[1] = read_1, [2] = read_2, [4] = read_4, [8] = read_8};
+  static Access *const writes[] = {[1] = write_1, [2] = write_2, [4] = write_4, [8] = write_8};
+  if (access == access_erase || size >= G_N_ELEMENTS(reads) || !reads[size])
+    return access;
+  return access == access_read ? reads[size] : writes[size];
+}
+
+void access_lanes(Access *access, const void *base, const char *const *addresses, size_t count,
+                  size_t size, const Site *site) {
+  for (size_t i = 0; i < count; i++)
+    if (addresses[i])
+      access(base ?: addresses[i], addresses[i], size, site);
+}
+
+void access_move(const void *to_base, const char *to, const void *from_base, const char *from,
+                 size_t size, const Site *site) {
+  if (!admit(from_base, from, size, false, site))
+    access_write(to_base, to, size, site);
+  else if (admit(to_base, to, size, true, site))
+    memmove(heap_shadow(to), heap_shadow(from), size);
+}
+
+void access_copy(const void *to_base, const char *to, const void *from_base, const char *from,
+                 size_t size, const Site *site) {
+  access_move(to_base, to, from_base, from, size, site);
+  if (to != from && (size_t)ABS(to - from) < size)
+    trap_stop(RUN_UNDEFINED, site_describe(site, "copies between overlapping memory"));
+}
+
+typedef struct {
+  char *allocated, *aligned;
+  int64_t offset;
+  int64_t sizes_then_strides[];
+} Descriptor;
+
+struct UnrankedMemref {
+  int64_t rank;
+  const Descriptor *descriptor;
+};
+
+typedef struct {
+  const Descriptor *from, *to;
+  int64_t rank;
+  size_t element_size;
+  const Site *site;
+} MemrefCopy;
+
+static void copy_dimension(const MemrefCopy *copy, int64_t dimension, size_t from, size_t to) {
+  if (dimension == copy->rank) {
+    hosted_spend(1);
+    access_move(copy->to->aligned, copy->to->aligned + to * copy->element_size, copy->from->aligned,
+                copy->from->aligned + from * copy->element_size, copy->element_size, copy->site);
+    return;
+  }
+  for (int64_t i = 0; i < copy->from->sizes_then_strides[dimension]; i++) {
+    copy_dimension(copy, dimension + 1, from, to);
+    from += copy->from->sizes_then_strides[copy->rank + dimension];
+    to += copy->to->sizes_then_strides[copy->rank + dimension];
+  }
+}
+
+void access_copy_memref(size_t element_size, const UnrankedMemref *from, const UnrankedMemref *to,
+                        const Site *site) {
+  MemrefCopy copy = {from->descriptor, to->descriptor, from->rank, element_size, site};
+  if (from->rank != to->rank || memcmp(copy.from->sizes_then_strides, copy.to->sizes_then_strides,
+                                       copy.rank * sizeof(int64_t)) != 0)
+    trap_stop(RUN_OUT_OF_BOUNDS, site_describe(site, "gets sizes that do not fit"));
+  copy_dimension(&copy, 0, copy.from->offset, copy.to->offset);
+}
+
+/// A memref is passed as a pointer to descriptors on the stack, which point to its data.
+static void follow(const void *pointer, int depth, bool writes, const Site *site) {
+  const Block *block = heap_find(pointer);
+  if (!block || (writes && block->kind == BLOCK_FREED))
+    return;
+  if (depth && block->kind == BLOCK_STACK && block->size <= DESCRIPTOR_BYTES)
+    for (size_t i = 0; i < block->size / sizeof(void *); i++)
+      follow(((void **)block->start)[i], depth - 1, writes, site);
+  if (writes)
+    memset(heap_shadow(block->start), false, block->size);
+  else
+    access_read(block->start, block->start, block->size, site);
+}
+
+void access_hand_over(const void *pointer, const Site *site) {
+  follow(pointer, DESCRIPTOR_DEPTH, true, site);
+}
+
+void access_show(const void *pointer, const Site *site) {
+  follow(pointer, DESCRIPTOR_DEPTH, false, site);
+}
+
+void *access_push(size_t size, size_t alignment) {
+  Block *block = hosted_allocate(size, alignment, BLOCK_STACK);
+  block->next = hosted.stack;
+  hosted.stack = block;
+  hosted.stack_bytes += MAX(size, STACK_ALIGNMENT);
+  if (hosted.stack_bytes > STACK_LIMIT)
+    trap_stop(RUN_CRASHED, "the program overflows its stack");
+  return block->start;
+}
+
+Block *access_stack_top(void) {
+  return hosted.stack;
+}
+
+void access_pop_to(const Block *top) {
+  while (hosted.stack && hosted.stack != top) {
+    Block *block = hosted.stack;
+    hosted.stack = block->next;
+    hosted.stack_bytes -= MAX(block->size, STACK_ALIGNMENT);
+    heap_release(block);
+  }
+}

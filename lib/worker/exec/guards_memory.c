@@ -1,0 +1,180 @@
+#include "lib/worker/exec/guards_memory.h"
+
+#include "lib/worker/exec/guards_access.h"
+
+static LLVMValueRef base_of(LLVMValueRef pointer) {
+  while (LLVMIsAGetElementPtrInst(pointer) ||
+         (LLVMIsAConstantExpr(pointer) && LLVMGetConstOpcode(pointer) == LLVMGetElementPtr))
+    pointer = LLVMGetOperand(pointer, 0);
+  return pointer;
+}
+
+static LLVMValueRef emit_site(const Emitter *emitter, LLVMValueRef instruction) {
+  return emit_address(emitter, site_of(instruction));
+}
+
+static LLVMValueRef word_operand(const Emitter *emitter, LLVMValueRef instruction, unsigned index) {
+  return LLVMBuildIntCast2(emitter->builder, LLVMGetOperand(instruction, index), emitter->word,
+                           false, "");
+}
+
+static void guard_bytes(const Emitter *emitter, LLVMValueRef instruction, Access *access,
+                        LLVMValueRef pointer, LLVMValueRef size) {
+  EMIT_CALL(emitter, emitter->nothing, access, base_of(pointer), pointer, size,
+            emit_site(emitter, instruction));
+}
+
+static void guard_value(const Emitter *emitter, LLVMValueRef instruction, Access *access,
+                        LLVMValueRef pointer, LLVMValueRef value) {
+  size_t size = LLVMStoreSizeOfType(emitter->layout, LLVMTypeOf(value));
+  guard_bytes(emitter, instruction, access_for_size(access, size), pointer,
+              emit_word(emitter, size));
+}
+
+static LLVMValueRef lane_numbers(const Emitter *emitter, unsigned lanes) {
+  g_autofree LLVMValueRef *numbers = g_new(LLVMValueRef, lanes);
+  for (unsigned i = 0; i < lanes; i++)
+    numbers[i] = emit_word(emitter, i);
+  return LLVMConstVector(numbers, lanes);
+}
+
+/// The llvm.masked intrinsics take (pointer, mask, default) or (value, pointer, mask).
+static void guard_masked(const Emitter *emitter, LLVMValueRef call) {
+  LLVMBuilderRef builder = emitter->builder;
+  bool writes = LLVMTypeOf(call) == emitter->nothing;
+  Access *access = writes ? access_write : access_read;
+  LLVMValueRef pointer = LLVMGetOperand(call, writes), mask = LLVMGetOperand(call, writes + 1);
+  LLVMTypeRef vector = LLVMTypeOf(writes ? LLVMGetOperand(call, 0) : call);
+  LLVMTypeRef element = type_element(vector);
+  unsigned lanes = type_lanes(vector);
+  if (!lanes || LLVMSizeOfTypeInBits(emitter->layout, element) % 8)
+    return;
+  LLVMValueRef size = emit_word(emitter, LLVMStoreSizeOfType(emitter->layout, element));
+  if (strstr(code_callee(call), "expandload") || strstr(code_callee(call), "compressstore")) {
+    LLVMValueRef ones = LLVMBuildZExt(builder, mask, type_like(vector, emitter->word), "");
+    LLVMValueRef count = EMIT_INTRINSIC(emitter, "llvm.vector.reduce.add", ones);
+    guard_bytes(emitter, call, access, pointer, LLVMBuildMul(builder, count, size, ""));
+    return;
+  }
+  LLVMValueRef base = base_of(pointer), numbers = lane_numbers(emitter, lanes);
+  if (!type_lanes(LLVMTypeOf(pointer)))
+    pointer = LLVMBuildGEP2(builder, element, pointer, &numbers, 1, "");
+  LLVMValueRef addresses = emit_address(emitter, g_new(void *, lanes));
+  LLVMValueRef used =
+      LLVMBuildSelect(builder, mask, pointer, LLVMConstNull(LLVMTypeOf(pointer)), "");
+  LLVMSetAlignment(LLVMBuildStore(builder, used, addresses), sizeof(void *));
+  EMIT_CALL(emitter, emitter->nothing, access_lanes, emit_address(emitter, (void *)access),
+            type_lanes(LLVMTypeOf(base)) ? emit_address(emitter, NULL) : base, addresses,
+            emit_word(emitter, lanes), size, emit_site(emitter, call));
+}
+
+static LLVMValueRef only_user(LLVMValueRef value, LLVMOpcode opcode) {
+  LLVMValueRef found = NULL;
+  for (LLVMUseRef use = value ? LLVMGetFirstUse(value) : NULL; use; use = LLVMGetNextUse(use))
+    if (LLVMGetInstructionOpcode(LLVMGetUser(use)) == opcode) {
+      if (found)
+        return NULL;
+      found = LLVMGetUser(use);
+    }
+  return found;
+}
+
+/// An aligned memref.alloc asks for spare bytes and rounds the pointer up. The spare bytes would
+/// hide an overrun, so it gets an aligned block of the true size.
+static void drop_spare_bytes(const Emitter *emitter, LLVMValueRef call) {
+  LLVMValueRef rest = only_user(only_user(only_user(call, LLVMPtrToInt), LLVMAdd), LLVMURem);
+  if (!rest || !LLVMIsAConstantInt(LLVMGetOperand(rest, 1)) ||
+      site_of(call)->location.ptr != site_of(rest)->location.ptr)
+    return;
+  LLVMValueRef alignment = LLVMGetOperand(rest, 1);
+  if (LLVMConstIntGetZExtValue(alignment) <= HEAP_ALIGNMENT)
+    LLVMSetOperand(call, 0, LLVMBuildSub(emitter->builder, LLVMGetOperand(call, 0), alignment, ""));
+}
+
+static void guard_library_call(const Emitter *emitter, LLVMValueRef call) {
+  void (*access)(const void *, const Site *) =
+      strstr(code_callee(call), "printMemref") ? access_show : access_hand_over;
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    if (LLVMTypeOf(LLVMGetOperand(call, i)) == emitter->pointer)
+      EMIT_CALL(emitter, emitter->nothing, access, LLVMGetOperand(call, i),
+                emit_site(emitter, call));
+}
+
+static void guard_call(const Emitter *emitter, LLVMValueRef call) {
+  const char *callee = code_callee(call);
+  if (LLVMIsAMemCpyInst(call) || LLVMIsAMemMoveInst(call)) {
+    LLVMValueRef to = LLVMGetOperand(call, 0), from = LLVMGetOperand(call, 1);
+    EMIT_CALL(emitter, emitter->nothing, LLVMIsAMemCpyInst(call) ? access_copy : access_move,
+              base_of(to), to, base_of(from), from, word_operand(emitter, call, 2),
+              emit_site(emitter, call));
+  } else if (g_str_has_prefix(callee, "llvm.memset.")) {
+    guard_bytes(emitter, call, access_write, LLVMGetOperand(call, 0),
+                word_operand(emitter, call, 2));
+  } else if (g_str_has_prefix(callee, "llvm.masked.")) {
+    guard_masked(emitter, call);
+  } else if (strcmp(callee, "memrefCopy") == 0) {
+    EMIT_CALL(emitter, emitter->nothing, access_copy_memref, word_operand(emitter, call, 0),
+              LLVMGetOperand(call, 1), LLVMGetOperand(call, 2), emit_site(emitter, call));
+  } else if (strcmp(callee, "malloc") == 0) {
+    drop_spare_bytes(emitter, call);
+  } else if (*callee &&
+             !g_strv_contains(STRINGS("free", "realloc", "puts", "llvm.assume", "llvm.prefetch.p0"),
+                              callee)) {
+    guard_library_call(emitter, call);
+  }
+}
+
+static void guard_instruction(const Emitter *emitter, LLVMValueRef instruction) {
+  if (LLVMIsALoadInst(instruction)) {
+    guard_value(emitter, instruction, access_read, LLVMGetOperand(instruction, 0), instruction);
+  } else if (LLVMIsAStoreInst(instruction)) {
+    LLVMValueRef value = LLVMGetOperand(instruction, 0);
+    guard_value(emitter, instruction, LLVMIsUndef(value) ? access_erase : access_write,
+                LLVMGetOperand(instruction, 1), value);
+  } else if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction)) {
+    LLVMValueRef pointer = LLVMGetOperand(instruction, 0), value = LLVMGetOperand(instruction, 1);
+    guard_value(emitter, instruction, access_read, pointer, value);
+    guard_value(emitter, instruction, access_write, pointer, value);
+  } else if (LLVMIsACallInst(instruction)) {
+    guard_call(emitter, instruction);
+  }
+}
+
+/// Emits what stands in for an instruction that manages the stack. False for any other.
+static bool replace_stack_instruction(const Emitter *emitter, LLVMValueRef instruction) {
+  const char *callee = code_callee(instruction);
+  LLVMTypeRef type = LLVMTypeOf(instruction);
+  if (LLVMIsAAllocaInst(instruction))
+    LLVMReplaceAllUsesWith(
+        instruction, EMIT_CALL(emitter, type, access_push, emit_alloca_size(emitter, instruction),
+                               emit_word(emitter, LLVMGetAlignment(instruction))));
+  else if (g_str_has_prefix(callee, "llvm.stacksave"))
+    LLVMReplaceAllUsesWith(instruction, EMIT_CALL(emitter, type, access_stack_top, NULL));
+  else if (g_str_has_prefix(callee, "llvm.stackrestore"))
+    EMIT_CALL(emitter, type, access_pop_to, LLVMGetOperand(instruction, 0));
+  else
+    return g_str_has_prefix(callee, "llvm.lifetime.");
+  return true;
+}
+
+static LLVMValueRef save_stack(const Emitter *emitter, const GPtrArray *instructions) {
+  EACH (struct LLVMOpaqueValue, each, instructions)
+    if (LLVMIsAAllocaInst(each)) {
+      LLVMPositionBuilderBefore(emitter->builder, instructions->pdata[0]);
+      return EMIT_CALL(emitter, emitter->pointer, access_stack_top, NULL);
+    }
+  return NULL;
+}
+
+void guard_memory(const Emitter *emitter, const GPtrArray *instructions) {
+  LLVMValueRef top = save_stack(emitter, instructions);
+  EACH (struct LLVMOpaqueValue, each, instructions) {
+    LLVMPositionBuilderBefore(emitter->builder, each);
+    if (top && LLVMIsAReturnInst(each))
+      EMIT_CALL(emitter, emitter->nothing, access_pop_to, top);
+    else if (replace_stack_instruction(emitter, each))
+      LLVMInstructionEraseFromParent(each);
+    else
+      guard_instruction(emitter, each);
+  }
+}
