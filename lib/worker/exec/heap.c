@@ -2,8 +2,7 @@
 
 #include <sys/mman.h>
 
-enum { PADDING = 64, PADDING_BYTE = 0x5a, QUARANTINE_BYTES = 1 << 18 };
-#define LIVE_LIMIT ((size_t)3 << 30)
+enum { PADDING = 64, PADDING_BYTE = 0x5a, QUARANTINE_BYTES = 1 << 18, GROWTH_BYTES = 1 << 16 };
 
 Heap heap;
 
@@ -18,24 +17,22 @@ static size_t slot_count(size_t range) {
 bool heap_open(GError **error) {
   if (heap.start)
     return true;
-  size_t size = 2 * HEAP_SPAN + 2 * slot_count(0) * sizeof(Block);
+  // Only what is made usable counts against the job's limit on memory.
   char *start =
-      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      mmap(NULL, 3 * HEAP_SPAN, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED)
     return fail_errno(error, "reserve addresses for the program's memory");
-  madvise(start, size, MADV_NOHUGEPAGE);
-  madvise(start, size, MADV_DONTDUMP);
   heap.start = start;
-  Block *blocks = (Block *)(start + 2 * HEAP_SPAN);
-  for (size_t i = 0; i < HEAP_RANGES; blocks += slot_count(i++))
-    heap.ranges[i].blocks = blocks;
+  for (size_t i = 0; i < HEAP_RANGES; i++)
+    heap.ranges[i].blocks = (Block *)(start + 2 * HEAP_SPAN + (i << HEAP_RANGE_SHIFT));
   return true;
 }
 
 void heap_reset(void) {
-  for (HeapRange *range = heap.ranges; range < heap.ranges + HEAP_RANGES; range++)
-    *range = (HeapRange){.blocks = range->blocks, .used = range->kept, .kept = range->kept};
-  heap.live_bytes = 0;
+  for (HeapRange *range = heap.ranges; range < heap.ranges + HEAP_RANGES; range++) {
+    range->used = range->kept;
+    range->freed = 0;
+  }
 }
 
 void heap_keep(void) {
@@ -43,37 +40,55 @@ void heap_keep(void) {
     range->kept = range->used;
 }
 
-/// A freed block waits for a while, so that a late use of it is seen.
-static Block *take_slot(size_t index) {
-  HeapRange *range = &heap.ranges[index];
-  bool is_full = range->used == slot_count(index);
-  if (!range->freed || (!is_full && range->freed * slot_size(index) <= QUARANTINE_BYTES))
-    return is_full ? NULL : &range->blocks[range->used++];
-  Block *block = range->oldest_freed;
-  range->oldest_freed = block->next;
-  range->freed--;
-  return block;
+static bool make_usable(void *start, size_t *usable, size_t needed) {
+  if (needed <= *usable)
+    return true;
+  needed += -needed % GROWTH_BYTES;
+  if (mprotect((char *)start + *usable, needed - *usable, PROT_READ | PROT_WRITE))
+    return false;
+  *usable = needed;
+  return true;
 }
 
-static size_t footprint(size_t size) {
-  return size + slot_size(0);
+/// The slot that is to be taken next. A freed one waits for a while, so that a late use is seen.
+static size_t next_slot(size_t index) {
+  const HeapRange *range = &heap.ranges[index];
+  return range->freed * slot_size(index) > QUARANTINE_BYTES
+             ? (size_t)(range->oldest_freed - range->blocks)
+             : range->used;
+}
+
+/// Takes a slot, of which `size` bytes will be used. Null if there is no room.
+static char *take_slot(size_t index, size_t size) {
+  HeapRange *range = &heap.ranges[index];
+  char *start = heap.start + (index << HEAP_RANGE_SHIFT);
+  size_t slot = next_slot(index), offset = slot * slot_size(index);
+  if (slot == slot_count(index) || !make_usable(start, &range->usable, offset + size) ||
+      !make_usable(range->blocks, &range->usable_blocks, (slot + 1) * sizeof(Block)) ||
+      (heap.tracks_writes &&
+       !make_usable(heap_shadow(start), &range->usable_shadow, offset + size)))
+    return NULL;
+  if (slot == range->used) {
+    range->used++;
+  } else {
+    range->oldest_freed = range->oldest_freed->next;
+    range->freed--;
+  }
+  return start + offset;
 }
 
 Block *heap_allocate(size_t size, size_t alignment, BlockKind kind) {
   alignment = MAX(alignment, HEAP_ALIGNMENT);
-  if (size > LIVE_LIMIT || alignment > LIVE_LIMIT || heap.live_bytes + size > LIVE_LIMIT)
-    return NULL;
-  size_t index = 0;
-  while (slot_size(index) < alignment + size + PADDING)
+  size_t index = 0, needed = MIN(alignment, HEAP_SPAN) + MIN(size, HEAP_SPAN) + PADDING;
+  while (slot_size(index) < needed)
     index++;
-  Block *block = index < HEAP_RANGES ? take_slot(index) : NULL;
-  if (!block)
+  char *start = index < HEAP_RANGES ? take_slot(index, needed) : NULL;
+  if (!start)
     return NULL;
-  char *start = heap.start + (index << HEAP_RANGE_SHIFT) +
-                (block - heap.ranges[index].blocks) * slot_size(index) + PADDING;
+  Block *block = heap_find(start);
+  start += PADDING;
   start += -(uintptr_t)start % alignment;
   *block = (Block){.start = start, .size = size, .kind = kind};
-  heap.live_bytes += footprint(size);
   bool is_fresh = kind == BLOCK_ALLOCATED || kind == BLOCK_STACK;
   memset(start - PADDING, PADDING_BYTE, PADDING);
   memset(start + size, PADDING_BYTE, PADDING);
@@ -87,7 +102,6 @@ Block *heap_allocate(size_t size, size_t alignment, BlockKind kind) {
 void heap_release(Block *block) {
   HeapRange *range = &heap.ranges[(size_t)(block->start - heap.start) >> HEAP_RANGE_SHIFT];
   memset(block->start, heap.fill, block->size);
-  heap.live_bytes -= footprint(block->size);
   block->kind = BLOCK_FREED;
   if (range->freed++)
     range->newest_freed->next = block;

@@ -26,14 +26,14 @@ typedef struct Block {
 
 typedef struct {
   Block *blocks;
-  size_t used, kept, freed;
+  size_t used, kept, freed;                    ///< Counts of slots.
+  size_t usable, usable_shadow, usable_blocks; ///< The bytes that are more than reserved.
   Block *oldest_freed, *newest_freed;
 } HeapRange;
 
 typedef struct {
   char *start;
   HeapRange ranges[HEAP_RANGES];
-  size_t live_bytes;
   uint8_t fill;       ///< The byte in fresh and in freed memory.
   bool tracks_writes; ///< Whether the shadow is kept.
 } Heap;
