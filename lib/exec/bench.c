@@ -31,9 +31,9 @@ static bool sample(const Runner *runner, guint round, int core, Pause *pause, GE
 }
 
 /// Doubles the calls in a sample until it is long enough, which also warms the program up.
-static bool add_copy(Engine *engine, const Executable *executable, Runner *runner, GError **error) {
+static bool add_copy(Engine *engine, const PreparedCall *program, Runner *runner, GError **error) {
   Question question =
-      QUESTION(bench, executable->lowered, plan_length(executable->lowered), &executable->call);
+      EXECUTION(bench, &program->executable, &program->call);
   PausedJob *job = engine_start_paused(engine, &question, error);
   if (!job)
     return false;
@@ -81,7 +81,7 @@ static bool take_samples(Engine *engine, const GArray *runners, GError **error) 
   return true;
 }
 
-json_t *bench_run(Engine *engine, const Executable *executables, guint count, GError **error) {
+json_t *bench_run(Engine *engine, const PreparedCall *programs, guint count, GError **error) {
   g_autoptr(GArray) runners = g_array_new(false, true, sizeof(Runner));
   g_array_set_clear_func(runners, (GDestroyNotify)runner_clear);
   for (guint i = 0; i < count; i++)
@@ -92,7 +92,7 @@ json_t *bench_run(Engine *engine, const Executable *executables, guint count, GE
   for (int copy = 0; !copy || (copy < MOST_COPIES && count > 1 && clock_seconds() < deadline);
        copy++)
     for (guint i = 0; i < count; i++)
-      if (!add_copy(engine, &executables[i], &g_array_index(runners, Runner, i), error))
+      if (!add_copy(engine, &programs[i], &g_array_index(runners, Runner, i), error))
         return NULL;
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "timing,", 0);
   if (!take_samples(engine, runners, error))

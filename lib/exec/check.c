@@ -1,212 +1,269 @@
 #include "lib/exec/check.h"
 
-#include "lib/exec/execute.h"
-#include "lib/exec/outputs.h"
-#include "lib/support/interrupt.h"
+#include "lib/exec/routes.h"
+#include "lib/exec/subject.h"
+#include "lib/pipeline/resolve.h"
 #include "lib/support/json.h"
 
-/// A step may make the program this much slower than the reference before it counts as hanging.
-static const double SLOWDOWN_LIMIT = 30, SHORTEST_LIMIT = 3;
-
-/// A function with arguments is called this many times, if once takes less than so many seconds.
-enum { ROUNDS = 8, QUICK_SECONDS = 2 };
+/// The inputs for one function; the inputs for all; and the fewest for one of very many.
+enum { EFFORT = 4000, HASTY_EFFORT = 1000, TOTAL_EFFORT = 24000, LEAST_EFFORT = 64 };
 
 typedef struct {
   Engine *engine;
-  const Plan *plan;
-  const char *function;
-  Call options;         // What each call has besides its function.
-  Executable reference; // The first step that could be executed.
-  CallResults *first;   // Which of its arguments are memrefs, and so outputs.
-  GString *expected;
-  GString *again; // A second run of the reference, made only when there is a difference to judge.
-  double time_limit;
-  int last_good;
+  const CheckOrder *order;
+  bool blames_steps;
+  GPtrArray *subjects;
+  json_t *rows;
+  bool has_compared;
 } Checker;
 
-/// All that a run gives, as one text. Fresh memory is filled with `fill`.
-static GString *observe(Checker *checker, const Executable *executable, int fill, GError **error) {
-  Call call = checker->options;
-  call.signature = executable->call.signature;
-  call.symbol = executable->call.symbol;
-  call.fill = (OptionalInt){true, fill};
-  Question question = QUESTION(call, executable->lowered, plan_length(executable->lowered), &call);
-  question.time_limit = checker->time_limit;
-  g_auto(Reply) reply = {0};
-  if (!engine_ask(checker->engine, &question, &reply, error))
-    return NULL;
-  GString *text = g_string_new(NULL);
-  text_append(span_of_bytes(reply.text), text);
-  const CallResults *values = REPLY(call, &reply);
-  checker->first = checker->first ?: record_copy(CallResults_type(), values);
-  int inputs = (int)texts_count(call.signature.inputs),
-      outputs = (int)texts_count(call.signature.outputs);
-  for (int i = 0; i < values->results.count; i++) {
-    const char *value = values->results.at[i].text;
-    g_string_append_printf(text, "\nresult %d = %.*s", i % outputs, (int)strcspn(value, ":"),
-                           value);
+static bool choose_subjects(Checker *checker, const Functions *functions, GError **error) {
+  if (checker->order->function || texts_count(checker->order->literals)) {
+    const FunctionInfo *function = functions_choose(functions, checker->order->function, error);
+    if (function)
+      g_ptr_array_add(checker->subjects, subject_new(function->name));
+    return function;
   }
-  for (int i = 0; i < values->memrefs.count; i++) {
-    const char *value = values->memrefs.at[i].text;
-    if (value && checker->first->memrefs.at[i % inputs].text)
-      g_string_append_printf(text, "\nargument %d = %.*s", i % inputs, (int)strcspn(value, ":"),
-                             value);
+  for (int is_public = 1; is_public >= 0 && !checker->subjects->len; is_public--)
+    EACH_ITEM (function, functions->all)
+      if (function->is_public == is_public)
+        g_ptr_array_add(checker->subjects, subject_new(function->name));
+  return checker->subjects->len ||
+         fail(error, FAILURE_USAGE, "there is no function with a body at the top of this module");
+}
+
+static bool specialises_functions(const Step *pass, void *unused G_GNUC_UNUSED) {
+  return strstr(pass->name, "int-range") ||
+         g_strv_contains(STRINGS("sccp", "remove-dead-values", "arith-unsigned-when-equivalent"),
+                         pass->name);
+}
+
+/// Why a difference in this function shows nothing, or null.
+static char *excuse_for(const Subject *subject, const Plan *plan) {
+  if (subject->samples->is_doubtful)
+    return g_strconcat("it differs, but that proves nothing, since ", subject->samples->reason,
+                       NULL);
+  for (int number = MAX(plan_common_prefix(subject->plan, plan), 0) + 1;
+       !subject->function->is_public && number <= plan_length(plan); number++)
+    if (step_any_pass(plan_step(plan, number), specialises_functions, NULL))
+      return g_strdup_printf(
+          "it differs, but it is private, and step %d may specialise it for its callers", number);
+  return NULL;
+}
+
+static void accuse(const Checker *checker, const Plan *plan, const Subject *subject,
+                   const Fault *fault, GError **error) {
+  const Finding *finding = subject->finding;
+  int step = plan_length(plan);
+  if (fault->kind == FAULT_IN_LOWERING) {
+    fail(error, FAILURE_CHECK,
+         "the lowering pass %s miscompiles @%s as it is %s step %d, which is not at fault:\n%s",
+         fault->pass, subject->name, fault->is_before ? "before" : "after", step,
+         finding->difference);
+    g_strlcpy(failure_detail(*error)->pass, fault->pass, sizeof failure_detail(*error)->pass);
+    failure_advise(error, "with %s in its place, both give what the step's %s gave",
+                   fault->alternative, fault->is_before ? "result" : "input");
+  } else if (checker->blames_steps) {
+    fail(error, FAILURE_CHECK, "changes what @%s does:\n%s", subject->name, finding->difference);
+    failure_detail(*error)->step = step;
+    engine_name_step(plan, error);
+  } else {
+    fail(error, FAILURE_CHECK, "@%s does something else in the result:\n%s", subject->name,
+         finding->difference);
   }
-  return text;
+  g_snprintf(failure_detail(*error)->cause, sizeof failure_detail(*error)->cause, "@%s",
+             subject->name);
+  if (fault->undefined && strcmp(fault->undefined, finding->difference) != 0)
+    failure_advise(error, "%s", fault->undefined);
+  if (failure_detail(*error)->step && subject->last_good < step - 1)
+    failure_advise(error, "or else one of the steps from %d on does, which could not be executed",
+                   subject->last_good + 1);
 }
 
-/// Timers, thread ids and memory that was never written differ from run to run, whatever the step.
-static char *judge(Checker *checker, const GString *got) {
-  double tolerance = engine_settings(checker->engine)->tolerance;
-  g_autofree char *difference =
-      outputs_difference(span_of_string(checker->expected), span_of_string(checker->again),
-                         span_of_string(got), tolerance);
-  if (!difference || checker->again)
-    return g_steal_pointer(&difference);
-  g_autoptr(GError) failure = NULL;
-  checker->again =
-      observe(checker, &checker->reference, 0x55, &failure) ?: g_string_new(checker->expected->str);
-  return judge(checker, got);
+static char *exec_line(const Subject *subject) {
+  bool is_bare =
+      !subject->name[strspn(subject->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.$")];
+  return g_strdup_printf(is_bare ? "exec @%s%s" : "exec @\"%s\"%s", subject->name,
+                         subject->finding->arguments);
 }
 
-static bool same_shape_of_call(const Signature *a, const Signature *b) {
-  return texts_count(a->inputs) == texts_count(b->inputs) &&
-         texts_count(a->outputs) == texts_count(b->outputs);
+/// Fails if the subject's difference is borne out. Otherwise the subject gets a problem.
+static bool judge_difference(const Checker *checker, const Round *round, Subject *subject,
+                             json_t *row, GError **error) {
+  subject->problem = excuse_for(subject, round->plan);
+  if (subject->problem)
+    return true;
+  FunctionInfo now = subject_function_now(subject, round->functions);
+  Version versions[] = {{subject->plan, subject->function}, {round->plan, &now}};
+  Fault fault = routes_find_fault(checker->engine, versions, subject->samples, subject->finding);
+  g_autofree char *undefined G_GNUC_UNUSED = fault.undefined;
+  if (fault.kind == FAULT_UNKNOWN) {
+    subject->problem = g_strdup("it differed once, but not when it was executed in another way");
+    return true;
+  }
+  accuse(checker, round->plan, subject, &fault, error);
+  subject->compared = MAX(subject->compared, MAX(subject->finding->compared, 1));
+  bool is_step = fault.kind == FAULT_IN_STEP;
+  g_autofree char *reason = is_step ? g_strdup(subject->finding->difference)
+                                    : g_strconcat(fault.pass, " miscompiles it", NULL);
+  json_object_update_new(row, json_pack("{ss so so}", "state", is_step ? "differs" : "unchecked",
+                                        "reason", json_text(reason), "function",
+                                        json_text(subject->name)));
+  if (subject->finding->arguments) {
+    g_autofree char *line = exec_line(subject);
+    json_object_set_new(row, "exec", json_text(line));
+    failure_advise(error, "%s", line);
+  }
+  return false;
 }
 
-static json_t *row_new(int step, const char *state, const char *reason) {
-  return json_pack("{si ss so*}", "step", step, "state", state, "reason",
-                   reason ? json_text(reason) : NULL);
+static bool shares_a_step(const Subject *subject, const Plan *previous, const Plan *plan) {
+  for (int number = MAX(plan_common_prefix(previous, plan), 0) + 1; number <= plan_length(plan);
+       number++)
+    if (routes_share_step(&subject->guarded, plan_step(plan, number)))
+      return true;
+  return false;
 }
 
-static json_t *unchecked(int step, const GError *failure) {
-  const char *remaining =
-      failure_kind(failure) == FAILURE_CHECK ? failure_detail(failure)->cause : "";
-  g_autofree char *line =
-      *remaining ? g_strconcat("it cannot be lowered; these ops remain: ", remaining, NULL)
-                 : g_strndup(failure->message, strcspn(failure->message, "\n"));
-  return row_new(step, "unchecked", line);
+/// Says in the row how many functions were compared, and why any were not.
+static void sum_up(Checker *checker, const Plan *previous, const Plan *plan, json_t *row) {
+  int step = plan_length(plan), references = 0, compared = 0, inputs = 0, missed = 0;
+  const Subject *first_missed = NULL;
+  bool is_shared = false;
+  EACH (Subject, subject, checker->subjects) {
+    if (!subject->problem && subject->finding && !subject->finding->compared)
+      subject->problem = g_strdup("it has no result or output that is defined");
+    if (subject->problem) {
+      // One that has never been executed is reported once, and not in each row.
+      missed += subject->samples != NULL;
+      if (!first_missed || (subject->samples && !first_missed->samples))
+        first_missed = subject;
+      continue;
+    }
+    subject->last_good = step;
+    references += !subject->finding;
+    if (!subject->finding)
+      continue;
+    compared++;
+    inputs += subject->finding->compared;
+    subject->compared = MAX(subject->compared, subject->finding->compared);
+    is_shared |= shares_a_step(subject, previous, plan);
+  }
+  checker->has_compared |= compared > 0;
+  const char *state = compared     ? (is_shared ? "shared" : "same")
+                      : references ? "reference"
+                                   : "unchecked";
+  json_object_update_new(
+      row, json_pack("{ss si si}", "state", state, "functions", compared, "inputs", inputs));
+  if (!first_missed || (!missed && compared + references))
+    return;
+  g_autofree char *others = missed > 1 ? g_strdup_printf(" and %d more", missed - 1) : g_strdup("");
+  g_autofree char *reason = checker->subjects->len > 1
+                                ? g_strdup_printf("%s@%s%s: %s", compared ? "but not " : "",
+                                                  first_missed->name, others, first_missed->problem)
+                                : g_strdup(first_missed->problem);
+  json_object_set_new(row, "reason", json_text(reason));
 }
 
-/// A negative shift, index or exponent is undefined, and a pass may rightly change what it gives.
-static bool allows_negatives(const Census *census) {
-  EACH_STRING (glob, STRINGS("*.sh[lr]*", "*shift*", "*index_cast*", "index.cast*", "*gather",
-                             "*scatter", "*powi", "tosa.rescale", "tosa.table", "llvm.*"))
-    if (counts_matching(census->ops, glob))
+/// Compares the result of `plan` with the references, and adds its row. `previous` may be null.
+static bool check_result(Checker *checker, const Plan *previous, const Plan *plan, GError **error) {
+  g_autoptr(Functions) functions = functions_of(checker->engine, plan, error);
+  if (!functions || (!previous && !choose_subjects(checker, functions, error)))
+    return false;
+  int effort = CLAMP(TOTAL_EFFORT / (int)checker->subjects->len, LEAST_EFFORT,
+                     checker->order->is_hasty ? HASTY_EFFORT : EFFORT);
+  Round round = {checker->engine, plan, functions, checker->order, effort};
+  if (!subjects_compare(&round, checker->subjects, error) ||
+      !subjects_sample(&round, checker->subjects, error))
+    return false;
+  json_t *row = json_pack("{si}", "step", plan_length(plan));
+  json_array_append_new(checker->rows, row);
+  EACH (Subject, subject, checker->subjects)
+    if (subject->finding && subject->finding->difference &&
+        !judge_difference(checker, &round, subject, row, error))
       return false;
+  sum_up(checker, previous, plan, row);
   return true;
 }
 
-/// Goes over to several sets of arguments, the most varied on which the reference still works.
-static void add_rounds(Checker *checker, int step) {
-  bool negatives = allows_negatives(engine_census(checker->engine, checker->plan, step, NULL));
-  checker->options.rounds = ROUNDS;
-  for (int is_signed = negatives; is_signed >= 0; is_signed--) {
-    g_autoptr(GError) failure = NULL;
-    checker->options.has_negatives = is_signed;
-    GString *longer = observe(checker, &checker->reference, 0, &failure);
-    if (longer) {
-      g_string_free(checker->expected, true);
-      checker->expected = longer;
-      return;
-    }
-  }
-  checker->options.rounds = 1;
+/// The IR is that of the step before, and so is what is known about it.
+static void repeat_row(Checker *checker, int step) {
+  const json_t *previous = json_array_get(checker->rows, step - 1);
+  bool is_known = strcmp(json_get_string(previous, "state"), "unchecked") != 0;
+  json_array_append_new(checker->rows,
+                        json_pack("{si ss sO*}", "step", step, "state",
+                                  is_known ? "unchanged" : "unchecked", "reason",
+                                  is_known ? NULL : json_object_get(previous, "reason")));
+  EACH (Subject, subject, checker->subjects)
+    subject->last_good += subject->last_good == step - 1;
 }
 
-static json_t *check_step(Checker *checker, int step, GError **error) {
-  g_autoptr(Plan) prefix = plan_truncate(checker->plan, step);
-  g_auto(Executable) executable = {0};
-  g_autoptr(GError) failure = NULL;
-  if (!executable_prepare(checker->engine, prefix, checker->function, true, &executable, &failure))
-    return unchecked(step, failure);
-  if (checker->expected && !same_shape_of_call(checker->reference.signature, executable.signature))
-    return row_new(step, "unchecked", "the function has other arguments or results now");
-  double started = clock_seconds();
-  g_autoptr(GString) got = observe(checker, &executable, 0, &failure);
-  if (!got && failure_kind(failure) == FAILURE_USAGE && !checker->expected) {
-    fail_with(error, &failure); // A literal is wrong.
-    return NULL;
-  }
-  if (!got)
-    return checker->expected && failure_detail(failure)->in_program
-               ? row_new(step, "differs", failure->message)
-               : unchecked(step, failure);
-  if (checker->expected) {
-    g_autofree char *difference = judge(checker, got);
-    return row_new(step, difference ? "differs" : "same", difference);
-  }
-  checker->expected = g_steal_pointer(&got);
-  checker->reference = executable;
-  executable = (Executable){0};
-  double seconds = clock_seconds() - started;
-  checker->time_limit = MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * seconds);
-  if (seconds < QUICK_SECONDS &&
-      texts_count(checker->reference.signature->inputs) > texts_count(checker->options.literals))
-    add_rounds(checker, step);
-  return row_new(step, "reference", NULL);
+static json_t *describe_subject(const Subject *subject) {
+  const Samples *samples = subject->samples;
+  if (!samples)
+    return json_pack("{so si si so}", "name", json_text(subject->name), "inputs", 0, "set_aside", 0,
+                     "reason", json_text(subject->problem ?: "it was not reached"));
+  return json_pack("{so si si si sb so*}", "name", json_text(subject->name), "inputs",
+                   samples->valid.count, "compared", subject->compared, "set_aside",
+                   samples->set_aside, "partly", samples->is_doubtful, "reason",
+                   samples->reason ? json_text(samples->reason) : NULL);
 }
 
-static void accuse(const Checker *checker, const json_t *row, GError **error) {
-  int step = json_get_int(row, "step");
-  fail(error, FAILURE_CHECK, "changes what @%s does:\n%s", checker->function,
-       json_get_string(row, "reason"));
-  failure_detail(*error)->step = step;
-  engine_name_step(checker->plan, error);
-  if (checker->last_good < step - 1)
-    failure_advise(error, "or else one of the steps from %d on does, which could not be executed",
-                   checker->last_good + 1);
+static json_t *conclude(Checker *checker, GError **error) {
+  if (!*error && !checker->has_compared) {
+    const json_t *last = json_array_get(checker->rows, json_array_size(checker->rows) - 1);
+    fail(error, FAILURE_UNSUPPORTED, "nothing could be compared: %s",
+         json_get_string(last, "reason") ?: "only one step could be executed");
+  }
+  json_t *functions = json_array();
+  EACH (const Subject, subject, checker->subjects)
+    json_array_append_new(functions, describe_subject(subject));
+  g_ptr_array_unref(checker->subjects);
+  return json_pack("{so so}", "steps", checker->rows, "functions", functions);
 }
 
-static void check_steps(Checker *checker, json_t *rows, GError **error) {
-  const Plan *plan = checker->plan;
-  int compared = 0;
-  for (int step = 0; step <= plan_length(plan) && interrupt_check(error); step++) {
-    engine_report_progress(checker->engine, "step %d of %d:", step, plan_length(plan));
-    const json_t *previous = json_array_get(rows, step - 1);
-    json_t *row = NULL;
-    if (!step || engine_census(checker->engine, plan, step, NULL)->changed)
-      row = check_step(checker, step, error);
-    else if (checker->last_good == step - 1)
-      row = row_new(step, "unchanged", NULL);
-    else
-      row = row_new(step, "unchecked", json_get_string(previous, "reason"));
-    if (!row)
-      return;
-    json_array_append_new(rows, row);
-    const char *state = json_get_string(row, "state");
-    if (strcmp(state, "differs") == 0 && interrupt_check(error))
-      accuse(checker, row, error);
-    if (*error)
-      return;
-    checker->last_good = strcmp(state, "unchecked") == 0 ? checker->last_good : step;
-    compared += checker->last_good == step;
-  }
-  if (!*error && compared < MIN(2, plan_length(plan) + 1))
-    fail(error, FAILURE_UNSUPPORTED, "nothing could be compared, since %s could be executed",
-         compared ? "only one step" : "no step");
+static Checker checker_new(Engine *engine, const CheckOrder *order, bool blames_steps) {
+  static const CheckOrder usual;
+  return (Checker){engine, order ?: &usual, blames_steps,
+                   g_ptr_array_new_with_free_func((GDestroyNotify)subject_free), json_array()};
 }
 
 json_t *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, GError **error) {
-  const char *function = order ? order->function : NULL;
-  g_autoptr(Plan) source = plan_truncate(plan, 0);
-  g_autoptr(Signature) signature = engine_reach(engine, plan, plan_length(plan), error)
-                                       ? executable_signature(engine, source, function, error)
-                                       : NULL;
-  if (!signature)
+  if (!plan_length(plan)) {
+    fail(error, FAILURE_USAGE, "there is nothing to compare, since the pipeline has no steps");
+    return NULL;
+  }
+  if (!engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "checking", 0);
-  Checker checker = {engine,
-                     plan,
-                     signature->function,
-                     {.literals = order ? order->literals : NULL},
-                     .last_good = -1,
-                     .time_limit = quiet.outer_limit};
-  json_t *rows = json_array();
-  check_steps(&checker, rows, error);
-  executable_clear(&checker.reference);
-  record_free(checker.first);
-  g_autoptr(GString) expected G_GNUC_UNUSED = checker.expected;
-  g_autoptr(GString) again G_GNUC_UNUSED = checker.again;
-  return rows;
+  Checker checker = checker_new(engine, order, true);
+  g_autoptr(Plan) previous = NULL;
+  bool has_changed = false;
+  for (int step = 0; step <= plan_length(plan) && !*error; step++) {
+    engine_report_progress(engine, "step %d of %d:", step, plan_length(plan));
+    const Census *census = engine_census(engine, plan, step, error);
+    bool changed = census && step && census->changed;
+    has_changed |= changed;
+    Plan *prefix = plan_truncate(plan, step);
+    if (census && step && !changed)
+      repeat_row(&checker, step);
+    else if (census)
+      check_result(&checker, previous, prefix, error);
+    plan_replace(&previous, prefix);
+  }
+  // IR that is the same does the same, but only a function that can be executed is vouched for.
+  EACH (const Subject, subject, checker.subjects)
+    checker.has_compared |= !has_changed && subject->samples;
+  return conclude(&checker, error);
+}
+
+json_t *check_pair(Engine *engine, const Plan *before, const Plan *after, const CheckOrder *order,
+                   GError **error) {
+  if (!engine_reach(engine, after, plan_length(after), error))
+    return NULL;
+  g_auto(QuietScope) quiet = engine_begin_quiet(engine, "checking", 0);
+  Checker checker = checker_new(engine, order, false);
+  if (check_result(&checker, NULL, before, error))
+    check_result(&checker, before, after, error);
+  return conclude(&checker, error);
 }

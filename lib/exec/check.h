@@ -4,11 +4,13 @@
 
 #include "lib/engine/engine.h"
 
-/// Executes the source and each step on the same arguments. Gives a row for each as far as it got,
-/// with "step", "state" and perhaps "reason". A state is "reference", "same", "unchanged" (the IR
-/// is that of a step that was checked), "unchecked" or "differs". For the last, `error` is set too,
-/// to a FAILURE_CHECK that names the step.
-/// `order` may be null.
+/// Executes the source and each step on the same inputs. `order` may be null. The report has
+/// "steps" and "functions" as docs/protocols.md describes them, as far as it got; it is null if it
+/// could not start. A difference is a FAILURE_CHECK, whose cause is "@function". That names a step
+/// only if the step is at fault.
 json_t *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, GError **error);
+
+/// The same for just the results of two plans. No step is blamed.
+json_t *check_pair(Engine *engine, const Plan *before, const Plan *after, const CheckOrder *order, GError **error);
 
 #endif

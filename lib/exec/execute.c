@@ -1,62 +1,116 @@
 #include "lib/exec/execute.h"
 
+#include "lib/exec/guarded.h"
 #include "lib/lower/clash.h"
 #include "lib/lower/lower.h"
 #include "lib/lower/rules.h"
 #include "lib/support/json.h"
 
-void executable_clear(Executable *executable) {
-  g_clear_pointer(&executable->lowered, plan_unref);
-  g_clear_pointer(&executable->signature, record_free);
-  g_clear_pointer(&executable->symbol, g_free);
-}
-
-static Signature *signature_at(Engine *engine, const Plan *plan, int step, const char *function,
-                               GError **error) {
+static Functions *functions_at(Engine *engine, const Plan *plan, int step, GError **error) {
   g_auto(Reply) reply = {0};
-  engine_ask(engine, &QUESTION(signature, plan, step, &(Signature){function}), &reply, error);
+  engine_ask(engine, &QUESTION(functions, plan, step, NULL), &reply, error);
   return g_steal_pointer(&reply.record);
 }
 
-Signature *executable_signature(Engine *engine, const Plan *plan, const char *function,
-                                GError **error) {
+const FunctionInfo *functions_find(const Functions *functions, const char *name) {
+  EACH_ITEM (function, functions->all)
+    if (g_strcmp0(function->name, name) == 0)
+      return function;
+  return NULL;
+}
+
+static bool has_lost_types(const Functions *functions) {
+  EACH_ITEM (function, functions->all)
+    if (function->is_lowered && texts_count(function->inputs) + texts_count(function->outputs))
+      return true;
+  return false;
+}
+
+Functions *functions_of(Engine *engine, const Plan *plan, GError **error) {
   // This leaves a checkpoint at the last step, for the question and then for the run.
   if (!engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
-  Signature *signature = signature_at(engine, plan, plan_length(plan), function, error);
-  if (!signature || !(texts_count(signature->inputs) + texts_count(signature->outputs)))
-    return signature;
-  // A lowered function's own types are those that it had at the last step where it was not.
-  for (int step = plan_length(plan) - 1; step >= 0 && signature->is_lowered; step--) {
+  Functions *functions = functions_at(engine, plan, plan_length(plan), error);
+  for (int step = plan_length(plan) - 1; functions && step >= 0 && has_lost_types(functions);
+       step--) {
     if (!json_object_get(engine_census(engine, plan, step, NULL)->ops, "func.func"))
       continue;
-    g_autoptr(GError) missing = NULL;
-    Signature *earlier = signature_at(engine, plan, step, signature->function, &missing);
+    g_autoptr(Functions) later = functions;
+    g_autoptr(Functions) earlier = functions_at(engine, plan, step, error);
     if (!earlier)
+      return NULL;
+    bool is_first_lowering = true;
+    EACH_ITEM (function, later->all) {
+      const FunctionInfo *before = functions_find(earlier, function->name);
+      is_first_lowering &= !before || !before->is_lowered;
+      if (function->is_lowered && before)
+        *function = *before;
+    }
+    functions = record_copy(Functions_type(), later);
+    if (is_first_lowering)
       break;
-    record_free(signature);
-    signature = earlier;
   }
-  return signature;
+  return functions;
 }
 
-bool executable_prepare(Engine *engine, const Plan *plan, const char *function, bool cautious,
+const FunctionInfo *functions_choose(const Functions *functions, const char *name, GError **error) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  const char *only = functions->all.count == 1 ? functions->all.at[0].name : NULL;
+  int public_count = 0;
+  EACH_ITEM (function, functions->all) {
+    g_ptr_array_add(names, (gpointer)function->name);
+    if (function->is_public)
+      only = public_count++ ? NULL : function->name;
+  }
+  EACH_STRING (wanted, name ? STRINGS(name) : STRINGS("main", "entry", only))
+    if (functions_find(functions, wanted))
+      return functions_find(functions, wanted);
+  g_autofree char *hint = text_did_you_mean(name ?: "main", names);
+  fail(error, FAILURE_USAGE, "there is no function @%s with a body at the top of this module%s",
+       name ?: "main", *hint || name ? hint : "; name the one to run, as in @kernel");
+  return NULL;
+}
+
+void executable_clear(Executable *executable) {
+  g_clear_pointer(&executable->lowered, plan_unref);
+  g_clear_pointer(&executable->renamed, record_free);
+}
+
+/// A function that nothing calls must not keep the others from being lowered or linked.
+static Plan *isolate(Engine *engine, const Plan *plan, const char *const *names, GError **error) {
+  g_autoptr(Functions) functions = functions_at(engine, plan, plan_length(plan), error);
+  if (!functions || functions->all.count == (int)texts_count(names))
+    return functions ? plan_ref(plan) : NULL;
+  g_autoptr(GBytes) copy = engine_ask_text(
+      engine, &QUESTION(isolate, plan, plan_length(plan), &(Isolation){names}), error);
+  return copy ? plan_from_copy(plan, span_of_bytes(copy)) : NULL;
+}
+
+bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, Lowering how,
                         Executable *executable, GError **error) {
-  const Signature *signature = executable->signature =
-      executable_signature(engine, plan, function, error);
-  g_autoptr(Renamed) renamed = NULL;
-  g_autoptr(Plan) copy = signature ? plan_without_clashes(engine, plan, &renamed, error) : NULL;
+  g_autoptr(Plan) needed = isolate(engine, plan, names, error);
+  g_autoptr(Plan) copy =
+      needed ? plan_without_clashes(engine, needed, &executable->renamed, error) : NULL;
   const Census *census = copy ? engine_census(engine, copy, plan_length(copy), error) : NULL;
   if (!census)
     return false;
-  executable->symbol =
-      g_strdup(json_get_string(renamed->names, signature->function) ?: signature->function);
-  executable->call = (Call){*signature, executable->symbol};
   // IR that needs no more steps is not translated just to see that it can be: the JIT does that.
   g_autoptr(json_t) above = ops_above_target(census, "llvm");
-  executable->lowered =
-      json_object_size(above)
-          ? lower_search(engine, copy, (LowerOptions){"llvm", false, cautious}, error)
-          : plan_ref(copy);
+  if (how == LOWER_GUARDED)
+    executable->lowered = guarded_lowering(engine, copy, error);
+  else if (json_object_size(above))
+    executable->lowered = lower_search(
+        engine, copy, (LowerOptions){"llvm", .cautious = how == LOWER_CAUTIOUSLY}, error);
+  else
+    executable->lowered = plan_ref(copy);
+  if (executable->lowered && executable->lowered->source == copy->source)
+    executable->first = plan_length(copy);
   return executable->lowered;
+}
+
+Callee executable_callee(const Executable *executable, const FunctionInfo *function,
+                         const Samples *samples) {
+  return (Callee){*function,
+                  json_get_string(executable->renamed->names, function->name) ?: function->name,
+                  samples};
 }

@@ -1,25 +1,39 @@
-// Executing the IR at a step, on a lowered copy.
+// Finding the functions of the IR at a step, and lowering a copy to execute them.
 #ifndef MLIRSH_EXEC_EXECUTE_H
 #define MLIRSH_EXEC_EXECUTE_H
 
 #include "lib/engine/engine.h"
 
+/// The functions of a plan's result. A lowered one has the types and hints that it had before.
+Functions *functions_of(Engine *engine, const Plan *plan, GError **error);
+const FunctionInfo *functions_find(const Functions *functions, const char *name);
+/// With no name: @main, or else @entry, or else the only public function, or else the only one.
+const FunctionInfo *functions_choose(const Functions *functions, const char *name, GError **error);
+
+typedef enum {
+  LOWER_FREELY,
+  LOWER_CAUTIOUSLY, ///< With no optimisation.
+  LOWER_GUARDED,    ///< That, and with checks for undefined behaviour.
+} Lowering;
+
 typedef struct {
   Plan *lowered;
-  Signature *signature;
-  char *symbol; ///< The function's name in the lowered copy.
-  Call call;    ///< It borrows those two. The caller may fill in the rest.
+  int first; ///< The steps after this one are the lowering.
+  Renamed *renamed;
 } Executable;
 
 void executable_clear(Executable *executable);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Executable, executable_clear)
 
-/// Lowers the result of `plan`. `function` may be null. With `cautious`, no optimisation is used.
-bool executable_prepare(Engine *engine, const Plan *plan, const char *function, bool cautious,
+/// Lowers the functions of a plan's result that have these names, with what they need.
+bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, Lowering how,
                         Executable *executable, GError **error);
 
-/// The signature of a function of the plan's result. `function` may be null.
-Signature *executable_signature(Engine *engine, const Plan *plan, const char *function,
-                                GError **error);
+/// It borrows from its arguments.
+Callee executable_callee(const Executable *executable, const FunctionInfo *function,
+                         const Samples *samples);
+
+#define EXECUTION(name, executable, ...)                                                           \
+  QUESTION(name, (executable)->lowered, plan_length((executable)->lowered), __VA_ARGS__)
 
 #endif

@@ -16,12 +16,14 @@ static bool take(Plan **plan, Plan *next) {
   return next;
 }
 
-static bool rewrite(Engine *engine, Plan **plan, const Question *question, GError **error) {
+/// The copy remembers the first `used` steps, as a part of its lowering.
+static bool rewrite(Engine *engine, Plan **plan, int used, const Question *question,
+                    GError **error) {
   g_auto(Reply) reply = {0};
   if (!engine_ask(engine, question, &reply, error))
     return false;
   g_autoptr(Source) copy =
-      source_derive((*plan)->source, "<copy>", span_of_bytes(reply.text), NULL, 0);
+      source_derive((*plan)->source, "<copy>", span_of_bytes(reply.text), (*plan)->steps, used);
   return take(plan, plan_new(copy, (*plan)->anchor, NULL));
 }
 
@@ -43,8 +45,8 @@ static bool add_checks(Engine *engine, Plan **plan, bool has_tosa, GError **erro
          add_pass(engine, plan, ":elementwise", "convert-elementwise-to-linalg", error) &&
          add_pass(engine, plan, "affine.*load", "lower-affine", error) &&
          add_pass(engine, plan, "affine.*store", "lower-affine", error) &&
-         rewrite(engine, plan, &QUESTION(assert_preconditions, *plan, plan_length(*plan), NULL),
-                 error) &&
+         rewrite(engine, plan, plan_length(*plan),
+                 &QUESTION(assert_preconditions, *plan, plan_length(*plan), NULL), error) &&
          add_pass(engine, plan, "*", "generate-runtime-verification{verbose-level=0}", error);
 }
 
@@ -59,7 +61,7 @@ Plan *guarded_lowering(Engine *engine, const Plan *plan, GError **error) {
   g_autoptr(Plan) named = plan_ref(plan);
   {
     g_auto(QuietScope) quiet = engine_begin_quiet(engine, "adding guards,", 0);
-    if (rewrite(engine, &named, &QUESTION(name_locations, plan, plan_length(plan), NULL),
+    if (rewrite(engine, &named, 0, &QUESTION(name_locations, plan, plan_length(plan), NULL),
                 &failure) &&
         !is_sparse) {
       g_autoptr(Plan) checked = plan_ref(named);

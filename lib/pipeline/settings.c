@@ -49,7 +49,7 @@ const SettingInfo setting_table[] = {
     {"pager", SETTING_SWITCH, AT(pager), "Page output that overflows the screen", NULL},
     {"color", SETTING_WHEN, AT(color), "Colour the output", NULL},
     {"tolerance", SETTING_NUMBER, AT(tolerance),
-     "How far floats may differ in check, relatively or absolutely", NULL},
+     "How far an f32 may differ in check, where a pass may round it differently", NULL},
     {"seed", SETTING_COUNT, AT(seed), "Seed of the random arguments of exec, bench and check",
      NULL},
     {0},

@@ -135,6 +135,13 @@ static Span take_bytes(Decoder *decoder) {
   return bytes ? (Span){bytes, length - 1} : (Span){0};
 }
 
+static Span take_aligned_bytes(Decoder *decoder) {
+  Span bytes = take_bytes(decoder);
+  if ((uintptr_t)bytes.data % sizeof(uint64_t))
+    bytes.data = own(decoder, g_memdup2(bytes.data, bytes.length + 1));
+  return bytes;
+}
+
 static void take_record(Decoder *decoder, const RecordType *type, char *record);
 
 static AnyList take_records(Decoder *decoder, const RecordType *type) {
@@ -160,7 +167,7 @@ static void take_field(Decoder *decoder, const Field *field, void *at) {
     *(const char **)at = take_bytes(decoder).data;
     break;
   case FIELD_BYTES:
-    *(Span *)at = take_bytes(decoder);
+    *(Span *)at = take_aligned_bytes(decoder);
     break;
   case FIELD_TEXTS:
     *(const char ***)at = take_texts(decoder);

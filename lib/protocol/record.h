@@ -13,7 +13,7 @@ typedef enum {
   FIELD_OPTIONAL, ///< OptionalInt
   FIELD_PLAIN,    ///< Any type that can be copied byte for byte.
   FIELD_TEXT,     ///< const char *, or null
-  FIELD_BYTES,    ///< Span; a NUL follows it once it has been sent.
+  FIELD_BYTES,    ///< Span. Once it has been sent, it is aligned for numbers and a NUL follows it.
   FIELD_TEXTS,    ///< A list of strings that ends with a null; or null.
   FIELD_INTS,     ///< IntList
   FIELD_MAP,      ///< json_t *, an object whose keys are data, such as op names; or null.
@@ -41,9 +41,10 @@ typedef LIST_OF(int) IntList;
 void *list_make_room(void *items, int count, size_t size);
 
 /// Visits each item of a list by its address.
+// NOLINTBEGIN(bugprone-macro-parentheses): the name is declared.
 #define EACH_ITEM(name, list)                                                                      \
-  for (__typeof__(*(list).at) *name = (list).at; name && name < (list).at + (list).count;          \
-       name++) // NOLINT(bugprone-macro-parentheses)
+  for (__typeof__(*(list).at) *name = (list).at; name && name < (list).at + (list).count; name++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// For FIELD_TEXTS: an array that owns its strings, and its contents as a field takes them.
 static inline GPtrArray *texts_new(void) {

@@ -1,6 +1,7 @@
 #include "lib/reduce/judge.h"
 
 #include "lib/exec/check.h"
+#include "lib/exec/execute.h"
 #include "lib/lower/trial.h"
 #include "lib/pipeline/host.h"
 #include "lib/reduce/probe.h"
@@ -46,13 +47,15 @@ void judge_clear(Judge *judge) {
 
 /// The name and the arguments of the function that is checked; null if there is none.
 static char *checked_signature(const Judge *judge, const Plan *plan) {
-  Question question = QUESTION(signature, plan, 0, &(Signature){judge->order.function});
-  g_auto(Reply) reply = {0};
   g_autoptr(GError) failure = NULL;
-  if (!engine_ask(judge->session->engine, &question, &reply, &failure))
+  g_autoptr(Plan) source = plan_truncate(plan, 0);
+  g_autoptr(Functions) functions = functions_of(judge->session->engine, source, &failure);
+  const FunctionInfo *function =
+      functions ? functions_choose(functions, judge->order.function, &failure) : NULL;
+  if (!function)
     return NULL;
-  GString *text = g_string_new(REPLY(signature, &reply)->function);
-  EACH_STRING (type, REPLY(signature, &reply)->inputs)
+  GString *text = g_string_new(function->name);
+  EACH_STRING (type, function->inputs)
     g_string_append_printf(text, " %s", type);
   return g_string_free(text, false);
 }

@@ -3,15 +3,23 @@
 #include "lib/exec/check.h"
 #include "lib/session/compare.h"
 #include "repl/commands/commands.h"
+#include "repl/view/check_view.h"
 
-static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level,
-                    Executable *executable, GError **error) {
-  const char *level = json_get_string(arguments, "level");
-  if (!executable_prepare(shell->session.engine, plan, json_get_string(arguments, "function"),
-                          false, executable, error))
+static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level, PreparedCall *program, GError **error) {
+  g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
+  if (!call_prepare(shell->session.engine, plan, json_get_string(arguments, "function"), literals, program, error))
     return false;
-  executable->call.level = level ? *level - '0' : usual_level;
+  const char *level = json_get_string(arguments, "level");
+  program->call.level = level ? *level - '0' : usual_level;
+  if (program->doubt)
+    output_message("warning", "the program is undefined on these arguments: %s", program->doubt);
   return true;
+}
+
+static void say_arguments(const PreparedCall *program, const char *who) {
+  g_autofree char *line = g_strconcat("@", program->call.callee.function.name, program->chosen, NULL);
+  g_autofree char *brief = text_abridge(line);
+  output_message("note", "%s %s", who, brief);
 }
 
 static json_t *literals_json(LiteralList literals) {
@@ -22,18 +30,16 @@ static json_t *literals_json(LiteralList literals) {
 }
 
 static bool exec(Shell *shell, json_t *arguments, GError **error) {
-  g_auto(Executable) executable = {0};
-  if (!prepare(shell, shell->session.plan, arguments, 0, &executable, error))
+  g_auto(PreparedCall) program = {0};
+  if (!prepare(shell, shell->session.plan, arguments, 0, &program, error))
     return false;
-  g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
-  Call *call = &executable.call;
-  call->literals = literals;
-  call->is_exact = call->prints_values = true;
-  call->in_runner_order = !output_is_terminal();
+  if (json_array_size(json_object_get(arguments, "arguments")) < texts_count(program.call.callee.function.inputs)) {
+    say_arguments(&program, "the arguments are as in: exec");
+    output_result("arguments", json_text(program.chosen + 1));
+  }
+  program.call.is_for_terminal = output_is_terminal();
   g_auto(Reply) reply = {0};
-  bool ok = engine_ask(shell->session.engine,
-                       &QUESTION(call, executable.lowered, plan_length(executable.lowered), call),
-                       &reply, error);
+  bool ok = engine_ask(shell->session.engine, &EXECUTION(call, &program.executable, &program.call), &reply, error);
   output_bytes(span_of_bytes(reply.text));
   if (ok) {
     output_result("results", literals_json(REPLY(call, &reply)->results));
@@ -63,30 +69,37 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
   enum { MARK_LIMIT = 16 };
   g_autofree const char **marks = json_to_strings(json_object_get(arguments, "marks"));
   const char *const *names = *marks ? marks : STRINGS("present");
-  g_autoptr(GArray) executables = g_array_new(false, true, sizeof(Executable));
-  g_array_set_clear_func(executables, (GDestroyNotify)executable_clear);
+  g_autoptr(GArray) programs = g_array_new(false, true, sizeof(PreparedCall));
+  g_array_set_clear_func(programs, (GDestroyNotify)prepared_call_clear);
   int width = 0;
   EACH_STRING (name, names) {
     Place place = {shell->session.plan, plan_length(shell->session.plan)};
-    if (executables->len == MARK_LIMIT)
+    if (programs->len == MARK_LIMIT)
       return fail(error, FAILURE_USAGE, "bench takes at most %d marks", MARK_LIMIT);
     if (*marks && !place_parse(&shell->session, name, &place, error))
       return false;
     if (!backend_require(plan_backend(place.plan), CAN_USE_DIALECTS, "bench", error))
       return false;
     plan_replace(&shell->subject, plan_truncate(place.plan, place.step));
-    g_array_set_size(executables, executables->len + 1);
-    if (!prepare(shell, shell->subject, arguments, 3,
-                 &g_array_index(executables, Executable, executables->len - 1), error))
+    g_array_set_size(programs, programs->len + 1);
+    PreparedCall *program = &g_array_index(programs, PreparedCall, programs->len - 1);
+    if (!prepare(shell, shell->subject, arguments, 3, program, error))
       return false;
+    if (programs->len == 1 || g_strcmp0(program->chosen, program[-1].chosen) != 0) {
+      g_autofree char *who = g_strconcat(name, " is timed on", NULL);
+      if (program->chosen)
+        say_arguments(program, who);
+    }
     width = MAX(width, (int)strlen(name));
   }
-  json_t *timings = bench_run(shell->session.engine, (const Executable *)executables->data,
-                              executables->len, error);
+  json_t *timings = bench_run(shell->session.engine, (const PreparedCall *)programs->data,
+                              programs->len, error);
   size_t index = 0;
   json_t *timing = NULL;
   json_array_foreach (timings, index, timing) {
     json_object_set_new(timing, "name", json_text(names[index]));
+    const char *chosen = g_array_index(programs, PreparedCall, index).chosen;
+    json_object_set_new(timing, "arguments", json_text(chosen ? chosen + 1 : ""));
     show_timing(names[index], width, timing, json_array_get(timings, 0));
   }
   output_result("timings", timings);
@@ -99,29 +112,24 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
   record_free(session->last_check);
   session->last_check = record_copy(
       CheckOrder_type(), &(CheckOrder){json_get_string(arguments, "function"), literals});
-  json_t *rows = check_plan(session->engine, session->plan, session->last_check, error),
-         *row = NULL;
-  size_t index = 0;
-  int unchecked = 0, width = 44;
-  EACH (const Step, step, session->plan->steps)
-    width = CLAMP((int)strlen(step->text), width, 64);
-  json_array_foreach (rows, index, row) {
-    const char *state = json_get_string(row, "state");
-    bool skipped = strcmp(state, "unchecked") == 0;
-    output_printf(STYLE_PLAIN, "%3zu  %-*s ", index, width,
-                  index ? plan_step(session->plan, (int)index)->text : "source");
-    output_printf(skipped                         ? STYLE_WARNING
-                  : strcmp(state, "differs") == 0 ? STYLE_ERROR
-                                                  : STYLE_GOOD,
-                  "%s", state);
-    output_printf(STYLE_PLAIN, skipped ? ": %s\n" : "\n", json_get_string(row, "reason"));
-    unchecked += skipped;
-  }
-  output_result("steps", rows);
+  const char *against = json_get_string(arguments, "against");
+  Place place = {0};
+  if (against && !(place_parse(session, against, &place, error) && backend_require(plan_backend(place.plan), CAN_USE_DIALECTS, "check", error)))
+    return false;
+  g_autoptr(Plan) other = against ? plan_truncate(place.plan, place.step) : NULL;
+  g_autofree char *label = against ? place_label(place) : NULL;
+  g_autoptr(json_t) report = against ? check_pair(session->engine, other, session->plan, session->last_check, error)
+                                     : check_plan(session->engine, session->plan, session->last_check, error);
+  check_show(report, session->plan, label);
+  EACH_STRING (key, STRINGS("steps", "functions"))
+    output_result(key, json_incref(json_object_get(report, key)));
+  int unchecked = 0;
+  const json_t *rows = json_object_get(report, "steps");
+  for (size_t i = 0; i < json_array_size(rows); i++)
+    unchecked += g_strcmp0(json_get_string(json_array_get(rows, i), "state"), "unchecked") == 0;
   if (unchecked && !*error)
-    session_warn(session, "%d step%s could not be executed, and %s unchecked", unchecked,
-                 PLURAL(unchecked), unchecked == 1 ? "is" : "are");
-  if (*error && failure_kind(*error) == FAILURE_CHECK)
+    session_warn(session, "%d step%s unchecked", unchecked, unchecked == 1 ? " is" : "s are");
+  if (*error && failure_kind(*error) == FAILURE_CHECK && failure_detail(*error)->step)
     failure_advise(error, "`diff %d` shows what it did; `reduce` shrinks the case",
                    failure_detail(*error)->step);
   return !*error;
@@ -140,7 +148,7 @@ const Command execute_commands[] = {
     {{"exec",
       "Compile the result with the JIT and run it",
       "A copy is lowered first if need be. It prints what the program prints, then each result, "
-      "then each memref argument. Arguments that are left out are random, from `set seed`.",
+      "then each memref argument. Arguments that are left out are chosen to fit, from `set seed`.",
       "exec @matmul dense<1.0>",
       {FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM}},
      NEEDS_MODULE | RUNS_PROGRAMS,
@@ -153,19 +161,15 @@ const Command execute_commands[] = {
       "bench @matmul",
       {{"marks", PARAM_PLACE, "MARK", "A mark or a step; the present result by default",
         .optional = true, .repeated = true},
-       FUNCTION_PARAM,
-       LEVEL_PARAM}},
+       FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM}},
      NEEDS_MODULE | RUNS_PROGRAMS,
      bench,
      CAN_USE_DIALECTS},
     {{"check",
       "Execute the source and each step, and fail at the first that behaves differently",
-      "All get the same arguments: those given, and for the rest several random sets. Addresses, "
-      "and whatever differs between two runs of the source, "
-      "are ignored; floats compare within `set tolerance`. A step that cannot be executed is "
-      "listed as unchecked.",
+      "With no function named, it checks every public one. For the arguments that are left out it tries thousands of inputs, and sets aside those on which the source is undefined. A difference comes with an `exec` line that shows it.",
       "check",
-      {FUNCTION_PARAM, LITERALS_PARAM}},
+      {FUNCTION_PARAM, {"against", PARAM_PLACE, "PLACE", "Compare only the result, with this step or mark", "--against"}, LITERALS_PARAM}},
      NEEDS_MODULE | RUNS_PROGRAMS,
      check,
      CAN_USE_DIALECTS},

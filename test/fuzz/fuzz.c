@@ -1,7 +1,6 @@
 // A libFuzzer target for the parsers that the project wrote. An input's first byte picks one.
 // Commands really run, in the MCP sandbox, in the scratch folder that run.sh makes.
 #include "completions/complete.h"
-#include "lib/exec/outputs.h"
 #include "lib/irtext/diff.h"
 #include "lib/irtext/log.h"
 #include "lib/lit/directives.h"
@@ -9,6 +8,7 @@
 #include "lib/pipeline/command_line.h"
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/worker/exec/printed.h"
 #include "lib/worker/setup.h"
 #include "repl/commands/commands.h"
 #include "repl/mcp/server.h"
@@ -78,7 +78,7 @@ static void fuzz_text(Span text) {
   Span a = {text.data, text.length / 2}, b = span_between(span_end(a), span_end(text));
   diff_free(diff_new(a, b, false, NULL));
   diff_mark_words(a, b, ignore_piece, NULL);
-  g_free(outputs_difference(a, text, b, 0.1));
+  g_free(printed_difference(a, text, b, (Tolerance){0.1}, &(bool){false}));
   g_autoptr(GString) coloured = g_string_new(NULL);
   style_append_ir(coloured, text);
 }

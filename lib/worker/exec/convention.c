@@ -42,9 +42,9 @@ static void spell_item(GString *scalars, const Value *value) {
   }
 }
 
-static void spell_values(GString *scalars, const GArray *values) {
-  for (guint i = 0; i < values->len; i++) {
-    const Value *value = &g_array_index(values, Value, i);
+static void spell_values(GString *scalars, const Value *values, int count) {
+  for (int i = 0; i < count; i++) {
+    const Value *value = &values[i];
     if (value->rank < 0)
       spell_item(scalars, value);
     else
@@ -53,10 +53,11 @@ static void spell_values(GString *scalars, const GArray *values) {
   }
 }
 
-bool convention_is_default(MlirOperation function, const GArray *inputs, const GArray *outputs) {
+bool convention_is_default(MlirOperation function, const Value *inputs, int input_count,
+                           const Value *outputs, int output_count) {
   g_autoptr(GString) expected = g_string_new(NULL);
-  spell_values(expected, inputs);
-  spell_values(g_string_append(expected, "-> "), outputs);
+  spell_values(expected, inputs, input_count);
+  spell_values(g_string_append(expected, "-> "), outputs, output_count);
 
   g_autoptr(GString) actual = g_string_new(NULL);
   MlirBlock entry = op_first_block(function);

@@ -4,7 +4,8 @@
 
 #include "lib/worker/exec/values.h"
 
-/// Options such as bare pointers or a narrow index make it false. The arrays are of Value.
-bool convention_is_default(MlirOperation function, const GArray *inputs, const GArray *outputs);
+/// Options such as bare pointers or a narrow index make it false.
+bool convention_is_default(MlirOperation function, const Value *inputs, int input_count,
+                           const Value *outputs, int output_count);
 
 #endif

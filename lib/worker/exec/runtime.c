@@ -115,27 +115,3 @@ void *runtime_find(MlirExecutionEngine jit, const char *symbol, GError **error) 
     fail(error, FAILURE_UNSUPPORTED, "the program does not link; --shared-libs adds libraries");
   return address;
 }
-
-static int fill_byte;
-static _Atomic int64_t ticks;
-
-static void *malloc_filled(size_t size) {
-  void *memory = malloc(size);
-  return memory ? memset(memory, fill_byte, size) : NULL;
-}
-
-static double count_seconds(void) {
-  return (double)++ticks;
-}
-
-static int64_t count_nanoseconds(void) {
-  return ++ticks * 1000000000;
-}
-
-void runtime_make_repeatable(MlirExecutionEngine jit, int fill) {
-  fill_byte = fill;
-  mlirExecutionEngineRegisterSymbol(jit, span_of("malloc"), (void *)malloc_filled);
-  mlirExecutionEngineRegisterSymbol(jit, span_of("rtclock"), (void *)count_seconds);
-  mlirExecutionEngineRegisterSymbol(jit, span_of("_mlir_ciface_nanoTime"),
-                                    (void *)count_nanoseconds);
-}

@@ -25,7 +25,4 @@ MlirExecutionEngine runtime_compile_rewritten(Module *module, int level,
 /// The address of a symbol. The first call generates the code and links it.
 void *runtime_find(MlirExecutionEngine jit, const char *symbol, GError **error);
 
-/// Gives the program clocks that only count their calls, and fresh memory that is full of `fill`.
-void runtime_make_repeatable(MlirExecutionEngine jit, int fill);
-
 #endif

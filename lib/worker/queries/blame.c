@@ -59,7 +59,7 @@ static void add_present(const Grouper *grouper, const Life *first) {
     LIST_APPEND(*groups, group);
   }
   groups->at[index].count++;
-  if (!last->step)
+  if (last && !last->step)
     note_source_line(&groups->at[index], last->origin);
 }
 

@@ -1,4 +1,4 @@
-#include "lib/exec/outputs.h"
+#include "lib/worker/exec/printed.h"
 
 #include <math.h>
 
@@ -62,26 +62,23 @@ static bool next_word(Span *rest, Word *word) {
   return true;
 }
 
-/// The size below which a float counts as zero but for rounding, times the tolerance. It is 1, or
-/// less for the line of a tensor or memref whose elements are all smaller.
-static double scale_of(Span line) {
-  double largest = 0;
-  if (!span_find(line, " = dense<["))
-    return 1;
-  for (Word word; largest < 1 && next_word(&line, &word);)
-    largest = word.is_float ? fmax(largest, fabs(word.number)) : largest;
-  return largest > 0 ? fmin(largest, 1) : 1;
+/// MLIR's runtime prints a float with six digits.
+static const double PRINTED_PRECISION = 2e-5;
+
+static double slack_between(const Word *a, const Word *b) {
+  if (span_equal(a->text, b->text))
+    return 0;
+  bool is_rounding = a->is_number && b->is_number && (a->is_float || b->is_float) && isfinite(a->number - b->number);
+  return is_rounding ? fabs(a->number - b->number) : INFINITY;
 }
 
-static bool agree(const Word *a, const Word *b, double tolerance, double scale) {
+static bool agree(const Word *a, const Word *b, Tolerance tolerance, double slack) {
   if (span_equal(a->text, b->text))
     return true;
-  if (!a->is_number || !b->is_number || (!a->is_float && !b->is_float && a->number != 0))
+  // A whole number may be a float too, but then only zero has two spellings.
+  if (!a->is_number || !b->is_number || (!a->is_float && !b->is_float && (a->number != 0 || b->number != 0)))
     return false;
-  return (isnan(a->number) && isnan(b->number)) || a->number == b->number ||
-         (isfinite(a->number - b->number) && (a->is_float || b->is_float) &&
-          fabs(a->number - b->number) <=
-              tolerance * fmax(scale, fmax(fabs(a->number), fabs(b->number))));
+  return tolerance_allows(tolerance, a->number, b->number, slack);
 }
 
 /// The part of a line around where `rest` starts.
@@ -96,23 +93,20 @@ static char *excerpt(Span whole, Span rest) {
   return line.length ? span_copy(line) : g_strdup("nothing more");
 }
 
-char *outputs_difference(Span expected, Span again, Span got, double tolerance) {
-  Span a = expected, b = got, line = {expected.data, 0};
-  double scale = 1;
-  for (bool more = true; more;) {
-    Word wanted, other = {0}, given;
-    more = next_word(&a, &wanted) + next_word(&b, &given) > 0;
-    if (a.data > span_end(line)) {
-      line = span_lines(a, 1, 1);
-      scale = scale_of(line);
-    }
-    bool unstable =
-        again.data && next_word(&again, &other) && !agree(&wanted, &other, tolerance, scale);
-    if (unstable || agree(&wanted, &given, tolerance, scale))
+char *printed_difference(Span expected, Span again, Span got, Tolerance tolerance, bool *saw_something) {
+  tolerance.relative = fmax(tolerance.relative, PRINTED_PRECISION);
+  bool has_again = again.length;
+  for (Span a = expected, b = got; a.length || b.length;) {
+    Word wanted, other, given;
+    next_word(&a, &wanted);
+    next_word(&b, &given);
+    double slack = has_again && next_word(&again, &other) ? slack_between(&wanted, &other) : 0;
+    *saw_something |= isfinite(slack) && wanted.text.length;
+    if (isinf(slack) || agree(&wanted, &given, tolerance, slack))
       continue;
     g_autofree char *before = excerpt(expected, a);
     g_autofree char *after = excerpt(got, b);
-    return g_strdup_printf("  before: %s\n  after:  %s", before, after);
+    return g_strdup_printf("  it printed:    %s\n  and now prints: %s", before, after);
   }
   return NULL;
 }

@@ -1,0 +1,246 @@
+// Running a function under guards on many inputs, and keeping those on which it is defined. All
+// budgets are in ticks and not in time, so that the same inputs are tried on every machine.
+#include <fenv.h>
+#include <math.h>
+#include <mlir-c/BuiltinTypes.h>
+
+#include "lib/worker/exec/harness.h"
+#include "lib/worker/exec/inputs.h"
+#include "lib/worker/exec/numbers.h"
+#include "lib/worker/ir/query.h"
+
+enum {
+  TICKS_AN_INPUT = 4000, // The budget is this times the effort.
+  TICKS_A_CELL = 8,      // What it costs to make, send and compare one.
+  QUICK_TICKS = 30000000,
+  FEWEST_INPUTS = 3, // For a function that takes no more than QUICK_TICKS.
+  FEWEST_TICKS_ALLOWED = 20000,
+  DOUBTFUL_LIMIT = 16,
+  LONGEST_SECONDS = 20, // For a program with threads, which has no ticks.
+};
+/// An input that is made up gets this long to show that it ends.
+static const int64_t PATIENT_TICKS = 2000000000;
+
+typedef struct {
+  const SampleRequest *request;
+  const Hints *hints;
+  Harness *harness;
+  Packed packed;
+  Frame frame;
+  InputSearch *search;
+  Samples found;
+  SampleList doubtful;
+  const char *doubt;
+  int64_t spent;
+  int64_t limit; // For one input.
+} Sampler;
+
+static bool call(Sampler *sampler, CellsList input, int fill, int rounding, RunOutcome *outcome,
+                 GError **error) {
+  harness_reset(sampler->harness);
+  if (!frame_load(&sampler->frame, input, harness_allocate, error))
+    return false;
+  fesetround(rounding);
+  *outcome = harness_call(sampler->harness, sampler->packed, sampler->frame.slots->pdata,
+                          (RunLimits){.ticks = sampler->limit,
+                                      .seconds = sampler->limit ? LONGEST_SECONDS : 0,
+                                      .fill = fill});
+  fesetround(FE_TONEAREST);
+  sampler->spent += outcome->ticks;
+  EACH_ITEM (cells, input)
+    sampler->spent += TICKS_A_CELL * cells_count(cells);
+  if (outcome->end == RUN_FINISHED)
+    frame_take_results(&sampler->frame);
+  return true;
+}
+
+static void widen_slack(Cells *cells, int64_t index, double slack) {
+  if (!cells->slack.length)
+    cells->slack = (Span){(const char *)g_new0(double, cells_count(cells)),
+                          cells_count(cells) * sizeof(double)};
+  double *all = (double *)cells->slack.data;
+  all[index] = fmax(all[index], slack);
+}
+
+static void take_outputs(Sampler *sampler, Sample *sample) {
+  const Frame *frame = &sampler->frame;
+  for (int i = 0; i < frame->output_count + frame->input_count; i++) {
+    const Value *value = frame_output(frame, i);
+    Cells cells =
+        i < frame->output_count || mlirTypeIsAMemRef(value->type) ? cells_of(value) : (Cells){0};
+    for (int64_t index = 0; value->rank >= 0 && index < cells_count(&cells); index++)
+      if (!harness_is_written(sampler->harness, value_cell_address(value, index), 1))
+        widen_slack(&cells, index, INFINITY);
+    sampler->spent += TICKS_A_CELL * cells_count(&cells);
+    LIST_APPEND(sample->outputs, cells);
+  }
+}
+
+static void note_slack(Cells *cells, const Value *value, bool is_rounding) {
+  Cells other = cells_of(value);
+  bool is_comparable = cells_count(&other) == cells_count(cells);
+  for (int64_t i = 0; i < cells_count(cells); i++) {
+    if (is_comparable && cells_bits(cells)[i] == cells_bits(&other)[i])
+      continue;
+    double slack = INFINITY;
+    if (is_comparable && is_rounding && value->element.is_float)
+      slack = fabs(element_to_double(&value->element, cells_bits(cells)[i]) -
+                   element_to_double(&value->element, cells_bits(&other)[i]));
+    widen_slack(cells, i, isnan(slack) ? INFINITY : slack);
+  }
+  cells_clear(&other);
+}
+
+static Span copy_of(Span text) {
+  return (Span){g_memdup2(text.data, text.length), text.length};
+}
+
+static void run_again(Sampler *sampler, Sample *sample, int fill, int rounding) {
+  RunOutcome outcome;
+  if (!call(sampler, sample->inputs, fill, rounding, &outcome, NULL) || outcome.end != RUN_FINISHED)
+    return;
+  for (int i = 0; i < sample->outputs.count; i++)
+    if (cells_count(&sample->outputs.at[i]))
+      note_slack(&sample->outputs.at[i], frame_output(&sampler->frame, i),
+                 rounding != FE_TONEAREST);
+  if (!span_equal(outcome.printed, sample->printed))
+    sample->printed_again = copy_of(outcome.printed);
+}
+
+/// Rounding every operation up, and then down, shows how far another order of them could move each
+/// result. Other fresh memory shows what depends on that, or on threads.
+static void find_slack(Sampler *sampler, Sample *sample, const RunOutcome *outcome) {
+  sample->has_slack = outcome->ticks < QUICK_TICKS;
+  if (sample->has_slack && hints_are_loose(sampler->hints)) {
+    run_again(sampler, sample, 0, FE_UPWARD);
+    run_again(sampler, sample, 0, FE_DOWNWARD);
+  }
+  if (outcome->unwritten)
+    run_again(sampler, sample, 0xc1, FE_TONEAREST);
+  if (outcome->unwritten ||
+      (sample->has_slack && sample->printed.length && !sample->printed_again.length))
+    run_again(sampler, sample, 0x55, FE_TONEAREST);
+}
+
+static void set_aside(Sampler *sampler, CellsList input, const RunOutcome *outcome) {
+  Samples *found = &sampler->found;
+  if (!found->reason) {
+    found->reason = outcome->end == RUN_FINISHED ? outcome->unwritten : outcome->reason;
+    found->is_out_of_bounds = outcome->end == RUN_OUT_OF_BOUNDS;
+  }
+  found->set_aside++;
+  if (outcome->end == RUN_TOO_LONG && !found->valid.count)
+    sampler->limit = MAX(sampler->limit / 1000, FEWEST_TICKS_ALLOWED);
+  EACH_ITEM (cells, input)
+    cells_clear(cells);
+  g_free(input.at);
+}
+
+static bool try_input(Sampler *sampler, GError **error) {
+  Sample sample = {input_search_next(sampler->search)};
+  RunOutcome outcome;
+  double started = clock_seconds();
+  if (!call(sampler, sample.inputs, 0, FE_TONEAREST, &outcome, error))
+    return false;
+  if (sampler->request->wants_one && (outcome.end == RUN_FINISHED || outcome.end == RUN_TOO_LONG)) {
+    LIST_APPEND(sampler->found.valid, sample);
+    return true;
+  }
+  if (outcome.end != RUN_FINISHED ||
+      (outcome.unwritten &&
+       (sampler->found.valid.count || sampler->doubtful.count == DOUBTFUL_LIMIT))) {
+    set_aside(sampler, sample.inputs, &outcome);
+    return true;
+  }
+  sample.seconds = clock_seconds() - started;
+  sample.printed = copy_of(outcome.printed);
+  take_outputs(sampler, &sample);
+  find_slack(sampler, &sample, &outcome);
+  if (outcome.unwritten) {
+    sampler->doubt = outcome.unwritten;
+    LIST_APPEND(sampler->doubtful, sample);
+    return true;
+  }
+  // An input that takes far longer than the first is most likely a huge trip count.
+  if (!sampler->found.valid.count)
+    sampler->limit = MAX(16 * outcome.ticks, FEWEST_TICKS_ALLOWED);
+  LIST_APPEND(sampler->found.valid, sample);
+  input_search_accept(sampler->search, sample.inputs);
+  return true;
+}
+
+static bool wants_more(const Sampler *sampler, int tried) {
+  int effort = sampler->request->effort, valid = sampler->found.valid.count;
+  if (tried >= effort || input_search_is_fixed(sampler->search) ||
+      (valid && sampler->request->wants_one))
+    return false;
+  if (sampler->spent < (int64_t)TICKS_AN_INPUT * effort)
+    return true;
+  if (!valid && !sampler->doubtful.count)
+    return tried < FEWEST_INPUTS || sampler->spent < 4 * (int64_t)QUICK_TICKS;
+  return valid < FEWEST_INPUTS && sampler->spent < (int64_t)FEWEST_INPUTS * QUICK_TICKS;
+}
+
+static bool search_inputs(Sampler *sampler, GError **error) {
+  bool is_fixed = input_search_is_fixed(sampler->search);
+  sampler->limit = sampler->request->wants_one ? QUICK_TICKS : is_fixed ? 0 : PATIENT_TICKS;
+  for (int tried = 0; !tried || wants_more(sampler, tried); tried++)
+    if (!try_input(sampler, error))
+      return false;
+  Samples *found = &sampler->found;
+  found->is_doubtful = !found->valid.count && sampler->doubtful.count;
+  if (found->is_doubtful)
+    found->valid = sampler->doubtful;
+  else
+    found->set_aside += sampler->doubtful.count;
+  if (found->is_doubtful || !found->reason)
+    found->reason = sampler->doubt;
+  return true;
+}
+
+static bool sample_function(Sampler *sampler, Module *module, const Callee *callee,
+                            GError **error) {
+  const FunctionInfo *function = &callee->function;
+  guint given = texts_count(sampler->request->literals), taken = texts_count(function->inputs);
+  if (given > taken)
+    return fail(error, FAILURE_USAGE, "@%s takes %u argument%s, not %u", function->name, taken,
+                PLURAL(taken), given);
+  if (!frame_init(&sampler->frame, module, function, error))
+    return false;
+  sampler->search = input_search_new(&sampler->frame, &function->hints, sampler->request->literals,
+                                     module->settings, error);
+  if (!sampler->search)
+    return false;
+  if (!sampler->harness) {
+    LIST_APPEND(sampler->found.valid, (Sample){input_search_next(sampler->search)});
+  } else {
+    if (!frame_check_convention(&sampler->frame, module, callee, error))
+      return false;
+    sampler->packed = harness_find(sampler->harness, callee->symbol, error);
+    module_announce_program(module, "running the program");
+    if (!sampler->packed || !search_inputs(sampler, error))
+      return false;
+  }
+  if (!sampler->request->wants_one || !sampler->found.valid.count)
+    return true;
+  CellsList first = sampler->found.valid.at[0].inputs;
+  if (!frame_load(&sampler->frame, first, frame_allocate, error))
+    return false;
+  sampler->found.first = frame_literals(&sampler->frame, first);
+  return true;
+}
+
+HANDLE_QUERY(sample) {
+  Harness *harness = request->effort ? harness_new(module, 0, true, error) : NULL;
+  if (request->effort && !harness)
+    return false;
+  EACH_ITEM (callee, request->callees) {
+    Sampler sampler = {request, &callee->function.hints, harness};
+    GError *failure = NULL;
+    if (!sample_function(&sampler, module, callee, &failure) &&
+        failure_kind(failure) == FAILURE_USAGE)
+      return fail_with(error, &failure);
+    LIST_APPEND(reply->each, failure ? (Samples){.obstacle = failure->message} : sampler.found);
+  }
+  return true;
+}
