@@ -25,10 +25,44 @@ static void guard_bytes(const Emitter *emitter, LLVMValueRef instruction, Access
 }
 
 static void guard_value(const Emitter *emitter, LLVMValueRef instruction, Access *access,
-                        LLVMValueRef pointer, LLVMValueRef value) {
-  size_t size = LLVMStoreSizeOfType(emitter->layout, LLVMTypeOf(value));
+                        LLVMValueRef pointer, LLVMTypeRef type) {
+  size_t size = LLVMStoreSizeOfType(emitter->layout, type);
   guard_bytes(emitter, instruction, access_for_size(access, size), pointer,
               emit_word(emitter, size));
+}
+
+static unsigned part_count(LLVMTypeRef type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  return kind == LLVMArrayTypeKind    ? LLVMGetArrayLength2(type)
+         : kind == LLVMStructTypeKind ? LLVMCountStructElementTypes(type)
+                                      : 0;
+}
+
+static LLVMTypeRef part_type(LLVMTypeRef type, unsigned index) {
+  return LLVMGetTypeKind(type) == LLVMArrayTypeKind ? LLVMGetElementType(type)
+                                                    : LLVMStructGetTypeAtIndex(type, index);
+}
+
+static size_t unpadded_size(const Emitter *emitter, LLVMTypeRef type) {
+  size_t size = part_count(type) ? 0 : LLVMStoreSizeOfType(emitter->layout, type);
+  for (unsigned i = 0; i < part_count(type); i++)
+    size += unpadded_size(emitter, part_type(type, i));
+  return size;
+}
+
+/// The padding of an aggregate, such as the rows of a vector<2x3xf32>, need not have been written.
+static void guard_load(const Emitter *emitter, LLVMValueRef load, LLVMValueRef pointer,
+                       LLVMTypeRef type) {
+  if (unpadded_size(emitter, type) == LLVMStoreSizeOfType(emitter->layout, type)) {
+    guard_value(emitter, load, access_read, pointer, type);
+    return;
+  }
+  for (unsigned i = 0; i < part_count(type); i++) {
+    LLVMValueRef path[] = {emit_word(emitter, 0),
+                           LLVMConstInt(LLVMInt32TypeInContext(emitter->context), i, false)};
+    guard_load(emitter, load, LLVMBuildGEP2(emitter->builder, type, pointer, path, 2, ""),
+               part_type(type, i));
+  }
 }
 
 static LLVMValueRef lane_numbers(const Emitter *emitter, unsigned lanes) {
@@ -126,15 +160,15 @@ static void guard_call(const Emitter *emitter, LLVMValueRef call) {
 
 static void guard_instruction(const Emitter *emitter, LLVMValueRef instruction) {
   if (LLVMIsALoadInst(instruction)) {
-    guard_value(emitter, instruction, access_read, LLVMGetOperand(instruction, 0), instruction);
+    guard_load(emitter, instruction, LLVMGetOperand(instruction, 0), LLVMTypeOf(instruction));
   } else if (LLVMIsAStoreInst(instruction)) {
     LLVMValueRef value = LLVMGetOperand(instruction, 0);
     guard_value(emitter, instruction, LLVMIsUndef(value) ? access_erase : access_write,
-                LLVMGetOperand(instruction, 1), value);
+                LLVMGetOperand(instruction, 1), LLVMTypeOf(value));
   } else if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction)) {
     LLVMValueRef pointer = LLVMGetOperand(instruction, 0), value = LLVMGetOperand(instruction, 1);
-    guard_value(emitter, instruction, access_read, pointer, value);
-    guard_value(emitter, instruction, access_write, pointer, value);
+    guard_value(emitter, instruction, access_read, pointer, LLVMTypeOf(value));
+    guard_value(emitter, instruction, access_write, pointer, LLVMTypeOf(value));
   } else if (LLVMIsACallInst(instruction)) {
     guard_call(emitter, instruction);
   }

@@ -198,6 +198,14 @@ static void guard_linalg(MlirOperation op) {
   }
 }
 
+/// These linalg ops keep no indexing maps.
+static void guard_elementwise(MlirOperation op) {
+  MlirValue output = operand(op, mlirOperationGetNumOperands(op) - 1);
+  for (intptr_t i = 0; i + 1 < mlirOperationGetNumOperands(op); i++)
+    for (int64_t dimension = 0; dimension < rank_of(operand(op, i)); dimension++)
+      require_same_size(op, operand(op, i), dimension, output, dimension);
+}
+
 /// A vector.load or vector.store may run on into the next row, but must start inside.
 static void guard_vector_access(MlirOperation op) {
   intptr_t base = mlirOperationGetNumResults(op) ? 0 : 1;
@@ -245,6 +253,9 @@ HANDLE_QUERY(assert_preconditions) {
                 {"@(tensor|memref).expand_shape", guard_expand_shape},
                 {"tensor.concat", guard_concat},
                 {"linalg.*", guard_linalg},
+                {"linalg.@(copy|map|softmax|select|add|sub|mul|div*|max|min|powf|exp|log|abs|ceil|"
+                 "floor|negf|reciprocal|round|sqrt|rsqrt|square|tanh|erf)",
+                 guard_elementwise},
                 {"vector.@(load|store)", guard_vector_access},
                 {"vector.transfer_@(read|write)", guard_transfer}};
   EACH_STRING (dialect, STRINGS("arith", "cf"))

@@ -95,6 +95,7 @@ MlirExecutionEngine runtime_compile_rewritten(Module *module, int level,
     LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
   g_autoptr(GString) reason = g_string_new(NULL);
   MlirshJitConfig config = {.optLevel = level,
+                            .quick = rewrite && !level,
                             .libraries = (const char *const *)needs->libraries->pdata,
                             .rewrite = rewrite,
                             .rewriteData = data};

@@ -18,7 +18,8 @@ bool runtime_uses_threads(const Module *module);
 
 /// Compiles a lowered module as mlir-runner does. Null on failure. The constructors are not run.
 MlirExecutionEngine runtime_compile(Module *module, int level, RuntimeNeeds *needs, GError **error);
-/// The same, but `rewrite` may change the LLVM IR before it is optimised.
+/// The same, but `rewrite` may change the LLVM IR before it is optimised. At level 0 it does not
+/// optimise the machine code either, which takes most of the time on a large function.
 MlirExecutionEngine runtime_compile_rewritten(Module *module, int level,
                                               void (*rewrite)(LLVMModuleRef, void *), void *data,
                                               RuntimeNeeds *needs, GError **error);

@@ -119,6 +119,8 @@ MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, const MlirshJi
   // mlir-runner generates code at the default level whatever its -O says.
   auto level =
       config->optLevel < 3 ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::Aggressive;
+  if (config->quick)
+    level = llvm::CodeGenOptLevel::None;
   auto machine = builder->setCodeGenOptLevel(level).createTargetMachine();
   if (!machine)
     return report(machine.takeError());

@@ -55,6 +55,7 @@ bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirString
 
 typedef struct {
   unsigned optLevel;
+  bool quick;                   ///< Generate code as quickly as possible.
   const char *const *libraries; ///< It ends with a null.
   /// If given, it may change the LLVM IR before that is optimised.
   void (*rewrite)(LLVMModuleRef module, void *rewriteData);
