@@ -23,7 +23,7 @@ G_ALWAYS_INLINE static inline bool admit(const void *base, const char *at, size_
   if (!block || !block_holds(block, at, size) || block->kind == BLOCK_FREED ||
       (writes && block->kind == BLOCK_CONSTANT))
     refuse(block, at, size, site);
-  return true;
+  return block->has_shadow;
 }
 
 G_GNUC_NO_INLINE static void note_unwritten(const Site *site) {
@@ -42,6 +42,8 @@ void access_write(const void *base, const char *at, size_t size, const Site *sit
 }
 
 void access_erase(const void *base, const char *at, size_t size, const Site *site) {
+  if (heap_find(base))
+    block_add_shadow(heap_find(base));
   if (admit(base, at, size, true, site))
     memset(heap_shadow(at), true, size);
 }
@@ -80,9 +82,13 @@ void access_lanes(Access *access, const void *base, const char *const *addresses
 
 void access_move(const void *to_base, const char *to, const void *from_base, const char *from,
                  size_t size, const Site *site) {
-  if (!admit(from_base, from, size, false, site))
+  if (!admit(from_base, from, size, false, site) || !memchr(heap_shadow(from), true, size)) {
     access_write(to_base, to, size, site);
-  else if (admit(to_base, to, size, true, site))
+    return;
+  }
+  if (heap_find(to_base))
+    block_add_shadow(heap_find(to_base));
+  if (admit(to_base, to, size, true, site))
     memmove(heap_shadow(to), heap_shadow(from), size);
 }
 
@@ -136,14 +142,14 @@ void access_copy_memref(size_t element_size, const UnrankedMemref *from, const U
 
 /// A memref is passed as a pointer to descriptors on the stack, which point to its data.
 static void follow(const void *pointer, int depth, bool writes, const Site *site) {
-  const Block *block = heap_find(pointer);
+  Block *block = heap_find(pointer);
   if (!block || (writes && block->kind == BLOCK_FREED))
     return;
   if (depth && block->kind == BLOCK_STACK && block->size <= DESCRIPTOR_BYTES)
     for (size_t i = 0; i < block->size / sizeof(void *); i++)
       follow(((void **)block->start)[i], depth - 1, writes, site);
   if (writes)
-    memset(heap_shadow(block->start), false, block->size);
+    block->has_shadow = false;
   else
     access_read(block->start, block->start, block->size, site);
 }

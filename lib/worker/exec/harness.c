@@ -113,5 +113,5 @@ bool harness_is_written(Harness *harness, const void *at, size_t size) {
     return true;
   const Block *block = heap_find(at);
   return block && block->kind != BLOCK_FREED && block_holds(block, at, size) &&
-         !memchr(heap_shadow(at), true, size);
+         block_is_written(block, at, size);
 }

@@ -32,6 +32,8 @@ void heap_reset(void) {
   for (HeapRange *range = heap.ranges; range < heap.ranges + HEAP_RANGES; range++) {
     range->used = range->kept;
     range->freed = 0;
+    for (size_t i = 0; i < range->kept; i++)
+      range->blocks[i].has_shadow = false;
   }
 }
 
@@ -94,9 +96,16 @@ Block *heap_allocate(size_t size, size_t alignment, BlockKind kind) {
   memset(start + size, PADDING_BYTE, PADDING);
   if (is_fresh)
     memset(start, heap.fill, size);
-  if (heap.tracks_writes)
-    memset(heap_shadow(start), is_fresh, size);
+  block->has_shadow = is_fresh && heap.tracks_writes;
+  if (block->has_shadow)
+    memset(heap_shadow(start), true, size);
   return block;
+}
+
+void block_add_shadow(Block *block) {
+  if (!block->has_shadow)
+    memset(heap_shadow(block->start), false, block->size);
+  block->has_shadow = true;
 }
 
 void heap_release(Block *block) {

@@ -22,6 +22,7 @@ typedef struct Block {
   size_t size;
   struct Block *next; ///< In the queue of freed blocks, or on the stack.
   BlockKind kind;
+  bool has_shadow; ///< Without one, all of it counts as written.
 } Block;
 
 typedef struct {
@@ -71,5 +72,13 @@ static inline bool block_holds(const Block *block, const void *at, size_t size) 
 static inline char *heap_shadow(const void *pointer) {
   return (char *)pointer + HEAP_SPAN;
 }
+
+/// Whether all these bytes of a block have been written.
+static inline bool block_is_written(const Block *block, const void *at, size_t size) {
+  return !block->has_shadow || !memchr(heap_shadow(at), true, size);
+}
+
+/// Readies a block for some of its bytes to become unwritten.
+void block_add_shadow(Block *block);
 
 #endif

@@ -46,8 +46,7 @@ static void *allocate(size_t size) {
 
 static void *allocate_zeros(size_t count, size_t size) {
   void *memory = allocate(count * size);
-  if (heap.tracks_writes)
-    memset(heap_shadow(memory), false, count * size);
+  heap_find(memory)->has_shadow = false;
   return memset(memory, 0, count * size);
 }
 
@@ -78,10 +77,13 @@ static void *reallocate(void *memory, size_t size) {
     return allocate(size);
   if (!heap_holds(memory))
     return realloc(memory, size);
-  size_t kept = MIN(block_to_free(memory)->size, size);
+  Block *block = block_to_free(memory);
+  size_t kept = MIN(block->size, size);
   void *moved = memcpy(allocate(size), memory, kept);
-  if (heap.tracks_writes)
+  if (heap.tracks_writes) {
+    block_add_shadow(block);
     memcpy(heap_shadow(moved), heap_shadow(memory), kept);
+  }
   release(memory);
   return moved;
 }
