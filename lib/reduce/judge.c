@@ -100,6 +100,14 @@ static GError *begin_with_command(Judge *judge, const Plan *plan, GError **error
   return failure;
 }
 
+/// Tries use few inputs, unless the difference shows only among many.
+static void prepare_checks(Judge *judge, const Plan *plan, const GError *wanted) {
+  judge->signature = texts_count(judge->order.literals) ? checked_signature(judge, plan) : NULL;
+  judge->order.is_hasty = true;
+  g_autoptr(GError) again = judge_plan(judge, plan, wanted);
+  judge->order.is_hasty = again != NULL;
+}
+
 GError *judge_begin(Judge *judge, const Plan *plan, GError **error) {
   Session *session = judge->session;
   const Census *census = engine_census(session->engine, plan, 0, error);
@@ -115,7 +123,8 @@ GError *judge_begin(Judge *judge, const Plan *plan, GError **error) {
     judge->goal = KEEP_MISCOMPILE;
     judge->order = session->last_check ? *session->last_check : (CheckOrder){0};
     failure = failure_of_steps(judge, plan);
-    judge->signature = texts_count(judge->order.literals) ? checked_signature(judge, plan) : NULL;
+    if (failure && failure_detail(failure)->step)
+      prepare_checks(judge, plan, failure);
   }
   if (!interrupt_check(error))
     return NULL;

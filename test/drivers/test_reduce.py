@@ -79,6 +79,11 @@ class Shrinking(Reducing):
         self.assertNotRegex(text, r"[2-9]x")
         self.assertIn("arith.extui", text)
 
+    def test_a_miscompile_does_not_become_undefined_behaviour(self):
+        _, text = self.reduce(CASES / "drift.mlir", f"define p ! {OPT} --mem2reg | sed s/arith.muli/arith.addi/",
+                              "add p", "reduce")
+        self.assertIn("arith.muli", text)
+
     def test_a_callee_is_merged(self):
         path = self.write("m.mlir", """
             func.func private @inner(%a: i32) -> i32 {
