@@ -155,6 +155,15 @@ class Guards(Case):
         self.assertIn("10", self.succeeds(self.run_on(source, "exec @f [1,2,3,4]")))
         self.fails(self.run_on(source, "exec @f [1,2,3]"), "vector.load", BOUNDS)
 
+    def test_printing_reads_the_memref(self):
+        source = "func.func private @printMemrefI32(memref<*xi32>)\n" + source_of(indexed(FILLED + """
+            %s = memref.reinterpret_cast %m to offset: [0], sizes: [%n], strides: [1] : memref<6xi32> to memref<?xi32>
+            %u = memref.cast %s : memref<?xi32> to memref<*xi32>
+            func.call @printMemrefI32(%u) : (memref<*xi32>) -> ()
+            %r = memref.load %m[%c0] : memref<6xi32>""", "6", "7", "func.call"))
+        self.succeeds(self.run_on(source, "check @f 6"))
+        self.fails(self.run_on(source, "check @f 7"), "func.call", BOUNDS)
+
     def test_each_input_starts_from_the_same_globals(self):
         source = PRELUDE.format(parameters="%a: i32", result="i32", body="""
             %m = memref.get_global @counter : memref<i32>

@@ -4,6 +4,7 @@
 #include "lib/worker/exec/trap.h"
 
 enum { STACK_LIMIT = 8 << 20, STACK_ALIGNMENT = 16, DESCRIPTOR_DEPTH = 2, DESCRIPTOR_BYTES = 512 };
+enum { PRINTING_TICKS = 32 };
 
 G_GNUC_NO_INLINE static _Noreturn void refuse(const Block *block, const char *at, size_t size,
                                               const Site *site) {
@@ -140,26 +141,43 @@ void access_copy_memref(size_t element_size, const UnrankedMemref *from, const U
   copy_dimension(&copy, 0, copy.from->offset, copy.to->offset);
 }
 
-/// A memref is passed as a pointer to descriptors on the stack, which point to its data.
-static void follow(const void *pointer, int depth, bool writes, const Site *site) {
-  Block *block = heap_find(pointer);
-  if (!block || (writes && block->kind == BLOCK_FREED))
+static void show_dimension(const UnrankedMemref *memref, size_t element_size, int64_t dimension,
+                           size_t offset, const Site *site) {
+  const Descriptor *descriptor = memref->descriptor;
+  hosted_spend(PRINTING_TICKS);
+  if (dimension == memref->rank) {
+    access_read(descriptor->aligned, descriptor->aligned + offset * element_size, element_size,
+                site);
     return;
+  }
+  for (int64_t i = 0; i < descriptor->sizes_then_strides[dimension]; i++) {
+    show_dimension(memref, element_size, dimension + 1, offset, site);
+    offset += descriptor->sizes_then_strides[memref->rank + dimension];
+  }
+}
+
+void access_show(const UnrankedMemref *memref, size_t element_size, const Site *site) {
+  show_dimension(memref, element_size, 0, memref->descriptor->offset, site);
+}
+
+void access_show_parts(int64_t rank, const void *descriptor, size_t element_size,
+                       const Site *site) {
+  access_show(&(UnrankedMemref){rank, descriptor}, element_size, site);
+}
+
+/// A memref is passed as a pointer to descriptors on the stack, which point to its data.
+static void hand_over(const void *pointer, int depth) {
+  Block *block = heap_find(pointer);
+  if (!block)
+    return;
+  block->has_shadow = false;
   if (depth && block->kind == BLOCK_STACK && block->size <= DESCRIPTOR_BYTES)
     for (size_t i = 0; i < block->size / sizeof(void *); i++)
-      follow(((void **)block->start)[i], depth - 1, writes, site);
-  if (writes)
-    block->has_shadow = false;
-  else
-    access_read(block->start, block->start, block->size, site);
+      hand_over(((void **)block->start)[i], depth - 1);
 }
 
-void access_hand_over(const void *pointer, const Site *site) {
-  follow(pointer, DESCRIPTOR_DEPTH, true, site);
-}
-
-void access_show(const void *pointer, const Site *site) {
-  follow(pointer, DESCRIPTOR_DEPTH, false, site);
+void access_hand_over(const void *pointer) {
+  hand_over(pointer, DESCRIPTOR_DEPTH);
 }
 
 void *access_push(size_t size, size_t alignment) {

@@ -26,9 +26,11 @@ typedef struct UnrankedMemref UnrankedMemref;
 /// For the runtime library's memrefCopy.
 void access_copy_memref(size_t element_size, const UnrankedMemref *from, const UnrankedMemref *to,
                         const Site *site);
-/// For a pointer that a library gets. It may write, or only reads, all that this leads to.
-void access_hand_over(const void *pointer, const Site *site);
-void access_show(const void *pointer, const Site *site);
+/// For its printMemref functions, with and without their C interface.
+void access_show(const UnrankedMemref *memref, size_t element_size, const Site *site);
+void access_show_parts(int64_t rank, const void *descriptor, size_t element_size, const Site *site);
+/// For a pointer that any other library function gets. All that it leads to counts as written.
+void access_hand_over(const void *pointer);
 
 /// The program's stack is kept in blocks too.
 void *access_push(size_t size, size_t alignment);

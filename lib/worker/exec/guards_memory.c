@@ -125,13 +125,33 @@ static void drop_spare_bytes(const Emitter *emitter, LLVMValueRef call) {
     LLVMSetOperand(call, 0, LLVMBuildSub(emitter->builder, LLVMGetOperand(call, 0), alignment, ""));
 }
 
+/// The bytes in an element of what a printMemref function prints, or 0 for any other function.
+static size_t printed_element_size(const char *callee) {
+  static const struct {
+    const char *suffix;
+    size_t size;
+  } printers[] = {{"I8", 1},  {"I16", 2}, {"F16", 2}, {"BF16", 2}, {"I32", 4}, {"F32", 4},
+                  {"I64", 8}, {"F64", 8}, {"Ind", 8}, {"C32", 8},  {"C64", 16}};
+  const char *stem = strstr(callee, "printMemref");
+  for (size_t i = 0; stem && i < G_N_ELEMENTS(printers); i++)
+    if (strcmp(stem + strlen("printMemref"), printers[i].suffix) == 0)
+      return printers[i].size;
+  return 0;
+}
+
 static void guard_library_call(const Emitter *emitter, LLVMValueRef call) {
-  void (*access)(const void *, const Site *) =
-      strstr(code_callee(call), "printMemref") ? access_show : access_hand_over;
-  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-    if (LLVMTypeOf(LLVMGetOperand(call, i)) == emitter->pointer)
-      EMIT_CALL(emitter, emitter->nothing, access, LLVMGetOperand(call, i),
-                emit_site(emitter, call));
+  size_t size = printed_element_size(code_callee(call));
+  unsigned count = LLVMGetNumArgOperands(call);
+  if (size && count == 1)
+    EMIT_CALL(emitter, emitter->nothing, access_show, LLVMGetOperand(call, 0),
+              emit_word(emitter, size), emit_site(emitter, call));
+  else if (size && count == 2)
+    EMIT_CALL(emitter, emitter->nothing, access_show_parts, LLVMGetOperand(call, 0),
+              LLVMGetOperand(call, 1), emit_word(emitter, size), emit_site(emitter, call));
+  else
+    for (unsigned i = 0; i < count; i++)
+      if (LLVMTypeOf(LLVMGetOperand(call, i)) == emitter->pointer)
+        EMIT_CALL(emitter, emitter->nothing, access_hand_over, LLVMGetOperand(call, i));
 }
 
 static void guard_call(const Emitter *emitter, LLVMValueRef call) {
