@@ -141,23 +141,27 @@ void access_copy_memref(size_t element_size, const UnrankedMemref *from, const U
   copy_dimension(&copy, 0, copy.from->offset, copy.to->offset);
 }
 
+/// The library prints one entry even of an empty dimension. That does no harm close to the start,
+/// where there is at least padding.
 static void show_dimension(const UnrankedMemref *memref, size_t element_size, int64_t dimension,
-                           size_t offset, const Site *site) {
+                           size_t offset, bool is_empty, const Site *site) {
   const Descriptor *descriptor = memref->descriptor;
   hosted_spend(PRINTING_TICKS);
   if (dimension == memref->rank) {
-    access_read(descriptor->aligned, descriptor->aligned + offset * element_size, element_size,
-                site);
+    if (!is_empty || offset >= HEAP_PADDING / element_size)
+      access_read(descriptor->aligned, descriptor->aligned + offset * element_size, element_size,
+                  site);
     return;
   }
-  for (int64_t i = 0; i < descriptor->sizes_then_strides[dimension]; i++) {
-    show_dimension(memref, element_size, dimension + 1, offset, site);
+  int64_t size = descriptor->sizes_then_strides[dimension];
+  for (int64_t i = 0; i < MAX(size, 1); i++) {
+    show_dimension(memref, element_size, dimension + 1, offset, is_empty || !size, site);
     offset += descriptor->sizes_then_strides[memref->rank + dimension];
   }
 }
 
 void access_show(const UnrankedMemref *memref, size_t element_size, const Site *site) {
-  show_dimension(memref, element_size, 0, memref->descriptor->offset, site);
+  show_dimension(memref, element_size, 0, memref->descriptor->offset, false, site);
 }
 
 void access_show_parts(int64_t rank, const void *descriptor, size_t element_size,

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-enum { PADDING = 64, PADDING_BYTE = 0x5a, QUARANTINE_BYTES = 1 << 18, GROWTH_BYTES = 1 << 16 };
+enum { PADDING_BYTE = 0x5a, QUARANTINE_BYTES = 1 << 18, GROWTH_BYTES = 1 << 16 };
 
 Heap heap;
 
@@ -81,19 +81,19 @@ static char *take_slot(size_t index, size_t size) {
 
 Block *heap_allocate(size_t size, size_t alignment, BlockKind kind) {
   alignment = MAX(alignment, HEAP_ALIGNMENT);
-  size_t index = 0, needed = MIN(alignment, HEAP_SPAN) + MIN(size, HEAP_SPAN) + PADDING;
+  size_t index = 0, needed = MIN(alignment, HEAP_SPAN) + MIN(size, HEAP_SPAN) + HEAP_PADDING;
   while (slot_size(index) < needed)
     index++;
   char *start = index < HEAP_RANGES ? take_slot(index, needed) : NULL;
   if (!start)
     return NULL;
   Block *block = heap_find(start);
-  start += PADDING;
+  start += HEAP_PADDING;
   start += -(uintptr_t)start % alignment;
   *block = (Block){.start = start, .size = size, .kind = kind};
   bool is_fresh = kind == BLOCK_ALLOCATED || kind == BLOCK_STACK;
-  memset(start - PADDING, PADDING_BYTE, PADDING);
-  memset(start + size, PADDING_BYTE, PADDING);
+  memset(start - HEAP_PADDING, PADDING_BYTE, HEAP_PADDING);
+  memset(start + size, PADDING_BYTE, HEAP_PADDING);
   if (is_fresh)
     memset(start, heap.fill, size);
   block->has_shadow = is_fresh && heap.tracks_writes;

@@ -6,6 +6,7 @@
 #include "lib/support/error.h"
 
 enum { HEAP_FIRST_SHIFT = 8, HEAP_RANGE_SHIFT = 32, HEAP_RANGES = 25, HEAP_ALIGNMENT = 64 };
+enum { HEAP_PADDING = 64 }; ///< The bytes of a fixed value on each side of a block.
 #define HEAP_SPAN ((size_t)HEAP_RANGES << HEAP_RANGE_SHIFT)
 
 typedef enum {
