@@ -165,7 +165,7 @@ class Check(Case):
 
     def test_tensors_compare_with_their_memrefs(self):
         record = records("lower", "check @matmul", flags=[MATMUL])[-1]
-        self.assertEqual({row["state"] for row in record["result"]["steps"][1:]}, {"same"})
+        self.assertEqual({row["state"] for row in record["result"]["steps"][1:]}, {"shared"})
 
     def test_timers_and_unwritten_memory_raise_no_alarm(self):
         path = self.write("n.mlir", """func.func private @rtclock() -> f64
@@ -207,7 +207,7 @@ class Check(Case):
     def test_a_step_that_cannot_be_executed_is_unchecked(self):
         path = self.write("s.mlir", SUM.replace("COUNT", "8"))
         states, error = self.check(path, "lower-affine,convert-arith-to-emitc,cse")
-        self.assertEqual((states, error), (["reference", "same", "unchecked", "unchecked"], {}))
+        self.assertEqual((states, error), (["reference", "shared", "unchecked", "unchecked"], {}))
 
 
 if __name__ == "__main__":

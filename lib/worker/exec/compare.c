@@ -106,7 +106,7 @@ static char *difference_of(Comparer *comparer, const Sample *sample, const RunOu
       return difference;
   }
   Tolerance tolerance = tolerance_for(&comparer->callee->function.hints, comparer->module->settings,
-                                      1, sample->has_slack);
+                                      printed_largest(sample->printed), sample->has_slack);
   return printed_difference(sample->printed, sample->printed_again, outcome->printed, tolerance,
                             &comparer->saw_something);
 }

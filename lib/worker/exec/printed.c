@@ -62,13 +62,22 @@ static bool next_word(Span *rest, Word *word) {
   return true;
 }
 
+double printed_largest(Span text) {
+  double largest = 0;
+  for (Word word; next_word(&text, &word);)
+    if (word.is_float && isfinite(word.number))
+      largest = fmax(largest, fabs(word.number));
+  return largest;
+}
+
 /// MLIR's runtime prints a float with six digits.
 static const double PRINTED_PRECISION = 2e-5;
 
 static double slack_between(const Word *a, const Word *b) {
   if (span_equal(a->text, b->text))
     return 0;
-  bool is_rounding = a->is_number && b->is_number && (a->is_float || b->is_float) && isfinite(a->number - b->number);
+  bool is_rounding = a->is_number && b->is_number && (a->is_float || b->is_float) &&
+                     isfinite(a->number - b->number);
   return is_rounding ? fabs(a->number - b->number) : INFINITY;
 }
 
@@ -76,7 +85,8 @@ static bool agree(const Word *a, const Word *b, Tolerance tolerance, double slac
   if (span_equal(a->text, b->text))
     return true;
   // A whole number may be a float too, but then only zero has two spellings.
-  if (!a->is_number || !b->is_number || (!a->is_float && !b->is_float && (a->number != 0 || b->number != 0)))
+  if (!a->is_number || !b->is_number ||
+      (!a->is_float && !b->is_float && (a->number != 0 || b->number != 0)))
     return false;
   return tolerance_allows(tolerance, a->number, b->number, slack);
 }
@@ -93,7 +103,8 @@ static char *excerpt(Span whole, Span rest) {
   return line.length ? span_copy(line) : g_strdup("nothing more");
 }
 
-char *printed_difference(Span expected, Span again, Span got, Tolerance tolerance, bool *saw_something) {
+char *printed_difference(Span expected, Span again, Span got, Tolerance tolerance,
+                         bool *saw_something) {
   tolerance.relative = fmax(tolerance.relative, PRINTED_PRECISION);
   bool has_again = again.length;
   for (Span a = expected, b = got; a.length || b.length;) {

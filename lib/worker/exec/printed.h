@@ -4,9 +4,14 @@
 
 #include "lib/worker/exec/tolerance.h"
 
+/// The largest finite magnitude of a float in the text.
+double printed_largest(Span text);
+
 /// Null if `got` agrees with `expected`, and otherwise the lines where they first differ. Addresses
-/// and the layouts of printed memrefs are ignored. `again`, if not empty, is another run of what gave
-/// `expected`, and shows how far each word may move. `saw_something` is set if a word was compared.
-char *printed_difference(Span expected, Span again, Span got, Tolerance tolerance, bool *saw_something);
+/// and the layouts of printed memrefs are ignored. `again`, if not empty, is another run of what
+/// gave `expected`, and shows how far each word may move. `saw_something` is set if a word was
+/// compared.
+char *printed_difference(Span expected, Span again, Span got, Tolerance tolerance,
+                         bool *saw_something);
 
 #endif
