@@ -5,7 +5,7 @@
 
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
-#include "lib/worker/crash.h"
+#include "lib/worker/ir/crash.h"
 #include "lib/worker/mlir/Demangle.h"
 
 enum { SHOWN_FRAMES = 12, LONGEST_NAME = 120 };

@@ -347,3 +347,13 @@ void values_take_results(Value *outputs, guint count, const void *buffer) {
     offset += passed_size(output);
   }
 }
+
+char *value_type_text(const Value *value) {
+  if (value->rank < 0)
+    return type_text(value->type);
+  GString *text = g_string_new("tensor<");
+  for (int i = 0; i < value->rank; i++)
+    g_string_append_printf(text, "%" G_GINT64_FORMAT "x", value_sizes(value)[i]);
+  mlirTypePrint(value->item.type, text_append, text);
+  return g_string_free(g_string_append_c(text, '>'), false);
+}

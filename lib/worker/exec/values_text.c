@@ -26,16 +26,6 @@ char *value_cell_name(const Value *value, int64_t index) {
   return g_string_free(text, false);
 }
 
-char *value_type_text(const Value *value) {
-  if (value->rank < 0)
-    return type_text(value->type);
-  GString *text = g_string_new("tensor<");
-  for (int i = 0; i < value->rank; i++)
-    g_string_append_printf(text, "%" G_GINT64_FORMAT "x", value_sizes(value)[i]);
-  mlirTypePrint(value->item.type, text_append, text);
-  return g_string_free(g_string_append_c(text, '>'), false);
-}
-
 typedef struct {
   GString *text;
   const Value *value;

@@ -2,6 +2,7 @@
 
 #include "lib/support/file_trace.h"
 #include "lib/worker/ir/census.h"
+#include "lib/worker/ir/crash.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/walk.h"
 
@@ -30,6 +31,7 @@ typedef struct {
 
 static void call_step(void *data) {
   const StepCall *call = data;
+  crash_watch_thread();
   runner_run_step(call->module, call->slice, call->step, call->run, call->error);
 }
 

@@ -1,6 +1,7 @@
 #include "lib/worker/ir/watch.h"
 
 #include "lib/support/json.h"
+#include "lib/worker/ir/crash.h"
 #include "lib/worker/ir/diagnostic.h"
 
 typedef struct {
@@ -25,6 +26,7 @@ static int step_of(const Watch *watch, MlirPass pass) {
 
 static void before_pass(MlirPass pass, MlirOperation op, void *data) {
   Watch *watch = data;
+  crash_watch_thread();
   JobStatus *status = watch->module->status;
   watch->step = step_of(watch, pass);
   if (watch->step != status->step && !watch->failed.step)

@@ -1,4 +1,4 @@
-#include "lib/worker/crash.h"
+#include "lib/worker/ir/crash.h"
 
 #include <dlfcn.h>
 #include <link.h>

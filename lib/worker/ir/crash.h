@@ -1,6 +1,6 @@
 // A dying worker leaves the addresses on its stack in memory that it shares with the shell.
-#ifndef MLIRSH_WORKER_CRASH_H
-#define MLIRSH_WORKER_CRASH_H
+#ifndef MLIRSH_WORKER_IR_CRASH_H
+#define MLIRSH_WORKER_IR_CRASH_H
 
 #include <sys/types.h>
 
