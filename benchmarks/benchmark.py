@@ -15,6 +15,31 @@ from harness import (FAULTY, FAULTY_PLUGIN, FILECHECK, INPUTS, MLIRSH, OPT, ROOT
                      memory_by_process, records, triggering)
 
 SMALL = INPUTS / "loops.mlir"
+SMALL_FUNCTION = """
+func.func @sum(%a: i32, %b: i32) -> i32 {
+  %two = arith.constant 2 : i32
+  %four = arith.addi %two, %two : i32
+  %r = affine.for %i = 0 to 20 iter_args(%sum = %a) -> i32 {
+    %scaled = arith.muli %b, %four : i32
+    %again = arith.muli %b, %four : i32
+    %index = arith.index_cast %i : index to i32
+    %mixed = arith.xori %index, %again : i32
+    %term = arith.maxsi %scaled, %mixed : i32
+    %next = arith.addi %sum, %term : i32
+    affine.yield %next : i32
+  }
+  return %r : i32
+}
+func.func @main() -> i32 {
+  %three = arith.constant 3 : i32
+  %r = call @sum(%three, %three) : (i32, i32) -> i32
+  return %r : i32
+}
+"""
+# Each of them changes SMALL_FUNCTION.
+TEN_STEPS = ["cse", "sccp", "func.func(affine-loop-invariant-code-motion)",
+             "func.func(affine-loop-unroll{unroll-factor=3})", "lower-affine", "canonicalize", "arith-expand",
+             "convert-scf-to-cf", "convert-arith-to-llvm", "convert-cf-to-llvm"]
 GROUPS = []
 
 
@@ -225,6 +250,13 @@ def execute(models):
     commands = [f"load {path}", f"add {','.join(steps)}"]
     row("`exec`, against mlir-opt and mlir-runner", script(*commands, "exec"), baseline, 21)
     row("`check`, against those for each step", script(*commands, "check"), total(*[baseline] * (len(steps) + 1)))
+    pathlib.Path("small.mlir").write_text(SMALL_FUNCTION)
+    lowering = ["lower-affine", "convert-scf-to-cf", "convert-to-llvm", "reconcile-unrealized-casts"]
+    each_step = [timed("sh", "-c", f"{OPT} small.mlir '--pass-pipeline=builtin.module("
+                       f"{','.join(TEN_STEPS[:count] + lowering)})' | {RUNNER} -entry-point-result=i32")
+                 for count in range(len(TEN_STEPS) + 1)]
+    row("`check` of a small function through ten steps",
+        script("load small.mlir", f"add {','.join(TEN_STEPS)}", "check @sum"), total(*each_step))
 
 
 @group
