@@ -38,16 +38,47 @@ static bool specialises_functions(const Step *pass, void *unused G_GNUC_UNUSED) 
                          pass->name);
 }
 
+static bool moves_elements(const Step *pass, void *unused G_GNUC_UNUSED) {
+  return strcmp(pass->name, "normalize-memrefs") == 0;
+}
+
+/// These lowerings count on an option of LLVM that makes its matrices row-major.
+static bool uses_matrix_intrinsics(const Step *pass, void *unused G_GNUC_UNUSED) {
+  return strstr(pass->leaf, "-lowering=llvmintr");
+}
+
+/// The first step since the subject's reference that has such a pass, or 0.
+static int step_that(bool (*test)(const Step *, void *), const Subject *subject, const Plan *plan) {
+  for (int number = MAX(plan_common_prefix(subject->plan, plan), 0) + 1;
+       number <= plan_length(plan); number++)
+    if (step_any_pass(plan_step(plan, number), test, NULL))
+      return number;
+  return 0;
+}
+
+static bool have_same_types(const FunctionInfo *a, const FunctionInfo *b) {
+  static const char *const none[] = {NULL};
+  return g_strv_equal(a->inputs ?: none, b->inputs ?: none) &&
+         g_strv_equal(a->outputs ?: none, b->outputs ?: none);
+}
+
 /// Why a difference in this function shows nothing, or null.
-static char *excuse_for(const Subject *subject, const Plan *plan) {
+static char *excuse_for(const Subject *subject, const Round *round) {
   if (subject->samples->is_doubtful)
     return g_strconcat("it differs, but that proves nothing, since ", subject->samples->reason,
                        NULL);
-  for (int number = MAX(plan_common_prefix(subject->plan, plan), 0) + 1;
-       !subject->function->is_public && number <= plan_length(plan); number++)
-    if (step_any_pass(plan_step(plan, number), specialises_functions, NULL))
-      return g_strdup_printf(
-          "it differs, but it is private, and step %d may specialise it for its callers", number);
+  int number = step_that(specialises_functions, subject, round->plan);
+  if (number && !subject->function->is_public)
+    return g_strdup_printf(
+        "it differs, but it is private, and step %d may specialise it for its callers", number);
+  number = step_that(moves_elements, subject, round->plan);
+  if (number &&
+      !have_same_types(subject->function, functions_find(round->functions, subject->name)))
+    return g_strdup_printf("step %d may have moved the elements of its arguments or results",
+                           number);
+  number = step_that(uses_matrix_intrinsics, subject, round->plan);
+  if (number)
+    return g_strdup_printf("it differs, but step %d needs LLVM's matrices to be row-major", number);
   return NULL;
 }
 
@@ -90,7 +121,7 @@ static char *exec_line(const Subject *subject) {
 /// Fails if the subject's difference is borne out. Otherwise the subject gets a problem.
 static bool judge_difference(const Checker *checker, const Round *round, Subject *subject,
                              json_t *row, GError **error) {
-  subject->problem = excuse_for(subject, round->plan);
+  subject->problem = excuse_for(subject, round);
   if (subject->problem)
     return true;
   FunctionInfo now = subject_function_now(subject, round->functions);

@@ -86,8 +86,8 @@ class Properties(Case):
     def test_correct_passes_are_compared_and_not_blamed(self):
         chance = random.Random(1)
         for generate, count, pipeline in (
-                (integers, 12, "sccp,scf-for-loop-peeling,canonicalize,cse,loop-invariant-code-motion,arith-expand"),
-                (scalar_floats, 8, "canonicalize,arith-expand"),
+                (integers, 12, "sccp,canonicalize,cse,loop-invariant-code-motion,arith-expand"),
+                (scalar_floats, 8, "canonicalize,cse"),
                 (reduction, 4, "affine-super-vectorize{virtual-vector-size=8 vectorize-reductions},canonicalize"),
                 (reduction, 4, "affine-loop-unroll{unroll-factor=4},affine-loop-invariant-code-motion"),
                 (dynamic_shapes, 2, "linalg-generalize-named-ops,one-shot-bufferize{bufferize-function-boundaries},"

@@ -59,6 +59,14 @@ static char *size_difference(const Comparer *comparer, int index, const Cells *e
   return NULL;
 }
 
+/// Where rounding may change, a number near the largest may overflow or not.
+static double number_in(const Comparer *comparer, const Element *element, uint64_t cell) {
+  double number = element_to_double(element, cell);
+  if (isinf(number) && hints_are_loose(&comparer->callee->function.hints))
+    return copysign(element_to_double(element, element_largest(element)), number);
+  return number;
+}
+
 static char *cell_difference(Comparer *comparer, const Sample *sample, int index) {
   const Value *value = frame_output(&comparer->frame, index);
   const Element *element = &value->element;
@@ -74,8 +82,8 @@ static char *cell_difference(Comparer *comparer, const Sample *sample, int index
     comparer->saw_something = true;
     if (wanted == got[i] ||
         (element->is_float &&
-         tolerance_allows(tolerance, element_to_double(element, wanted),
-                          element_to_double(element, got[i]), slack_at(expected, i))))
+         tolerance_allows(tolerance, number_in(comparer, element, wanted),
+                          number_in(comparer, element, got[i]), slack_at(expected, i))))
       continue;
     GString *text = name_output(&comparer->frame, index);
     g_autofree char *place = value_cell_name(value, i);
@@ -179,7 +187,8 @@ static bool compare_function(Module *module, Harness *harness, const Callee *cal
 }
 
 HANDLE_QUERY(compare) {
-  Harness *harness = harness_new(module, request->level, request->is_guarded, error);
+  Harness *harness =
+      harness_new(module, request->callees, request->level, request->is_guarded, error);
   if (!harness)
     return false;
   EACH_ITEM (callee, request->callees) {

@@ -137,6 +137,11 @@ static Hints hints_of(const GPtrArray *reached) {
   Hints hints = {.precision = DBL_MANT_DIG};
   GArray *integers = g_array_new(false, false, sizeof(int64_t)),
          *floats = g_array_new(false, false, sizeof(double));
+  GPtrArray *externals = texts_new();
+  EACH (const TopOp, top, reached)
+    if (is_function(top->op) && mlirBlockIsNull(op_first_block(top->op)))
+      g_ptr_array_add(externals, g_strdup(op_symbol(top->op)));
+  hints.externals = texts_of(externals);
   EACH (const TopOp, top, reached)
     EACH (const char, word, top->words) {
       note_numbers(word, integers, floats);
@@ -150,6 +155,7 @@ static Hints hints_of(const GPtrArray *reached) {
                                     "*view", "*.reinterpret_cast", "shape.*"));
       hints.has_loops |=
           matches_any(word, STRINGS("affine.for", "affine.parallel", "scf.for*", "scf.parallel"));
+      hints.may_not_end |= matches_any(word, STRINGS("scf.while", "cf.*br"));
       hints.has_narrow_domain |= matches_any(word, STRINGS("tosa.*", "quant.*", "sparse_tensor.*"));
       hints.precision = MIN(hints.precision, precision_named(word));
     }

@@ -9,10 +9,12 @@
 #include "lib/worker/exec/hosted.h"
 #include "lib/worker/exec/repeatable.h"
 #include "lib/worker/exec/runtime.h"
+#include "lib/worker/exec/stubs.h"
 
 struct Harness {
   MlirExecutionEngine jit;
   RuntimeNeeds needs;
+  const GPtrArray *externals; // Not those that a step adds, which stand for what the source did.
   bool guarded, has_threads;
   void (*restart)(void);
   Packed function;
@@ -26,6 +28,8 @@ static void rewrite(LLVMModuleRef code, void *data) {
     guards_add(code);
   heap.tracks_writes = harness->guarded;
   repeatable_rewrite(code, harness->guarded);
+  if (!harness->has_threads)
+    stubs_add(code, harness->externals, harness->needs.libraries);
 }
 
 static bool capture_output(GError **error) {
@@ -48,11 +52,17 @@ static Span take_output(GString *printed) {
     g_string_truncate(printed, pread(STDOUT_FILENO, printed->str, size, 0));
     lseek(STDOUT_FILENO, 0, SEEK_SET);
   }
+  stubs_take_calls(printed);
   return span_of_string(printed);
 }
 
-Harness *harness_new(Module *module, int level, bool guarded, GError **error) {
+Harness *harness_new(Module *module, CalleeList callees, int level, bool guarded, GError **error) {
   g_autofree Harness *harness = g_new0(Harness, 1);
+  g_autoptr(GPtrArray) externals = g_ptr_array_new();
+  EACH_ITEM (callee, callees)
+    EACH_STRING (name, callee->function.hints.externals)
+      g_ptr_array_add(externals, (gpointer)name);
+  harness->externals = externals;
   harness->has_threads = runtime_uses_threads(module);
   harness->guarded = guarded && !harness->has_threads;
   if (harness->guarded && !sites_number_ops(module, error))

@@ -3,6 +3,7 @@
 #ifndef MLIRSH_WORKER_EXEC_HARNESS_H
 #define MLIRSH_WORKER_EXEC_HARNESS_H
 
+#include "lib/protocol/messages.h"
 #include "lib/worker/exec/trap.h"
 #include "lib/worker/ir/module.h"
 
@@ -24,7 +25,7 @@ typedef struct {
 } RunOutcome;
 
 /// With `guarded`, a run ends where the program does something undefined.
-Harness *harness_new(Module *module, int level, bool guarded, GError **error);
+Harness *harness_new(Module *module, CalleeList callees, int level, bool guarded, GError **error);
 Packed harness_find(Harness *harness, const char *symbol, GError **error);
 
 /// Frees all that the last run or `harness_allocate` allocated.

@@ -181,9 +181,12 @@ static bool wants_more(const Sampler *sampler, int tried) {
   return valid < FEWEST_INPUTS && sampler->spent < (int64_t)FEWEST_INPUTS * QUICK_TICKS;
 }
 
-static bool search_inputs(Sampler *sampler, GError **error) {
+static bool search_inputs(Sampler *sampler, const FunctionInfo *function, GError **error) {
   bool is_fixed = input_search_is_fixed(sampler->search);
-  sampler->limit = sampler->request->wants_one ? QUICK_TICKS : is_fixed ? 0 : PATIENT_TICKS;
+  // Where integers may decide whether a loop ends, other inputs are a better bet than patience.
+  int64_t patience =
+      function->hints.may_not_end && function->needs_choosing ? QUICK_TICKS : PATIENT_TICKS;
+  sampler->limit = sampler->request->wants_one ? QUICK_TICKS : is_fixed ? 0 : patience;
   for (int tried = 0; !tried || wants_more(sampler, tried); tried++)
     if (!try_input(sampler, error))
       return false;
@@ -218,7 +221,7 @@ static bool sample_function(Sampler *sampler, Module *module, const Callee *call
       return false;
     sampler->packed = harness_find(sampler->harness, callee->symbol, error);
     module_announce_program(module, "running the program");
-    if (!sampler->packed || !search_inputs(sampler, error))
+    if (!sampler->packed || !search_inputs(sampler, function, error))
       return false;
   }
   if (!sampler->request->wants_one || !sampler->found.valid.count)
@@ -231,7 +234,7 @@ static bool sample_function(Sampler *sampler, Module *module, const Callee *call
 }
 
 HANDLE_QUERY(sample) {
-  Harness *harness = request->effort ? harness_new(module, 0, true, error) : NULL;
+  Harness *harness = request->effort ? harness_new(module, request->callees, 0, true, error) : NULL;
   if (request->effort && !harness)
     return false;
   EACH_ITEM (callee, request->callees) {
