@@ -44,7 +44,7 @@ def judge_passes(case, counts):
     for function in checked["result"].get("functions", []):
         counts["functions"] += 1
         counts["executed"] += function["inputs"] > 0
-        counts["clean"] += function["inputs" if is_unchanged else "compared"] > 0
+        counts["clean"] += function.get("inputs" if is_unchanged else "compared", 0) > 0
 
 
 def output_of(case, path):
