@@ -18,7 +18,11 @@ import planted
 from harness import Live, cases, masked, opt, records, run_lowered
 
 # Cases for which mlir-opt and mlir-runner confirm the blame, with what goes wrong.
-MISCOMPILES = {}
+MISCOMPILES = {
+    **{f"llvm-async-async-parallel-for-{name}": "async-parallel-for runs a loop whose upper bound is below its lower"
+       for name in ("async-dispatch", "compute-fn", "seq-dispatch")},
+    "llvm-complextolibm-convert-to-libm": "convert-complex-to-libm passes a complex<f32> against the x86-64 ABI",
+}
 GENERATED_FAULTS = 200
 SECONDS = 60
 SWAPS = {"arith.addf": "arith.subf", "arith.mulf": "arith.addf", "arith.subf": "arith.addf",

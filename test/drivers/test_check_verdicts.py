@@ -56,6 +56,31 @@ class Verdicts(Case):
         }""", "convert-vector-to-llvm{vector-contract-lowering=llvmintr}")
         self.assertIn("row-major", checked["error"]["message"])
 
+    def test_complex_division_may_ignore_special_values(self):
+        checked = self.check("""func.func @f(%a: complex<f32>, %b: complex<f32>) -> complex<f32> {
+          %r = complex.div %a, %b : complex<f32>
+          return %r : complex<f32>
+        }""", "convert-complex-to-standard{complex-range=basic}")
+        self.assertTrue(checked["ok"], checked.get("error"))
+
+    def test_a_result_with_an_impossible_size_is_set_aside(self):
+        checked = self.check("""func.func @f(%t: tensor<?x2xf32>, %n: index) -> tensor<?x?xf32> {
+          %zero = arith.constant 0.0 : f32
+          %r = tensor.pad %t low[0, 0] high[0, %n] {
+          ^bb0(%i: index, %j: index):
+            tensor.yield %zero : f32
+          } : tensor<?x2xf32> to tensor<?x?xf32>
+          return %r : tensor<?x?xf32>
+        }""", "convert-tensor-to-linalg")
+        self.assertTrue(checked["ok"], checked.get("error"))
+
+    def test_a_tensor_with_a_hidden_layout_is_not_executed(self):
+        path = self.write("in.mlir", """
+        func.func @f(%t: tensor<4xf32> {bufferization.buffer_layout = affine_map<(i) -> (i + 5)>}) -> tensor<4xf32> {
+          return %t : tensor<4xf32>
+        }""")
+        self.assertIn("buffer layout", records("exec", flags=[path])[-1]["error"]["message"])
+
 
 if __name__ == "__main__":
     unittest.main()

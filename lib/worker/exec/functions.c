@@ -155,6 +155,10 @@ static Hints hints_of(const GPtrArray *reached) {
                                     "*view", "*.reinterpret_cast", "shape.*"));
       hints.has_loops |=
           matches_any(word, STRINGS("affine.for", "affine.parallel", "scf.for*", "scf.parallel"));
+      hints.has_complex_maths |=
+          matches_any(word, STRINGS("complex.div", "complex.pow*", "complex.*sqrt", "complex.log*",
+                                    "complex.exp*", "complex.*tan*", "complex.sin", "complex.cos",
+                                    "complex.abs", "complex.sign", "complex.angle"));
       hints.may_not_end |= matches_any(word, STRINGS("scf.while", "cf.*br"));
       hints.has_narrow_domain |= matches_any(word, STRINGS("tosa.*", "quant.*", "sparse_tensor.*"));
       hints.precision = MIN(hints.precision, precision_named(word));
@@ -203,6 +207,9 @@ static FunctionInfo describe(TopOps tops, TopOp *top) {
   g_ptr_array_add(reached, top);
   close_over_references(tops, reached);
   function.hints = hints_of(reached);
+  if (g_ptr_array_find_with_equal_func(top->words, "bufferization.buffer_layout", g_str_equal,
+                                       NULL))
+    function.obstacle = "an argument has a buffer layout that its type does not show";
 #ifdef __x86_64__
   EACH (const TopOp, each, reached)
     if (each->has_scalable_vectors)

@@ -102,6 +102,8 @@ static double draw_float(const Element *element, NumberStyle style, const Hints 
 }
 
 static bool is_allowed(double number, const Hints *hints) {
+  if (hints->has_complex_maths && !isnormal(number))
+    return false;
   if (!isfinite(number))
     return !hints->reads_float_bits;
   return !hints_are_loose(hints) || number == 0 ||

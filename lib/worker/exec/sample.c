@@ -35,6 +35,17 @@ typedef struct {
   int64_t limit; // For one input.
 } Sampler;
 
+/// No guard sees a size that nothing is done with.
+static bool has_possible_sizes(const Frame *frame) {
+  for (int i = 0; i < frame->output_count; i++) {
+    Value *value = &frame->values[frame->input_count + i];
+    for (int dimension = 0; dimension < value->rank; dimension++)
+      if (value_sizes(value)[dimension] < 0 || value_sizes(value)[dimension] > INT_MAX)
+        return false;
+  }
+  return true;
+}
+
 static bool call(Sampler *sampler, CellsList input, int fill, int rounding, RunOutcome *outcome,
                  GError **error) {
   harness_reset(sampler->harness);
@@ -49,8 +60,13 @@ static bool call(Sampler *sampler, CellsList input, int fill, int rounding, RunO
   sampler->spent += outcome->ticks;
   EACH_ITEM (cells, input)
     sampler->spent += TICKS_A_CELL * cells_count(cells);
-  if (outcome->end == RUN_FINISHED)
-    frame_take_results(&sampler->frame);
+  if (outcome->end != RUN_FINISHED)
+    return true;
+  frame_take_results(&sampler->frame);
+  if (!has_possible_sizes(&sampler->frame)) {
+    outcome->end = RUN_OUT_OF_BOUNDS;
+    outcome->reason = "a result has a size that is negative or too large";
+  }
   return true;
 }
 
