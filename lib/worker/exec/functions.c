@@ -152,7 +152,7 @@ static Hints hints_of(const GPtrArray *reached) {
           matches_any(word, STRINGS("*.bitcast", "*.copysign", "memref.view"));
       hints.has_index_maths |=
           matches_any(word, STRINGS("affine*", "scf.for*", "scf.parallel", "linalg.*", "*slice",
-                                    "*view", "*.reinterpret_cast", "shape.*"));
+                                    "*view", "*.reinterpret_cast", "shape.*", "vector.transfer*"));
       hints.has_loops |=
           matches_any(word, STRINGS("affine.for", "affine.parallel", "scf.for*", "scf.parallel"));
       hints.has_complex_maths |=
