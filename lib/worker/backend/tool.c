@@ -11,6 +11,7 @@
 #include "lib/support/program.h"
 #include "lib/worker/backend/backends.h"
 #include "lib/worker/backend/registry.h"
+#include "lib/worker/backend/tool_call.h"
 #include "lib/worker/ir/defined_pass.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/walk.h"
@@ -81,6 +82,25 @@ static GBytes *filter(const Module *module, Span input, const char *name, const 
   g_auto(ProgramResult) result = {0};
   return call(module, input, flags, &result, error) ? conclude(module, result, name, kind, error)
                                                     : NULL;
+}
+
+bool tool_call(const Module *module, Span input, const char *const *flags, ProgramResult *result,
+               GError **error) {
+  return call(module, input, flags, result, error);
+}
+
+Span tool_input(Module *module) {
+  return span_of_bytes(module->text);
+}
+
+GBytes *tool_conclude(const Module *module, ProgramResult result, FailureKind kind,
+                      GError **error) {
+  return conclude(module, result, NULL, kind, error);
+}
+
+GBytes *tool_filter(const Module *module, Span input, const char *const *flags, FailureKind kind,
+                    GError **error) {
+  return filter(module, input, NULL, flags, kind, error);
 }
 
 static MlirOperation parse_generic(const Module *module, GBytes *generic, GError **error) {
