@@ -37,7 +37,10 @@ const GOptionEntry option_table[] = {
     TEXT("complete", complete, "Print what Tab would offer at the end of LINE", "LINE"),
     FLAG("whole-lines", 0, whole_lines,
          "With --complete: print each completed line, a tab and a description"),
-    TEXT("opt", host.tool, "Have a project's own *-opt program parse, run and print", "TOOL"),
+    TEXT("opt", host.tool,
+         "Use the dialects and passes of a project's own *-opt program; its flags go after --",
+         "TOOL"),
+    FLAG("outside", 0, host.outside, "With --opt: run beside the tool, and never inside it"),
     LIST("shared-libs", host.shared_libs, "More libraries for exec, bench and check", "A,B"),
     FLAG("allow-unregistered-dialect", 0, allow_unregistered, "Accept ops of unknown dialects"),
     LIST("irdl-file", host.irdl_files, "Load the dialects of an IRDL file", "FILE"),
@@ -50,7 +53,7 @@ const GOptionEntry option_table[] = {
 
 static GOptionContext *context_new(void) {
   g_set_prgname("mlirsh");
-  GOptionContext *context = g_option_context_new("[FILE]");
+  GOptionContext *context = g_option_context_new("[FILE] [-- TOOL-FLAG...]");
   g_option_context_set_summary(
       context,
       "An interactive shell for MLIR pass pipelines. FILE is loaded first; - is standard "
@@ -109,14 +112,33 @@ static bool check(char **rest, GError **error) {
     return fail(
         error, FAILURE_USAGE,
         "a saved session may start programs, so with --mcp, --resume needs --mcp-allow-all");
+  if (options.host.outside && !options.host.tool)
+    return fail(error, FAILURE_USAGE, "--outside needs --opt");
+  if (options.host.tool_flags && *options.host.tool_flags[0] != '-')
+    return fail(error, FAILURE_USAGE, "what follows -- goes to the tool, so put '%s' before it",
+                options.host.tool_flags[0]);
   if (options.host.sandboxed && options.host.tool)
     return fail(error, FAILURE_USAGE,
                 "--opt starts a program, so with --mcp it needs --mcp-allow-all");
   return true;
 }
 
+/// Without --opt, `--` only ends the options.
+static void take_tool_flags(char **words) {
+  bool has_tool = false;
+  for (; *words && strcmp(*words, "--") != 0; words++)
+    has_tool |= g_regex_match_simple("^--?opt(=|$)", *words, G_REGEX_RAW, 0);
+  if (!has_tool || !*words)
+    return;
+  options.host.tool_flags = words[1] ? g_strdupv(words + 1) : NULL;
+  for (; *words; words++)
+    g_clear_pointer(words, g_free);
+}
+
 static bool parse_words(GStrv *words, GError **error) {
   g_autoptr(GOptionContext) context = context_new();
+  if (g_strv_contains((const char *const *)*words, "--"))
+    take_tool_flags(*words);
   double_dashes(*words);
   g_autoptr(GError) failure = NULL;
   return g_option_context_parse_strv(context, words, &failure) ||

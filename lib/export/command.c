@@ -15,6 +15,8 @@ static void append_extensions(GString *out, const Settings *settings) {
   g_auto(GStrv) flags = host_extension_flags();
   EACH_STRING (flag, flags)
     append_word(out, flag);
+  EACH_STRING (flag, host_config()->tool_flags)
+    append_word(out, flag);
   if (settings->allow_unregistered)
     append_word(out, "--allow-unregistered-dialect");
 }

@@ -71,6 +71,8 @@ char *export_host_flags(void) {
   g_strv_builder_addv(builder, (const char **)extensions);
   EACH_STRING (library, host->shared_libs)
     g_strv_builder_add_many(builder, "--shared-libs", library, NULL);
+  if (host->outside)
+    g_strv_builder_add(builder, "--outside");
   g_auto(GStrv) words = g_strv_builder_end(builder);
   GString *text = g_string_new(NULL);
   EACH_STRING (word, words) {

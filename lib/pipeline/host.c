@@ -1,11 +1,61 @@
 #include "lib/pipeline/host.h"
 
+#include <link.h>
+
 #include "lib/support/file.h"
 
-static const HostConfig *config = &(const HostConfig){0};
+static HostConfig *config = &(HostConfig){0};
+static GPtrArray *running_files; // The tool and its libraries, if the shell is inside it.
+static char *running_stamp;
 
-void host_init(const HostConfig *new_config) {
+static void append_stamps(GString *stamp, const char *const *paths) {
+  EACH_STRING (path, paths) {
+    g_autofree char *one = file_stamp(path);
+    g_string_append_printf(stamp, "%s;", one);
+  }
+}
+
+static int note_library(struct dl_phdr_info *library, size_t size G_GNUC_UNUSED,
+                        void *unused G_GNUC_UNUSED) {
+  if (strchr(library->dlpi_name, '/'))
+    g_ptr_array_add(running_files, g_strdup(library->dlpi_name));
+  return 0;
+}
+
+static char *stamp_running_files(void) {
+  GString *stamp = g_string_new(NULL);
+  append_stamps(stamp, (const char *const *)running_files->pdata);
+  return g_string_free(stamp, false);
+}
+
+void host_init(HostConfig *new_config) {
   config = new_config;
+  if (!config->is_inside || !config->tool)
+    return;
+  running_files = g_ptr_array_new_null_terminated(32, g_free, true);
+  g_ptr_array_add(running_files, g_find_program_in_path(config->tool));
+  dl_iterate_phdr(note_library, NULL);
+  running_stamp = stamp_running_files();
+}
+
+bool host_is_outdated(void) {
+  g_autofree char *stamp = config->is_inside && running_files ? stamp_running_files() : NULL;
+  return stamp && strcmp(stamp, running_stamp) != 0;
+}
+
+void host_leave_tool(const char *why) {
+  config->is_inside = false;
+  config->why_beside = why;
+  config->backend = config->tool_backend;
+}
+
+char *host_describe_tool(void) {
+  if (!config->tool)
+    return NULL;
+  if (config->is_inside)
+    return g_strconcat("inside ", config->tool, NULL);
+  return g_strconcat("beside ", config->tool, config->why_beside ? ", since " : NULL,
+                     config->why_beside, NULL);
 }
 
 const HostConfig *host_config(void) {
@@ -13,7 +63,8 @@ const HostConfig *host_config(void) {
 }
 
 bool host_is_extended(void) {
-  return config->pass_plugins || config->dialect_plugins || config->irdl_files || config->tool;
+  return config->pass_plugins || config->dialect_plugins || config->irdl_files ||
+         (config->tool && !config->is_inside);
 }
 
 static void add_flags(GStrvBuilder *builder, const char *flag, char *const *values) {
@@ -36,15 +87,9 @@ GStrv host_tool_command(const char *const *flags) {
   g_auto(GStrv) extensions = host_extension_flags();
   g_strv_builder_add(builder, config->tool);
   g_strv_builder_addv(builder, (const char **)extensions);
+  add_flags(builder, "", config->tool_flags);
   g_strv_builder_addv(builder, (const char **)flags);
   return g_strv_builder_end(builder);
-}
-
-static void append_stamps(GString *stamp, const char *const *paths) {
-  EACH_STRING (path, paths) {
-    g_autofree char *one = file_stamp(path);
-    g_string_append_printf(stamp, "%s;", one);
-  }
 }
 
 char *host_stamp(void) {

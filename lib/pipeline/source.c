@@ -6,7 +6,7 @@ Source *source_new(const char *name, GBytes *bytes) {
   Source *source = g_new0(Source, 1);
   static guint64 serial;
   source->references = 1;
-  source->backend = host_config()->backend;
+
   source->serial = ++serial;
   source->name = g_strdup(name);
   source->bytes = bytes;

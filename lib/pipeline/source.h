@@ -26,9 +26,9 @@ struct Source {
   char *run_line; ///< The RUN line that goes with it, or null.
   json_t
       *settings; ///< The values, by name, that a RUN line asks for while this is loaded; or null.
-  const Backend *backend;
-  Log *log;       ///< Null for a module.
-  guint64 serial; ///< Different for each source.
+  const Backend *backend; ///< Null for the host's.
+  Log *log;               ///< Null for a module.
+  guint64 serial;         ///< Different for each source.
   bool is_from_pipe;
   char *stamp;    ///< Of the file just before it was read (see file_stamp), or null.
   Source *origin; ///< The loaded source that this one was made from by `edit` or `reduce`, or null.

@@ -2,8 +2,12 @@
 
 #include "lib/pipeline/host.h"
 
+const Backend *source_backend(const Source *source) {
+  return source && source->backend ? source->backend : host_config()->backend;
+}
+
 const Backend *plan_backend(const Plan *plan) {
-  return plan->source ? plan->source->backend : host_config()->backend;
+  return source_backend(plan->source);
 }
 
 bool backend_require(const Backend *backend, unsigned abilities, const char *what, GError **error) {

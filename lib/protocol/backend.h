@@ -11,7 +11,8 @@ typedef enum {
   CAN_RUN_PASSES = 1 << 0,   ///< Steps are computed. Without this they are stored, and read-only.
   CAN_WATCH_PASSES = 1 << 1, ///< Passes run inside a job, which can hook, stop and confine them.
   CAN_USE_DIALECTS =
-      1 << 2, ///< A job knows the IR's dialects, so it can verify, rewrite or compile.
+      1 << 2,           ///< A job knows the IR's dialects, so it can verify, rewrite or compile.
+  CAN_EXECUTE = 1 << 3, ///< The IR can be brought to a job that translates and compiles it.
 } Ability;
 
 // These belong to the worker; see lib/worker/ir/module.h.
@@ -47,6 +48,8 @@ struct Backend {
                    GError **error);
 };
 
+/// `source` may be null.
+const Backend *source_backend(const Source *source);
 const Backend *plan_backend(const Plan *plan);
 
 static inline bool plan_can(const Plan *plan, unsigned abilities) {

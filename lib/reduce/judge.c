@@ -119,7 +119,7 @@ GError *judge_begin(Judge *judge, const Plan *plan, GError **error) {
   if (judge->command)
     return begin_with_command(judge, plan, error);
   g_autoptr(GError) failure = failure_of_steps(judge, plan);
-  if (!failure && plan_can(plan, CAN_USE_DIALECTS) && !host_config()->sandboxed) {
+  if (!failure && plan_can(plan, CAN_EXECUTE) && !host_config()->sandboxed) {
     judge->goal = KEEP_MISCOMPILE;
     judge->order = session->last_check ? *session->last_check : (CheckOrder){0};
     failure = failure_of_steps(judge, plan);

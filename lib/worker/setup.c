@@ -16,6 +16,7 @@ void mlirshRegisterPass(MlirPass (*create)(void *userData), void *userData) {
 void worker_set_up(HostConfig *host, void *registry) {
   host->backend = host->tool ? &tool_backend : &linked_backend;
   host->log_backend = &log_backend;
+  host->tool_backend = &tool_backend;
   host->embeds_dialects = registry;
   host_init(host);
   context_set_embedded((MlirDialectRegistry){registry});

@@ -276,7 +276,7 @@ void worker_main(const JobRequest *request, const int fds[JOB_FD_COUNT]) {
   int own[JOB_FD_COUNT];
   shed_descriptors(fds, own);
   begin_job(request, own);
-  module.backend = request->source ? request->source->backend : host_config()->backend;
+  module.backend = source_backend(request->source);
   module.wrapped = request->wrapped;
   module.resources = mlirshResourcesCreate();
   g_autoptr(GError) error = NULL;

@@ -5,9 +5,11 @@
 #include "repl/commands/commands.h"
 #include "repl/view/check_view.h"
 
-static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level, PreparedCall *program, GError **error) {
+static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level,
+                    PreparedCall *program, GError **error) {
   g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
-  if (!call_prepare(shell->session.engine, plan, json_get_string(arguments, "function"), literals, program, error))
+  if (!call_prepare(shell->session.engine, plan, json_get_string(arguments, "function"), literals,
+                    program, error))
     return false;
   const char *level = json_get_string(arguments, "level");
   program->call.level = level ? *level - '0' : usual_level;
@@ -17,7 +19,8 @@ static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int
 }
 
 static void say_arguments(const PreparedCall *program, const char *who) {
-  g_autofree char *line = g_strconcat("@", program->call.callee.function.name, program->chosen, NULL);
+  g_autofree char *line =
+      g_strconcat("@", program->call.callee.function.name, program->chosen, NULL);
   g_autofree char *brief = text_abridge(line);
   output_message("note", "%s %s", who, brief);
 }
@@ -33,13 +36,15 @@ static bool exec(Shell *shell, json_t *arguments, GError **error) {
   g_auto(PreparedCall) program = {0};
   if (!prepare(shell, shell->session.plan, arguments, 0, &program, error))
     return false;
-  if (json_array_size(json_object_get(arguments, "arguments")) < texts_count(program.call.callee.function.inputs)) {
+  if (json_array_size(json_object_get(arguments, "arguments")) <
+      texts_count(program.call.callee.function.inputs)) {
     say_arguments(&program, "the arguments are as in: exec");
     output_result("arguments", json_text(program.chosen + 1));
   }
   program.call.is_for_terminal = output_is_terminal();
   g_auto(Reply) reply = {0};
-  bool ok = engine_ask(shell->session.engine, &EXECUTION(call, &program.executable, &program.call), &reply, error);
+  bool ok = engine_ask(shell->session.engine, &EXECUTION(call, &program.executable, &program.call),
+                       &reply, error);
   output_bytes(span_of_bytes(reply.text));
   if (ok) {
     output_result("results", literals_json(REPLY(call, &reply)->results));
@@ -78,7 +83,7 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
       return fail(error, FAILURE_USAGE, "bench takes at most %d marks", MARK_LIMIT);
     if (*marks && !place_parse(&shell->session, name, &place, error))
       return false;
-    if (!backend_require(plan_backend(place.plan), CAN_USE_DIALECTS, "bench", error))
+    if (!backend_require(plan_backend(place.plan), CAN_EXECUTE, "bench", error))
       return false;
     plan_replace(&shell->subject, plan_truncate(place.plan, place.step));
     g_array_set_size(programs, programs->len + 1);
@@ -92,8 +97,8 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
     }
     width = MAX(width, (int)strlen(name));
   }
-  json_t *timings = bench_run(shell->session.engine, (const PreparedCall *)programs->data,
-                              programs->len, error);
+  json_t *timings =
+      bench_run(shell->session.engine, (const PreparedCall *)programs->data, programs->len, error);
   size_t index = 0;
   json_t *timing = NULL;
   json_array_foreach (timings, index, timing) {
@@ -114,12 +119,14 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
       CheckOrder_type(), &(CheckOrder){json_get_string(arguments, "function"), literals});
   const char *against = json_get_string(arguments, "against");
   Place place = {0};
-  if (against && !(place_parse(session, against, &place, error) && backend_require(plan_backend(place.plan), CAN_USE_DIALECTS, "check", error)))
+  if (against && !(place_parse(session, against, &place, error) &&
+                   backend_require(plan_backend(place.plan), CAN_EXECUTE, "check", error)))
     return false;
   g_autoptr(Plan) other = against ? plan_truncate(place.plan, place.step) : NULL;
   g_autofree char *label = against ? place_label(place) : NULL;
-  g_autoptr(json_t) report = against ? check_pair(session->engine, other, session->plan, session->last_check, error)
-                                     : check_plan(session->engine, session->plan, session->last_check, error);
+  g_autoptr(json_t) report =
+      against ? check_pair(session->engine, other, session->plan, session->last_check, error)
+              : check_plan(session->engine, session->plan, session->last_check, error);
   check_show(report, session->plan, label);
   EACH_STRING (key, STRINGS("steps", "functions"))
     output_result(key, json_incref(json_object_get(report, key)));
@@ -153,7 +160,7 @@ const Command execute_commands[] = {
       {FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM}},
      NEEDS_MODULE | RUNS_PROGRAMS,
      exec,
-     CAN_USE_DIALECTS},
+     CAN_EXECUTE},
     {{"bench",
       "Time the compiled program, or several marks side by side",
       "Compiling is not timed. After a warm-up the marks take turns; the figure is the median of "
@@ -161,17 +168,24 @@ const Command execute_commands[] = {
       "bench @matmul",
       {{"marks", PARAM_PLACE, "MARK", "A mark or a step; the present result by default",
         .optional = true, .repeated = true},
-       FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM}},
+       FUNCTION_PARAM,
+       LEVEL_PARAM,
+       LITERALS_PARAM}},
      NEEDS_MODULE | RUNS_PROGRAMS,
      bench,
-     CAN_USE_DIALECTS},
+     CAN_EXECUTE},
     {{"check",
       "Execute the source and each step, and fail at the first that behaves differently",
-      "With no function named, it checks every public one. For the arguments that are left out it tries thousands of inputs, and sets aside those on which the source is undefined. A difference comes with an `exec` line that shows it.",
+      "With no function named, it checks every public one. For the arguments that are left out it "
+      "tries thousands of inputs, and sets aside those on which the source is undefined. A "
+      "difference comes with an `exec` line that shows it.",
       "check",
-      {FUNCTION_PARAM, {"against", PARAM_PLACE, "PLACE", "Compare only the result, with this step or mark", "--against"}, LITERALS_PARAM}},
+      {FUNCTION_PARAM,
+       {"against", PARAM_PLACE, "PLACE", "Compare only the result, with this step or mark",
+        "--against"},
+       LITERALS_PARAM}},
      NEEDS_MODULE | RUNS_PROGRAMS,
      check,
-     CAN_USE_DIALECTS},
+     CAN_EXECUTE},
     {0},
 };

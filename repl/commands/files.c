@@ -149,7 +149,7 @@ static GBytes *contents_for(Session *session, const char *path, int step, GError
     request.style.local_scope = false; // It would leave the resources out.
     return place_print(session, (Place){plan, step}, &request, error);
   }
-  if (!backend_require(plan_backend(plan), is_bytecode ? CAN_RUN_PASSES : CAN_USE_DIALECTS,
+  if (!backend_require(plan_backend(plan), is_bytecode ? CAN_RUN_PASSES : CAN_EXECUTE,
                        "saving in this form", error))
     return NULL;
   Question question =

@@ -127,7 +127,7 @@ static bool run_step(Module *module, const Slice *slice, const SliceStep *step, 
 }
 
 const Backend linked_backend = {
-    .abilities = CAN_RUN_PASSES | CAN_WATCH_PASSES | CAN_USE_DIALECTS,
+    .abilities = CAN_RUN_PASSES | CAN_WATCH_PASSES | CAN_USE_DIALECTS | CAN_EXECUTE,
     .patience = 0.25,
     .registry = &linked_registry,
     .prepare = prepare,
