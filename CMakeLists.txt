@@ -62,7 +62,8 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   lib/*.c lib/*.cpp completions/*.c repl/*.c)
-list(REMOVE_ITEM sources repl/main.c ${STATIC_SOURCES} lib/worker/mlir/Shortcuts.cpp lib/worker/mlir/LateStart.cpp)
+list(REMOVE_ITEM sources repl/main.c ${STATIC_SOURCES} lib/worker/mlir/Shortcuts.cpp lib/worker/mlir/LateStart.cpp
+  lib/worker/mlir/Inside.cpp)
 add_library(mlirsh_objects OBJECT ${sources})
 set_target_properties(mlirsh_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(mlirsh_objects PUBLIC mlirsh_options)
@@ -102,6 +103,7 @@ endforeach()
 # GDB stops in this file, and shows its variables.
 set_source_files_properties(lib/worker/queries/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0;-fno-sanitize=all")
 
+include(cmake/Inside.cmake)
 include(cmake/Install.cmake)
 enable_testing()
 add_subdirectory(test)

@@ -12,6 +12,7 @@
 #include "lib/worker/setup.h"
 #include "repl/commands/commands.h"
 #include "repl/dispatch/loop.h"
+#include "repl/inside.h"
 #include "repl/mcp/server.h"
 #include "repl/options.h"
 #include "repl/prompt/prompt.h"
@@ -169,7 +170,7 @@ static int print_and_leave(const char *text) {
   return file_write_fd(STDOUT_FILENO, span_of(text)) ? 0 : 1;
 }
 
-int mlirshMain(int argc G_GNUC_UNUSED, char **argv, MlirDialectRegistry registry) {
+static int start(char **argv, MlirDialectRegistry registry, bool is_inside, bool is_preloaded) {
   hold_standard_streams();
   g_autoptr(GError) error = NULL;
   Options *options = options_parse(argv, &error);
@@ -183,11 +184,20 @@ int mlirshMain(int argc G_GNUC_UNUSED, char **argv, MlirDialectRegistry registry
     g_autofree char *help = options_help();
     return print_and_leave(help);
   }
-  if (options->version)
-    return print_and_leave("mlirsh " MLIRSH_VERSION " (MLIR " MLIRSH_MLIR_VERSION ")\n");
+  HostConfig *host = &options->host;
+  // A project's own shell can be given an --opt tool too.
+  host->is_inside = is_inside && (is_preloaded || !host->tool);
+  if (host->tool && !host->is_inside)
+    host->why_beside = host->outside ? "--outside was given" : inside_enter(host, argv);
+  worker_set_up(host, registry.ptr);
+  if (options->version) {
+    g_autofree char *tool = host_describe_tool();
+    g_autofree char *text = g_strconcat("mlirsh " MLIRSH_VERSION " (MLIR " MLIRSH_MLIR_VERSION ")",
+                                        tool ? ", " : "", tool ?: "", "\n", NULL);
+    return print_and_leave(text);
+  }
 
   interrupt_install();
-  worker_set_up(&options->host, registry.ptr);
   command_install(command_families);
   Shell shell = {.keep_going = options->keep_going};
   session_init(&shell.session,
@@ -200,4 +210,13 @@ int mlirshMain(int argc G_GNUC_UNUSED, char **argv, MlirDialectRegistry registry
   LoopStatus status = run(&shell, options);
   session_clear(&shell.session);
   return (int)status;
+}
+
+int mlirshMain(int argc G_GNUC_UNUSED, char **argv, MlirDialectRegistry registry) {
+  return start(argv, registry, false, false);
+}
+
+void mlirshMainInTool(int argc G_GNUC_UNUSED, char **argv, MlirDialectRegistry registry) {
+  char **own = inside_arrive(argv);
+  _exit(start(own, registry, true, own != argv));
 }

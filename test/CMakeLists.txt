@@ -35,6 +35,11 @@ endforeach()
 # The examples are built as their own projects would build them.
 add_subdirectory(../examples/plugin examples/plugin)
 add_subdirectory(../examples/embedded examples/embedded)
+add_subdirectory(../examples/project examples/project)
+foreach(program my-opt my-opt-shell)
+  target_link_options(${program} PRIVATE ${USE_LLD})
+endforeach()
+target_link_options(my-opt-shell PRIVATE $<$<BOOL:${MLIRSH_SANITIZE}>:${sanitizers}>)
 
 # The plugin as it is after a change and a rebuild.
 add_library(demo-rebuilt MODULE ../examples/plugin/Demo.cpp)
@@ -54,6 +59,10 @@ mlirsh_tests(pty/*.exp expect -f)
 mlirsh_tests(drivers/test_*.py python3)
 mlirsh_test(mcp/client.js bash mcp/run.sh)
 mlirsh_test(docs/commands.md sh -c "$<TARGET_FILE:reference> markdown | diff -u ../docs/commands.md -")
+
+if(NOT TARGET mlirsh-inside)
+  set_tests_properties(drivers/test_inside.py PROPERTIES DISABLED ON)
+endif()
 
 if(MLIRSH_SANITIZE)
   # AddressSanitizer's operator new ends the process without calling the handler that this tests.

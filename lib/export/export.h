@@ -41,7 +41,7 @@ bool export_append_session(Session *session, LoadWriter write_load, void *data, 
 /// Appends `<<END`, the text and END.
 void export_append_here_document(GString *out, Span text);
 /// The flags that started this shell with its plugins or tool, quoted, each followed by a space.
-char *export_host_flags(void);
+char *export_host_flags(const char *const *more);
 
 /// The commands that run the pipeline, each on the output of the one before. The first reads
 /// `input`. `opt` names mlir-opt. With `one_line`, scripts are named by their files.

@@ -130,7 +130,7 @@ static bool write_load(const Source *source, GString *out, void *draft, GError *
 
 static bool save(Journal *journal, GError **error) {
   journal->entry = journal->entry ?: store_entry_new(error);
-  g_autofree char *flags = export_host_flags();
+  g_autofree char *flags = export_host_flags(NULL);
   g_autoptr(GString) script = g_string_new(HEADING FLAGS_NOTE);
   g_string_append_printf(script, "%s\n", flags);
   g_autoptr(GString) commands = g_string_new(NULL);

@@ -62,7 +62,7 @@ char *export_definition(const PassEntry *entry, bool with_path, GError **error) 
   return g_string_free(g_steal_pointer(&command), false);
 }
 
-char *export_host_flags(void) {
+char *export_host_flags(const char *const *more) {
   const HostConfig *host = host_config();
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_auto(GStrv) extensions = host_extension_flags();
@@ -73,6 +73,12 @@ char *export_host_flags(void) {
     g_strv_builder_add_many(builder, "--shared-libs", library, NULL);
   if (host->outside)
     g_strv_builder_add(builder, "--outside");
+  EACH_STRING (word, more)
+    g_strv_builder_add(builder, word);
+  if (host->tool_flags)
+    g_strv_builder_add(builder, "--");
+  EACH_STRING (flag, host->tool_flags)
+    g_strv_builder_add(builder, flag);
   g_auto(GStrv) words = g_strv_builder_end(builder);
   GString *text = g_string_new(NULL);
   EACH_STRING (word, words) {
@@ -238,8 +244,8 @@ bool export_append_session(Session *session, LoadWriter write_load, void *data, 
 }
 
 bool export_script(Session *session, GString *out, GError **error) {
-  g_autofree char *flags = export_host_flags();
-  g_string_append_printf(out, "# Run with: mlirsh %s-f SCRIPT\n", flags);
+  g_autofree char *flags = export_host_flags(STRINGS("-f", "SCRIPT"));
+  g_string_append_printf(out, "# Run with: mlirsh %s\n", g_strchomp(flags));
   if (!export_append_session(session, NULL, NULL, out, error))
     return false;
   g_string_append(out, "run\n");

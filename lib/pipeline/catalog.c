@@ -44,7 +44,8 @@ static PassEntry *find_or_enter(Span name, PassOrigin origin) {
   entry->name = g_steal_pointer(&key);
   entry->description = span_copy(span_trim(registry->description(name)));
   g_strdelimit(entry->description, "\n", ' ');
-  entry->origin = origin;
+  entry->origin =
+      registry->is_projects_own && registry->is_projects_own(entry->name) ? PASS_EMBEDDED : origin;
   entry->is_pipeline = registry->find(name) == REGISTERED_PIPELINE;
   return enter(entry);
 }
@@ -54,8 +55,11 @@ static void enter_registered(Span name, void *origin) {
 }
 
 void catalog_init(const PassRegistry *new_registry) {
+  g_clear_pointer(&sorted, g_ptr_array_unref);
+  g_hash_table_remove_all(table());
   registry = new_registry;
-  registry->each_pass(enter_registered, &(PassOrigin){PASS_EMBEDDED});
+  if (!registry->is_projects_own)
+    registry->each_pass(enter_registered, &(PassOrigin){PASS_EMBEDDED});
 }
 
 const PassEntry *catalog_find(const char *name) {

@@ -11,6 +11,8 @@ typedef struct {
   /// Whether the passes that are linked in can be run. Either way they tell where a pass of the
   /// same name is nested.
   bool offers_linked_passes;
+  /// If null, the project's passes are those that were registered before MLIR's.
+  bool (*is_projects_own)(const char *pass);
   Registration (*find)(Span pass);
   void (*each_pass)(MlirStringCallback callback, void *data);
   void (*each_dialect)(MlirStringCallback callback, void *data);

@@ -178,6 +178,8 @@ static void warn_of_change(Session *session, const char *path) {
 }
 
 static void notice_extensions(Session *session, bool warn) {
+  if (warn && host_is_outdated() && is_news(session, host_config()->tool, "rebuilt"))
+    warn_of_change(session, host_config()->tool);
   g_autoptr(GPtrArray) changed = copies_changed();
   if (!changed->len)
     return;

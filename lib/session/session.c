@@ -203,9 +203,32 @@ char *session_ir_printing_words(const Session *session) {
   return g_string_free(text, false);
 }
 
+/// A pass among the tool's flags would run again with every step.
+static bool check_tool_flags(GError **error) {
+  EACH_STRING (flag, host_config()->tool_flags) {
+    const char *start = flag + strspn(flag, "-");
+    g_autofree char *name = g_strndup(start, strcspn(start, "="));
+    if (start != flag &&
+        (catalog_find(name) || g_strv_contains(STRINGS("pass-pipeline", "p", "o"), name)))
+      return fail(error, FAILURE_USAGE,
+                  "%s cannot follow --; use `add` for passes, and `save` for output", flag);
+  }
+  return true;
+}
+
 bool session_refresh_host(Session *session, GError **error) {
+  if (host_is_outdated()) {
+    session_warn(session,
+                 "%s has been rebuilt, so mlirsh now runs beside it; to run inside it again, quit "
+                 "and use `mlirsh --resume`",
+                 host_config()->tool);
+    engine_forget(session->engine, NULL);
+    host_leave_tool("it has been rebuilt");
+    catalog_init(host_config()->backend->registry);
+    g_clear_pointer(&session->host_stamp, g_free);
+  }
   if (!host_is_extended())
-    return true;
+    return check_tool_flags(error);
   g_autofree char *stamp = host_stamp();
   if (g_strcmp0(stamp, session->host_stamp) == 0)
     return true;
@@ -225,5 +248,5 @@ bool session_refresh_host(Session *session, GError **error) {
   engine_forget(session->engine, NULL);
   g_free(session->host_stamp);
   session->host_stamp = g_steal_pointer(&stamp);
-  return true;
+  return check_tool_flags(error);
 }

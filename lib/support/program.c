@@ -112,8 +112,14 @@ char *program_describe_status(int status) {
                          g_strsignal(WTERMSIG(status)));
 }
 
+static const char *own_path;
+
+void program_set_own_path(const char *path) {
+  own_path = path;
+}
+
 char *program_installed_file(const char *relative) {
-  g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+  g_autofree char *self = own_path ? g_strdup(own_path) : g_file_read_link("/proc/self/exe", NULL);
   g_autofree char *folder = g_path_get_dirname(self ?: "");
   // A program is in bin or two levels down in libexec; one that embeds the shell may be anywhere.
   EACH_STRING (prefix, STRINGS("..", "../..")) {

@@ -37,4 +37,7 @@ char *program_installed_file(const char *relative);
 /// Quotes a word for a POSIX shell, if it needs that.
 char *program_quote(const char *word);
 
+/// Where the mlirsh program is, if this process is another one. The path must last.
+void program_set_own_path(const char *path);
+
 #endif

@@ -5,6 +5,7 @@
 #include "include/mlirsh.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/worker/backend/backends.h"
+#include "lib/worker/backend/registry.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/mlir/Registry.h"
 #include "lib/worker/mlir/Rewrite.h"
@@ -14,14 +15,15 @@ void mlirshRegisterPass(MlirPass (*create)(void *userData), void *userData) {
 }
 
 void worker_set_up(HostConfig *host, void *registry) {
-  host->backend = host->tool ? &tool_backend : &linked_backend;
+  host->backend = host->tool && !host->is_inside ? &tool_backend : &linked_backend;
   host->log_backend = &log_backend;
   host->tool_backend = &tool_backend;
   host->embeds_dialects = registry;
   host_init(host);
   context_set_embedded((MlirDialectRegistry){registry});
-  catalog_init(host->backend->registry);
-  mlirRegisterAllPasses();
+  catalog_init(host->is_inside ? &inside_registry : host->backend->registry);
+  if (!host->is_inside)
+    mlirRegisterAllPasses();
 }
 
 bool worker_can_load_plugins(void) {

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "lib/pipeline/host.h"
 #include "lib/support/interrupt.h"
 #include "repl/prompt/history.h"
 #include "repl/prompt/tab.h"
@@ -90,6 +91,9 @@ static bool read_typed(Reader *reader, GString *line, bool continues, size_t lim
 static void greet(const Session *session, bool first_time) {
   output_report(STYLE_FAINT, "mlirsh " MLIRSH_VERSION " on MLIR " MLIRSH_MLIR_VERSION
                              ". `help` lists the commands; Tab completes; Ctrl-D leaves.\n");
+  g_autofree char *tool = host_describe_tool();
+  if (tool)
+    output_report(STYLE_FAINT, "It runs %s.\n", tool);
   if (first_time)
     output_report(STYLE_PLAIN,
                   "To begin, try:\n%s"

@@ -71,6 +71,14 @@ static char *tool_anchor(const char *pass) {
   return g_strndup(inner, inner[length] == '(' ? length : 0);
 }
 
+static bool is_projects_own(const char *pass) {
+  static const char *const upstream[] = {
+#include "upstream_passes.inc"
+  };
+  return !bsearch((const void *)&pass, (const void *)upstream, G_N_ELEMENTS(upstream),
+                  sizeof *upstream, text_compare);
+}
+
 #define SHARED_ANSWERS                                                                             \
   .find = find, .each_pass = mlirshPassesForEach, .each_dialect = each_dialect,                    \
   .description = mlirshPassGetDescription, .print_help = mlirshPassPrintHelp, .accepts = accepts,  \
@@ -78,6 +86,10 @@ static char *tool_anchor(const char *pass) {
 
 const PassRegistry linked_registry = {
     .offers_linked_passes = true, .anchor = linked_anchor, SHARED_ANSWERS};
+const PassRegistry inside_registry = {.offers_linked_passes = true,
+                                      .is_projects_own = is_projects_own,
+                                      .anchor = linked_anchor,
+                                      SHARED_ANSWERS};
 const PassRegistry tool_registry = {.anchor = tool_anchor, SHARED_ANSWERS};
 
 static void describe_if_new(Span name, void *out) {

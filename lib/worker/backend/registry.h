@@ -6,6 +6,7 @@
 
 #include "lib/pipeline/registry.h"
 
+extern const PassRegistry inside_registry;
 extern const PassRegistry linked_registry;
 /// The same, but it offers only the passes that the --opt tool lists.
 extern const PassRegistry tool_registry;

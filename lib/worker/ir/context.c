@@ -2,6 +2,7 @@
 
 #include <mlir-c/RegisterEverything.h>
 
+#include "lib/pipeline/host.h"
 #include "lib/worker/mlir/Registry.h"
 
 static MlirDialectRegistry embedded;
@@ -12,8 +13,10 @@ void context_set_embedded(MlirDialectRegistry registry) {
 
 static MlirContext context_new(void) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  mlirRegisterAllDialects(registry);
-  mlirshRegisterGPUTranslations(registry);
+  if (!host_config()->is_inside) {
+    mlirRegisterAllDialects(registry);
+    mlirshRegisterGPUTranslations(registry);
+  }
   MlirContext context = mlirContextCreateWithRegistry(registry, false);
   mlirDialectRegistryDestroy(registry);
   if (!mlirDialectRegistryIsNull(embedded))

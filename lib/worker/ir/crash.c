@@ -74,7 +74,10 @@ static void on_signal(int number, siginfo_t *info, void *context G_GNUC_UNUSED) 
 
 void crash_watch_thread(void) {
   static GPrivate own = G_PRIVATE_INIT(NULL);
-  if (g_private_get(&own))
+  stack_t present; // A sanitizer gives each thread one, and unmaps it when the thread ends.
+  if (g_private_get(&own) ||
+      (sigaltstack(NULL, &present) == 0 && !(present.ss_flags & SS_DISABLE) &&
+       present.ss_size >= HANDLER_STACK / 8))
     return;
   g_private_set(&own, g_malloc(HANDLER_STACK));
   sigaltstack(&(stack_t){.ss_sp = g_private_get(&own), .ss_size = HANDLER_STACK}, NULL);
