@@ -11,7 +11,7 @@ import tempfile
 import time
 
 import generate
-from harness import (FAULTY, FAULTY_PLUGIN, FILECHECK, INPUTS, MLIRSH, OPT, ROOT, RUNNER, RUNTIME, call, cases,
+from harness import (FAULTY, FAULTY_PLUGIN, FILECHECK, INPUTS, LLVM, MLIRSH, OPT, ROOT, RUNNER, RUNTIME, call, cases,
                      memory_by_process, records, triggering)
 
 SMALL = INPUTS / "loops.mlir"
@@ -257,6 +257,32 @@ def execute(models):
                  for count in range(len(TEN_STEPS) + 1)]
     row("`check` of a small function through ten steps",
         script("load small.mlir", f"add {','.join(TEN_STEPS)}", "check @sum"), total(*each_step))
+
+
+@group
+def tool(models):
+    fir_opt = LLVM / "bin" / "fir-opt"
+    call(LLVM / "bin" / "bbc", "-emit-hlfir", INPUTS / "tool" / "arrays.f90", "-o", "arrays.mlir", check=True)
+    passes = (INPUTS / "tool" / "flang-passes.txt").read_text().split()
+    stepping = total(timed(fir_opt, "arrays.mlir", "-o", "0.mlir"), *(
+        timed("sh", "-c", f"{fir_opt} arrays.mlir {' '.join(passes[:n])} -o {n}.mlir; diff {n - 1}.mlir {n}.mlir; :")
+        for n in range(1, len(passes) + 1)))
+    generate.write_weights("weights.mlir", 50)
+    three = ["canonicalize", "cse", "symbol-dce"]
+    model = models["DeepSeek"]
+    for where, more in (("Inside", []), ("Beside", ["--outside"])):
+        flang, upstream = ["--opt", fir_opt, *more], ["--opt", OPT, *more]
+        row(f"{where} fir-opt: a whole pipeline",
+            script("load arrays.mlir", f"add {' '.join(passes)}", "run", flags=flang),
+            timed(fir_opt, "arrays.mlir", *passes), 11)
+        row(f"{where} fir-opt: stepping with diffs",
+            script("load arrays.mlir", *(f"apply {each}" for each in passes), flags=flang), stepping, 3)
+        row(f"{where} mlir-opt: change the last pass and print, DeepSeek",
+            after(model.ran, f"replace {len(model.steps)} cse", "run", flags=upstream),
+            mlir_opt(model.path, [*model.steps[:-1], "cse"]), 3)
+        row(f"{where} mlir-opt: 50 MB of weights through three passes",
+            script("load weights.mlir", f"add {','.join(three)}", "run", flags=upstream),
+            mlir_opt("weights.mlir", three), 3)
 
 
 @group
