@@ -145,6 +145,31 @@ Span ir_text_find_symbol(Span text, Span symbol) {
   return span_is(symbol, escaped) ? op : find_as_printed(text, span_of(escaped));
 }
 
+static void append_without_locations(GString *out, Span line) {
+  int depth = 0;
+  IrToken last = {IR_SPACE, {"", 0}}; // The last that is no space.
+  for (IrToken token; ir_next_token(&line, &token);) {
+    bool is_value = last.kind == IR_PUNCTUATION && strchr("=[<(,:", *last.text.data);
+    if (depth)
+      depth += ir_token_is(token, '(') - ir_token_is(token, ')');
+    else if (span_is(token.text, "loc") && span_starts_with(line, "(") && !is_value)
+      depth = ir_next_token(&line, &token);
+    else
+      text_append(token.text, out);
+    last = token.kind == IR_SPACE ? last : token;
+  }
+}
+
+GBytes *ir_text_without_locations(Span text) {
+  GString *out = g_string_sized_new(text.length);
+  for (Span line; span_next_line(&text, &line); g_string_append_c(out, '\n'))
+    if (span_find(line, " loc("))
+      append_without_locations(out, line);
+    else
+      text_append(line, out);
+  return g_string_free_to_bytes(out);
+}
+
 void ir_text_write_outdented(Span text, MlirStringCallback write, void *data) {
   size_t indent = ir_text_indent(text);
   for (Span line; span_next_line(&text, &line);) {

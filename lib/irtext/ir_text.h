@@ -30,6 +30,9 @@ char *ir_text_unescape(const char *name);
 /// inside a. A name may be written with escapes or without.
 Span ir_text_find_symbol(Span text, Span symbol);
 
+/// The same lines without the `loc(...)` of ops and arguments, followed by an uncounted NUL.
+GBytes *ir_text_without_locations(Span text);
+
 /// Writes the lines without the indentation of the first.
 void ir_text_write_outdented(Span text, MlirStringCallback write, void *data);
 

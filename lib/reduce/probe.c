@@ -6,8 +6,8 @@ enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
 
 bool probe_run(Session *session, Place place, const char *command, double seconds,
                ProgramResult *result, GError **error) {
-  g_autoptr(GBytes) ir =
-      place_print(session, place, &(PrintRequest){session_style(session, false, false)}, error);
+  g_autoptr(GBytes) ir = place_print_module(
+      session, place, &(PrintRequest){session_style(session, false, false)}, error);
   g_autofree char *limit = g_strdup_printf("%d", (int)seconds + 1);
   const char *const *argv =
       seconds > 0 ? STRINGS("timeout", "--signal=KILL", limit, "/bin/sh", "-c", command)

@@ -29,6 +29,44 @@ GBytes *place_print(Session *session, Place place, const PrintRequest *request, 
   return engine_ask_text(session->engine, &QUESTION(print, place.plan, place.step, request), error);
 }
 
+GBytes *place_print_module(Session *session, Place place, const PrintRequest *request,
+                           GError **error) {
+  return plan_can(place.plan, CAN_RUN_PASSES) ? place_print(session, place, request, error)
+                                              : stored_module(place.plan, place.step, error);
+}
+
+bool place_has_module(Place place) {
+  if (plan_can(place.plan, CAN_RUN_PASSES))
+    return true;
+  g_autoptr(GBytes) module = stored_module(place.plan, place.step, NULL);
+  return module;
+}
+
+Plan *place_go_on_from(Place place, Span text) {
+  const Plan *old = place.plan;
+  if (!plan_can(old, CAN_RUN_PASSES)) {
+    g_autoptr(Source) source = source_from_text("<edit>", text);
+    return plan_new(source, MODULE_OP, NULL);
+  }
+  g_autoptr(Source) source = source_derive(old->source, "<edit>", text, old->steps, place.step);
+  g_autoptr(Plan) later = plan_splice(old, 1, place.step, NULL);
+  return plan_new(source, later->anchor, later->steps);
+}
+
+bool place_find(Session *session, Place place, const FindRequest *request, Reply *reply,
+                GError **error) {
+  if (!plan_can(place.plan, CAN_RUN_PASSES)) {
+    g_autoptr(GBytes) dumps = stored_print(place.plan, place.step, NULL, error);
+    g_autoptr(Plan) plan = dumps ? stored_plan_of_dumps(dumps) : NULL;
+    return plan && engine_ask(session->engine, &QUESTION(find, plan, 0, request), reply, error);
+  }
+  const Census *census = engine_census(session->engine, place.plan, place.step, error);
+  if (!census || !counts_matching(census->ops, request->glob))
+    return census;
+  return engine_ask(session->engine, &QUESTION(find, place.plan, place.step, request), reply,
+                    error);
+}
+
 Census *place_census(Session *session, Place place, GError **error) {
   if (!plan_can(place.plan, CAN_RUN_PASSES)) {
     g_autoptr(GBytes) dump = stored_print(place.plan, place.step, NULL, error);
@@ -78,12 +116,9 @@ static json_t *describe_result(const StepResult *result) {
 
 json_t *place_list(Session *session) {
   const Plan *plan = session->plan;
+  if (!plan_can(plan, CAN_RUN_PASSES))
+    return stored_list(plan);
   json_t *rows = json_array();
-  if (!plan_can(plan, CAN_RUN_PASSES)) {
-    for (int number = 1; number <= plan_length(plan); number++)
-      json_array_append_new(rows, stored_describe_step(plan, number));
-    return rows;
-  }
   int known = plan->source ? engine_known(session->engine, plan) : -1;
   g_autoptr(GPtrArray) results =
       plan->source ? engine_results(session->engine, plan, plan_length(plan)) : NULL;

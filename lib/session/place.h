@@ -19,6 +19,16 @@ char *place_label(Place place);
 
 /// A null request prints all of it, in MLIR's usual style.
 GBytes *place_print(Session *session, Place place, const PrintRequest *request, GError **error);
+/// The same, but always the whole module, of which a step of a log may have dumped only parts.
+GBytes *place_print_module(Session *session, Place place, const PrintRequest *request,
+                           GError **error);
+/// False where a log does not determine the whole module.
+bool place_has_module(Place place);
+/// A plan with `text` for the IR at a place, and the later steps if they can be run.
+Plan *place_go_on_from(Place place, Span text);
+/// Asks `find` about what `place_print` shows. The reply may stay empty if nothing matches.
+bool place_find(Session *session, Place place, const FindRequest *request, Reply *reply,
+                GError **error);
 /// What the last step that failed left behind.
 GBytes *place_print_failed(Session *session, const PrintRequest *request, GError **error);
 /// The rows of `list` for the present plan: what is known of each step, without running any.

@@ -73,20 +73,18 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
   request.style.local_scope = false; // It would leave the resources out.
   g_autoptr(GBytes) before =
       reopens ? g_bytes_ref(session->rejected_text)
-              : place_print(session, (Place){session->plan, step}, &request, error);
+              : place_print_module(session, (Place){session->plan, step}, &request, error);
   g_autoptr(GBytes) after = before ? run_editor(shell, span_of_bytes(before), error) : NULL;
   if (!after)
     return false;
-  if (!reopens && g_bytes_equal(before, after)) {
+  // A stored step becomes a live module even as it is.
+  bool is_live = plan_can(session->plan, CAN_RUN_PASSES);
+  if (!reopens && (is_live || *error) && g_bytes_equal(before, after)) {
     if (!*error)
       output_message("note", "the text is as it was, so nothing has changed");
     return !*error;
   }
-  const Plan *old = session->plan;
-  g_autoptr(Source) source =
-      source_derive(old->source, "<edit>", span_of_bytes(after), old->steps, step);
-  g_autoptr(Plan) later = plan_splice(old, 1, step, NULL);
-  g_autoptr(Plan) plan = plan_new(source, later->anchor, later->steps);
+  g_autoptr(Plan) plan = place_go_on_from((Place){session->plan, step}, span_of_bytes(after));
   if (*error || !session_parse(session, plan, error)) {
     keep_rejected(session, step, after, error);
     return false;
@@ -101,11 +99,11 @@ const Command edit_commands[] = {
     {{"edit",
       "Change the IR at a step in $EDITOR, and go on from there",
       "The result becomes the source, followed by the later steps. An edit that does not parse, or "
-      "whose editor fails, is kept, and the next `edit` opens it again.",
+      "whose editor fails, is kept, and the next `edit` opens it again. In a log, the whole module "
+      "as of that step becomes a live one, with no steps.",
       "edit 2",
       {STEP_PARAM, {"discard", PARAM_FLAG, NULL, "Drop a kept edit and start over", "--discard"}}},
      NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
-     edit,
-     CAN_RUN_PASSES},
+     edit},
     {0},
 };

@@ -1,6 +1,7 @@
 // Commands that ask about ops: find, blame, assert, filecheck and inspect.
 #include "lib/pipeline/catalog.h"
 #include "lib/session/lit_check.h"
+#include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "repl/commands/commands.h"
 #include "repl/view/op_view.h"
@@ -31,13 +32,13 @@ static void show_match(const Match *match) {
 static bool find(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   g_autofree char *glob = op_glob(json_get_string(arguments, "pattern"));
-  int step = json_get_int(arguments, "step"), count = count_matches(session, step, glob, error);
+  int step = json_get_int(arguments, "step");
   g_auto(Reply) reply = {0};
-  Question question =
-      QUESTION(find, session->plan, step, &(FindRequest){shown_style(session), glob});
-  if (count < 0 || (count && !engine_ask(session->engine, &question, &reply, error)))
+  if (!place_find(session, (Place){session->plan, step}, &(FindRequest){shown_style(session), glob},
+                  &reply, error))
     return false;
-  MatchList found = count ? REPLY(find, &reply)->matches : (MatchList){0};
+  MatchList found = reply.record ? REPLY(find, &reply)->matches : (MatchList){0};
+  int count = (int)found.count;
   json_t *matches = json_array();
   EACH_ITEM (match, found) {
     show_match(match);
@@ -146,8 +147,7 @@ const Command query_commands[] = {
       "find memref.* 2",
       {PATTERN_PARAM, STEP_PARAM}},
      NEEDS_MODULE | CHANGES_NOTHING,
-     find,
-     CAN_RUN_PASSES},
+     find},
     {{"blame",
       "Say which steps and patterns made or removed ops, back to their source",
       "It runs the steps again in a throwaway process, so it never changes the IR.",

@@ -108,7 +108,14 @@ static bool bisect(Shell *shell, json_t *arguments, GError **error) {
   const char *command = given_command(arguments);
   if (!command)
     return fail(error, FAILURE_USAGE, "usage: bisect ! COMMAND");
+  json_t *untested = json_array();
+  output_result("untested", untested);
+  int last_passed = -1;
   for (int step = 0; step <= plan_length(session->plan); step++) {
+    if (!place_has_module((Place){session->plan, step})) {
+      json_array_append_new(untested, json_integer(step));
+      continue;
+    }
     g_autofree char *progress =
         g_strdup_printf("testing step %d of %d", step, plan_length(session->plan));
     output_progress(progress, NULL);
@@ -117,17 +124,27 @@ static bool bisect(Shell *shell, json_t *arguments, GError **error) {
     bool passed = true;
     if (!same && !test_step(session, step, command, &passed, error))
       return false;
-    if (passed)
+    if (passed) {
+      last_passed = step;
       continue;
+    }
     g_autofree char *label = place_label((Place){session->plan, step});
     output_printf(STYLE_PLAIN,
                   step ? "%s, is the first whose IR makes the command fail\n"
                        : "step 0, the %s, already makes the command fail\n",
                   label);
+    if (last_passed < step - 1)
+      output_printf(STYLE_PLAIN,
+                    "the fault may be as early as step %d: from there to step %d the whole module "
+                    "is not known\n",
+                    last_passed + 1, step - 1);
     output_result("step", json_integer(step));
     return true;
   }
-  output_printf(STYLE_PLAIN, "the command succeeds at every step\n");
+  if (last_passed < 0)
+    return fail(error, FAILURE_UNSUPPORTED, "the whole module is not known at any step");
+  output_printf(STYLE_PLAIN, "the command succeeds at every step%s\n",
+                json_array_size(untested) ? " where the whole module is known" : "");
   output_result("step", json_null());
   return true;
 }
@@ -190,12 +207,11 @@ const Command search_commands[] = {
      CAN_USE_DIALECTS},
     {{"bisect",
       "Find the first step whose IR, on standard input, makes a command fail",
-      NULL,
+      "In a log the command gets the whole module, and a step where that is not known is left out.",
       "bisect ! grep -q affine.for",
       {{"command", PARAM_SHELL, "! COMMAND", "A command for /bin/sh"}}},
      NEEDS_MODULE | RUNS_PROGRAMS,
-     bisect,
-     CAN_RUN_PASSES},
+     bisect},
     {{"reduce",
       "Shrink the module and pipeline while they fail in the same way",
       "It keeps a crash, an error, a hang or a failed `check`; or, with a command, that the "

@@ -37,12 +37,10 @@ class Logs(Case):
     def test_lone_functions_and_nested_passes(self):
         log = self.log("sccp,func.func(cse),symbol-dce,inline", "--mlir-print-ir-after-all")
         _, listed, printed, counted, scale, whole, refused = records(
-            f"load --log {log}", "list", "print 4", "stats 4", "diff 2", "diff 5", "run")
+            f"load --log {log}", "list", "print 2 @caller", "stats 2", "diff 2 @scale", "diff 3", "run")
         steps = [(row["text"], row.get("state")) for row in listed["result"]["steps"]]
-        self.assertEqual(steps[:5], [("sccp", None), ("cse on @scale", "changed"),
-                                     ("cse on @twice", "unchanged"), ("cse on @caller", "unchanged"),
-                                     ("symbol-dce", "unchanged")])
-        self.assertEqual(steps[-1], ("inline", "changed"))
+        self.assertEqual(steps, [("sccp", None), ("cse on 3 ops", "changed"), ("symbol-dce", "unchanged"),
+                                 ("inline", "changed")])
         self.assertTrue(printed["output"].startswith("func.func @caller"))
         self.assertEqual(counted["result"]["ops"]["func.call"], 1)
         self.assertEqual(scale["result"], {"removed": 3, "added": 1})
@@ -50,8 +48,8 @@ class Logs(Case):
         self.assertIn("read-only", refused["error"]["message"])
 
     def test_stats_compare_a_function_with_itself(self):
-        log = self.log("sccp,func.func(cse)", "--mlir-print-ir-after-all")
-        self.assertEqual(records(f"load --log {log}", "stats 1 3")[1]["result"]["difference"], {})
+        log = self.log("cse,func.func(cse)", "--mlir-print-ir-after-all")
+        self.assertEqual(records(f"load --log {log}", "stats 1 2")[1]["result"]["difference"], {})
 
     def test_dumps_before_give_step_0_and_the_result_is_not_a_dump(self):
         log = self.log("cse", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
@@ -67,14 +65,14 @@ class Logs(Case):
                       ["--mlir-print-op-generic", "--mlir-print-debuginfo"], ["--mlir-print-ir-before-all"]):
             with self.subTest(flags):
                 log = self.log("cse,func.func(cse),symbol-dce,cse", "--mlir-print-ir-after-all", *flags)
-                self.assertEqual(self.states(log)[1:], ["unchanged"] * 5)
-                _, part, whole, last = records(f"load --log {log}", "stats 1 4", "diff 5", "stats 5 6")
+                self.assertEqual(self.states(log)[1:], ["unchanged"] * 3)
+                _, part, whole, last = records(f"load --log {log}", "stats 1 2", "diff 3", "stats 3 4")
                 self.assertEqual((part["result"]["difference"], whole["output"], last["result"]["difference"]),
                                  ({}, "", {}))
 
     def test_a_function_dumped_before_its_pass(self):
         log = self.log("func.func(cse)", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
-        self.assertEqual(self.states(log), ["changed", "changed", "unchanged"])
+        self.assertEqual(self.states(log), ["changed"])
 
     def test_the_first_module_after_lone_functions(self):
         log = self.log("func.func(sccp),lower-affine", "--mlir-print-ir-after-all")
@@ -91,7 +89,7 @@ class Logs(Case):
     def test_functions_of_one_name_are_not_mixed_up(self):
         self.write("m.mlir", "module @a { func.func @f() { return } } module @b { func.func @f(%x: i8) { return } }")
         done = opt("m.mlir", "builtin.module(cse,builtin.module(func.func(cse)))", "--mlir-print-ir-after-all")
-        self.assertEqual(self.states(self.write("log", done.stderr)), [None] * 3)
+        self.assertEqual(self.states(self.write("log", done.stderr)), [None, "unchanged"])
 
     def test_what_is_no_log(self):
         self.fails(shell(f"load --log {LOOPS}"), "IR Dump After")

@@ -1,7 +1,8 @@
-"""Logs as people copy them, and finding symbols and distinct attributes in printed IR."""
+"""Logs: their steps, the forms that people copy them in, and finding symbols and distinct attributes in printed IR."""
+import os
 import unittest
 
-from harness import INPUTS, Case, opt, records, shell
+from harness import INPUTS, OPT, Case, opt, records, shell
 
 PIPELINE = "builtin.module(func.func(canonicalize,cse),lower-affine,symbol-dce)"
 
@@ -50,8 +51,7 @@ class CopiedLogs(Case):
 
     def read(self, log):
         self.write("log", log)
-        last = self.log.count("IR Dump After")
-        printed = self.succeeds(shell("load --log log", "list", "print 1", f"diff {last - 1}", "save out.mlir --force"))
+        printed = self.succeeds(shell("load --log log", "list", "print 1", "diff 3", "save out.mlir --force"))
         return printed, (self.folder / "out.mlir").read_bytes()
 
     def test_each_form_reads_as_the_clean_log(self):
@@ -69,6 +69,141 @@ class CopiedLogs(Case):
                 ('{"log": "' + self.log.replace("\n", "\\n") + '"}\n', "before a dump's heading")):
             with self.subTest(words):
                 self.fails(shell(f"load --log {self.write('log', log)}"), words)
+
+
+FUNCTION = """func.func @%s(%%m: memref<8xi32, affine_map<(i) -> (i + %d)>>, %%x: i32) -> i32 {
+  %%zero = arith.constant 0 : i32
+  %%a = arith.addi %%x, %%zero : i32
+  %%b = arith.muli %%a, %%a : i32
+  %%c = arith.muli %%a, %%a : i32
+  affine.for %%i = 0 to 8 { affine.store %%b, %%m[%%i] : memref<8xi32, affine_map<(i) -> (i + %d)>> }
+  return %%c : i32
+}
+"""
+AFTER = "--mlir-print-ir-after-all"
+ONE_THREAD = "--mlir-disable-threading"
+UNTOUCHED = {**os.environ, "VISUAL": "true"}
+
+
+def functions(names):
+    return "".join(FUNCTION % (name, ord(name), ord(name)) for name in names)
+
+
+def dumps(*pairs):
+    return "".join(f"// -----// IR Dump After P ({name}) //----- //\n{text}\n\n" for name, text in pairs)
+
+
+class Steps(Case):
+    PASSES = ["symbol-dce", "func.func(canonicalize)", "func.func(cse)", "func.func(canonicalize)",
+              "func.func(lower-affine)", "symbol-dce"]
+
+    def load(self, module, passes, *flags):
+        done = opt(self.write("m.mlir", module), f"builtin.module({','.join(passes)})", *flags)
+        self.succeeds(done)
+        return f"load --log {self.write('log', done.stderr)}"
+
+    def rows(self, load):
+        return [(row["text"], row.get("state")) for row in records(load, "list")[1]["result"]["steps"]]
+
+    def check_modules(self, load, passes):
+        for step in range(1, len(passes) + 1):
+            self.assertEqual(self.succeeds(shell(load, f"edit {step}", "run", env=UNTOUCHED)),
+                             opt("m.mlir", f"builtin.module({','.join(passes[:step])})").stdout, step)
+
+    def test_one_step_for_each_pass(self):
+        for flags in ([], [ONE_THREAD], ["--mlir-print-op-generic"], ["--mlir-print-debuginfo"],
+                      ["--mlir-print-ir-before-all"], ["--mlir-print-ir-module-scope", ONE_THREAD]):
+            with self.subTest(flags):
+                load = self.load(functions("fgh"), self.PASSES, AFTER, *flags)
+                self.assertEqual(self.rows(load)[1:], [
+                    ("canonicalize on 3 ops", "changed"), ("cse on 3 ops", "changed"),
+                    ("canonicalize on 3 ops", "unchanged"), ("lower-affine on 3 ops", "changed"),
+                    ("symbol-dce", "unchanged")])
+                self.check_modules(load, self.PASSES)
+
+    def test_dumps_before_only(self):
+        load = self.load(functions("fg"), self.PASSES, "--mlir-print-ir-before-all")
+        self.assertEqual([state for _, state in self.rows(load)],
+                         ["unchanged", "changed", "changed", "unchanged", "changed"])
+        self.check_modules(load, self.PASSES[:-1])
+
+    def test_dumps_only_after_a_change(self):
+        twice = "func.func @e(%x: i8) -> (i8, i8) { %a = arith.muli %x, %x : i8\n %b = arith.muli %x, %x : i8\n" \
+                "return %a, %b : i8, i8 }\n"
+        load = self.load(twice + functions("f"), ["func.func(canonicalize,cse)"], AFTER,
+                         "--mlir-print-ir-after-change", ONE_THREAD)
+        self.assertEqual([text for text, _ in self.rows(load)], ["canonicalize on @f", "cse on 2 ops"])
+
+    def test_inner_modules(self):
+        passes = ["cse", "builtin.module(func.func(canonicalize))", "builtin.module(cse)",
+                  "builtin.module(func.func(canonicalize))", "builtin.module(lower-affine)", "cse"]
+        for a, b in (("@a", "@b"), ("", "")):
+            with self.subTest(a):
+                load = self.load(f"module {a} {{ {functions('fg')} }} module {b} {{ {functions('h')} }}", passes, AFTER)
+                self.assertEqual([text for text, _ in self.rows(load)], [
+                    "cse", "canonicalize on 3 ops", "cse on 2 ops", "canonicalize on 3 ops", "lower-affine on 2 ops",
+                    "cse"])
+                self.check_modules(load, passes)
+
+    def test_namesakes_share_steps_and_are_not_guessed_at(self):
+        load = self.load(f"module @a {{ {functions('f')} }} module @b {{ {functions('f')} }}",
+                         ["symbol-dce", "builtin.module(func.func(canonicalize,cse))", "cse"], AFTER, ONE_THREAD)
+        self.assertEqual(self.rows(load)[1:], [("canonicalize on 2 ops", None), ("cse on 2 ops", None), ("cse", None)])
+        self.fails(shell(load, "edit 2", env=UNTOUCHED), "which of several like ops")
+
+    def test_the_inliner_gets_its_own_work_and_no_more(self):
+        module = functions("f") + "func.func @g(%x: i8) -> i8 { return %x : i8 }\n" \
+            "func.func @h(%x: i8) -> i8 { %y = call @g(%x) : (i8) -> i8\n return %y : i8 }"
+        for flags in ([], ["--mlir-print-ir-before-all"]):
+            for passes, texts in ((["inline"], ["inline"]),
+                                  (["func.func(canonicalize)", "inline"], ["canonicalize on 3 ops", "inline"])):
+                load = self.load(module, ["symbol-dce", *passes], AFTER, *flags)
+                self.assertEqual(self.rows(load)[1:], [(text, "changed") for text in texts])
+                self.check_modules(load, ["symbol-dce", *passes])
+
+    def test_flang_lowers_in_the_middle_of_its_nested_passes(self):
+        high, low = "func.func @f() {\n  return\n}", "module {\n  llvm.func @f() {\n    llvm.return\n  }\n}"
+        whole = "module {\n  " + high.replace("\n", "\n  ") + "\n}"
+        log = dumps(("cse", whole), ("convert-math-to-funcs", whole), ("convert-math-to-llvm", high),
+                    ("llvm-add-comdats", low), ("fir-to-llvm-ir", low))
+        self.assertEqual(self.rows(f"load --log {self.write('log', log)}"),
+                         [("cse", None), ("fir-to-llvm-ir", "changed")])
+
+    def test_find_and_stats_are_about_what_print_shows(self):
+        module = functions("f") + "func.func private @d()\nfunc.func @g() { call @d() : () -> ()\n return }"
+        passes = ["func.func(cse,lower-affine)"]
+        for flags in ([], ["--mlir-print-debuginfo"]):
+            for host in ([], ["--outside", "--opt", OPT]):
+                with self.subTest(flags=flags, host=host):
+                    load = self.load(module, passes, AFTER, *flags)
+                    _, printed, found, counted, changed = records(load, "print 1", "find func 1", "stats 1",
+                                                                  "stats 1 2", flags=host)
+                    lines = printed["output"].splitlines()
+                    self.assertEqual([match["line"] for match in found["result"]["matches"]],
+                                     [n for n, line in enumerate(lines, 1)
+                                      if line.split()[0] in ("func.func", "return", "call", "func.call")])
+                    self.assertEqual(counted["result"]["dialects"], {"func": 6, "arith": 3, "affine": 3})
+                    self.assertEqual(changed["result"]["difference"]["scf.for"], 1)
+
+    def test_unknown_dialects_ask_for_the_tool(self):
+        log = self.write("log", dumps(("p", "my.func @f() {\n}")))
+        self.fails(shell(f"load --log {log}", "stats"), "--opt")
+
+    def test_bisect_gives_whole_modules(self):
+        load = self.load(functions("fg") + "memref.global @kept : memref<i8>", self.PASSES, AFTER)
+        _, found, never, early = records(load, "bisect ! grep -q affine.for", "bisect ! grep -q @kept",
+                                         "bisect ! false")
+        self.assertEqual((found["result"], never["result"]["step"]), ({"step": 5, "untested": [0]}, None))
+        self.assertNotIn("as early as", found["output"])
+        self.assertIn("as early as step 0", early["output"])
+
+    def test_edit_needs_the_whole_module_and_can_be_undone(self):
+        load = self.load(functions("fg"), ["func.func(cse)", "symbol-dce"], AFTER)
+        _, refused, edited, applied, _, _, listed = records(load, "edit 1", "edit 2", "apply lower-affine", "undo",
+                                                            "undo", "list", env=UNTOUCHED)
+        self.assertIn("no pass up to there dumped all of it", refused["error"]["message"])
+        self.assertTrue(edited["ok"] and applied["result"]["added"])
+        self.assertEqual(listed["result"]["steps"][0]["text"], "cse on 2 ops")
 
 
 class Symbols(Case):

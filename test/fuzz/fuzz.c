@@ -2,7 +2,7 @@
 // Commands really run, in the MCP sandbox, in the scratch folder that run.sh makes.
 #include "completions/complete.h"
 #include "lib/irtext/diff.h"
-#include "lib/irtext/log.h"
+#include "lib/irtext/log_state.h"
 #include "lib/lit/directives.h"
 #include "lib/lit/lit.h"
 #include "lib/pipeline/command_line.h"
@@ -65,9 +65,11 @@ static void fuzz_lit(Span text) {
 static void fuzz_log(Span text) {
   g_autoptr(GBytes) bytes = span_to_bytes(text);
   g_autoptr(Log) log = log_new(bytes, "fuzz", NULL);
+  g_autoptr(LogState) state = log ? log_state_new(log) : NULL;
   for (int step = 1; log && step <= log_step_count(log); step++) {
-    g_autoptr(GBytes) before = log_state(log, step - 1, step, &(bool){false});
-    diff_is_same(span_of_bytes(before), log_dump(log, step)->text);
+    g_autoptr(GBytes) before = log_state_earlier(state, step - 1, step, &(bool){false});
+    g_autoptr(GBytes) after = log_text(log, step);
+    diff_is_same(span_of_bytes(before), span_of_bytes(after));
   }
 }
 

@@ -51,8 +51,8 @@ static void note_reproducer(Span key, Span value, void *entries) {
 
 static bool load(Module *module, const Source *source, GError **error) {
   module->reproducer = json_object();
-  MlirshParseConfig config = {module->wrapped, true, module->resources, note_reproducer,
-                              module->reproducer};
+  MlirshParseConfig config = {module->wrapped, !module->is_excerpt, module->resources,
+                              note_reproducer, module->reproducer};
   module->op = mlirshOperationParse(module->context, span_of_bytes(source->bytes),
                                     span_of(source->name), &config);
   if (!mlirOperationIsNull(module->op))

@@ -1,13 +1,14 @@
 // A log of IR dumps. Its steps are stored, so the shell prints and compares them as text; see
-// lib/session/stored.h. A job gets one dump as its source, to count or search it.
+// lib/session/stored.h. A job gets a step's dumps as its source, to count or search them.
+#include "lib/irtext/ir_text.h"
 #include "lib/worker/backend/backends.h"
 #include "lib/worker/ir/walk.h"
 
 static bool refuse(const char *what, GError **error) {
-  return fail(
-      error, FAILURE_UNSUPPORTED,
-      "a log is read-only, and has only list, print, diff, stats and save; load a module to use %s",
-      what);
+  return fail(error, FAILURE_UNSUPPORTED,
+              "a log is read-only, and has only list, print, diff, stats, find, bisect and save; "
+              "to use %s, make a step a live module with `edit N`",
+              what);
 }
 
 /// A dump has the dialects that a module would have.
@@ -18,14 +19,21 @@ static bool prepare(Module *module, GError **error) {
   return true;
 }
 
-/// A dump may be a lone function that names symbols which are not there, so it is not verified.
+/// It is read as a module would be. With its locations left out, each op's location is its line.
 static bool load(Module *module, const Source *source, GError **error) {
+  g_autoptr(Source) plain =
+      source_new(source->name, ir_text_without_locations(span_of_bytes(source->bytes)));
+  module->is_excerpt = true;
+  if (!host_config()->backend->load(module, plain, error)) {
+    if (failure_kind(*error) != FAILURE_PARSE)
+      return false;
+    g_clear_error(error);
+    return fail(error, FAILURE_PARSE,
+                "what this step dumped does not parse; if its dialects are a project's own, name "
+                "that project's tool with --opt");
+  }
   module->text = g_bytes_ref(source->bytes);
-  module->op =
-      mlirshOperationParse(module->context, span_of_bytes(source->bytes), span_of(source->name),
-                           &(MlirshParseConfig){.resources = module->resources});
-  return !mlirOperationIsNull(module->op) ||
-         fail(error, FAILURE_PARSE, "this dump does not parse, so its ops cannot be counted");
+  return true;
 }
 
 static bool print(Module *module, const PrintStyle *style G_GNUC_UNUSED, const Printer *printer,
@@ -33,7 +41,8 @@ static bool print(Module *module, const PrintStyle *style G_GNUC_UNUSED, const P
   printer->write(span_of_bytes(module->text), printer->data);
   g_autoptr(GPtrArray) ops = op_list(module->op);
   for (guint i = 0; printer->on_line && i < ops->len; i++)
-    printer->on_line(op_at(ops, i), op_line(op_at(ops, i)), printer->line_data);
+    if (op_line(op_at(ops, i))) // The module that the parser put around the dumps has none.
+      printer->on_line(op_at(ops, i), op_line(op_at(ops, i)), printer->line_data);
   return true;
 }
 

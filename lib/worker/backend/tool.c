@@ -23,7 +23,10 @@ static bool call(const Module *module, Span input, const char *const *flags, Pro
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   if (module->settings->allow_unregistered)
     g_strv_builder_add(builder, "--allow-unregistered-dialect");
-  if (!module->settings->verifier)
+  if (module->is_excerpt)
+    g_strv_builder_add_many(builder, "--mlir-very-unsafe-disable-verifier-on-parsing",
+                            "--mlir-print-assume-verified", NULL);
+  if (!module->settings->verifier || module->is_excerpt)
     g_strv_builder_add(builder, "--verify-each=false");
   if (!module->wrapped && module->text)
     g_strv_builder_add(builder, "--no-implicit-module");

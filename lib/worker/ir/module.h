@@ -22,8 +22,9 @@ struct Module {
   MlirshResources resources;
   JobStatus *status;
   const Settings *settings;
-  bool wrapped;  ///< A top op that is no module gets one around it.
-  bool verified; ///< It is known to be valid.
+  bool wrapped;    ///< A top op that is no module gets one around it.
+  bool is_excerpt; ///< It may name symbols that are not there, so it is read without verifying.
+  bool verified;   ///< It is known to be valid.
   ModuleMeasures measures;
   json_t *reproducer; ///< The entries of the source's `mlir_reproducer` resource, or null.
   GBytes *text;       ///< For a back end that keeps it: the text that `op` was parsed from.
