@@ -29,6 +29,8 @@ static void append_opt(const Session *session, const char *opt, const char *inpu
   g_autofree char *quoted = g_shell_quote(pipeline);
   g_string_append_printf(out, "%s%s%s", program, *input ? " " : "", input);
   append_extensions(out, &session->settings);
+  EACH_STRING (flag, plan->source ? plan->source->tool_flags : NULL)
+    append_word(out, flag);
   if (!plan_wraps_in_module(plan))
     append_word(out, "--no-implicit-module");
   if (!session->settings.verifier)

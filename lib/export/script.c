@@ -172,6 +172,16 @@ static bool append_text_of_source(Writer *writer, const Plan *plan, GError **err
   return bytes;
 }
 
+static bool append_tool_flags(const Source *source, GString *out, GError **error) {
+  EACH_STRING (flag, source->tool_flags) {
+    g_autofree char *quoted = program_quote(flag);
+    if (!check_one_line(quoted, error))
+      return false;
+    g_string_append_printf(out, "add mlir-opt %s\n", quoted);
+  }
+  return true;
+}
+
 static bool append_source(Writer *writer, const Plan *plan, GError **error) {
   const Source *source = plan->source;
   // A RUN line that is read anew brings its own settings.
@@ -183,6 +193,8 @@ static bool append_source(Writer *writer, const Plan *plan, GError **error) {
   append_fresh_start(writer, plan->anchor);
   if (!(writer->write_load ? writer->write_load(source, writer->out, writer->data, error)
                            : append_text_of_source(writer, plan, error)))
+    return false;
+  if (!append_tool_flags(source, writer->out, error))
     return false;
   writer->source = source;
   writer->has_steps = true; // It may bring a pipeline, and an anchor too.

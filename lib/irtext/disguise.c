@@ -3,6 +3,7 @@
 #include "lib/irtext/ir_token.h"
 
 #define DISGUISE "!mlirsh_opaque."
+#define ATTRIBUTE_DISGUISE "#mlirsh_opaque."
 
 /// A memref or vector type whose closing '>' is still to come.
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
 
 void disguise_remove(GString *text) {
   g_string_replace(text, DISGUISE, "", 0);
+  g_string_replace(text, ATTRIBUTE_DISGUISE, "", 0);
 }
 
 /// Where `memref` or `vector` starts in the token before a '<', or null. A shape runs into its
@@ -39,7 +41,16 @@ static const char *holder_keyword(Span text, IrToken token) {
   return follows_size ? start : NULL;
 }
 
+static void insert(Disguiser *disguiser, const char *place, const char *prefix) {
+  text_append(span_between(disguiser->copied, place), disguiser->out);
+  g_string_append(disguiser->out, prefix);
+  disguiser->copied = place;
+}
+
 static void open_angle(Disguiser *disguiser, IrToken previous) {
+  // Each parse into one context would give a resource a new name.
+  if (span_is(previous.text, "dense_resource") && !disguiser->holders->len)
+    insert(disguiser, previous.text.data, ATTRIBUTE_DISGUISE);
   Holder holder = {holder_keyword(disguiser->text, previous), disguiser->depth++};
   if (holder.keyword)
     g_array_append_val(disguiser->holders, holder);
@@ -53,12 +64,8 @@ static void close_angle(Disguiser *disguiser) {
 }
 
 static void prefix_holders(Disguiser *disguiser) {
-  for (guint i = 0; i < disguiser->holders->len; i++) {
-    const char *keyword = g_array_index(disguiser->holders, Holder, i).keyword;
-    text_append(span_between(disguiser->copied, keyword), disguiser->out);
-    g_string_append(disguiser->out, DISGUISE);
-    disguiser->copied = keyword;
-  }
+  for (guint i = 0; i < disguiser->holders->len; i++)
+    insert(disguiser, g_array_index(disguiser->holders, Holder, i).keyword, DISGUISE);
   g_array_set_size(disguiser->holders, 0);
 }
 
@@ -83,7 +90,8 @@ GBytes *disguise_types(Span generic) {
                          .copied = generic.data,
                          .holders = holders};
   for (Span rest = generic, line; span_next_line(&rest, &line);)
-    if (holders->len || span_find(line, "memref<") || span_find(line, "vector<"))
+    if (holders->len || span_find(line, "memref<") || span_find(line, "vector<") ||
+        span_find(line, "dense_resource<"))
       read_line(&disguiser, line);
   text_append(span_between(disguiser.copied, span_end(generic)), disguiser.out);
   return g_string_free_to_bytes(disguiser.out);

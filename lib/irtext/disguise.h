@@ -5,7 +5,7 @@
 
 #include "lib/support/text.h"
 
-/// Generic IR with that prefix before each such type, followed by a NUL.
+/// Generic IR with that prefix before each such type and each dense_resource, followed by a NUL.
 GBytes *disguise_types(Span generic);
 /// Takes the prefixes out again.
 void disguise_remove(GString *text);

@@ -4,6 +4,7 @@
 #include "lib/pipeline/pasted.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/pipeline/shell_line.h"
+#include "lib/pipeline/tool_help.h"
 #include "lib/support/error.h"
 
 /// mlir-opt's own flags, besides those that start with one of `flag_prefixes`.
@@ -72,6 +73,7 @@ typedef struct {
 void command_line_clear(CommandLine *line) {
   g_clear_pointer(&line->steps, g_ptr_array_unref);
   g_clear_pointer(&line->flags, g_ptr_array_unref);
+  g_clear_pointer(&line->tool_flags, g_ptr_array_unref);
   g_clear_pointer(&line->others, g_ptr_array_unref);
 }
 
@@ -134,6 +136,12 @@ static bool is_tool_flag(const char *name) {
   return g_strv_contains(tool_flags, name);
 }
 
+/// Some flags make the tool do something else than run passes.
+static bool is_own_flag_of_tool(const char *name) {
+  return tool_help_has_flag(name) && !g_str_has_prefix(name, "help") &&
+         !g_strv_contains(STRINGS("version", "list-passes"), name);
+}
+
 static bool read_flag(const Reader *reader, const char *const *words, guint *index) {
   const char *pipeline = command_line_take_value(words, index, "pass-pipeline")
                              ?: command_line_take_value(words, index, "p");
@@ -148,6 +156,13 @@ static bool read_flag(const Reader *reader, const char *const *words, guint *ind
     g_autofree char *step =
         *rest == '=' ? g_strdup_printf("%s{%s}", name, rest + 1) : g_strdup(flag);
     return add_pipeline(reader, step, reader->root);
+  }
+  if (!is_tool_flag(name) && is_own_flag_of_tool(name)) {
+    const char *given =
+        tool_help_flag_takes_value(name) ? command_line_take_value(words, index, name) : NULL;
+    g_ptr_array_add(reader->line->tool_flags, given ? g_strconcat("--", name, "=", given, NULL)
+                                                    : g_strconcat("--", flag, NULL));
+    return true;
   }
   if (reader->root && !is_tool_flag(name)) {
     g_autofree char *hint = catalog_did_you_mean(name);
@@ -272,6 +287,7 @@ static bool read_line(Reader *reader) {
   CommandLine *line = reader->line;
   line->steps = steps_new();
   line->flags = g_ptr_array_new_null_terminated(0, g_free, true);
+  line->tool_flags = g_ptr_array_new_with_free_func(g_free);
   line->others = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
   reader->any_dialect |= strstr(reader->text, "allow-unregistered") != NULL;
   g_autoptr(GPtrArray) commands = shell_line_parse(reader->text, reader->error);

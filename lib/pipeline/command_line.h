@@ -5,11 +5,12 @@
 #include "lib/pipeline/step.h"
 
 typedef struct {
-  GPtrArray *steps;     ///< Of every *-opt in the command, in order, checked and nested.
-  GPtrArray *flags;     ///< Their other words, each flag as "--name" or "--name=value".
-  GPtrArray *others;    ///< The other programs in the command, each as a list of words.
-  bool merges_errors;   ///< It has `2>&1`.
-  bool expects_failure; ///< It has lit's `not` before a *-opt.
+  GPtrArray *steps;      ///< Of every *-opt in the command, in order, checked and nested.
+  GPtrArray *flags;      ///< Their other words, each flag as "--name" or "--name=value".
+  GPtrArray *tool_flags; ///< Apart from those, the flags that only the --opt tool knows.
+  GPtrArray *others;     ///< The other programs in the command, each as a list of words.
+  bool merges_errors;    ///< It has `2>&1`.
+  bool expects_failure;  ///< It has lit's `not` before a *-opt.
 } CommandLine;
 
 void command_line_clear(CommandLine *line);

@@ -26,6 +26,7 @@ struct Source {
   char *run_line; ///< The RUN line that goes with it, or null.
   json_t
       *settings; ///< The values, by name, that a RUN line asks for while this is loaded; or null.
+  char **tool_flags;      ///< For the --opt tool, from a RUN line or a pasted command; or null.
   const Backend *backend; ///< Null for the host's.
   Log *log;               ///< Null for a module.
   guint64 serial;         ///< Different for each source.
@@ -43,6 +44,8 @@ Source *source_from_text(const char *name, Span text);
 /// file and settings.
 Source *source_derive(const Source *parent, const char *name, Span text, const GPtrArray *steps,
                       int count);
+/// A copy with more flags for the tool. No result of the first holds for it.
+Source *source_with_tool_flags(const Source *source, const GPtrArray *flags);
 /// The source as it was loaded, before any edit.
 static inline const Source *source_as_loaded(const Source *source) {
   return source && source->origin ? source->origin : source;

@@ -25,6 +25,8 @@ struct Backend {
   bool (*refuse)(const char *what, GError **error);
   /// How long even the simplest step may take. Searches set their time limits by it.
   double patience;
+  /// About how many seconds each step costs besides its passes.
+  double step_overhead;
   /// Answers the catalogue's questions, in the shell's own process.
   const PassRegistry *registry;
 
@@ -46,6 +48,9 @@ struct Backend {
   bool (*begin)(Module *module, const Slice *slice, GError **error);
   bool (*run_step)(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
                    GError **error);
+  /// May be null. Prints the result of a whole slice, more quickly than step by step. It
+  /// says nothing about a failure.
+  bool (*run_whole)(Module *module, const WholeRun *whole, FILE *out, GError **error);
 };
 
 /// `source` may be null.

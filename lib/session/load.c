@@ -149,8 +149,10 @@ bool session_reload(Session *session, GError **error) {
       stays ? source_ref(old) : read_source(session, old->path, old->choice, error);
   if (!source)
     return false;
-  if (source != old)
+  if (source != old) {
     source->settings = json_incref(old->settings);
+    source->tool_flags = g_strdupv(old->tool_flags);
+  }
   if (!session_refresh_host(session, error) || !session_reload_definitions(session, error) ||
       !adopt(session, source, true, error))
     return false;

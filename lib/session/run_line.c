@@ -73,9 +73,11 @@ Plan *run_line_plan(Session *session, Source *source, GError **error) {
   g_autofree char *ignored = command_line_leftovers(&line, run_line_follows);
   if (*ignored)
     session_warn(session, "`run` ignores these parts of the RUN line:%s", ignored);
-  if (!line.flags->len && !steps->len)
+  if (!line.flags->len && !line.tool_flags->len && !steps->len)
     session_warn(session, "that RUN line does not run mlir-opt, so there are no steps");
-  g_autoptr(Plan) plan = plan_new(source, MODULE_OP, steps);
+  g_autoptr(Source) flagged =
+      line.tool_flags->len ? source_with_tool_flags(source, line.tool_flags) : source_ref(source);
+  g_autoptr(Plan) plan = plan_new(flagged, MODULE_OP, steps);
   return run_line_parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 

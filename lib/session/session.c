@@ -3,6 +3,7 @@
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/definitions.h"
 #include "lib/pipeline/host.h"
+#include "lib/pipeline/tool_help.h"
 #include "lib/session/files.h"
 #include "lib/support/copies.h"
 #include "lib/support/json.h"
@@ -245,6 +246,7 @@ bool session_refresh_host(Session *session, GError **error) {
   if (!help)
     return false;
   catalog_adopt(span_of_bytes(help));
+  tool_help_adopt(span_of_bytes(help));
   engine_forget(session->engine, NULL);
   g_free(session->host_stamp);
   session->host_stamp = g_steal_pointer(&stamp);

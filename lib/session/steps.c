@@ -12,14 +12,22 @@ bool session_accepts_any_dialect(const Session *session) {
          host_config()->embeds_dialects;
 }
 
-GPtrArray *session_read_steps(Session *session, const char *text, const char *anchor,
-                              GError **error) {
+/// `flagged`, if given, is a plan whose source gains the flags that are the tool's own.
+static GPtrArray *read_steps(Session *session, const char *text, const char *anchor, Plan **flagged,
+                             GError **error) {
   g_autoptr(GPtrArray) steps = NULL;
   bool any_dialect = session_accepts_any_dialect(session);
   if (command_line_recognise(text)) {
     g_auto(CommandLine) line = {0};
     if (!command_line_parse(text, anchor, any_dialect, &line, error))
       return NULL;
+    if (line.tool_flags->len && flagged && (*flagged)->source) {
+      g_autoptr(Source) source = source_with_tool_flags((*flagged)->source, line.tool_flags);
+      plan_replace(flagged, plan_new(source, anchor, (*flagged)->steps));
+    } else {
+      EACH (const char, flag, line.tool_flags)
+        g_ptr_array_add(line.flags, g_strdup(flag));
+    }
     g_autofree char *ignored = command_line_leftovers(&line, NULL);
     if (*ignored)
       session_warn(session, "only passes are added; ignored:%s", ignored);
@@ -33,6 +41,15 @@ GPtrArray *session_read_steps(Session *session, const char *text, const char *an
   }
   return steps && session_check_steps(session, anchor, steps, error) ? g_steal_pointer(&steps)
                                                                      : NULL;
+}
+
+GPtrArray *session_read_steps(Session *session, const char *text, const char *anchor,
+                              GError **error) {
+  return read_steps(session, text, anchor, NULL, error);
+}
+
+GPtrArray *session_read_addition(Session *session, const char *text, Plan **plan, GError **error) {
+  return read_steps(session, text, session->plan->anchor, plan, error);
 }
 
 static GBytes *build(Session *session, const char *anchor, const GPtrArray *steps, bool dump,

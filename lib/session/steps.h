@@ -10,6 +10,9 @@ bool session_accepts_any_dialect(const Session *session);
 /// Reads a textual pipeline or mlir-opt's flags. Flags that are ignored become warnings.
 GPtrArray *session_read_steps(Session *session, const char *text, const char *anchor,
                               GError **error);
+/// The same for the present plan, to which `*plan` is a reference. It is replaced if the text has
+/// flags that only the --opt tool knows, since those go with the source.
+GPtrArray *session_read_addition(Session *session, const char *text, Plan **plan, GError **error);
 
 /// Has MLIR build the steps, in a job, which checks what only it can: the values of options.
 bool session_check_steps(Session *session, const char *anchor, const GPtrArray *steps,

@@ -200,6 +200,10 @@ char *file_in_config_folder(const char *name) {
   return in_xdg_folder(g_get_user_config_dir(), ".config", name);
 }
 
+char *file_in_cache_folder(const char *name) {
+  return in_xdg_folder(g_get_user_cache_dir(), ".cache", name);
+}
+
 void file_die_with(int fd, int victim) {
   fcntl(fd, F_SETOWN, victim);
   fcntl(fd, F_SETSIG, SIGKILL);

@@ -35,9 +35,10 @@ bool file_same(const char *a, const char *b);
 /// Replaces a leading `~` or `~user` by that home folder.
 char *file_expand_home(const char *path);
 
-/// The path of one of mlirsh's own files in the user's XDG state or configuration folder.
+/// The path of one of mlirsh's own files in the user's XDG state, configuration or cache folder.
 char *file_in_state_folder(const char *name);
 char *file_in_config_folder(const char *name);
+char *file_in_cache_folder(const char *name);
 /// Has the kernel kill `victim`, a process or if negative a group, as soon as `fd` can be read or
 /// its other end closes. Clearing O_ASYNC undoes that.
 void file_die_with(int fd, int victim);

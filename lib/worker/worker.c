@@ -102,7 +102,7 @@ static bool fork_checkpoint(JobMessage message, const SliceStep *step, Progress 
 /// true in a process that is now a checkpoint.
 static bool report(const SliceStep *step, const StepRun *run, bool more, Progress *progress) {
   JobMessage message = {.run = run};
-  progress->unsaved += run->seconds;
+  progress->unsaved += run->seconds + module.backend->step_overhead;
   int cores = MIN(settings_parallel_jobs(module.settings), VERIFIER_LIMIT);
   verifiers_await(&progress->verifiers, &module, cores - 1);
 

@@ -46,6 +46,23 @@ static bool run_cached(Session *session, int last, const PrintStyle *style, Repl
   return ok;
 }
 
+/// Where nothing will ask about the steps between, a back end may have a quicker way. If that
+/// fails, running step by step tells where and why.
+static bool run_whole(Session *session, int last, const PrintStyle *style, Reply *reply) {
+  const Plan *plan = session->plan;
+  if (!plan_backend(plan)->run_whole || !style || session->settings.timing ||
+      output_format() != OUTPUT_TEXT || engine_known(session->engine, plan) != 0 || last == 0)
+    return false;
+  g_autoptr(Slice) slice = slice_new(plan, 0, last);
+  g_autoptr(GError) failure = NULL;
+  if (!slice->definitions.count && last == plan_length(plan) &&
+      engine_ask(session->engine, &QUESTION(run_whole, plan, 0, &(WholeRun){slice, *style}), reply,
+                 &failure))
+    return true;
+  reply_clear(reply);
+  return false;
+}
+
 static bool run_watched(Session *session, int last, const PrintStyle *style, Reply *reply,
                         json_t *timing, GError **error) {
   const char *folder = json_get_string(session->ir_printing, "dir");
@@ -81,7 +98,12 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
   g_autoptr(json_t) timing = json_array();
   g_auto(Reply) reply = {0};
   bool watched = session->ir_printing || json_array_size(session->debug_frames);
-  engine_set_ending(session->engine, shell->at_last_command && !watched);
+  bool ending = shell->at_last_command && !watched;
+  if (ending && run_whole(session, json_get_int(arguments, "step"), style, &reply)) {
+    output_ir(span_of_bytes(reply.text));
+    return true;
+  }
+  engine_set_ending(session->engine, ending);
   bool ok = (watched ? run_watched : run_cached)(session, json_get_int(arguments, "step"), style,
                                                  &reply, timing, error);
   engine_set_ending(session->engine, false);

@@ -22,9 +22,9 @@ bool commit_plan(Shell *shell, Plan *plan, GError **error) {
   return true;
 }
 
-static bool put_steps(Shell *shell, int first, int removed, const GPtrArray *steps,
-                      GError **error) {
-  if (!commit_plan(shell, plan_splice(shell->session.plan, first, removed, steps), error))
+static bool put_steps(Shell *shell, const Plan *plan, int first, int removed,
+                      const GPtrArray *steps, GError **error) {
+  if (!commit_plan(shell, plan_splice(plan, first, removed, steps), error))
     return false;
   json_t *added = json_array();
   EACH (const Step, step, steps) {
@@ -37,9 +37,10 @@ static bool put_steps(Shell *shell, int first, int removed, const GPtrArray *ste
 
 static bool put_text(Shell *shell, int first, int removed, const json_t *arguments,
                      GError **error) {
-  g_autoptr(GPtrArray) steps = session_read_steps(
-      &shell->session, json_get_string(arguments, "pipeline"), shell->session.plan->anchor, error);
-  return steps && put_steps(shell, first, removed, steps, error);
+  g_autoptr(Plan) plan = plan_ref(shell->session.plan);
+  g_autoptr(GPtrArray) steps =
+      session_read_addition(&shell->session, json_get_string(arguments, "pipeline"), &plan, error);
+  return steps && put_steps(shell, plan, first, removed, steps, error);
 }
 
 static bool add(Shell *shell, json_t *arguments, GError **error) {
@@ -95,7 +96,7 @@ static bool option(Shell *shell, json_t *arguments, GError **error) {
                                 : step_ref(pass);
   g_autofree char *text = step_text_to_add(changed, plan->anchor);
   g_autoptr(GPtrArray) steps = session_read_steps(&shell->session, text, plan->anchor, error);
-  return steps && put_steps(shell, number, 1, steps, error);
+  return steps && put_steps(shell, shell->session.plan, number, 1, steps, error);
 }
 
 /// A pipeline's C++ can configure passes in ways that no option spells, so the result is compared.
@@ -130,7 +131,7 @@ static bool expand(Shell *shell, json_t *arguments, GError **error) {
   return steps &&
          (pass_is_defined(catalog_find(plan_step(session->plan, number)->name)) ||
           check_same_result(session, number, steps, error)) &&
-         put_steps(shell, number, 1, steps, error);
+         put_steps(shell, shell->session.plan, number, 1, steps, error);
 }
 
 static bool anchor(Shell *shell, json_t *arguments, GError **error) {

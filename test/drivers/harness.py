@@ -15,6 +15,7 @@ INPUTS = ROOT / "test" / "inputs"
 REPORTS = ROOT / "test" / "reports"
 FAULTS = ROOT / "test" / "faulty"
 BUILD = pathlib.Path(os.environ.get("MLIRSH_BUILD", ROOT / "build")).resolve()
+os.environ["XDG_CACHE_HOME"] = str(BUILD / "test" / "cache")
 MLIRSH = str(BUILD / "bin" / "mlirsh")
 FAULTY = str(BUILD / "test" / "mlirsh-faulty")  # The same static program, with the faulty passes linked in.
 FAULTY_PLUGIN = f"--load-pass-plugin={BUILD}/test/faulty/libfaulty.so"

@@ -45,14 +45,10 @@ static bool prepare(Module *module, GError **error) {
   return load_plugins(module, error) && load_irdl(module, error);
 }
 
-static void note_reproducer(Span key, Span value, void *entries) {
-  json_object_setn_new(entries, key.data, key.length, json_text_n(value.data, value.length));
-}
-
 static bool load(Module *module, const Source *source, GError **error) {
   module->reproducer = json_object();
   MlirshParseConfig config = {module->wrapped, !module->is_excerpt, module->resources,
-                              note_reproducer, module->reproducer};
+                              module_note_reproducer, module->reproducer};
   module->op = mlirshOperationParse(module->context, span_of_bytes(source->bytes),
                                     span_of(source->name), &config);
   if (!mlirOperationIsNull(module->op))

@@ -4,6 +4,7 @@
 #include "lib/pipeline/help_text.h"
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/step.h"
+#include "lib/pipeline/tool_help.h"
 #include "lib/support/program.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/mlir/Registry.h"
@@ -53,14 +54,12 @@ static char *linked_anchor(const char *pass) {
 
 /// A tool shows the nesting that it gives a pass when asked to dump the pipeline. Its words are the
 /// only sign that a pass is on an interface.
-static char *tool_anchor(const char *pass) {
-  if (find(span_of(pass)) == REGISTERED_PASS)
-    return linked_anchor(pass);
+static char *ask_for_anchor(const char *pass) {
   g_autofree char *flag = g_strconcat("--", pass, NULL);
   g_auto(ProgramResult) result = {0};
   g_auto(GStrv) argv = host_tool_command(STRINGS(flag, "--dump-pass-pipeline"));
   if (!program_capture((const char *const *)argv, span_of(""), NULL, &result, NULL))
-    return g_strdup("");
+    return NULL;
   Span dump = span_of_bytes(result.err);
   if (span_find(dump, "unable to schedule") || span_find(dump, "on an unsupported operation"))
     return g_strdup("func.func");
@@ -77,6 +76,18 @@ static bool is_projects_own(const char *pass) {
   };
   return !bsearch((const void *)&pass, (const void *)upstream, G_N_ELEMENTS(upstream),
                   sizeof *upstream, text_compare);
+}
+
+static char *tool_anchor(const char *pass) {
+  if (find(span_of(pass)) == REGISTERED_PASS)
+    return linked_anchor(pass);
+  g_autoptr(GBytes) kept = tool_help_recall(pass);
+  if (kept)
+    return span_copy(span_of_bytes(kept));
+  char *anchor = ask_for_anchor(pass);
+  if (anchor)
+    tool_help_remember(pass, span_of(anchor));
+  return anchor ?: g_strdup("");
 }
 
 #define SHARED_ANSWERS                                                                             \

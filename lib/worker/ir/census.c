@@ -140,6 +140,7 @@ Census census_take(Module *module) {
     json_count(kinds, ":elementwise", counter.elementwise);
   MlirshFingerprint now = mlirshOperationFingerprint(module->op, counter.total),
                     before = module->measures.fingerprint;
+  now.structure ^= module->unseen;
   module->measures = (ModuleMeasures){now, counter.total, counter.functions};
   return (Census){counter.total,
                   op_name(module->op),

@@ -61,12 +61,16 @@ static json_t *record_new(const char *severity, const char *message, MlirLocatio
   return record;
 }
 
-static json_t *describe(MlirDiagnostic diagnostic) {
-  g_autoptr(GString) message = g_string_new(NULL);
-  mlirDiagnosticPrint(diagnostic, text_append, message);
+void diagnostics_abridge(GString *message) {
   size_t keep = MIN(MESSAGE_BYTES, span_lines(span_of(message->str), 1, MESSAGE_LINES).length);
   if (keep < message->len && g_str_has_prefix(message->str, "see "))
     g_string_append(g_string_truncate(message, keep), " ...");
+}
+
+static json_t *describe(MlirDiagnostic diagnostic) {
+  g_autoptr(GString) message = g_string_new(NULL);
+  mlirDiagnosticPrint(diagnostic, text_append, message);
+  diagnostics_abridge(message);
   return record_new(
       STRINGS("error", "warning", "note", "remark")[mlirDiagnosticGetSeverity(diagnostic)],
       message->str, mlirDiagnosticGetLocation(diagnostic));
@@ -83,6 +87,21 @@ static char *plain_line(const json_t *record) {
                          json_get_string(record, "severity"), json_get_string(record, "message"));
 }
 
+void diagnostics_report(const Module *module, const json_t *record) {
+  if (strcmp(json_get_string(record, "severity"), "error") == 0) {
+    char *cause = diverted ? diverted_cause : module->status->cause;
+    if (!*cause)
+      g_strlcpy(cause, json_get_string(record, "message"), sizeof diverted_cause);
+    if (error_listener && !diverted)
+      error_listener(json_get_string(record, "message"), listener_data);
+  }
+  g_autofree char *line = plain ? plain_line(record) : record_line(record);
+  if (diverted)
+    g_string_append(diverted, line);
+  else
+    fputs(line, stderr);
+}
+
 static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *data) {
   const Module *module = data;
   g_autoptr(json_t) record = describe(diagnostic);
@@ -95,19 +114,7 @@ static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *data) {
   for (intptr_t i = 0; i < mlirDiagnosticGetNumNotes(diagnostic); i++)
     json_array_append_new(notes, describe(mlirDiagnosticGetNote(diagnostic, i)));
   json_object_set_new(record, "notes", notes);
-
-  if (mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticError) {
-    char *cause = diverted ? diverted_cause : module->status->cause;
-    if (!*cause)
-      g_strlcpy(cause, json_get_string(record, "message"), sizeof diverted_cause);
-    if (error_listener && !diverted)
-      error_listener(json_get_string(record, "message"), listener_data);
-  }
-  g_autofree char *line = plain ? plain_line(record) : record_line(record);
-  if (diverted)
-    g_string_append(diverted, line);
-  else
-    fputs(line, stderr);
+  diagnostics_report(module, record);
   return mlirLogicalResultSuccess();
 }
 

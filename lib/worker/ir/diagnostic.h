@@ -8,6 +8,11 @@
 /// The module must stay where it is.
 void diagnostics_attach(Module *module);
 
+/// Writes the record of a diagnostic that came from elsewhere.
+void diagnostics_report(const Module *module, const json_t *record);
+/// Cuts a message short where it shows a large op.
+void diagnostics_abridge(GString *message);
+
 /// Records about `file` get their line of `text` as "quote", since the file may have changed.
 void diagnostics_quote_from(const char *file, const char *text);
 /// From now on writes plain text, for a job whose output a person reads directly.

@@ -4,6 +4,7 @@
 #include <mlir-c/RegisterEverything.h>
 #include <mlir-c/Target/LLVMIR.h>
 
+#include "lib/support/json.h"
 #include "lib/worker/mlir/Tools.h"
 
 void module_announce(Module *module, int step, const char *activity) {
@@ -23,6 +24,10 @@ void module_announce_program(Module *module, const char *activity) {
 void module_add_cause(const Module *module, GError **error) {
   FailureDetail *detail = failure_detail(*error);
   g_strlcpy(detail->cause, module->status->cause, sizeof detail->cause);
+}
+
+void module_note_reproducer(Span key, Span value, void *entries) {
+  json_object_setn_new(entries, key.data, key.length, json_text_n(value.data, value.length));
 }
 
 bool module_load(Module *module, const Source *source, GError **error) {

@@ -15,6 +15,13 @@ typedef struct {
   int functions;
 } ModuleMeasures;
 
+/// What is kept beside the bytecode of an --opt tool.
+typedef struct {
+  char **flags;    ///< The source's own, for each call; or null.
+  GBytes *generic; ///< The print that `op` was parsed from.
+  bool is_outline; ///< `op` has only the names and nesting of the ops.
+} ToolState;
+
 struct Module {
   const Backend *backend;
   MlirContext context;
@@ -27,7 +34,9 @@ struct Module {
   bool verified;   ///< It is known to be valid.
   ModuleMeasures measures;
   json_t *reproducer; ///< The entries of the source's `mlir_reproducer` resource, or null.
-  GBytes *text;       ///< For a back end that keeps it: the text that `op` was parsed from.
+  GBytes *text;       ///< For a back end that keeps it: the text or bytecode that `op` shows.
+  uint64_t unseen;    ///< A hash of what the IR holds and `op` does not show.
+  ToolState tool;
 };
 
 /// Where printed IR goes.
@@ -44,6 +53,9 @@ void module_announce(Module *module, int step, const char *activity);
 void module_announce_program(Module *module, const char *activity);
 /// Gives a failure the first error diagnostic since the last announcement as its cause.
 void module_add_cause(const Module *module, GError **error);
+
+/// The MlirshParseConfig.onReproducer that fills a JSON object.
+void module_note_reproducer(Span key, Span value, void *entries);
 
 /// Parses the source into `module->op`.
 bool module_load(Module *module, const Source *source, GError **error);

@@ -17,7 +17,8 @@ bool runner_run_step(Module *module, const Slice *slice, const SliceStep *step, 
   module_announce(module, step->number, "");
   double started = clock_seconds();
   bool ok = module->backend->run_step(module, slice, step, run, error);
-  run->seconds = clock_seconds() - started;
+  if (run->seconds <= 0) // A tool tells how much of its time the passes took.
+    run->seconds = clock_seconds() - started;
   return ok;
 }
 

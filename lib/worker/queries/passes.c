@@ -7,6 +7,11 @@ HANDLE_QUERY(list_passes) {
   return module->backend->list_passes(module, out, error);
 }
 
+HANDLE_QUERY(run_whole) {
+  module_announce_program(module, "running the pipeline");
+  return module->backend->run_whole(module, request, out, error);
+}
+
 HANDLE_QUERY(build) {
   module_announce(module, 0,
                   request->dumps ? "printing the pass manager" : "reading the pass options");

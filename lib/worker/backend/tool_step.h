@@ -1,0 +1,13 @@
+// Running steps in the --opt tool.
+#ifndef MLIRSH_WORKER_BACKEND_TOOL_STEP_H
+#define MLIRSH_WORKER_BACKEND_TOOL_STEP_H
+
+#include "lib/worker/ir/module.h"
+
+bool tool_run_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
+                   GError **error);
+
+/// The flag that runs the steps of a slice, but for defined passes.
+char *tool_pipeline_flag(const Slice *slice);
+
+#endif
