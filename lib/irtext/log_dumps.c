@@ -108,18 +108,19 @@ static bool is_module(const LogDump *dump) {
 }
 
 /// A dump does not say whether its module is inside another. That is told by its name, or else by
-/// where the symbols that it holds are in `top`, another dump of the top module.
+/// where the ops that it holds are in `top`, another dump of the top module.
 static bool is_inner_module(const LogDump *dump, const LogDump *top) {
-  if (dump == top)
-    return false;
-  if (dump->symbol.length && (top < dump || span_equal(dump->symbol, top->symbol)))
-    return !span_equal(dump->symbol, top->symbol);
-  if (!span_find(span_lines(outline_first_op(top->text), 2, G_MAXINT), "module"))
+  bool is_named = dump->symbol.length;
+  Span body = span_lines(outline_first_op(top->text), 1, 1);
+  body = span_between(span_end(body), span_end(top->text));
+  if (dump == top ||
+      (is_named ? span_equal(dump->symbol, top->symbol) : !span_find(body, "module")))
     return false;
   g_autoptr(Outline) outer = outline_new(top->text);
   g_autofree char *key = outline_key_of(dump->text);
-  if (!outline_find(outer, key) || dump->symbol.length)
-    return outline_find(outer, key);
+  bool is_listed = outline_find(outer, key);
+  if (is_named == is_listed) // It is there by name, or no module without one is.
+    return is_named;
   g_autoptr(Outline) own = outline_new(dump->text);
   bool is_deeper = false;
   EACH (const char, held, own->keys) {
@@ -128,7 +129,7 @@ static bool is_inner_module(const LogDump *dump, const LogDump *top) {
       return false;
     is_deeper |= theirs != NULL;
   }
-  return is_deeper;
+  return is_deeper || (is_named && top < dump);
 }
 
 static void mark_tops(GArray *dumps) {

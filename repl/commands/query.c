@@ -38,7 +38,7 @@ static bool find(Shell *shell, json_t *arguments, GError **error) {
                   &reply, error))
     return false;
   MatchList found = reply.record ? REPLY(find, &reply)->matches : (MatchList){0};
-  int count = (int)found.count;
+  int count = found.count;
   json_t *matches = json_array();
   EACH_ITEM (match, found) {
     show_match(match);

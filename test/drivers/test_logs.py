@@ -145,6 +145,18 @@ class Steps(Case):
                     "cse"])
                 self.check_modules(load, passes)
 
+    def test_a_renamed_module_is_still_the_top_one(self):
+        log = dumps(*((name, f"module @{name} {{\n  func.func private @f()\n}}") for name in "abb"))
+        self.assertEqual(self.rows(f"load --log {self.write('log', log)}"),
+                         [("a", None), ("b", "changed"), ("b", "unchanged")])
+
+    def test_a_log_that_is_cut_anywhere(self):
+        self.load(f"module {{ {functions('f')} }}", ["cse", "builtin.module(func.func(cse),cse)", "inline"], AFTER)
+        log = (self.folder / "log").read_text()
+        cuts = [self.write(f"cut{n}", log[:n]) for n in range(0, len(log), 23)]
+        commands = [each for cut in cuts for each in (f"load --log {cut}", "list", "diff")]
+        self.assertEqual(len(records(*commands)), len(commands))
+
     def test_namesakes_share_steps_and_are_not_guessed_at(self):
         load = self.load(f"module @a {{ {functions('f')} }} module @b {{ {functions('f')} }}",
                          ["symbol-dce", "builtin.module(func.func(canonicalize,cse))", "cse"], AFTER, ONE_THREAD)
