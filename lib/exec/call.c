@@ -1,5 +1,6 @@
 #include "lib/exec/call.h"
 
+#include "lib/exec/handover.h"
 #include "lib/support/interrupt.h"
 
 enum { EFFORT = 4000 };
@@ -33,7 +34,8 @@ static SampleSets *search_under_guards(Engine *engine, const Plan *plan,
 
 static bool choose_arguments(Engine *engine, const Plan *plan, const FunctionInfo *function,
                              const char *const *literals, PreparedCall *program, GError **error) {
-  program->arguments = ask_for_one(engine, plan, (Callee){*function}, literals, 0, error);
+  g_autoptr(Plan) held = plan_hand_over(engine, plan, plan_length(plan), error);
+  program->arguments = held ? ask_for_one(engine, held, (Callee){*function}, literals, 0, error) : NULL;
   if (!program->arguments)
     return false;
   const char *obstacle = program->arguments->each.at[0].obstacle;

@@ -198,8 +198,15 @@ static void sum_up(Checker *checker, const Plan *previous, const Plan *plan, jso
 
 /// Compares the result of `plan` with the references, and adds its row. `previous` may be null.
 static bool check_result(Checker *checker, const Plan *previous, const Plan *plan, GError **error) {
-  g_autoptr(Functions) functions = functions_of(checker->engine, plan, error);
-  if (!functions || (!previous && !choose_subjects(checker, functions, error)))
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(Functions) functions = functions_of(checker->engine, plan, &failure);
+  if (!functions && failure_kind(failure) != FAILURE_UNSUPPORTED)
+    return fail_with(error, &failure);
+  if (!functions) {
+    json_array_append_new(checker->rows, json_pack("{si ss so}", "step", plan_length(plan), "state", "unchecked", "reason", json_text(failure->message)));
+    return true;
+  }
+  if (!checker->subjects->len && !choose_subjects(checker, functions, error))
     return false;
   int effort = CLAMP(TOTAL_EFFORT / (int)checker->subjects->len, LEAST_EFFORT,
                      checker->order->is_hasty ? HASTY_EFFORT : EFFORT);

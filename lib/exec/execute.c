@@ -1,6 +1,7 @@
 #include "lib/exec/execute.h"
 
 #include "lib/exec/guarded.h"
+#include "lib/exec/handover.h"
 #include "lib/lower/clash.h"
 #include "lib/lower/lower.h"
 #include "lib/lower/rules.h"
@@ -8,7 +9,11 @@
 
 static Functions *functions_at(Engine *engine, const Plan *plan, int step, GError **error) {
   g_auto(Reply) reply = {0};
-  engine_ask(engine, &QUESTION(functions, plan, step, NULL), &reply, error);
+  g_autoptr(Plan) held =
+      plan_backend(plan)->executor ? plan_hand_over(engine, plan, step, error) : plan_ref(plan);
+  if (held)
+    engine_ask(engine, &QUESTION(functions, held, MIN(step, plan_length(held)), NULL), &reply,
+               error);
   return g_steal_pointer(&reply.record);
 }
 
@@ -26,6 +31,12 @@ static bool has_lost_types(const Functions *functions) {
   return false;
 }
 
+static bool has_foreign_ops(const Plan *plan, const Census *census) {
+  const Backend *executor = plan_backend(plan)->executor;
+  g_autoptr(json_t) foreign = executor ? ops_foreign_to(executor, census) : NULL;
+  return json_object_size(foreign);
+}
+
 Functions *functions_of(Engine *engine, const Plan *plan, GError **error) {
   // This leaves a checkpoint at the last step, for the question and then for the run.
   if (!engine_reach(engine, plan, plan_length(plan), error))
@@ -33,8 +44,11 @@ Functions *functions_of(Engine *engine, const Plan *plan, GError **error) {
   Functions *functions = functions_at(engine, plan, plan_length(plan), error);
   for (int step = plan_length(plan) - 1; functions && step >= 0 && has_lost_types(functions);
        step--) {
-    if (!json_object_get(engine_census(engine, plan, step, NULL)->ops, "func.func"))
+    const Census *census = engine_census(engine, plan, step, NULL);
+    if (!json_object_get(census->ops, "func.func"))
       continue;
+    if (has_foreign_ops(plan, census)) // Its types would mean nothing here.
+      break;
     g_autoptr(Functions) later = functions;
     g_autoptr(Functions) earlier = functions_at(engine, plan, step, error);
     if (!earlier)
@@ -88,7 +102,8 @@ static Plan *isolate(Engine *engine, const Plan *plan, const char *const *names,
 
 bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, Lowering how,
                         Executable *executable, GError **error) {
-  g_autoptr(Plan) needed = isolate(engine, plan, names, error);
+  g_autoptr(Plan) held = plan_hand_over(engine, plan, plan_length(plan), error);
+  g_autoptr(Plan) needed = held ? isolate(engine, held, names, error) : NULL;
   g_autoptr(Plan) copy =
       needed ? plan_without_clashes(engine, needed, &executable->renamed, error) : NULL;
   const Census *census = copy ? engine_census(engine, copy, plan_length(copy), error) : NULL;

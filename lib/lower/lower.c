@@ -57,7 +57,7 @@ static void move_to(const Search *search, Descent *descent, const Plan *plan,
   record_free(descent->census);
   json_decref(descent->above);
   descent->census = record_copy(Census_type(), census);
-  descent->above = ops_above_target(census, search->options.target);
+  descent->above = search->options.only_foreign ? ops_foreign_to(plan_backend(plan)->executor, census) : ops_above_target(census, search->options.target);
   g_hash_table_add(descent->seen, census_key(census));
 }
 
@@ -208,7 +208,9 @@ static bool try_catalog(Search *search, Descent *descent, bool full) {
   g_autoptr(GPtrArray) trials = trials_new();
   const GPtrArray *all = catalog_all();
   EACH (const PassEntry, entry, all) {
-    bool own = pass_is_users_own(entry), likely = own || names_a_dialect(entry, highest);
+    bool own = pass_is_users_own(entry);
+    // A project may have hundreds of passes, and beside its tool each try starts a process.
+    bool likely = names_a_dialect(entry, highest) || (own && plan_can(descent->plan, CAN_WATCH_PASSES));
     if (likely != full &&
         (own || !search->options.cautious || g_str_has_prefix(entry->name, "convert-")) &&
         may_choose(search, entry->name) &&
@@ -351,10 +353,11 @@ static bool check_names(Engine *engine, const Plan *plan, LowerOptions options, 
 }
 
 Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
+  g_auto(CatalogScope) passes = catalog_begin_scope(plan_backend(plan)->registry);
   bool links = target_links(plan, options.target);
   if (!engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
-  g_autoptr(Plan) start = is_above_target("linalg.softmax", options.target)
+  g_autoptr(Plan) start = is_above_target("linalg.softmax", options.target) && plan_can(plan, CAN_USE_DIALECTS)
                               ? softmax_use_tensors(engine, plan, error)
                               : plan_ref(plan);
   if (!start || (links && !check_names(engine, start, options, error)))

@@ -18,6 +18,20 @@
 #define SPIRV "spirv"
 
 const Rule lowering_rules[] = {
+    // Flang's. Its last pass takes the upstream dialects along, and those before it fix the ABI.
+    {"hlfir.where hlfir.forall hlfir.region_assign", "lower-hlfir-ordered-assignments", NULL,
+     RULE_NEEDED},
+    {"hlfir.*", "lower-hlfir-intrinsics,bufferize-hlfir,convert-hlfir-to-fir", NULL, RULE_NEEDED},
+    {"fir.dispatch fir.select_type", "fir-polymorphic-op", NULL, RULE_NEEDED},
+    {"fir.rebox_assumed_rank fir.is_assumed_size", "fir-assumed-rank-op", NULL, RULE_NEEDED},
+    {"fir.pack_array fir.unpack_array", "lower-repack-arrays", NULL, RULE_NEEDED},
+    {"fir.do_concurrent* fir.is_contiguous_box fir.box_total_elements", "simplify-fir-operations",
+     NULL, RULE_NEEDED},
+    {"fir.do_loop fir.if fir.iterate_while", "cfg-conversion", NULL, RULE_NEEDED},
+    {"fir.emboxproc fir.boxproc_host", "boxed-procedure", NULL, RULE_NEEDED},
+    {"fir.*", "abstract-result,cg-rewrite,external-name-interop,target-rewrite,fir-to-llvm-ir",
+     LLVM, RULE_NEEDED},
+
     // Some ops have no pass of their own. A schedule that comes with them is the first choice.
     {NO_PASS, "transform-interpreter"},
     {"transform.*", NULL},
@@ -125,6 +139,7 @@ const Rule lowering_rules[] = {
     {"arith.*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
     {"arith.*f", "convert-arith-to-apfloat", LLVM},
     {"math.*", "convert-math-to-apfloat", LLVM},
+    {SCALARS, "fir-to-llvm-ir", LLVM}, // Flang's tool has none of the passes above.
     {CAST, "reconcile-unrealized-casts"},
     {CAST, "convert-openmp-to-llvm", LLVM, RULE_PREPARES},
     {"*", "cse"},
@@ -133,12 +148,12 @@ const Rule lowering_rules[] = {
 };
 
 /// From high to low. A target leaves none of the dialects before it.
-static const char *const levels[] = {"transform",     "tosa",    "quant",  "shape",
-                                     "sparse_tensor", "linalg",  "tensor", "bufferization",
-                                     "affine",        "async",   "scf",    "cf",
-                                     "vector",        "complex", "math",   "memref",
-                                     "index",         "arith",   "ub",     "ml_program",
-                                     "func",          LLVM,      NULL};
+static const char *const levels[] = {
+    "hlfir",   "fir",           "transform", "tosa",   "quant",
+    "shape",   "sparse_tensor", "linalg",    "tensor", "bufferization",
+    "affine",  "async",         "scf",       "cf",     "vector",
+    "complex", "math",          "memref",    "index",  "arith",
+    "ub",      "ml_program",    "func",      LLVM,     NULL};
 
 static bool in_dialect(const char *name, const char *dialect) {
   return span_is((Span){name, strcspn(name, ".")}, dialect);
@@ -184,6 +199,15 @@ json_t *ops_above_target(const Census *census, const char *target) {
       if (is_above_target(name, target))
         json_object_set(above, name, count);
   return above;
+}
+
+json_t *ops_foreign_to(const Backend *backend, const Census *census) {
+  json_t *foreign = json_object(), *count = NULL;
+  const char *name = NULL;
+  json_object_foreach (census->ops, name, count)
+    if (!backend->registry->knows(name, false))
+      json_object_set(foreign, name, count);
+  return foreign;
 }
 
 static json_t *matching(const char *patterns, json_t *counts) {

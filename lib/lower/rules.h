@@ -2,7 +2,7 @@
 #ifndef MLIRSH_LOWER_RULES_H
 #define MLIRSH_LOWER_RULES_H
 
-#include "lib/protocol/messages.h"
+#include "lib/protocol/backend.h"
 
 enum {
   RULE_PREPARES = 1 << 0,  ///< It removes none of its ops, so any change counts as progress.
@@ -39,5 +39,8 @@ bool rule_serves(const Rule *rule, const char *target);
 
 /// Whether a pass leads to a device or a library that nothing in the IR or the target asks for.
 bool pass_leads_astray(const char *pass, const json_t *ops, const char *target);
+
+/// The ops of a census whose dialect a back end lacks, with their counts.
+json_t *ops_foreign_to(const Backend *backend, const Census *census);
 
 #endif

@@ -10,7 +10,7 @@ Plan *lower_shorten(Engine *engine, const Plan *plan, int first, const char *tar
 
 /// Whether a plan's result has to translate to LLVM IR to count as lowered to `target`.
 static inline bool target_links(const Plan *plan, const char *target) {
-  return strcmp(target, "llvm") == 0 && plan_can(plan, CAN_EXECUTE);
+  return strcmp(target, "llvm") == 0 && plan_can(plan, CAN_USE_DIALECTS);
 }
 
 #endif

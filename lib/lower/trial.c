@@ -42,6 +42,7 @@ static bool place_step(const Plan *plan, const Step *step, json_t *nests, GPtrAr
 }
 
 GPtrArray *trial_place(const Plan *plan, const char *pipeline, const Census *census) {
+  g_auto(CatalogScope) passes = catalog_begin_scope(plan_backend(plan)->registry);
   g_autoptr(GPtrArray) steps = steps_parse(pipeline, NULL, NULL);
   g_autoptr(GPtrArray) placed = steps_new();
   if (!steps)

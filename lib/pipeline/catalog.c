@@ -214,3 +214,22 @@ bool pass_has_effects(const PassEntry *entry) {
          g_strv_contains(STRINGS("transform-interpreter", "composite-fixed-point-pass"),
                          entry->name);
 }
+
+CatalogScope catalog_begin_scope(const PassRegistry *inner) {
+  if (inner == registry)
+    return (CatalogScope){0};
+  CatalogScope scope = {registry, g_steal_pointer(&entries), g_steal_pointer(&sorted), g_steal_pointer(&foreign_dialects)};
+  registry = inner;
+  return scope;
+}
+
+void catalog_end_scope(CatalogScope *scope) {
+  if (!scope->registry)
+    return;
+  g_clear_pointer(&entries, g_hash_table_unref);
+  g_clear_pointer(&sorted, g_ptr_array_unref);
+  registry = scope->registry;
+  entries = scope->entries;
+  sorted = scope->sorted;
+  foreign_dialects = scope->dialects;
+}

@@ -96,4 +96,16 @@ bool pass_may_read_files(const PassEntry *entry, bool has_options);
 /// Whether running it may do more than change the IR and print.
 bool pass_has_effects(const PassEntry *entry);
 
+/// Within such a scope the catalogue has the passes of another registry. Its entries end with it.
+typedef struct {
+  const PassRegistry *registry; ///< These four are the outer ones; this is null if nothing changed.
+  GHashTable *entries;
+  GPtrArray *sorted;
+  GPtrArray *dialects;
+} CatalogScope;
+
+CatalogScope catalog_begin_scope(const PassRegistry *inner);
+void catalog_end_scope(CatalogScope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CatalogScope, catalog_end_scope)
+
 #endif

@@ -51,6 +51,25 @@ struct Backend {
   /// May be null. Prints the result of a whole slice, more quickly than step by step. It
   /// says nothing about a failure.
   bool (*run_whole)(Module *module, const WholeRun *whole, FILE *out, GError **error);
+
+  /// Runs a slice as one pipeline, with debug topics and IR printing. The result need only be kept
+  /// if the request has a style.
+  bool (*trace)(Module *module, const TraceRequest *request, StepTimes *times, GError **error);
+  /// Runs a step that fails, and prints what it leaves.
+  bool (*print_failed)(Module *module, const PrintFailedRequest *request, FILE *out,
+                       GError **error);
+
+  // These are for one that runs passes in a program of its own, and are otherwise null.
+
+  /// The command that runs a slice on standard input, and prints in `style`.
+  GStrv (*command)(const Module *module, const Slice *slice, const PrintStyle *style,
+                   GError **error);
+  /// What that command has to read.
+  Span (*input)(Module *module);
+  /// Whether that program prints LLVM_DEBUG types. It is also asked in the shell.
+  bool (*has_debug_types)(void);
+  /// The back end that takes over the printed IR to execute it.
+  const Backend *executor;
 };
 
 /// `source` may be null.

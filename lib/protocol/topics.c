@@ -1,6 +1,7 @@
 #include "lib/protocol/topics.h"
 
 #include "lib/pipeline/host.h"
+#include "lib/protocol/backend.h"
 #include "lib/support/text.h"
 
 const Topic own_topics[] = {
@@ -31,6 +32,8 @@ static bool file_can_print(const char *path, const char *topic) {
 
 bool topic_can_print(const char *topic) {
   const HostConfig *host = host_config();
+  if (host->backend->has_debug_types)
+    return host->backend->has_debug_types();
   bool can =
       MLIRSH_LLVM_ASSERTIONS || (host->embeds_dialects && file_can_print("/proc/self/exe", topic));
   EACH_STRING (plugin, host->pass_plugins)
@@ -38,4 +41,19 @@ bool topic_can_print(const char *topic) {
   EACH_STRING (plugin, host->dialect_plugins)
     can = can || file_can_print(plugin, topic);
   return can;
+}
+
+void topics_choose(const char *const *names, bool on[TOPIC_COUNT]) {
+  for (int i = 0; i < TOPIC_COUNT; i++)
+    on[i] = g_strv_contains(names, own_topics[i].name);
+  on[TOPIC_PATTERNS] |= on[TOPIC_FAILURES] && !on[TOPIC_GREEDY] && !on[TOPIC_CONVERSION];
+}
+
+char *topic_pattern_name(Span debug_name) {
+  if (!debug_name.length)
+    return g_strdup("an unnamed pattern");
+  GString *name = g_string_new_len(debug_name.data, (gssize)debug_name.length);
+  EACH_STRING (noise, STRINGS("(anonymous namespace)::", "{anonymous}::", "mlir::"))
+    g_string_replace(name, noise, "", 0);
+  return g_string_free(name, false);
 }

@@ -2,7 +2,7 @@
 #ifndef MLIRSH_PROTOCOL_TOPICS_H
 #define MLIRSH_PROTOCOL_TOPICS_H
 
-#include "lib/support/base.h"
+#include "lib/support/text.h"
 
 enum {
   TOPIC_PASS_MANAGER,
@@ -25,5 +25,11 @@ bool topic_is_own(const char *topic);
 
 /// Whether any code here could print under an LLVM_DEBUG type.
 bool topic_can_print(const char *topic);
+
+/// Sets which of the shell's own topics are on.
+void topics_choose(const char *const *names, bool on[TOPIC_COUNT]);
+
+/// A pattern's name without the namespaces that say nothing.
+char *topic_pattern_name(Span debug_name);
 
 #endif

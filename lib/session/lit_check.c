@@ -64,6 +64,8 @@ static StandIn *stand_in_new(Session *session, const char *command, GError **err
   EACH (const char, flag, line.flags)
     if (is_printing_flag(flag))
       g_ptr_array_add(flags, g_strdup(flag));
+  EACH_STRING (flag, session->plan->source->tool_flags)
+    g_ptr_array_add(flags, g_strdup(flag));
   const char *level = command_line_flag(&line, "verify-diagnostics");
   g_autoptr(Slice) slice = slice_new(session->plan, 0, plan_length(session->plan));
   StandIn stand_in = {.slice = slice,

@@ -94,7 +94,7 @@ GBytes *place_print_failed(Session *session, const PrintRequest *request, GError
   const Plan *plan = session->failed_plan;
   int step = failure_detail(session->failure)->step;
   FailureKind kind = failure_kind(session->failure);
-  if ((kind != FAILURE_PASS && kind != FAILURE_VERIFIER) || !plan_can(plan, CAN_WATCH_PASSES)) {
+  if (kind != FAILURE_PASS && kind != FAILURE_VERIFIER) {
     fail(error, FAILURE_UNSUPPORTED,
          "step %d left no IR, since its process ended; `print %d` shows what it was given", step,
          step - 1);

@@ -1,5 +1,6 @@
 // Commands that read and write the module: load, reload, print and save.
 #include "lib/session/files.h"
+#include "lib/exec/handover.h"
 #include "lib/lit/lit.h"
 #include "lib/pipeline/host.h"
 #include "lib/session/load.h"
@@ -152,9 +153,9 @@ static GBytes *contents_for(Session *session, const char *path, int step, GError
   if (!backend_require(plan_backend(plan), is_bytecode ? CAN_RUN_PASSES : CAN_EXECUTE,
                        "saving in this form", error))
     return NULL;
-  Question question =
-      is_bytecode ? QUESTION(bytecode, plan, step, NULL) : QUESTION(llvm_ir, plan, step, NULL);
-  return engine_ask_text(session->engine, &question, error);
+  return is_bytecode
+             ? engine_ask_text(session->engine, &QUESTION(bytecode, plan, step, NULL), error)
+             : plan_translate(session->engine, plan, step, error);
 }
 
 /// MLIR text under one of these names would fail only later, in the program that reads it.

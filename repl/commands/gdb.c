@@ -1,52 +1,112 @@
 // Opening GDB on a step.
+#include <unistd.h>
+
+#include "lib/support/file.h"
 #include "lib/support/program.h"
 #include "repl/commands/commands.h"
 
 /// A job is a fork, so this has the same address there.
 static volatile int attached;
 
-static bool gdb(Shell *shell, json_t *arguments, GError **error) {
+/// The user's own arguments are shell text. They come after `words`, and before `program`.
+static bool run_gdb(const Shell *shell, const json_t *arguments, const char *const *words,
+                    const char *const *program, GError **error) {
+  g_autoptr(GString) command = g_string_new("exec gdb \"$@\" ");
+  g_string_append(command, json_get_string(arguments, "arguments") ?: "");
+  EACH_STRING (word, program) {
+    g_autofree char *quoted = program_quote(word);
+    g_string_append_printf(command, " %s", quoted);
+  }
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_add_many(builder, "/bin/sh", "-c", command->str, "sh", "-q", "-iex",
+                          "set confirm off", "-iex", "set debuginfod enabled off", NULL);
+  g_strv_builder_addv(builder, (const char **)words);
+  g_auto(GStrv) argv = g_strv_builder_end(builder);
+  return run_in_foreground(shell, (const char *const *)argv, "gdb", error);
+}
+
+static bool debug_job(Shell *shell, const json_t *arguments, const Slice *slice, GError **error) {
   Session *session = &shell->session;
   int step = json_get_int(arguments, "step");
-  g_autofree char *found = g_find_program_in_path("gdb");
-  if (!found)
-    return fail(error, FAILURE_UNSUPPORTED, "gdb is not installed");
-  g_autoptr(Slice) slice = slice_new(session->plan, step - 1, step);
   g_autoptr(PausedJob) job = engine_start_paused(
       session->engine, &QUESTION(debug, session->plan, step - 1, &(DebugRequest){slice, &attached}),
       error);
   if (!job)
     return false;
-
-  // The user's own arguments are shell text, and come last.
-  g_autofree char *script =
-      g_strconcat("exec gdb \"$@\" ", json_get_string(arguments, "arguments"), NULL);
   g_autofree char *pid = g_strdup_printf("%d", paused_job_pid(job));
   g_autofree char *printers = program_installed_file(MLIRSH_GDB_PRINTERS);
-  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_strv_builder_add_many(builder, "/bin/sh", "-c", script, "sh", "-q", "-iex", "set confirm off",
-                          "-iex", "set debuginfod enabled off", "-ix", printers, "-p", pid, NULL);
   g_autofree char *release = g_strdup_printf("set variable *(int *)%p = 1", (void *)&attached);
-  EACH_STRING (command, STRINGS(release, "tbreak mlirsh_run_step", "continue"))
-    g_strv_builder_add_many(builder, "-ex", command, NULL);
-  g_auto(GStrv) argv = g_strv_builder_end(builder);
   output_confirm("GDB stops before step %d, %s, on a copy.\nTry `call mlirOperationDump(module)`, "
                  "`break`, `continue`; `quit` returns.",
                  step, plan_step(session->plan, step)->text);
   paused_job_let_go(job);
-  return run_in_foreground(shell, (const char *const *)argv, "gdb", error);
+  return run_gdb(shell, arguments,
+                 STRINGS("-ix", printers, "-p", pid, "-ex", release, "-ex",
+                         "tbreak mlirsh_run_step", "-ex", "continue"),
+                 NULL, error);
+}
+
+static bool is_script(const char *program) {
+  g_autofree char *path = g_find_program_in_path(program);
+  g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
+  return file &&
+         span_starts_with((Span){g_mapped_file_get_contents(file), g_mapped_file_get_length(file)},
+                          "#!");
+}
+
+static bool debug_program(Shell *shell, const json_t *arguments, const Slice *slice,
+                          GError **error) {
+  Session *session = &shell->session;
+  int step = json_get_int(arguments, "step");
+  g_auto(Reply) reply = {0};
+  if (!engine_ask(session->engine, &QUESTION(invocation, session->plan, step - 1, slice), &reply,
+                  error))
+    return false;
+  const char *const *words = REPLY(invocation, &reply)->words;
+  if (is_script(words[0]))
+    return fail(error, FAILURE_UNSUPPORTED,
+                "%s is a script, which GDB cannot run; give --opt the program that it starts",
+                words[0]);
+  AUTO_CLOSE int input = file_in_memory(span_of_bytes(reply.text), error);
+  if (input < 0)
+    return false;
+  g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), input);
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_add(builder, "--args");
+  g_strv_builder_addv(builder, (const char **)words);
+  g_strv_builder_add_many(builder, path, "--mlir-disable-threading", "-o", "/dev/null", NULL);
+  g_auto(GStrv) program = g_strv_builder_end(builder);
+  output_confirm("GDB stops at the start of %s, which is to run step %d, %s, on a copy.\nTry "
+                 "`break`, `continue`; `quit` returns.",
+                 words[0], step, plan_step(session->plan, step)->text);
+  return run_gdb(
+      shell, arguments,
+      STRINGS("-ex", "set breakpoint pending on", "-ex", "tbreak __libc_start_main", "-ex", "run"),
+      (const char *const *)program, error);
+}
+
+static bool gdb(Shell *shell, json_t *arguments, GError **error) {
+  const Plan *plan = shell->session.plan;
+  int step = json_get_int(arguments, "step");
+  g_autofree char *found = g_find_program_in_path("gdb");
+  if (!found)
+    return fail(error, FAILURE_UNSUPPORTED, "gdb is not installed");
+  g_autoptr(Slice) slice = slice_new(plan, step - 1, step);
+  return (plan_can(plan, CAN_WATCH_PASSES) ? debug_job : debug_program)(shell, arguments, slice,
+                                                                        error);
 }
 
 const Command gdb_commands[] = {
     {{"gdb",
       "Open GDB on a copy of the IR, stopped just before a step runs",
-      "MLIR's values print as IR, and `module` and `pass_manager` are in scope. Whatever happens "
+      "MLIR's values print as IR, and `module` and `pass_manager` are in scope. Beside a tool, GDB "
+      "runs that tool on the step's input instead. Whatever happens "
       "there, the session is as it was afterwards.",
       "gdb 1 -batch -ex continue -ex backtrace",
       {{"step", PARAM_OLD_STEP, "N", "The step; the last is the default", .optional = true},
        {"arguments", PARAM_SHELL, "GDB-ARGUMENTS", "More arguments for GDB", .optional = true}}},
      NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
      gdb,
-     CAN_WATCH_PASSES},
+     CAN_RUN_PASSES},
     {0},
 };

@@ -80,7 +80,9 @@ static bool run_watched(Session *session, int last, const PrintStyle *style, Rep
   Question question = QUESTION(trace, session->plan, 0, &request);
   if (!engine_ask(session->engine, &question, reply, error))
     return false;
-  for (int number = 1; number <= last; number++) {
+  if (REPLY(trace, reply)->is_untimed && session->settings.timing)
+    output_message("note", "passes are not timed beside a tool while they are traced or dumped");
+  for (int number = 1; number <= last && !REPLY(trace, reply)->is_untimed; number++) {
     g_autofree char *key = g_strdup_printf("%d", number);
     json_array_append_new(timing, timing_row(session->plan, number,
                                              json_get_number(REPLY(trace, reply)->seconds, key),
@@ -108,7 +110,7 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
                                                  &reply, timing, error);
   engine_set_ending(session->engine, false);
   output_result("timing", json_incref(timing));
-  if (session->settings.timing && (ok || json_array_size(timing)))
+  if (session->settings.timing && ((ok && !watched) || json_array_size(timing)))
     timing_report(timing);
   if (!ok)
     return false;

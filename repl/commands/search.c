@@ -204,7 +204,7 @@ const Command search_commands[] = {
       {{"dialect", PARAM_DIALECT, "DIALECT", "The target; llvm is the default", .optional = true}}},
      NEEDS_MODULE,
      lower,
-     CAN_USE_DIALECTS},
+     CAN_RUN_PASSES},
     {{"bisect",
       "Find the first step whose IR, on standard input, makes a command fail",
       "In a log the command gets the whole module, and a step where that is not known is left out.",

@@ -158,7 +158,7 @@ const Command setting_commands[] = {
         .optional = true, .repeated = true}}},
      0,
      ir_printing,
-     CAN_WATCH_PASSES},
+     CAN_RUN_PASSES},
     {{"debug",
       "Push or pop debug topics, which trace `run`; or show the stack",
       "Each push adds its topics to those already on, and `pop` takes back the last push. The "
@@ -171,7 +171,7 @@ const Command setting_commands[] = {
        {"topics", PARAM_TOPIC, "TOPIC", "The topics to push", .optional = true, .repeated = true}}},
      0,
      debug,
-     CAN_WATCH_PASSES},
+     CAN_RUN_PASSES},
     {{"set",
       "Show or change a setting",
       "With no name it lists them all. A size with no unit is in MiB.",

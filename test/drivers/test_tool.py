@@ -34,7 +34,7 @@ class Tool(Case):
         self.assertEqual(self.ask("run", text=text)[0]["output"], call(OPT, "t.mlir").stdout)
 
     def test_its_own_dialect_and_passes(self):
-        _, ran, changed, counted, found, exported, dumped, refused = self.ask(
+        _, ran, changed, counted, found, exported, dumped, blamed = self.ask(
             "add -test-greedy-patterns -affine-loop-tile", "run", "diff 1", "stats", "find test.* 0",
             "export command -", "dump", "blame test.op_b")
         expected = call(OPT, "t.mlir", "-test-greedy-patterns").stdout
@@ -46,7 +46,7 @@ class Tool(Case):
                          [(3, "f"), (4, "f")])
         self.assertEqual(call("sh", "-c", exported["output"]).stdout, expected)
         self.assertIn("Pass Manager with 2 passes", dumped["output"])
-        self.assertIn("cannot work with --opt", refused["error"]["message"])
+        self.assertIn("made in step 1", blamed["output"])
         self.assertIn("test-greedy-patterns\n", call(MLIRSH, "--opt", OPT, "--complete", "add test-gr").stdout)
 
     def test_searches(self):

@@ -10,8 +10,12 @@
 #include "lib/worker/ir/context.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
+#include "lib/worker/ir/query.h"
+#include "lib/worker/ir/runner.h"
+#include "lib/worker/ir/walk.h"
 #include "lib/worker/ir/watch.h"
 #include "lib/worker/mlir/Registry.h"
+#include "lib/worker/queries/trace.h"
 
 static bool load_plugins(const Module *module, GError **error) {
   g_autoptr(GString) reason = g_string_new(NULL);
@@ -45,14 +49,34 @@ static bool prepare(Module *module, GError **error) {
   return load_plugins(module, error) && load_irdl(module, error);
 }
 
+/// Drops the attributes that are named after a dialect that is not here.
+static void drop_foreign_attributes(const Module *module) {
+  g_autoptr(GPtrArray) ops = op_list(module->op);
+  for (guint i = 0; i < ops->len; i++) {
+    MlirOperation op = op_at(ops, i);
+    for (intptr_t at = mlirOperationGetNumDiscardableAttributes(op); at-- > 0;) {
+      Span name = mlirIdentifierStr(mlirOperationGetDiscardableAttribute(op, at).name);
+      Span dialect = {name.data, strcspn(name.data, ".")};
+      if (dialect.length < name.length &&
+          mlirDialectIsNull(mlirContextGetOrLoadDialect(module->context, dialect)))
+        mlirOperationRemoveDiscardableAttributeByName(op, name);
+    }
+  }
+}
+
 static bool load(Module *module, const Source *source, GError **error) {
+  if (source->is_handed_over)
+    mlirContextSetAllowUnregisteredDialects(module->context, true);
   module->reproducer = json_object();
   MlirshParseConfig config = {module->wrapped, !module->is_excerpt, module->resources,
                               module_note_reproducer, module->reproducer};
   module->op = mlirshOperationParse(module->context, span_of_bytes(source->bytes),
                                     span_of(source->name), &config);
-  if (!mlirOperationIsNull(module->op))
+  if (!mlirOperationIsNull(module->op)) {
+    if (source->is_handed_over)
+      drop_foreign_attributes(module);
     return true;
+  }
   fail(error, FAILURE_PARSE, "%s is not valid MLIR%s", source->name,
        source_is_bytecode(source) ? " bytecode: it is truncated, damaged or from a newer MLIR"
                                   : "");
@@ -122,6 +146,15 @@ static bool run_step(Module *module, const Slice *slice, const SliceStep *step, 
   return dialects_end_step(slice, run, error) && (ok || fail_with(error, &failure));
 }
 
+static bool print_failed(Module *module, const PrintFailedRequest *request, FILE *out,
+                         GError **error) {
+  g_autoptr(GError) expected = NULL;
+  if (runner_run_all(module, request->slice, &(Census){0}, &expected))
+    return fail(error, FAILURE_USAGE, "that step no longer fails");
+  module->verified = false; // The printer then checks, and falls back to the generic form.
+  return query_print(module, &request->print, &(Nothing){0}, out, error);
+}
+
 const Backend linked_backend = {
     .abilities = CAN_RUN_PASSES | CAN_WATCH_PASSES | CAN_USE_DIALECTS | CAN_EXECUTE,
     .patience = 0.25,
@@ -135,4 +168,6 @@ const Backend linked_backend = {
     .build = build,
     .begin = dialects_load,
     .run_step = run_step,
+    .trace = trace_with_hooks,
+    .print_failed = print_failed,
 };

@@ -10,6 +10,7 @@
 #include "lib/worker/backend/tool_print.h"
 #include "lib/worker/backend/tool_step.h"
 #include "lib/worker/backend/tool_view.h"
+#include "lib/worker/backend/tool_watch.h"
 #include "lib/worker/ir/diagnostic.h"
 
 /// Reads the entries of a reproducer from the tool's print, where they follow the ops.
@@ -29,7 +30,7 @@ static bool read_reproducer(Module *module, Span source, GError **error) {
 }
 
 static bool load(Module *module, const Source *source, GError **error) {
-  module->tool.flags = g_strdupv(source->tool_flags);
+  module->tool.flags = module->tool.flags ?: g_strdupv(source->tool_flags); // A job may load again.
   ToolChange change = {
       .input = span_of_bytes(source->bytes), .name = source->name, .kind = FAILURE_PARSE};
   if (!read_reproducer(module, change.input, error))
@@ -105,13 +106,14 @@ static bool begin(Module *module G_GNUC_UNUSED, const Slice *slice G_GNUC_UNUSED
 
 static bool refuse(const char *what, GError **error) {
   return fail(error, FAILURE_UNSUPPORTED,
-              "%s cannot work with --opt: it needs the passes and dialects inside mlirsh, and %s "
-              "runs them in its own process",
+              "%s cannot work beside %s, since it has to run in the process that has the passes "
+              "and dialects. It works inside a tool: one on the same libMLIR.so, without "
+              "--outside, or a shell from mlirsh_add_shell",
               what, host_config()->tool);
 }
 
 const Backend tool_backend = {
-    .abilities = CAN_RUN_PASSES,
+    .abilities = CAN_RUN_PASSES | CAN_EXECUTE,
     .refuse = refuse,
     .patience = 1,
     .step_overhead = 0.05,
@@ -126,4 +128,10 @@ const Backend tool_backend = {
     .begin = begin,
     .run_step = tool_run_step,
     .run_whole = run_whole,
+    .trace = tool_trace,
+    .print_failed = tool_print_failed,
+    .command = tool_slice_command,
+    .input = tool_input,
+    .has_debug_types = tool_has_debug_types,
+    .executor = &linked_backend,
 };

@@ -9,8 +9,7 @@
 
 #define TRUSTING_FLAG "mlir-very-unsafe-disable-verifier-on-parsing"
 
-bool tool_call(const Module *module, Span input, const char *const *flags, ProgramResult *result,
-               GError **error) {
+GStrv tool_command(const Module *module, const char *const *flags) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   if (module->settings->allow_unregistered)
     g_strv_builder_add(builder, "--allow-unregistered-dialect");
@@ -28,7 +27,12 @@ bool tool_call(const Module *module, Span input, const char *const *flags, Progr
     g_strv_builder_add(builder, flag);
   g_strv_builder_addv(builder, (const char **)flags);
   g_auto(GStrv) words = g_strv_builder_end(builder);
-  g_auto(GStrv) argv = host_tool_command((const char *const *)words);
+  return host_tool_command((const char *const *)words);
+}
+
+bool tool_call(const Module *module, Span input, const char *const *flags, ProgramResult *result,
+               GError **error) {
+  g_auto(GStrv) argv = tool_command(module, flags);
   return program_capture((const char *const *)argv, input, NULL, result, error);
 }
 

@@ -18,4 +18,7 @@ GBytes *tool_conclude(const Module *module, ProgramResult result, FailureKind ki
 GBytes *tool_filter(const Module *module, Span input, const char *const *flags, FailureKind kind,
                     GError **error);
 
+/// The command of such a call.
+GStrv tool_command(const Module *module, const char *const *flags);
+
 #endif

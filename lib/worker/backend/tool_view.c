@@ -149,7 +149,8 @@ bool tool_view_change(Module *module, ToolChange change, GError **error) {
     return false;
   g_autoptr(GBytes) bytecode =
       change.name ? bytecode_rename(output, NAMELESS_INPUT, change.name) : g_bytes_ref(output);
-  if (module->tool.generic && g_bytes_equal(bytecode, module->text))
+  if (module->tool.generic && !mlirOperationIsNull(module->op) &&
+      g_bytes_equal(bytecode, module->text))
     return true;
 
   g_autoptr(GBytes) printed = file_map(print_fd);

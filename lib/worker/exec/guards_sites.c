@@ -5,6 +5,7 @@
 
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/DebugScopes.h"
 
 static Site *sites;
 static guint site_count;
@@ -41,15 +42,12 @@ bool sites_number_ops(Module *module, GError **error) {
       mlirOperationDestroy(op);
   }
   MlirPassManager manager = mlirPassManagerCreate(module->context);
-  g_autoptr(GString) problem = g_string_new(NULL);
   mlirPassManagerEnableVerifier(manager, false);
-  bool done = mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
-                  mlirPassManagerGetAsOpPassManager(manager),
-                  span_of("ensure-debug-info-scope-on-llvm-func"), text_append, problem)) &&
-              mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, module->op));
+  mlirPassManagerAddOwnedPass(manager, mlirshCreateDebugScopesPass());
+  bool done = mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, module->op));
   mlirPassManagerDestroy(manager);
   if (!done)
-    return fail(error, FAILURE_UNSUPPORTED, "cannot add guards to this module %s", problem->str);
+    return fail(error, FAILURE_UNSUPPORTED, "cannot add guards to this module");
   return true;
 }
 

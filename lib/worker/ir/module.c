@@ -89,3 +89,20 @@ bool module_write_llvm_ir(Module *module, FILE *out, GError **error) {
     fputs(LLVMPrintModuleToString(translated), out);
   return true;
 }
+
+GBytes *module_reread(Module *module, PrintStyle style, const char *name, GError **error) {
+  if (module->tool.is_outline) {
+    fail(error, FAILURE_UNSUPPORTED,
+         "this IR has builtin types or attributes that mlirsh's MLIR does not know, so it sees "
+         "only the names of the ops; a shell from mlirsh_add_shell would see all");
+    return NULL;
+  }
+  style.debug_info = false;
+  GString *text = g_string_new(NULL);
+  bool printed = module_print(module, &style, &(Printer){text_append, text}, error);
+  g_autoptr(Source) source = source_new(name, g_string_free_to_bytes(text));
+  if (!printed)
+    return NULL;
+  module->op = (MlirOperation){NULL};
+  return module_load(module, source, error) ? g_bytes_ref(source->bytes) : NULL;
+}

@@ -70,4 +70,8 @@ bool module_write_bytecode(Module *module, FILE *out, GError **error);
 /// Translates it to LLVM IR. `out` may be null.
 bool module_write_llvm_ir(Module *module, FILE *out, GError **error);
 
+/// Makes the module what its own print reads back as, so that the location of each op and block
+/// argument is its place in that text, which is given and has this name. The old ops are kept.
+GBytes *module_reread(Module *module, PrintStyle style, const char *name, GError **error);
+
 #endif

@@ -49,10 +49,13 @@ void stage_blame(Stage *stage, Span text, int line) {
 }
 
 /// From now on, SIGSYS ends the process before it changes a file or starts a program.
-static bool forbid_effects(GError **error) {
+static bool forbid_effects(Liberty liberty, GError **error) {
   scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
   int result = filter ? 0 : -1;
-  EACH_STRING (call, STRINGS("execve", "execveat", "creat", "mkdir", "mkdirat", "unlink",
+  if (liberty == MAY_ONLY_READ)
+    EACH_STRING (call, STRINGS("execve", "execveat"))
+      result = result ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, seccomp_syscall_resolve_name(call), 0);
+  EACH_STRING (call, STRINGS("creat", "mkdir", "mkdirat", "unlink",
                              "unlinkat", "rename", "renameat", "renameat2"))
     result =
         result ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, seccomp_syscall_resolve_name(call), 0);
@@ -86,7 +89,7 @@ static bool watch_memory(const Stage *stage, pid_t pid, int alive, GError **erro
   return true;
 }
 
-bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *data, bool may_write,
+bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *data, Liberty liberty,
                 GError **error) {
   AUTO_CLOSE int input = file_in_memory(stage->input, error);
   if (input < 0)
@@ -100,7 +103,7 @@ bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *dat
   if (pid == 0) {
     enter(stage, input);
     GError *failure = NULL;
-    int status = may_write || forbid_effects(&failure) ? main(stage, data, &failure) : 1;
+    int status = liberty == MAY_DO_ANYTHING || forbid_effects(liberty, &failure) ? main(stage, data, &failure) : 1;
     mlirshFlushOutput();
     fflush(NULL);
     if (failure) {

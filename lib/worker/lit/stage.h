@@ -44,10 +44,12 @@ bool stage_read(const Stage *stage, const char *name, Span *contents, GError **e
 /// Notes the part that a line of `text` belongs to, if that text is split as the test is.
 void stage_blame(Stage *stage, Span text, int line);
 
-/// Calls `main` in a process of its own, with the stage's streams. Unless `may_write` is given, it
-/// is stopped if it tries to write a file or start a program.
+typedef enum { MAY_ONLY_READ, MAY_START_PROGRAMS, MAY_DO_ANYTHING } Liberty;
+
+/// Calls `main` in a process of its own, with the stage's streams. It is stopped if it tries to write
+/// a file or start a program, unless it may.
 bool stage_fork(Stage *stage, int (*main)(Stage *, void *data, GError **), void *data,
-                bool may_write, GError **error);
+                Liberty liberty, GError **error);
 
 static inline const char *const *stage_words(const Stage *stage) {
   return (const char *const *)stage->words->pdata;

@@ -128,6 +128,53 @@ static int opt_main(Stage *stage, void *name, GError **error) {
   return 1;
 }
 
+/// For a program that opens its input itself. The name shows in locations, so it is added to the
+/// words where the file will do. Gives what the program will call its input.
+static const char *name_input(Stage *stage, const char *name) {
+  g_autoptr(GBytes) on_disk =
+      g_file_test(name, G_FILE_TEST_IS_REGULAR) ? file_read(name, NULL) : NULL;
+  if (!on_disk || !span_equal(span_of_bytes(on_disk), stage->input))
+    return "<stdin>";
+  g_ptr_array_add(stage->words, g_strdup(name));
+  return name;
+}
+
+static int program_main(Stage *stage, void *unused G_GNUC_UNUSED, GError **error) {
+  dup2(stage->result, STDOUT_FILENO);
+  setenv("PYTHONDONTWRITEBYTECODE", "1", true); // Tools from wheels have launchers in Python.
+  execvp(stage_words(stage)[0], (char *const *)stage_words(stage));
+  fail_errno(error, "start %s", stage_words(stage)[0]);
+  return 1;
+}
+
+/// Runs a real program in the place of the stage's words.
+static bool run_program(Stage *stage, GStrv command, const char *name, GError **error) {
+  stage->words = texts_new();
+  EACH_STRING (word, command)
+    g_ptr_array_add(stage->words, g_strdup(word));
+  name = name_input(stage, name);
+  if (!stage_fork(stage, program_main, NULL, MAY_START_PROGRAMS, error))
+    return false;
+  if (stage->status)
+    blame_errors(stage, name);
+  return true;
+}
+
+static bool replay_in_program(Stage *stage, const char *name, GError **error) {
+  const Module *module = stage->run->module;
+  const StandIn *wanted = stage->run->stand_in;
+  g_auto(GStrv) command = module->backend->command(module, wanted->slice, &wanted->style, error);
+  if (!command)
+    return false;
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_addv(builder, (const char **)command);
+  EACH_STRING (flag, wanted->flags)
+    g_strv_builder_add(builder, flag);
+  if (wanted->verifies)
+    g_strv_builder_add(builder, wanted->only_expected ? "--verify-diagnostics=only-expected" : "--verify-diagnostics");
+  return run_program(stage, g_strv_builder_end(builder), name, error);
+}
+
 static int replay_main(Stage *stage, void *name, GError **error) {
   return !replay_run(stage->run->module, stage->run->stand_in, name, fdopen(stage->result, "w"),
                      error);
@@ -137,7 +184,9 @@ static int replay_main(Stage *stage, void *name, GError **error) {
 static bool stand_in(Stage *stage, const char *name, GError **error) {
   if (!span_equal(stage->input, stage->run->text))
     return file_write_fd(stage->result, stage->input) || fail_errno(error, "hold the output");
-  return stage_fork(stage, replay_main, (void *)name, true, error);
+  if (stage->run->module->backend->command)
+    return replay_in_program(stage, name, error);
+  return stage_fork(stage, replay_main, (void *)name, MAY_DO_ANYTHING, error);
 }
 
 bool stage_opt(Stage *stage, GError **error) {
@@ -147,10 +196,12 @@ bool stage_opt(Stage *stage, GError **error) {
   note_verification(stage);
   if (stage->run->stand_in)
     return stand_in(stage, name, error);
+  if (stage->run->module->backend->command)
+    return run_program(stage, host_tool_command(stage_words(stage) + 1), name, error);
   if (!matches("(^|/)mlir-opt(-\\d+)?$", program) && !host_is_extended() &&
       !host_config()->embeds_dialects)
     return stage_refuse(error, "%s: it is not mlir-opt, and no plugin stands in for it", program);
-  if (!use_extensions(stage, error) || !stage_fork(stage, opt_main, (void *)name, false, error))
+  if (!use_extensions(stage, error) || !stage_fork(stage, opt_main, (void *)name, MAY_ONLY_READ, error))
     return false;
   if (!stage->status)
     return true;
@@ -175,16 +226,11 @@ bool stage_translate(Stage *stage, GError **error) {
     if (matches("^--?test-", word))
       return stage_refuse(error, "%s: MLIR's test translations are not linked in", word);
   note_verification(stage);
-  // It opens its input itself. The name shows in locations, so it is kept where the file will do.
-  g_autoptr(GBytes) on_disk =
-      g_file_test(name, G_FILE_TEST_IS_REGULAR) ? file_read(name, NULL) : NULL;
-  bool by_name = on_disk && span_equal(span_of_bytes(on_disk), stage->input);
-  if (by_name)
-    g_ptr_array_add(stage->words, g_strdup(name));
-  if (!stage_fork(stage, translate_main, NULL, false, error))
+  name = name_input(stage, name);
+  if (!stage_fork(stage, translate_main, NULL, MAY_ONLY_READ, error))
     return false;
   if (stage->status)
-    blame_errors(stage, by_name ? name : "<stdin>");
+    blame_errors(stage, name);
   return true;
 }
 
@@ -207,5 +253,5 @@ bool stage_runner(Stage *stage, GError **error) {
     return false;
   EACH_STRING (path, host_config()->shared_libs)
     g_ptr_array_add(stage->words, g_strconcat("--shared-libs=", path, NULL));
-  return stage_fork(stage, runner_main, NULL, true, error);
+  return stage_fork(stage, runner_main, NULL, MAY_DO_ANYTHING, error);
 }

@@ -68,12 +68,20 @@ void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
 }
 
 MlirAttribute mlirshOperationGetAttribute(MlirOperation op, MlirStringRef name) {
-  if (!unwrap(op)->isRegistered() && unwrap(op)->getPropertiesStorageSize())
-    if (auto properties =
-            dyn_cast_if_present<DictionaryAttr>(unwrap(op)->getPropertiesAsAttribute()))
-      if (Attribute found = properties.get(unwrap(name)))
-        return wrap(found);
+  if (Attribute properties = unwrap(mlirshOperationGetRawProperties(op)))
+    if (Attribute found = cast<DictionaryAttr>(properties).get(unwrap(name)))
+      return wrap(found);
   return wrap(unwrap(op)->getAttr(unwrap(name)));
+}
+
+MlirAttribute mlirshOperationGetRawProperties(MlirOperation op) {
+  if (unwrap(op)->isRegistered() || !unwrap(op)->getPropertiesStorageSize())
+    return {nullptr};
+  return wrap(Attribute(dyn_cast_if_present<DictionaryAttr>(unwrap(op)->getPropertiesAsAttribute())));
+}
+
+MlirLocation mlirshValueGetLocation(MlirValue value) {
+  return wrap(unwrap(value).getLoc());
 }
 
 void mlirshOperationCopyAttributes(MlirOperation op, MlirOperation from) {

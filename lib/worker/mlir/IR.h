@@ -41,6 +41,11 @@ void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
 /// An attribute by name, also from the properties of an unregistered op.
 MlirAttribute mlirshOperationGetAttribute(MlirOperation op, MlirStringRef name);
 
+/// The properties of an unregistered op as a dictionary, or null.
+MlirAttribute mlirshOperationGetRawProperties(MlirOperation op);
+
+MlirLocation mlirshValueGetLocation(MlirValue value);
+
 /// Gives `op` the attributes and properties of another op of the same name.
 void mlirshOperationCopyAttributes(MlirOperation op, MlirOperation from);
 

@@ -44,3 +44,10 @@ HANDLE_QUERY(debug) {
   mlirshFlushOutput();
   _exit(failed);
 }
+
+HANDLE_QUERY(invocation) {
+  reply->words = (const char *const *)module->backend->command(module, request, &(PrintStyle){0}, error);
+  if (reply->words)
+    text_write(module->backend->input(module), out);
+  return reply->words;
+}

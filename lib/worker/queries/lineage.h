@@ -21,4 +21,8 @@ typedef struct {
 /// counted from 1, and sets `survivors` to the index of each op in the result, in preorder.
 GArray *lineage_follow(Module *module, const Slice *slice, GArray **survivors, GError **error);
 
+/// The same for passes that run in another process. An op's tag is its place in the print before
+/// each step, and no pattern is known.
+GArray *lineage_follow_prints(Module *module, const Slice *slice, GArray **survivors, GError **error);
+
 #endif

@@ -1,10 +1,13 @@
 // Queries about ops by name or by line.
 #include <fnmatch.h>
+#include <mlir-c/BuiltinAttributes.h>
 
+#include "lib/irtext/disguise.h"
 #include "lib/support/json.h"
 #include "lib/worker/ir/line_map.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/queries/value_names.h"
 
 enum { SHOWN_BYTES = 400 };
 
@@ -52,7 +55,16 @@ HANDLE_QUERY(find) {
 typedef struct {
   LineMap *map;
   MlirAsmState state;
+  GHashTable *names; // In the place of `state`, if only the back end's own print has them.
 } Inspector;
+
+/// Takes the text of a type or attribute, and gives it as the back end prints it.
+static char *shown(char *text) {
+  g_autoptr(GString) plain = g_string_new(text);
+  g_free(text);
+  disguise_remove(plain);
+  return shortened(span_of_string(plain));
+}
 
 static OpReference refer_to(const Inspector *inspector, MlirOperation op) {
   return (OpReference){op_name(op), line_map_line(inspector->map, op)};
@@ -60,9 +72,11 @@ static OpReference refer_to(const Inspector *inspector, MlirOperation op) {
 
 static ArgumentInfo describe_value(const Inspector *inspector, MlirValue value) {
   g_autoptr(GString) name = g_string_new(NULL);
-  mlirValuePrintAsOperand(value, inspector->state, text_append, name);
-  g_autofree char *type = type_text(mlirValueGetType(value));
-  return (ArgumentInfo){shortened(span_of_string(name)), shortened(span_of(type))};
+  if (inspector->names)
+    g_string_append(name, g_hash_table_lookup(inspector->names, value.ptr) ?: "(implicit)");
+  else
+    mlirValuePrintAsOperand(value, inspector->state, text_append, name);
+  return (ArgumentInfo){shortened(span_of_string(name)), shown(type_text(mlirValueGetType(value)))};
 }
 
 static OperandInfo describe_operand(const Inspector *inspector, MlirValue value) {
@@ -103,14 +117,18 @@ static RegionInfo describe_region(const Inspector *inspector, MlirRegion region)
   return described;
 }
 
+static void describe_attribute(json_t *attributes, MlirNamedAttribute named) {
+  g_autofree char *text = shown(attribute_text(named.attribute));
+  json_object_set_new(attributes, mlirIdentifierStr(named.name).data, json_text(text));
+}
+
 static json_t *describe_attributes(MlirOperation op) {
   json_t *attributes = json_object();
-  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op); i++) {
-    MlirNamedAttribute named = mlirOperationGetAttribute(op, i);
-    g_autofree char *whole = attribute_text(named.attribute);
-    g_autofree char *text = shortened(span_of(whole));
-    json_object_set_new(attributes, mlirIdentifierStr(named.name).data, json_text(text));
-  }
+  MlirAttribute properties = mlirshOperationGetRawProperties(op);
+  for (intptr_t i = 0; properties.ptr && i < mlirDictionaryAttrGetNumElements(properties); i++)
+    describe_attribute(attributes, mlirDictionaryAttrGetElement(properties, i));
+  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op); i++)
+    describe_attribute(attributes, mlirOperationGetAttribute(op, i));
   return attributes;
 }
 
@@ -131,6 +149,11 @@ HANDLE_QUERY(inspect) {
                     .attributes = describe_attributes(op)};
   Inspector inspector = {
       map, mlirAsmStateCreateForOperation(module->op, printing_flags_new(&request->style))};
+  if (!(module->backend->abilities & CAN_USE_DIALECTS)) {
+    inspector.names = value_names_read(module, &request->style, error);
+    if (!inspector.names)
+      return false;
+  }
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
     LIST_APPEND(reply->operands, describe_operand(&inspector, mlirOperationGetOperand(op, i)));
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)

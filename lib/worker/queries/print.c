@@ -4,7 +4,6 @@
 #include "lib/support/json.h"
 #include "lib/worker/ir/line_map.h"
 #include "lib/worker/ir/query.h"
-#include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/walk.h"
 
 HANDLE_QUERY(symbols) {
@@ -65,11 +64,7 @@ HANDLE_QUERY(print_namesakes) {
 }
 
 HANDLE_QUERY(print_failed) {
-  g_autoptr(GError) expected = NULL;
-  if (runner_run_all(module, request->slice, &(Census){0}, &expected))
-    return fail(error, FAILURE_USAGE, "that step no longer fails");
-  module->verified = false; // The printer then checks, and falls back to the generic form.
-  return query_print(module, &request->print, reply, out, error);
+  return module->backend->print_failed(module, request, out, error);
 }
 
 HANDLE_QUERY(bytecode) {

@@ -41,14 +41,12 @@ typedef struct {
 const char *trace_pattern_name(Span debug_name) {
   static GHashTable *names; // By the address of the debug name, which is a constant.
   names = names ?: g_hash_table_new(NULL, NULL);
-  const char *known = g_hash_table_lookup(names, debug_name.data);
-  if (known || !debug_name.length)
-    return known ?: "an unnamed pattern";
-  GString *name = g_string_new_len(debug_name.data, (gssize)debug_name.length);
-  EACH_STRING (noise, STRINGS("(anonymous namespace)::", "{anonymous}::", "mlir::"))
-    g_string_replace(name, noise, "", 0);
-  g_hash_table_insert(names, (gpointer)debug_name.data, name->str);
-  return g_string_free(name, false);
+  char *name = g_hash_table_lookup(names, debug_name.data);
+  if (!name) {
+    name = topic_pattern_name(debug_name);
+    g_hash_table_insert(names, (gpointer)debug_name.data, name);
+  }
+  return name;
 }
 
 /// The topic that a rewrite is shown under, or null if none that is on covers it.
@@ -252,14 +250,11 @@ static void print_counts(json_t *counts) {
 
 static void enable_topics(Tracer *tracer, const char *const *names) {
   g_autoptr(GPtrArray) others = g_ptr_array_new();
-  for (int i = 0; i < TOPIC_COUNT; i++)
-    tracer->on[i] = g_strv_contains(names, own_topics[i].name);
+  topics_choose(names, tracer->on);
   EACH_STRING (name, names)
     if (!topic_is_own(name))
       g_ptr_array_add(others, (gpointer)name);
   mlirshSetDebugTypes((const char **)others->pdata, others->len);
-  tracer->on[TOPIC_PATTERNS] |=
-      tracer->on[TOPIC_FAILURES] && !tracer->on[TOPIC_GREEDY] && !tracer->on[TOPIC_CONVERSION];
 }
 
 static void enable_ir_printing(const Manager *manager, const IrPrinting *wanted) {
@@ -269,7 +264,7 @@ static void enable_ir_printing(const Manager *manager, const IrPrinting *wanted)
       wanted->after_failure, printing_flags_new(&wanted->style), span_of(wanted->folder ?: ""));
 }
 
-HANDLE_QUERY(trace) {
+bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *reply, GError **error) {
   if (!dialects_load(module, request->slice, error))
     return false;
   g_autoptr(Manager) manager = manager_new(module, request->slice, NULL, error);
@@ -303,5 +298,10 @@ HANDLE_QUERY(trace) {
   diagnostics_listen(NULL, NULL);
   if (rewrites)
     print_counts(tracer.counts);
-  return ok && (!request->style || module_write(module, request->style, out, error));
+  return ok;
+}
+
+HANDLE_QUERY(trace) {
+  return module->backend->trace(module, request, reply, error) &&
+         (!request->style || module_write(module, request->style, out, error));
 }
