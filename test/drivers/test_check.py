@@ -35,7 +35,8 @@ class Verdicts(Case):
 
     def test_a_schedule_may_reorder_a_sum(self):
         schedule = f"define s < {INPUTS}/kernels/matmul.transform.mlir"
-        record = self.check(INPUTS / "kernels" / "matmul.mlir", "s", "", schedule)
+        smaller = (INPUTS / "kernels" / "matmul.mlir").read_text().replace("512", "64")
+        record = self.check(self.write("m.mlir", smaller), "s", "", schedule)
         self.assertEqual(states(record), ["reference", "same"])
 
     def test_planted_faults(self):

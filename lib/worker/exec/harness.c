@@ -110,7 +110,9 @@ RunOutcome harness_call(Harness *harness, Packed function, void **slots, RunLimi
   harness->function = function;
   harness->slots = slots;
   RunOutcome outcome = {.printed = span_of("")};
-  outcome.end = trap_call(run, harness, limits.seconds, &outcome.reason);
+  // Where ticks bound the run, a busy machine must not change how it ends.
+  double seconds = harness->guarded && limits.ticks ? 0 : limits.seconds;
+  outcome.end = trap_call(run, harness, seconds, &outcome.reason);
   outcome.ticks = allowed - hosted.ticks_left;
   outcome.unwritten = hosted.unwritten;
   if (harness->needs.calls_out)
