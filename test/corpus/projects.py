@@ -135,12 +135,13 @@ class Trial:
     def reduce(self):
         """From just before the lowering, so that each try starts the tool for few passes."""
         start = self.module.with_name("start.mlir")
-        start.write_text(self.by_tool(self.lowering - 1))
+        # HEIR misreads its own custom form of secret.generic.
+        start.write_text(self.by_tool(self.lowering - 1, "--mlir-print-op-generic"))
         for command in ("clear", f"load {start}", f"add {','.join(self.steps[self.lowering - 1:self.lowering + 1])}"):
             self.shell.ok(command)
         result = self.shell.ok(f"reduce ! ! grep -qF {self.project.made}")["result"]
-        small, lines = self.shell.ok("print 0")["output"], start.read_text().count("\n")
-        expect(small.count("\n") < lines, f"it still has {lines} lines")
+        small, lines = self.shell.ok("print 0")["output"], self.by_tool(self.lowering - 1).strip().count("\n") + 1
+        expect(small.strip().count("\n") + 1 == result["lines"] < lines, f"{lines} lines became {result['lines']}")
         expect(self.project.made in output(self.tool, f"--pass-pipeline={result['pipeline']}", stdin=small).stdout,
                f"the tool makes no {self.project.made} of the result")
         return f"{lines} lines to {result['lines']}, in {result['pipeline']}"
