@@ -4,27 +4,35 @@
 
 #include "lib/irtext/outline.h"
 
+typedef enum {
+  ON_PARTS,  ///< The inner pass runs on ops inside the outer one's.
+  ON_MODULE, ///< It runs on the whole module.
+  ON_EACH,   ///< Both run once on each of some inner ops, so their dumps may be far apart.
+} Nesting;
+
 /// Passes that run others in the middle of their own work. The others' dumps come first and show
 /// some of that work, and nothing in a log marks them.
 static const struct {
   const char *outer;
   const char *inner;
-  bool on_top; ///< The inner pass may run on the whole module.
+  Nesting how;
 } nestings[] = {
-    {"inline", "canonicalize", false},
-    {"fir-to-llvm-ir", "convert-math-to-rocdl", true},
-    {"fir-to-llvm-ir", "convert-complex-to-rocdl-library-calls", true},
-    {"fir-to-llvm-ir", "convert-math-to-funcs", true},
-    {"fir-to-llvm-ir", "convert-complex-to-standard", true},
-    {"fir-to-llvm-ir", "convert-math-to-llvm", false},
-    {"fir-to-llvm-ir", "llvm-add-comdats", true},
+    {"inline", "canonicalize", ON_PARTS},
+    {"fir-to-llvm-ir", "convert-math-to-rocdl", ON_MODULE},
+    {"fir-to-llvm-ir", "convert-complex-to-rocdl-library-calls", ON_MODULE},
+    {"fir-to-llvm-ir", "convert-math-to-funcs", ON_MODULE},
+    {"fir-to-llvm-ir", "convert-complex-to-standard", ON_MODULE},
+    {"fir-to-llvm-ir", "convert-math-to-llvm", ON_PARTS},
+    {"fir-to-llvm-ir", "llvm-add-comdats", ON_MODULE},
+    {"iree-convert-to-llvm", "iree-op-pipeline-adaptor", ON_EACH},
 };
 
-static bool may_run_inside(const LogDump *inner, const LogDump *outer) {
+static bool may_run_inside(const LogDump *inner, const LogDump *outer, bool on_each) {
   for (size_t i = 0; i < G_N_ELEMENTS(nestings); i++)
     if (span_is(outer->pass, nestings[i].outer) && span_is(inner->pass, nestings[i].inner))
-      return !inner->failed && !inner->is_before && inner->position > outer->started &&
-             (nestings[i].on_top || !inner->is_top);
+      return !inner->failed && !inner->is_before && on_each == (nestings[i].how == ON_EACH) &&
+             (on_each || inner->position > outer->started) &&
+             (nestings[i].how == ON_MODULE || !inner->is_top);
   return false;
 }
 
@@ -46,7 +54,7 @@ static guint go_back(const GPtrArray *dumps, guint start, guint end, guint wante
 /// first round was the pipeline's own.
 static void drop_inner(GPtrArray *dumps, const LogDump *outer) {
   guint start = dumps->len, all = 0, found = 0;
-  while (start && may_run_inside(dumps->pdata[start - 1], outer))
+  while (start && may_run_inside(dumps->pdata[start - 1], outer, false))
     start--;
   if (start == dumps->len)
     return;
@@ -174,6 +182,11 @@ static void add_stretch(GPtrArray *steps, const GPtrArray *parts, const LogDump 
     g_queue_push_tail(&progress_of(&stretch, dump->text, &(guint){0})->coming, dump);
   EACH (const LogDump, dump, parts)
     add_to_step(&stretch, dump);
+  for (guint i = stretch.steps->len; i-- > 1;) {
+    const GPtrArray *inner = stretch.steps->pdata[i - 1], *outer = stretch.steps->pdata[i];
+    if (may_run_inside(inner->pdata[0], outer->pdata[0], true))
+      g_ptr_array_unref(g_ptr_array_remove_index(stretch.steps, --i));
+  }
   g_ptr_array_extend_and_steal(steps, stretch.steps);
 }
 

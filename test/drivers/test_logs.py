@@ -181,6 +181,12 @@ class Steps(Case):
         self.assertEqual(self.rows(f"load --log {self.write('log', log)}"),
                          [("cse", None), ("fir-to-llvm-ir", "changed")])
 
+    def test_iree_does_so_in_each_of_its_executables(self):
+        inner, outer = "iree-op-pipeline-adaptor", "iree-convert-to-llvm"
+        log = dumps(*((name, f"my.executable @{op} {{\n}}") for name in (inner, inner, outer) for op in "ab"))
+        self.assertEqual([text for text, _ in self.rows(f"load --log {self.write('log', log)}")],
+                         [f"{inner} on 2 ops", f"{outer} on 2 ops"])
+
     def test_find_and_stats_are_about_what_print_shows(self):
         module = functions("f") + "func.func private @d()\nfunc.func @g() { call @d() : () -> ()\n return }"
         passes = ["func.func(cse,lower-affine)"]
