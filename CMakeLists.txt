@@ -17,16 +17,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Versions.cmake)
 include(cmake/Replaced.cmake)
 include(cmake/Link.cmake)
 
 # The program finds these from its own place, in the build tree as when installed.
 set(MLIRSH_SHARED_PROGRAM libexec/mlirsh/mlirsh-shared)
 set(MLIRSH_PLACEHOLDERS libexec/mlirsh/placeholders)
+set(MLIRSH_CARRIED_RUNTIME libexec/mlirsh/lib)
 set(MLIRSH_GDB_PRINTERS share/mlirsh/gdb/mlir_printers.py)
 set(MLIRSH_SCHEDULE share/mlirsh/decompose.mlir)
-
-set(runtime_suffix .so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}${LLVM_VERSION_SUFFIX})
 
 add_library(mlirsh_options INTERFACE)
 target_include_directories(mlirsh_options INTERFACE ${PROJECT_SOURCE_DIR})
@@ -37,11 +37,14 @@ target_compile_definitions(mlirsh_options INTERFACE
   MLIRSH_VERSION="${PROJECT_VERSION}"
   MLIRSH_MLIR_VERSION="${LLVM_PACKAGE_VERSION}"
   MLIRSH_PREFIX="${CMAKE_INSTALL_PREFIX}"
+  MLIRSH_HAS_SHARED_MLIR=$<TARGET_EXISTS:MLIR>
   MLIRSH_SHARED_PROGRAM="${MLIRSH_SHARED_PROGRAM}"
   MLIRSH_GDB_PRINTERS="${MLIRSH_GDB_PRINTERS}"
   MLIRSH_SCHEDULE="${MLIRSH_SCHEDULE}"
   MLIRSH_RUNTIME_DIR="${LLVM_LIBRARY_DIR}"
-  MLIRSH_RUNTIME_SUFFIX="${runtime_suffix}"
+  MLIRSH_RUNTIME_SUFFIX="${RUNTIME_SUFFIX}"
+  MLIRSH_CARRIED_RUNTIME="${MLIRSH_CARRIED_RUNTIME}"
+  MLIRSH_OPENMP_LIBRARY="${OPENMP_LIBRARY}"
   MLIRSH_PLACEHOLDERS="${MLIRSH_PLACEHOLDERS}"
   MLIRSH_LLVM_ASSERTIONS=$<BOOL:${LLVM_ENABLE_ASSERTIONS}>
   ${REPLACED_DEFINITIONS})
@@ -51,6 +54,7 @@ target_compile_options(mlirsh_options INTERFACE
   $<$<BOOL:${MLIRSH_WERROR}>:-Werror>
   # lib/worker/mlir reaches what MLIR keeps private, and must see MLIR's headers as MLIR was built.
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-access-control;-fno-exceptions>"
+  $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>>:-fno-rtti>
   $<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>>)
 if(MLIRSH_SANITIZE)
   # MLIR's own libraries are not instrumented, and its allocators' inline code must match theirs.
@@ -74,29 +78,36 @@ target_compile_definitions(mlirsh PRIVATE MLIRSH_STATIC=1)
 target_link_libraries(mlirsh PRIVATE mlirsh_objects mlirsh_options)
 mlirsh_link_statically(mlirsh)
 
-# The shell as a library on libMLIR.so, for embedding; and the program that loads plugins.
-add_library(mlirsh_library STATIC ${REPLACING_SOURCES} $<TARGET_OBJECTS:mlirsh_objects>)
-set_target_properties(mlirsh_library PROPERTIES
-  OUTPUT_NAME mlirsh EXPORT_NAME mlirsh POSITION_INDEPENDENT_CODE ON)
-target_compile_definitions(mlirsh_library PRIVATE MLIRSH_STATIC=0)
-target_link_libraries(mlirsh_library PUBLIC $<BUILD_INTERFACE:mlirsh_options>)
+# The shell as a library, for embedding; and the program that loads plugins, which need libMLIR.so.
+if(TARGET MLIR)
+  add_library(mlirsh_library STATIC ${REPLACING_SOURCES} $<TARGET_OBJECTS:mlirsh_objects>)
+  set_target_properties(mlirsh_library PROPERTIES OUTPUT_NAME mlirsh POSITION_INDEPENDENT_CODE ON)
+  target_compile_definitions(mlirsh_library PRIVATE MLIRSH_STATIC=0)
+  target_link_libraries(mlirsh_library PUBLIC $<BUILD_INTERFACE:mlirsh_options>)
+  mlirsh_link_shared(mlirsh_library)
+
+  add_executable(mlirsh-shared repl/main.c)
+  get_filename_component(folder ${MLIRSH_SHARED_PROGRAM} DIRECTORY)
+  set_target_properties(mlirsh-shared PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder} INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+  target_link_libraries(mlirsh-shared PRIVATE $<$<NOT:$<BOOL:${MLIRSH_SANITIZE}>>:jemalloc> mlirsh_library)
+  target_link_options(mlirsh-shared PRIVATE ${USE_LLD})
+  install(TARGETS mlirsh-shared DESTINATION ${folder})
+else()
+  add_library(mlirsh_library INTERFACE)
+  target_link_libraries(mlirsh_library INTERFACE mlirsh_static $<BUILD_INTERFACE:mlirsh_options>)
+endif()
+set_target_properties(mlirsh_library PROPERTIES EXPORT_NAME mlirsh)
 target_include_directories(mlirsh_library INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-mlirsh_link_shared(mlirsh_library)
 add_library(mlirsh::mlirsh ALIAS mlirsh_library)
-
-add_executable(mlirsh-shared repl/main.c)
-set_target_properties(mlirsh-shared PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/mlirsh INSTALL_RPATH ${LLVM_LIBRARY_DIR})
-target_link_libraries(mlirsh-shared PRIVATE $<$<NOT:$<BOOL:${MLIRSH_SANITIZE}>>:jemalloc> mlirsh_library)
-target_link_options(mlirsh-shared PRIVATE ${USE_LLD})
 
 # Empty libraries; see load_placeholders in lib/worker/exec/runtime.c.
 file(CONFIGURE OUTPUT empty.c CONTENT "")
 foreach(name LLVM MLIR mlir_apfloat_wrappers)
   add_library(no-${name} MODULE ${PROJECT_BINARY_DIR}/empty.c)
   set_target_properties(no-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MLIRSH_PLACEHOLDERS})
-  target_link_options(no-${name} PRIVATE LINKER:-soname,lib${name}${runtime_suffix})
+  target_link_options(no-${name} PRIVATE LINKER:-soname,lib${name}${RUNTIME_SUFFIX})
   install(TARGETS no-${name} DESTINATION ${MLIRSH_PLACEHOLDERS})
 endforeach()
 
@@ -105,6 +116,10 @@ set_source_files_properties(lib/worker/queries/debuggee.c PROPERTIES COMPILE_OPT
 
 include(cmake/Inside.cmake)
 include(cmake/Install.cmake)
-enable_testing()
-add_subdirectory(test)
-include(cmake/HookTests.cmake)
+if(TARGET MLIR)
+  enable_testing()
+  add_subdirectory(test)
+  include(cmake/HookTests.cmake)
+else()
+  message(NOTICE "This MLIR has no libMLIR.so, so mlirsh will load no plugins, and its tests are not built.")
+endif()

@@ -1,4 +1,4 @@
-# The man page, installation and the Debian package.
+# The man page, installation and the packages.
 
 add_executable(reference tools/reference.c)
 set_target_properties(reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
@@ -12,27 +12,30 @@ add_custom_command(OUTPUT mlirsh.1
   DEPENDS reference docs/mlirsh.1.scd VERBATIM)
 add_custom_target(man ALL DEPENDS mlirsh.1)
 configure_file(gdb/mlir_printers.py ${MLIRSH_GDB_PRINTERS} COPYONLY)
-configure_file(lib/lower/decompose.mlir ${MLIRSH_SCHEDULE} COPYONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lib/lower/decompose.mlir)
+file(READ lib/lower/decompose.mlir schedule)
+string(REGEX REPLACE "linalg\\.(pack|unpack)" "${PACK_DIALECT}.\\1" schedule "${schedule}")
+file(WRITE ${PROJECT_BINARY_DIR}/${MLIRSH_SCHEDULE} "${schedule}")
 
-get_filename_component(shared_program_folder ${MLIRSH_SHARED_PROGRAM} DIRECTORY)
 get_filename_component(printers_folder ${MLIRSH_GDB_PRINTERS} DIRECTORY)
 install(TARGETS mlirsh DESTINATION bin)
-install(TARGETS mlirsh-shared DESTINATION ${shared_program_folder})
 install(FILES ${PROJECT_BINARY_DIR}/mlirsh.1 DESTINATION share/man/man1)
 install(FILES completions/mlirsh.bash DESTINATION share/bash-completion/completions RENAME mlirsh)
 install(FILES completions/_mlirsh DESTINATION share/zsh/vendor-completions)
 install(FILES completions/mlirsh.fish DESTINATION share/fish/vendor_completions.d)
-install(FILES lib/lower/decompose.mlir DESTINATION share/mlirsh)
+install(FILES ${PROJECT_BINARY_DIR}/${MLIRSH_SCHEDULE} DESTINATION share/mlirsh)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/mlirsh)
 install(FILES LICENSE DESTINATION share/doc/mlirsh RENAME copyright)
 install(DIRECTORY docs examples DESTINATION share/doc/mlirsh PATTERN *.scd EXCLUDE)
 
 # GDB loads auto-load/PATH-gdb.py along with the file at PATH: here libMLIR, and the static program.
-get_target_property(mlir_library MLIR LOCATION)
-file(REAL_PATH ${mlir_library} mlir_library)
+if(TARGET MLIR)
+  get_target_property(mlir_library MLIR LOCATION)
+  file(REAL_PATH ${mlir_library} mlir_library)
+endif()
 install(FILES gdb/mlir_printers.py DESTINATION ${printers_folder})
 install(CODE "
-  foreach(object \"${mlir_library}\" \"\${CMAKE_INSTALL_PREFIX}/bin/mlirsh\")
+  foreach(object ${mlir_library} \"\${CMAKE_INSTALL_PREFIX}/bin/mlirsh\")
     get_filename_component(folder \"\${object}\" DIRECTORY)
     get_filename_component(name \"\${object}\" NAME)
     file(INSTALL \"${PROJECT_SOURCE_DIR}/gdb/mlir_printers.py\"
@@ -61,4 +64,5 @@ set(llvm ${LLVM_VERSION_MAJOR})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb, less, libomp-${llvm}-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
   "cmake, libglib2.0-dev, libjansson-dev, libmlir-${llvm}-dev, libreadline-dev, libseccomp-dev, libxxhash-dev, llvm-${llvm}-dev")
+include(cmake/Archive.cmake)
 include(CPack)

@@ -43,10 +43,12 @@ function(mlirsh_link_shared target)
   mlirsh_archives(c_api "^MLIRJitRunner$|^MLIRCAPI(RegisterEverything|ExecutionEngine|Target|TransformDialectTransforms|Transforms|IRDL|LLVM|SparseTensor|IR)$")
   # Nothing else would take a file that holds only replacements out of the archive.
   list(TRANSFORM SHARED_SYMBOLS REPLACE "(.+)" "LINKER:--undefined=\\1,--export-dynamic-symbol=\\1" OUTPUT_VARIABLE exports)
+  # LLVM's own build leaves this one out of libMLIR.so.
+  mlirsh_archives(engine "^MLIRExecutionEngine$")
   get_target_property(mlir MLIR LOCATION)
   get_target_property(llvm LLVM LOCATION)
   # Readline comes before libLLVM.so, whose libedit exports the same names.
   target_link_libraries(${target} INTERFACE
-    ${LIBS_LIBRARIES} ${c_api} ${c_api} ${mlir} ${llvm} stdc++ m)
+    ${LIBS_LIBRARIES} ${c_api} ${c_api} ${mlir} ${engine} ${llvm} stdc++ m)
   target_link_options(${target} INTERFACE ${exports})
 endfunction()

@@ -12,16 +12,18 @@ endfunction()
 
 # Declares a function, which `archive` must define, and libMLIR.so too unless STATIC_ONLY follows.
 # The code gets MLIRSH_<key>_NAME and MLIRSH_<key>_SYMBOL; CMake gets <key>_FOUND and <key>_SYMBOL.
+# `symbol` is its name in the newest MLIR; cmake/Versions.cmake may set <key>_SYMBOL to another.
 macro(mlirsh_replace key name archive symbol)
-  set(lacking ${archive})
-  mlirsh_defines(${key}_FOUND ${archive} ${symbol})
-  if(${key}_FOUND AND NOT "${ARGN}" STREQUAL STATIC_ONLY)
-    set(lacking libMLIR.so)
-    mlirsh_defines(${key}_FOUND MLIR ${symbol} --dynamic)
-  endif()
-  if(${key}_FOUND)
+  if(NOT DEFINED ${key}_SYMBOL)
     set(${key}_SYMBOL ${symbol})
-  else()
+  endif()
+  set(lacking ${archive})
+  mlirsh_defines(${key}_FOUND ${archive} ${${key}_SYMBOL})
+  if(${key}_FOUND AND TARGET MLIR AND NOT "${ARGN}" STREQUAL STATIC_ONLY)
+    set(lacking libMLIR.so)
+    mlirsh_defines(${key}_FOUND MLIR ${${key}_SYMBOL} --dynamic)
+  endif()
+  if(NOT ${key}_FOUND)
     message(WARNING "${lacking} does not define ${name}, so mlirsh is built without replacing it.")
     set(${key}_SYMBOL mlirshMissing${key}) # Nothing calls this, so the replacement is never run.
   endif()

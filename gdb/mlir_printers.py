@@ -187,8 +187,11 @@ def print_operation(operation: int) -> str:
 
 
 def print_pass_manager(manager: int) -> str:
-    symbol = "_ZNK4mlir13OpPassManager22printAsTextualPipelineERN4llvm11raw_ostreamEb"
-    return with_stream(lambda stream, _: call(symbol, manager, stream, 0), 0)
+    symbol = "_ZNK4mlir13OpPassManager22printAsTextualPipelineERN4llvm11raw_ostreamE"
+    try:
+        return with_stream(lambda stream, _: call(symbol + "b", manager, stream, 0), 0)
+    except gdb.error:  # The printers serve any program, and an older MLIR's function takes no flag.
+        return with_stream(lambda stream, _: call(symbol, manager, stream), 0)
 
 
 class Kind(NamedTuple):

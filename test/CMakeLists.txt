@@ -60,9 +60,26 @@ mlirsh_tests(drivers/test_*.py python3)
 mlirsh_test(mcp/client.js bash mcp/run.sh)
 mlirsh_test(docs/commands.md sh -c "$<TARGET_FILE:reference> markdown | diff -u ../docs/commands.md -")
 
+# These are long runs of generated cases. .ci/run has them in its first build only.
+set_tests_properties(drivers/test_check_properties.py drivers/test_model.py PROPERTIES LABELS seeded)
+
 if(NOT TARGET mlirsh-inside)
   set_tests_properties(drivers/test_inside.py PROPERTIES DISABLED ON)
 endif()
+
+# CTest lists as not run each test that needs a newer MLIR. A driver leaves out such a case of its own.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS needs-newer-mlir.txt)
+file(STRINGS needs-newer-mlir.txt lines REGEX "^[0-9]")
+foreach(line IN LISTS lines)
+  string(REGEX MATCH "^([0-9]+) +(([^ :]+):?([^ ]*))" matched "${line}")
+  if(LLVM_VERSION_MAJOR LESS CMAKE_MATCH_1)
+    if(CMAKE_MATCH_4)
+      set_property(TEST ${CMAKE_MATCH_3} APPEND PROPERTY ENVIRONMENT MLIRSH_NOT_RUN_${CMAKE_MATCH_4}=1)
+      add_test(NAME ${CMAKE_MATCH_2} COMMAND false)
+    endif()
+    set_tests_properties(${CMAKE_MATCH_2} PROPERTIES DISABLED ON)
+  endif()
+endforeach()
 
 if(MLIRSH_SANITIZE)
   # AddressSanitizer's operator new ends the process without calling the handler that this tests.

@@ -43,7 +43,7 @@ struct ScaleToMultiply : RewritePattern {
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
     LLVM_DEBUG(llvm::dbgs() << "scaling by " << factor << "\n");
     Value input = op->getOperand(0);
-    Value constant = arith::ConstantOp::create(rewriter, op->getLoc(),
+    Value constant = rewriter.createOrFold<arith::ConstantOp>(op->getLoc(),
                                                rewriter.getIntegerAttr(input.getType(), factor));
     rewriter.replaceOpWithNewOp<arith::MulIOp>(op, input, constant);
     return success();

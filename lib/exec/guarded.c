@@ -47,7 +47,7 @@ static bool add_checks(Engine *engine, Plan **plan, bool has_tosa, GError **erro
          add_pass(engine, plan, "affine.*store", "lower-affine", error) &&
          rewrite(engine, plan, plan_length(*plan),
                  &QUESTION(assert_preconditions, *plan, plan_length(*plan), NULL), error) &&
-         add_pass(engine, plan, "*", "generate-runtime-verification{verbose-level=0}", error);
+         add_pass(engine, plan, "*", MLIRSH_GUARDING_PASS, error);
 }
 
 Plan *guarded_lowering(Engine *engine, const Plan *plan, GError **error) {

@@ -2,6 +2,7 @@
 
 #include "lib/lit/features.h"
 #include "lib/support/json.h"
+#include "lib/support/program.h"
 
 enum { RUN_LINE_LIMIT = 1 << 20, CONDITION_ROUNDS = 64 };
 
@@ -170,7 +171,13 @@ static char *substitute(const char *text, const char *const *table, const char *
 #define FOLDER_NAMES(folder)                                                                       \
   "%%", "%", "%{fs-sep}", "/", "%{pathsep}", ":", "%S", folder, "%p", folder, "%/S", folder,       \
       "%/p", folder
-#define RUNTIME(name) ("%" name), (MLIRSH_RUNTIME_DIR "/lib" name MLIRSH_RUNTIME_SUFFIX)
+#define RUNTIME(name) ("%" name), runtime_path(paths, "lib" name MLIRSH_RUNTIME_SUFFIX)
+
+static const char *runtime_path(GPtrArray *owner, const char *name) {
+  char *path = program_runtime_library(name);
+  g_ptr_array_add(owner, path);
+  return path;
+}
 
 char *lit_expand_folder(const char *text, const char *path) {
   g_autofree char *folder = g_path_get_dirname(path);
@@ -181,6 +188,7 @@ char *lit_expand(const char *text, const char *path, const char **unknown) {
   g_autofree char *folder = g_path_get_dirname(path);
   g_autofree char *name = g_path_get_basename(path);
   g_autofree char *temporary = g_strconcat(LIT_TEMPORARY "/", name, ".tmp", NULL);
+  g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
   return substitute(text,
                     STRINGS(FOLDER_NAMES(folder), "%shlibext", ".so", "%s", path, "%/s", path, "%t",
                             temporary, "%/t", temporary, "%T", LIT_TEMPORARY, "%basename_t", name,

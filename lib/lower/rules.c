@@ -7,7 +7,9 @@
 
 #define BUFFERIZE(options) "one-shot-bufferize{bufferize-function-boundaries" options "}"
 #define TENSORS ":tensor tensor.*"
-#define NO_PASS "linalg.pack linalg.unpack linalg.softmax linalg.winograd_* vector.scan"
+#define NO_PASS                                                                                    \
+  MLIRSH_PACK_DIALECT ".pack " MLIRSH_PACK_DIALECT                                                 \
+                      ".unpack linalg.softmax linalg.winograd_* vector.scan"
 #define TRANSFERS "vector.transfer_* vector.print"
 #define LIBM "math.erf math.erfc math.cbrt math.acosh math.asinh math.atanh math.expm1 math.log1p"
 #define INTRINSICS_THEN_LIBM                                                                       \

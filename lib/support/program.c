@@ -130,6 +130,12 @@ char *program_installed_file(const char *relative) {
   return g_build_filename(MLIRSH_PREFIX, relative, NULL);
 }
 
+char *program_runtime_library(const char *name) {
+  g_autofree char *carried = program_installed_file(MLIRSH_CARRIED_RUNTIME);
+  bool is_carried = g_file_test(carried, G_FILE_TEST_IS_DIR);
+  return g_build_filename(is_carried ? carried : MLIRSH_RUNTIME_DIR, name, NULL);
+}
+
 char *program_quote(const char *word) {
   static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=./,:@";
   return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);

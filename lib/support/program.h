@@ -34,6 +34,9 @@ char *program_describe_status(int status);
 /// A file that is installed with this program, by its path from the installation prefix.
 char *program_installed_file(const char *relative);
 
+/// One of MLIR's runtime libraries: the copy that came with this program, or else MLIR's own.
+char *program_runtime_library(const char *name);
+
 /// Quotes a word for a POSIX shell, if it needs that.
 char *program_quote(const char *word);
 

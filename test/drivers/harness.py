@@ -24,8 +24,9 @@ OPT = str(LLVM / "bin" / "mlir-opt")
 RUNNER = str(LLVM / "bin" / "mlir-runner")
 TRANSLATE = str(LLVM / "bin" / "mlir-translate")
 FILECHECK = str(LLVM / "bin" / "FileCheck")
-RUNTIME = ",".join(str(LLVM / "lib" / f"lib{name}.so") for name in (
+RUNTIME = ",".join(str(min((LLVM / "lib").glob(f"lib{name}.so*"))) for name in (
     "mlir_runner_utils", "mlir_c_runner_utils", "mlir_async_runtime", "omp"))
+os.environ["PATH"] += f":{LLVM}/bin"  # An exported command names mlir-opt without its folder.
 
 
 def call(*argv, stdin="", **options):
@@ -134,6 +135,12 @@ class Case(unittest.TestCase):
     """A test that runs in a new, empty folder."""
 
     maxDiff = 4000
+
+    def run(self, result=None):
+        """Leaves out a case that CTest reports as not run; see test/needs-newer-mlir.txt."""
+        if f"MLIRSH_NOT_RUN_{self._testMethodName}" in os.environ:
+            return result
+        return super().run(result)
 
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

@@ -25,13 +25,20 @@ class Verdicts(Case):
         self.assertTrue(before["ok"], before)
         self.assertNotEqual(before["output"], after.get("output"))
 
+    def assert_not_blamed(self, name, pipeline):
+        record = self.check(name, pipeline)
+        self.assertEqual((record["ok"], states(record)), (True, ["reference", "same"]))
+        self.assertGreater(record["result"]["functions"][0]["compared"], 500)
+
     def test_correct_passes_are_not_blamed(self):
-        for name, pipeline in (("conv", "convert-linalg-to-affine-loops"), ("cast-size", "canonicalize"),
-                               ("half-tanh", "math-expand-ops"), ("unrolled", "affine-loop-unroll{unroll-factor=4}")):
-            with self.subTest(name):
-                record = self.check(name, pipeline)
-                self.assertEqual((record["ok"], states(record)), (True, ["reference", "same"]))
-                self.assertGreater(record["result"]["functions"][0]["compared"], 500)
+        self.assert_not_blamed("conv", "convert-linalg-to-affine-loops")
+        self.assert_not_blamed("unrolled", "affine-loop-unroll{unroll-factor=4}")
+
+    def test_an_expanded_tanh_is_not_blamed(self):
+        self.assert_not_blamed("half-tanh", "math-expand-ops")
+
+    def test_a_folded_cast_of_a_size_is_not_blamed(self):
+        self.assert_not_blamed("cast-size", "canonicalize")
 
     def test_a_schedule_may_reorder_a_sum(self):
         schedule = f"define s < {INPUTS}/kernels/matmul.transform.mlir"

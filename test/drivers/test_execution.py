@@ -72,19 +72,26 @@ class Exec(Case):
             self.assertIn("tensor<4x2xbf16>", first["output"])
             self.assertEqual((wrong["error"]["kind"], vector["error"]["kind"]), ("usage", "unsupported"))
 
-    def test_what_needs_more_than_the_plain_jit(self):
+    def prints(self, text):
+        return self.succeeds(shell("exec", flags=[self.write("m.mlir", text)])).strip()
+
+    def test_a_destructor_runs(self):
         destructor = """llvm.func @printI64(i64)
           llvm.mlir.global_dtors dtors = [@last], priorities = [0 : i32], data = [#llvm.zero]
           llvm.func @last() { %n = llvm.mlir.constant(7 : i64) : i64 llvm.call @printI64(%n) : (i64) -> () llvm.return }
           llvm.func @main() { llvm.return }"""
+        self.assertEqual(self.prints(destructor), "7")
+
+    def test_a_matrix_intrinsic(self):
         matrix = """%a = arith.constant dense<[0., 1., 2., 3.]> : vector<4xf64>
           %v = llvm.intr.matrix.multiply %a, %a {lhs_rows = 2 : i32, lhs_columns = 2 : i32, rhs_columns = 2 : i32}
             : (vector<4xf64>, vector<4xf64>) -> vector<4xf64>
           vector.print %v : vector<4xf64>"""
+        self.assertEqual(self.prints(f"func.func @main() {{ {matrix} return }}"), "( 2, 3, 6, 11 )")
+
+    def test_a_narrow_float_is_printed(self):
         narrow = "%v = arith.constant 1.5 : f8E4M3FN vector.print %v : f8E4M3FN"
-        for text, expected in ((destructor, "7"), (f"func.func @main() {{ {matrix} return }}", "( 2, 3, 6, 11 )"),
-                               (f"func.func @main() {{ {narrow} return }}", "1.5")):
-            self.assertEqual(self.succeeds(shell("exec", flags=[self.write("m.mlir", text)])).strip(), expected)
+        self.assertEqual(self.prints(f"func.func @main() {{ {narrow} return }}"), "1.5")
 
     def test_a_double_reads_back_the_same(self):
         path = self.write("m.mlir", "func.func @f(%x: f64) -> f64 { return %x : f64 }")

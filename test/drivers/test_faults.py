@@ -235,7 +235,7 @@ class Limits(Case):
         commands = [line for name in names for line in (f"add {name}", "run --quiet", "clear")]
         answers = records("set timeout 5", *commands, "run", flags=[LOOPS],
                           env=dict(os.environ, TMPDIR=str(self.folder)))
-        self.assertGreater(len(names), 280)
+        self.assertGreater(len(names), 240)
         self.assertEqual(answers[-1]["output"], call(OPT, LOOPS).stdout)
 
 

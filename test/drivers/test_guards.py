@@ -86,14 +86,12 @@ ARITHMETIC = [
     binary("arith.remui", "7 2", "7 0", "divides by zero"),
     binary("arith.divsi", "-127 -1", "-128 -1", "divides the smallest integer by -1"),
     binary("arith.divui", "[4,4] [1,2]", "[4,4] [1,0]", "divides by zero", "vector<2xi8>"),
-    binary("arith.divui", "6 2", "7 2", "has a remainder", flags="exact"),
     binary("arith.shrui", "1 7", "1 8", "shifts by the width"),
     binary("arith.addi", "126 1", "127 1", "overflows", flags="overflow<nsw>"),
     binary("arith.muli", "[1,15] [1,17]", "[1,16] [1,16]", "overflows", "vector<2xi8>", "overflow<nuw>"),
     binary("arith.shli", "1 6", "1 7", "overflows", flags="overflow<nsw>"),
     binary("arith.subf", "inf 1.0", "inf inf", "meets a NaN", "f32", "fastmath<nnan>"),
     binary("arith.mulf", "2.0 3.0", "300.0 300.0", "meets an infinity", "f16", "fastmath<ninf>"),
-    cast("arith.trunci", "i32", "i8", "-128", "128", "overflows", "overflow<nsw>"),
     cast("arith.fptosi", "f32", "i8", "-128.5", "-129.0", "converts a number"),
     cast("arith.fptosi", "f64", "i64", "-9223372036854775808.0", "nan", "converts a number"),
     cast("arith.fptoui", "f32", "i8", "255.5", "256.0", "converts a number"),
@@ -148,6 +146,12 @@ class Guards(Case):
 
     def test_arithmetic(self):
         self.compare(ARITHMETIC)
+
+    def test_exact_division(self):
+        self.compare([binary("arith.divui", "6 2", "7 2", "has a remainder", flags="exact")])
+
+    def test_truncation_that_must_not_overflow(self):
+        self.compare([cast("arith.trunci", "i32", "i8", "-128", "128", "overflows", "overflow<nsw>")])
 
     def test_exec_refuses_to_overrun_an_argument(self):
         source = PRELUDE.format(parameters="%m: memref<?xi32>", result="i32",

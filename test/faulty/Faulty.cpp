@@ -40,7 +40,10 @@ struct Crash : Fault<Crash> {
   static constexpr const char *argument = "faulty-crash";
   Crash() = default;
   Crash(const Crash &other) : Fault(other) {}
-  void strike(Operation *) { raise(number); }
+  void strike(Operation *) {
+    raise(number);
+    raise(number); // The crash handler of an older LLVM returns from the first.
+  }
   Option<int> number{*this, "signal", llvm::cl::desc("Its number"), llvm::cl::init(SIGFPE)};
 };
 
@@ -95,8 +98,10 @@ struct Invalid : Fault<Invalid> {
 struct Signature : Fault<Signature> {
   static constexpr const char *argument = "faulty-signature";
   void strike(Operation *op) {
-    if (failed(getOperation().insertArgument(0, IndexType::get(&getContext()), {}, op->getLoc())))
-      signalPassFailure();
+    auto function = getOperation();
+    function.front().insertArgument(0U, IndexType::get(&getContext()), op->getLoc());
+    function.setType(FunctionType::get(&getContext(), function.front().getArgumentTypes(),
+                                       function.getResultTypes()));
   }
 };
 
@@ -148,7 +153,8 @@ struct AddToShift : OpRewritePattern<arith::AddIOp> {
   LogicalResult matchAndRewrite(arith::AddIOp op, PatternRewriter &rewriter) const override {
     if (op.getLhs() != op.getRhs() || !op.getType().isInteger(64))
       return failure();
-    Value one = arith::ConstantOp::create(rewriter, op.getLoc(), rewriter.getI64IntegerAttr(1));
+    Value one =
+        rewriter.createOrFold<arith::ConstantOp>(op.getLoc(), rewriter.getI64IntegerAttr(1));
     rewriter.replaceOpWithNewOp<arith::ShLIOp>(op, op.getLhs(), one);
     return success();
   }
@@ -171,7 +177,8 @@ struct AddToDouble : OpRewritePattern<arith::AddIOp> {
   LogicalResult matchAndRewrite(arith::AddIOp op, PatternRewriter &rewriter) const override {
     if (op.getLhs() != op.getRhs() || !op.getType().isInteger(64))
       return failure();
-    Value two = arith::ConstantOp::create(rewriter, op.getLoc(), rewriter.getI64IntegerAttr(2));
+    Value two =
+        rewriter.createOrFold<arith::ConstantOp>(op.getLoc(), rewriter.getI64IntegerAttr(2));
     rewriter.replaceOpWithNewOp<arith::MulIOp>(op, op.getLhs(), two);
     return success();
   }

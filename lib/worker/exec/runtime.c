@@ -17,7 +17,7 @@ static bool is_declaration(MlirOperation op) {
 
 /// The runtime libraries that an op calls for.
 static const char *const *libraries_of(MlirOperation op) {
-  static const char *const openmp[] = {"libomp.so.5", NULL},
+  static const char *const openmp[] = {MLIRSH_OPENMP_LIBRARY, NULL},
                            *const async[] = {"libmlir_async_runtime" MLIRSH_RUNTIME_SUFFIX, NULL};
   static const char *const utilities[] = {"libmlir_runner_utils" MLIRSH_RUNTIME_SUFFIX,
                                           "libmlir_c_runner_utils" MLIRSH_RUNTIME_SUFFIX, NULL};
@@ -76,7 +76,7 @@ static bool survey(const Module *module, RuntimeNeeds *needs, GError **error) {
     EACH_STRING (name, libraries_of(op)) {
       needs_llvm |= strstr(name, "async") || strcasestr(op_symbol(op) ?: "", "apfloat");
       if (g_hash_table_add(seen, (gpointer)name))
-        g_ptr_array_add(needs->libraries, g_build_filename(MLIRSH_RUNTIME_DIR, name, NULL));
+        g_ptr_array_add(needs->libraries, program_runtime_library(name));
     }
   }
   if (!needs_llvm)

@@ -57,11 +57,12 @@ static bool forbid_effects(Liberty liberty, GError **error) {
       result = result ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, seccomp_syscall_resolve_name(call), 0);
   EACH_STRING (call, STRINGS("creat", "mkdir", "mkdirat", "unlink",
                              "unlinkat", "rename", "renameat", "renameat2"))
-    result =
-        result ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, seccomp_syscall_resolve_name(call), 0);
+    result = result
+                 ?: seccomp_rule_add(filter, SCMP_ACT_KILL_PROCESS,
+                                     seccomp_syscall_resolve_name(call), 0);
   for (scmp_datum_t mode = O_WRONLY; mode <= O_RDWR; mode++)
     result = result
-                 ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, SCMP_SYS(openat), 1,
+                 ?: seccomp_rule_add(filter, SCMP_ACT_KILL_PROCESS, SCMP_SYS(openat), 1,
                                      SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, mode));
   result = result ?: seccomp_load(filter);
   seccomp_release(filter);

@@ -6,8 +6,12 @@
 #include <llvm/Support/TargetSelect.h>
 #include <mlir/CAPI/IR.h>
 #include <mlir/CAPI/Support.h>
+#include <mlir/Debug/Counter.h>
 #include <mlir/ExecutionEngine/JitRunner.h>
+#include <mlir/IR/AsmState.h>
 #include <mlir/InitAllTranslations.h>
+#include <mlir/Pass/PassManager.h>
+#include <mlir/Support/Timing.h>
 #include <mlir/Target/LLVMIR/Dialect/All.h>
 #include <mlir/Tools/mlir-opt/MlirOptMain.h>
 #include <mlir/Tools/mlir-translate/MlirTranslateMain.h>
@@ -23,7 +27,12 @@ static int count(const char *const *words) {
 
 bool mlirshOptParseFlags(const char *const *words) {
   static DialectRegistry forPlugins;
-  registerCLIOptions("mlir-opt", forPlugins);
+  MlirOptMainConfig::registerCLOptions(forPlugins);
+  registerAsmPrinterCLOptions();
+  registerMLIRContextCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
+  tracing::DebugCounter::registerCLOptions();
   return llvm::cl::ParseCommandLineOptions(count(words), words, "", &llvm::errs());
 }
 

@@ -4,6 +4,8 @@
 
 #include <mlir-c/IR.h>
 
+#include "lib/worker/mlir/Versions.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -10,6 +10,8 @@
 #include <mlir/Tools/Plugins/DialectPlugin.h>
 #include <mlir/Tools/Plugins/PassPlugin.h>
 
+#include "lib/worker/mlir/Versions.h"
+
 using namespace mlir;
 
 static const PassRegistryEntry *findEntry(MlirStringRef name) {
@@ -38,8 +40,8 @@ void mlirshPassesForEach(MlirStringCallback callback, void *userData) {
   {
     PassPipelineCLParser parser("", "");
     for (auto &option : options)
-      if (findEntry(wrap(option.first)))
-        callback(wrap(option.first), userData);
+      if (findEntry(wrap(mlirsh::optionName(option))))
+        callback(wrap(mlirsh::optionName(option)), userData);
   }
   options = std::move(before);
 }

@@ -3,7 +3,6 @@
 #include <mlir/CAPI/IR.h>
 #include <mlir/CAPI/Support.h>
 #include <mlir/Rewrite/PatternApplicator.h>
-#include <mlir/Transforms/DialectConversion.h>
 
 #include "lib/worker/mlir/Replace.h"
 
@@ -72,7 +71,8 @@ LogicalResult applyPatterns(PatternApplicator *applicator, Operation *op, Patter
   Listener listener(previous, op->getLoc());
   if (outer != &rewriter)
     rewriter.setListener(&listener);
-  const bool conversion = onSuccess && dynamic_cast<ConversionPatternRewriter *>(&rewriter);
+  // Of MLIR's rewriters, only that of dialect conversion can recover.
+  const bool conversion = onSuccess && rewriter.canRecoverFromRewriteFailure();
 
   auto begin = [&](const Pattern &pattern) {
     if (canApply && !canApply(pattern))

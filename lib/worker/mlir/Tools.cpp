@@ -14,6 +14,8 @@
 #include <mlir/IR/AsmState.h>
 #include <mlir/IR/Diagnostics.h>
 
+#include "lib/worker/mlir/Versions.h"
+
 using namespace mlir;
 
 static std::vector<StringRef> toVector(const char *const *list) {
@@ -89,7 +91,6 @@ void mlirshOpPrintingFlagsPrintUniqueIds(MlirOpPrintingFlags flags) {
 
 bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirStringRef name,
                              MlirshDiagnosticsMode mode, void (*action)(void *), void *userData) {
-  using Level = SourceMgrDiagnosticVerifierHandler::Level;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(text), unwrap(name)), {});
   if (mode == MlirshPrintDiagnostics) {
@@ -98,10 +99,11 @@ bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirString
     return true;
   }
   unwrap(context)->printOpOnDiagnostic(false);
-  SourceMgrDiagnosticVerifierHandler handler(
-      sources, unwrap(context), mode == MlirshVerifyDiagnostics ? Level::All : Level::OnlyExpected);
+  auto handler = mlirsh::makeDiagnosticVerifier(sources, unwrap(context), mode != MlirshVerifyDiagnostics);
+  if (!handler)
+    return false;
   action(userData);
-  return succeeded(handler.verify());
+  return succeeded(handler->verify());
 }
 
 MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, const MlirshJitConfig *config,
