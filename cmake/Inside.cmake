@@ -26,7 +26,8 @@ if(TARGET MLIR AND NOT MLIRSH_SANITIZE)
   add_library(mlirsh-inside MODULE ${ENTRY_SOURCE})
   get_filename_component(folder ${MLIRSH_INSIDE_LIBRARY} DIRECTORY)
   set_target_properties(mlirsh-inside PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder} LINK_DEPENDS ${PROJECT_BINARY_DIR}/inside.map)
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder} LINK_DEPENDS ${PROJECT_BINARY_DIR}/inside.map
+    INSTALL_RPATH ${LLVM_LIBRARY_DIR})
   target_compile_definitions(mlirsh-inside PRIVATE MLIRSH_STATIC=0)
   target_link_libraries(mlirsh-inside PRIVATE mlirsh_library)
   target_link_options(mlirsh-inside PRIVATE ${USE_LLD} LINKER:--version-script=${PROJECT_BINARY_DIR}/inside.map
