@@ -23,7 +23,9 @@ static bool switch_to_shared_build(const HostConfig *host, char **argv, GError *
   if (worker_can_load_plugins() || host->tool || (!host->pass_plugins && !host->dialect_plugins))
     return true;
   if (!MLIRSH_HAS_SHARED_MLIR)
-    return fail(error, FAILURE_UNSUPPORTED, "this mlirsh was built without libMLIR.so, which plugins link against; use --opt with a tool that has the passes, or mlirsh_add_shell");
+    return fail(error, FAILURE_UNSUPPORTED,
+                "this mlirsh was built without libMLIR.so, which plugins link against; use --opt "
+                "with a tool that has the passes, or mlirsh_add_shell");
   g_autofree char *program = program_installed_file(MLIRSH_SHARED_PROGRAM);
   execv(program, argv);
   return fail_errno(error, "start %s, which plugins need", program);

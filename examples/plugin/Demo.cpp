@@ -43,8 +43,8 @@ struct ScaleToMultiply : RewritePattern {
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
     LLVM_DEBUG(llvm::dbgs() << "scaling by " << factor << "\n");
     Value input = op->getOperand(0);
-    Value constant = rewriter.createOrFold<arith::ConstantOp>(op->getLoc(),
-                                               rewriter.getIntegerAttr(input.getType(), factor));
+    Value constant = rewriter.createOrFold<arith::ConstantOp>(
+        op->getLoc(), rewriter.getIntegerAttr(input.getType(), factor));
     rewriter.replaceOpWithNewOp<arith::MulIOp>(op, input, constant);
     return success();
   }

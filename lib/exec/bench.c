@@ -32,8 +32,7 @@ static bool sample(const Runner *runner, guint round, int core, Pause *pause, GE
 
 /// Doubles the calls in a sample until it is long enough, which also warms the program up.
 static bool add_copy(Engine *engine, const PreparedCall *program, Runner *runner, GError **error) {
-  Question question =
-      EXECUTION(bench, &program->executable, &program->call);
+  Question question = EXECUTION(bench, &program->executable, &program->call);
   PausedJob *job = engine_start_paused(engine, &question, error);
   if (!job)
     return false;

@@ -35,7 +35,8 @@ static SampleSets *search_under_guards(Engine *engine, const Plan *plan,
 static bool choose_arguments(Engine *engine, const Plan *plan, const FunctionInfo *function,
                              const char *const *literals, PreparedCall *program, GError **error) {
   g_autoptr(Plan) held = plan_hand_over(engine, plan, plan_length(plan), error);
-  program->arguments = held ? ask_for_one(engine, held, (Callee){*function}, literals, 0, error) : NULL;
+  program->arguments =
+      held ? ask_for_one(engine, held, (Callee){*function}, literals, 0, error) : NULL;
   if (!program->arguments)
     return false;
   const char *obstacle = program->arguments->each.at[0].obstacle;

@@ -17,6 +17,7 @@ void prepared_call_clear(PreparedCall *program);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PreparedCall, prepared_call_clear)
 
 /// `name` may be null. Arguments after `literals` are chosen. It fails if they go out of bounds.
-bool call_prepare(Engine *engine, const Plan *plan, const char *name, const char *const *literals, PreparedCall *program, GError **error);
+bool call_prepare(Engine *engine, const Plan *plan, const char *name, const char *const *literals,
+                  PreparedCall *program, GError **error);
 
 #endif

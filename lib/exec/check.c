@@ -203,7 +203,9 @@ static bool check_result(Checker *checker, const Plan *previous, const Plan *pla
   if (!functions && failure_kind(failure) != FAILURE_UNSUPPORTED)
     return fail_with(error, &failure);
   if (!functions) {
-    json_array_append_new(checker->rows, json_pack("{si ss so}", "step", plan_length(plan), "state", "unchecked", "reason", json_text(failure->message)));
+    json_array_append_new(checker->rows,
+                          json_pack("{si ss so}", "step", plan_length(plan), "state", "unchecked",
+                                    "reason", json_text(failure->message)));
     return true;
   }
   if (!checker->subjects->len && !choose_subjects(checker, functions, error))

@@ -11,6 +11,7 @@
 json_t *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, GError **error);
 
 /// The same for just the results of two plans. No step is blamed.
-json_t *check_pair(Engine *engine, const Plan *before, const Plan *after, const CheckOrder *order, GError **error);
+json_t *check_pair(Engine *engine, const Plan *before, const Plan *after, const CheckOrder *order,
+                   GError **error);
 
 #endif

@@ -9,14 +9,19 @@ static struct {
 } last;
 
 static GBytes *print_result(Engine *engine, const Plan *plan, GError **error) {
-  return engine_ask_text(engine, &QUESTION(print, plan, plan_length(plan), &(PrintRequest){{.debug_info = true}}), error);
+  return engine_ask_text(
+      engine, &QUESTION(print, plan, plan_length(plan), &(PrintRequest){{.debug_info = true}}),
+      error);
 }
 
 static Plan *lower_foreign_ops(Engine *engine, const Plan *plan, GError **error) {
   g_autoptr(GError) failure = NULL;
-  Plan *lowered = lower_search(engine, plan, (LowerOptions){"llvm", .cautious = true, .only_foreign = true}, &failure);
+  Plan *lowered = lower_search(
+      engine, plan, (LowerOptions){"llvm", .cautious = true, .only_foreign = true}, &failure);
   if (!lowered && failure_kind(failure) == FAILURE_CHECK)
-    fail(error, FAILURE_UNSUPPORTED, "mlirsh cannot compile these ops, and found no passes of %s that lower them: %s", host_config()->tool, failure_detail(failure)->cause);
+    fail(error, FAILURE_UNSUPPORTED,
+         "mlirsh cannot compile these ops, and found no passes of %s that lower them: %s",
+         host_config()->tool, failure_detail(failure)->cause);
   else if (!lowered)
     fail_with(error, &failure);
   return lowered;
@@ -36,7 +41,10 @@ static Plan *copy_for_executor(Engine *engine, const Plan *plan, GError **error)
   if (engine_reach(engine, copy, 0, &failure))
     return g_steal_pointer(&copy);
   if (failure_kind(failure) == FAILURE_PARSE)
-    fail(error, FAILURE_UNSUPPORTED, "the MLIR in mlirsh has to compile this IR, but cannot read it as %s prints it: %s; a shell that is built on the tool's MLIR could (mlirsh_add_shell)", host_config()->tool, failure_detail(failure)->cause);
+    fail(error, FAILURE_UNSUPPORTED,
+         "the MLIR in mlirsh has to compile this IR, but cannot read it as %s prints it: %s; a "
+         "shell that is built on the tool's MLIR could (mlirsh_add_shell)",
+         host_config()->tool, failure_detail(failure)->cause);
   else
     fail_with(error, &failure);
   return NULL;

@@ -5,7 +5,8 @@
 
 #include "lib/engine/engine.h"
 
-/// A plan with no steps for a copy of `plan`'s result that a query wrote; or `plan` if it wrote nothing.
+/// A plan with no steps for a copy of `plan`'s result that a query wrote; or `plan` if it wrote
+/// nothing.
 Plan *plan_from_copy(const Plan *plan, Span bytecode);
 
 /// A copy of the plan's result, with no steps, in which each such definition has another name; or

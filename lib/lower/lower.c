@@ -57,7 +57,9 @@ static void move_to(const Search *search, Descent *descent, const Plan *plan,
   record_free(descent->census);
   json_decref(descent->above);
   descent->census = record_copy(Census_type(), census);
-  descent->above = search->options.only_foreign ? ops_foreign_to(plan_backend(plan)->executor, census) : ops_above_target(census, search->options.target);
+  descent->above = search->options.only_foreign
+                       ? ops_foreign_to(plan_backend(plan)->executor, census)
+                       : ops_above_target(census, search->options.target);
   g_hash_table_add(descent->seen, census_key(census));
 }
 
@@ -210,7 +212,8 @@ static bool try_catalog(Search *search, Descent *descent, bool full) {
   EACH (const PassEntry, entry, all) {
     bool own = pass_is_users_own(entry);
     // A project may have hundreds of passes, and beside its tool each try starts a process.
-    bool likely = names_a_dialect(entry, highest) || (own && plan_can(descent->plan, CAN_WATCH_PASSES));
+    bool likely =
+        names_a_dialect(entry, highest) || (own && plan_can(descent->plan, CAN_WATCH_PASSES));
     if (likely != full &&
         (own || !search->options.cautious || g_str_has_prefix(entry->name, "convert-")) &&
         may_choose(search, entry->name) &&
@@ -357,9 +360,10 @@ Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GErro
   bool links = target_links(plan, options.target);
   if (!engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
-  g_autoptr(Plan) start = is_above_target("linalg.softmax", options.target) && plan_can(plan, CAN_USE_DIALECTS)
-                              ? softmax_use_tensors(engine, plan, error)
-                              : plan_ref(plan);
+  g_autoptr(Plan) start =
+      is_above_target("linalg.softmax", options.target) && plan_can(plan, CAN_USE_DIALECTS)
+          ? softmax_use_tensors(engine, plan, error)
+          : plan_ref(plan);
   if (!start || (links && !check_names(engine, start, options, error)))
     return NULL;
   return find_way(engine, start, options, error);

@@ -6,8 +6,8 @@
 
 typedef struct {
   const char *target;
-  bool shorten;  ///< Drop the steps that turn out not to be needed.
-  bool cautious; ///< Use no optimisation, even where the lowering needs one.
+  bool shorten;      ///< Drop the steps that turn out not to be needed.
+  bool cautious;     ///< Use no optimisation, even where the lowering needs one.
   bool only_foreign; ///< It stops once the back end's executor knows every op.
 } LowerOptions;
 

@@ -218,7 +218,8 @@ bool pass_has_effects(const PassEntry *entry) {
 CatalogScope catalog_begin_scope(const PassRegistry *inner) {
   if (inner == registry)
     return (CatalogScope){0};
-  CatalogScope scope = {registry, g_steal_pointer(&entries), g_steal_pointer(&sorted), g_steal_pointer(&foreign_dialects)};
+  CatalogScope scope = {registry, g_steal_pointer(&entries), g_steal_pointer(&sorted),
+                        g_steal_pointer(&foreign_dialects)};
   registry = inner;
   return scope;
 }

@@ -265,7 +265,12 @@ bool reduce_search(Session *session, const Plan *plan, const char *command, Redu
   if (!failure)
     return false;
   set_best(reduction, plan, failure);
-  reprint(&reducer);
+  GBytes *printed = place_print(session, (Place){plan, 0}, NULL, error);
+  if (!printed) {
+    failure_advise(error, "`reduce` has to print the source, and nothing was changed");
+    return false;
+  }
+  set_text(&reducer, printed);
   double slowest = MAX(reducer.judge.time_limit, clock_seconds() - started);
   reduction->budget = MAX(LEAST_BUDGET, BUDGET_TRIES * slowest);
   reducer.deadline = clock_seconds() + reduction->budget;

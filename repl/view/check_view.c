@@ -12,21 +12,27 @@ static void show_row(const json_t *row, const char *label, int width) {
   if (is_shared)
     output_printf(STYLE_WARNING, "not independently checked: the reference uses this pass too");
   else
-    output_printf(differs ? STYLE_ERROR : strcmp(state, "unchecked") == 0 ? STYLE_WARNING : STYLE_GOOD, "%s", state);
+    output_printf(differs                           ? STYLE_ERROR
+                  : strcmp(state, "unchecked") == 0 ? STYLE_WARNING
+                                                    : STYLE_GOOD,
+                  "%s", state);
   if (reason && !differs)
     output_printf(STYLE_PLAIN, "%s %s", json_get_int(row, "functions") ? "," : ":", reason);
   output_printf(STYLE_PLAIN, "\n");
 }
 
 static void show_function(const json_t *function) {
-  int inputs = json_get_int(function, "compared") ?: json_get_int(function, "inputs"), set_aside = json_get_int(function, "set_aside");
+  int inputs = json_get_int(function, "compared") ?: json_get_int(function, "inputs"),
+      set_aside = json_get_int(function, "set_aside");
   const char *reason = json_get_string(function, "reason");
   output_printf(STYLE_SYMBOL, "@%s", json_get_string(function, "name"));
   if (!inputs) {
     output_printf(STYLE_WARNING, ": not compared: %s\n", reason);
     return;
   }
-  output_printf(STYLE_PLAIN, ": %s on %d input%s, %d set aside", json_get_int(function, "compared") ? "compared" : "executed", inputs, PLURAL(inputs), set_aside);
+  output_printf(STYLE_PLAIN, ": %s on %d input%s, %d set aside",
+                json_get_int(function, "compared") ? "compared" : "executed", inputs,
+                PLURAL(inputs), set_aside);
   if (json_get_bool(function, "partly"))
     output_printf(STYLE_WARNING, "; only in part, since %s", reason);
   else if (set_aside)
@@ -45,7 +51,8 @@ void check_show(const json_t *report, const Plan *plan, const char *against) {
     show_row(item, !against ? own : index ? "the result" : against, width);
   }
   const json_t *functions = json_object_get(report, "functions");
-  size_t shown = output_is_terminal() ? MIN(json_array_size(functions), FUNCTION_LIMIT) : json_array_size(functions);
+  size_t shown = output_is_terminal() ? MIN(json_array_size(functions), FUNCTION_LIMIT)
+                                      : json_array_size(functions);
   for (index = 0; index < shown; index++)
     show_function(json_array_get(functions, index));
   if (shown < json_array_size(functions))

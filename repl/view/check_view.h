@@ -4,7 +4,8 @@
 
 #include "lib/pipeline/plan.h"
 
-/// `report` is what check_plan or check_pair gave. `against`, if given, names the first of the pair.
+/// `report` is what check_plan or check_pair gave. `against`, if given, names the first of the
+/// pair.
 void check_show(const json_t *report, const Plan *plan, const char *against);
 
 #endif

@@ -18,7 +18,8 @@ static void add_option(GStrvBuilder *flags, const char *name, const char *value)
   g_strv_builder_add(flags, word);
 }
 
-static bool call_on_module(Module *module, GStrvBuilder *flags, ProgramResult *result, GError **error) {
+static bool call_on_module(Module *module, GStrvBuilder *flags, ProgramResult *result,
+                           GError **error) {
   g_auto(GStrv) words = g_strv_builder_end(flags);
   return tool_call(module, tool_input(module), (const char *const *)words, result, error);
 }
@@ -46,7 +47,8 @@ static GStrvBuilder *slice_flags(const Slice *slice, const PrintStyle *style, GE
   return flags;
 }
 
-GStrv tool_slice_command(const Module *module, const Slice *slice, const PrintStyle *style, GError **error) {
+GStrv tool_slice_command(const Module *module, const Slice *slice, const PrintStyle *style,
+                         GError **error) {
   g_autoptr(GStrvBuilder) flags = slice_flags(slice, style, error);
   g_auto(GStrv) words = flags ? g_strv_builder_end(flags) : NULL;
   return words ? tool_command(module, (const char *const *)words) : NULL;
@@ -63,12 +65,14 @@ static void add_dump_flags(GStrvBuilder *flags, const IrPrinting *wanted) {
   const struct {
     bool on;
     const char *flag;
-  } choices[] = {{true, "--mlir-disable-threading"},
-                 {wanted->before, "--mlir-print-ir-before-all"},
-                 {wanted->after || wanted->after_change || !(wanted->before || wanted->after_failure), "--mlir-print-ir-after-all"},
-                 {wanted->after_change, "--mlir-print-ir-after-change"},
-                 {wanted->after_failure, "--mlir-print-ir-after-failure"},
-                 {wanted->module_scope, "--mlir-print-ir-module-scope"}};
+  } choices[] = {
+      {true, "--mlir-disable-threading"},
+      {wanted->before, "--mlir-print-ir-before-all"},
+      {wanted->after || wanted->after_change || !(wanted->before || wanted->after_failure),
+       "--mlir-print-ir-after-all"},
+      {wanted->after_change, "--mlir-print-ir-after-change"},
+      {wanted->after_failure, "--mlir-print-ir-after-failure"},
+      {wanted->module_scope, "--mlir-print-ir-module-scope"}};
   for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
     if (choices[i].on)
       g_strv_builder_add(flags, choices[i].flag);
@@ -119,7 +123,8 @@ static void drop_greeting(ProgramResult *result) {
 
 bool tool_trace(Module *module, const TraceRequest *request, StepTimes *times, GError **error) {
   const IrPrinting *dumps = request->ir_printing;
-  g_autoptr(GStrvBuilder) flags = slice_flags(request->slice, dumps ? &dumps->style : &(PrintStyle){0}, error);
+  g_autoptr(GStrvBuilder) flags =
+      slice_flags(request->slice, dumps ? &dumps->style : &(PrintStyle){0}, error);
   AUTO_CLOSE int log = flags ? file_in_memory((Span){0}, error) : -1;
   if (log < 0)
     return false;
@@ -146,7 +151,8 @@ bool tool_trace(Module *module, const TraceRequest *request, StepTimes *times, G
   return !request->style || module_load(module, outcome, error);
 }
 
-bool tool_print_failed(Module *module, const PrintFailedRequest *request, FILE *out, GError **error) {
+bool tool_print_failed(Module *module, const PrintFailedRequest *request, FILE *out,
+                       GError **error) {
   g_autoptr(GStrvBuilder) flags = slice_flags(request->slice, &request->print.style, error);
   if (!flags)
     return false;
@@ -159,7 +165,8 @@ bool tool_print_failed(Module *module, const PrintFailedRequest *request, FILE *
   Span messages = span_of_bytes(result.err), heading = {0};
   const char *start = span_find(messages, DUMP_HEADING);
   if (!start)
-    return fail(error, FAILURE_UNSUPPORTED, "%s dumped no IR when that step failed", host_config()->tool);
+    return fail(error, FAILURE_UNSUPPORTED, "%s dumped no IR when that step failed",
+                host_config()->tool);
   Span dump = span_between(start, span_end(messages));
   span_next_line(&dump, &heading);
   // A pass that runs others fails after they do, with a dump of its own.
@@ -169,5 +176,6 @@ bool tool_print_failed(Module *module, const PrintFailedRequest *request, FILE *
     return true;
   }
   g_autoptr(Source) left = source_from_text("what that step left", dump);
-  return module_load(module, left, error) && query_print(module, &request->print, &(Nothing){0}, out, error);
+  return module_load(module, left, error) &&
+         query_print(module, &request->print, &(Nothing){0}, out, error);
 }

@@ -6,8 +6,10 @@
 #include "lib/worker/ir/module.h"
 
 bool tool_trace(Module *module, const TraceRequest *request, StepTimes *times, GError **error);
-bool tool_print_failed(Module *module, const PrintFailedRequest *request, FILE *out, GError **error);
-GStrv tool_slice_command(const Module *module, const Slice *slice, const PrintStyle *style, GError **error);
+bool tool_print_failed(Module *module, const PrintFailedRequest *request, FILE *out,
+                       GError **error);
+GStrv tool_slice_command(const Module *module, const Slice *slice, const PrintStyle *style,
+                         GError **error);
 bool tool_has_debug_types(void);
 
 #endif

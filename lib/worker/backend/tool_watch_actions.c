@@ -52,7 +52,8 @@ void tool_actions_report(Span log, const char *const *topics, FILE *out) {
   g_autoptr(GRegex) pass = g_regex_new(PASS, G_REGEX_RAW, 0, NULL);
   g_autoptr(GRegex) pattern = g_regex_new(PATTERN, G_REGEX_RAW, 0, NULL);
   g_autoptr(json_t) counts = json_object();
-  Reader reader = {.pass = pass, .pattern = pattern, .driver = TOPIC_PATTERNS, .counts = counts, .out = out};
+  Reader reader = {
+      .pass = pass, .pattern = pattern, .driver = TOPIC_PATTERNS, .counts = counts, .out = out};
   topics_choose(topics, reader.on);
   for (Span line; span_next_line(&log, &line);) {
     g_autofree char *text = span_copy(line);
@@ -64,5 +65,6 @@ void tool_actions_report(Span log, const char *const *topics, FILE *out) {
   fputs(names->len ? "Patterns tried:\n" : "The tool logged no pattern under these topics.\n", out);
   EACH (const char, name, names)
     fprintf(out, "%8d  %s\n", json_get_int(counts, name), name);
-  fputs("A tool logs attempts only. To see folds, and which patterns applied, run inside it.\n", out);
+  fputs("A tool logs attempts only. To see folds, and which patterns applied, run inside it.\n",
+        out);
 }

@@ -6,10 +6,10 @@
 #include "lib/worker/exec/element.h"
 
 typedef enum {
-  NUMBERS_PLAIN,    ///< Small and never zero, so that they serve as divisors and indices.
-  NUMBERS_SIGNED,   ///< The same, with negative integers.
+  NUMBERS_PLAIN,  ///< Small and never zero, so that they serve as divisors and indices.
+  NUMBERS_SIGNED, ///< The same, with negative integers.
   NUMBERS_POSITIVE,
-  NUMBERS_TINY,     ///< From -4 to 4, so that they are often equal or zero.
+  NUMBERS_TINY, ///< From -4 to 4, so that they are often equal or zero.
   NUMBERS_ZERO,
   NUMBERS_CONSTANT, ///< The constants of the IR and their neighbours.
   NUMBERS_EDGE,     ///< The limits of types, powers of two, NaN, infinities and signed zeros.

@@ -12,7 +12,8 @@ typedef struct {
 
 /// For the results of a function. `largest` is the largest finite magnitude that this result takes,
 /// and `has_slack` says whether the effect of rounding on it was measured.
-Tolerance tolerance_for(const Hints *hints, const Settings *settings, double largest, bool has_slack);
+Tolerance tolerance_for(const Hints *hints, const Settings *settings, double largest,
+                        bool has_slack);
 
 /// `slack` is how far rounding alone moved `expected`.
 bool tolerance_allows(Tolerance tolerance, double expected, double got, double slack);

@@ -54,9 +54,10 @@ static bool forbid_effects(Liberty liberty, GError **error) {
   int result = filter ? 0 : -1;
   if (liberty == MAY_ONLY_READ)
     EACH_STRING (call, STRINGS("execve", "execveat"))
-      result = result ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, seccomp_syscall_resolve_name(call), 0);
-  EACH_STRING (call, STRINGS("creat", "mkdir", "mkdirat", "unlink",
-                             "unlinkat", "rename", "renameat", "renameat2"))
+      result =
+          result ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, seccomp_syscall_resolve_name(call), 0);
+  EACH_STRING (call, STRINGS("creat", "mkdir", "mkdirat", "unlink", "unlinkat", "rename",
+                             "renameat", "renameat2"))
     result = result
                  ?: seccomp_rule_add(filter, SCMP_ACT_KILL_PROCESS,
                                      seccomp_syscall_resolve_name(call), 0);
@@ -104,7 +105,9 @@ bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *dat
   if (pid == 0) {
     enter(stage, input);
     GError *failure = NULL;
-    int status = liberty == MAY_DO_ANYTHING || forbid_effects(liberty, &failure) ? main(stage, data, &failure) : 1;
+    int status = liberty == MAY_DO_ANYTHING || forbid_effects(liberty, &failure)
+                     ? main(stage, data, &failure)
+                     : 1;
     mlirshFlushOutput();
     fflush(NULL);
     if (failure) {

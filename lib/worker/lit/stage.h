@@ -46,8 +46,8 @@ void stage_blame(Stage *stage, Span text, int line);
 
 typedef enum { MAY_ONLY_READ, MAY_START_PROGRAMS, MAY_DO_ANYTHING } Liberty;
 
-/// Calls `main` in a process of its own, with the stage's streams. It is stopped if it tries to write
-/// a file or start a program, unless it may.
+/// Calls `main` in a process of its own, with the stage's streams. It is stopped if it tries to
+/// write a file or start a program, unless it may.
 bool stage_fork(Stage *stage, int (*main)(Stage *, void *data, GError **), void *data,
                 Liberty liberty, GError **error);
 

@@ -171,7 +171,8 @@ static bool replay_in_program(Stage *stage, const char *name, GError **error) {
   EACH_STRING (flag, wanted->flags)
     g_strv_builder_add(builder, flag);
   if (wanted->verifies)
-    g_strv_builder_add(builder, wanted->only_expected ? "--verify-diagnostics=only-expected" : "--verify-diagnostics");
+    g_strv_builder_add(builder, wanted->only_expected ? "--verify-diagnostics=only-expected"
+                                                      : "--verify-diagnostics");
   return run_program(stage, g_strv_builder_end(builder), name, error);
 }
 
@@ -201,7 +202,8 @@ bool stage_opt(Stage *stage, GError **error) {
   if (!matches("(^|/)mlir-opt(-\\d+)?$", program) && !host_is_extended() &&
       !host_config()->embeds_dialects)
     return stage_refuse(error, "%s: it is not mlir-opt, and no plugin stands in for it", program);
-  if (!use_extensions(stage, error) || !stage_fork(stage, opt_main, (void *)name, MAY_ONLY_READ, error))
+  if (!use_extensions(stage, error) ||
+      !stage_fork(stage, opt_main, (void *)name, MAY_ONLY_READ, error))
     return false;
   if (!stage->status)
     return true;

@@ -16,7 +16,8 @@ static char *first_match(const char *pattern, Span text) {
 static bool check_dialects(const LitRun *run, Span text, GError **error) {
   g_autoptr(GPtrArray) dialects = g_ptr_array_new_with_free_func(g_free);
   mlirshContextForEachDialect(run->module->context, text_collect, dialects);
-  if (run->stand_in || run->module->backend->command || g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
+  if (run->stand_in || run->module->backend->command ||
+      g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
     return true;
   g_autofree char *name =
       first_match("//.*dialects:.*\\Ktest|//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/])"

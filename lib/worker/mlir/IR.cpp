@@ -77,7 +77,8 @@ MlirAttribute mlirshOperationGetAttribute(MlirOperation op, MlirStringRef name) 
 MlirAttribute mlirshOperationGetRawProperties(MlirOperation op) {
   if (unwrap(op)->isRegistered() || !unwrap(op)->getPropertiesStorageSize())
     return {nullptr};
-  return wrap(Attribute(dyn_cast_if_present<DictionaryAttr>(unwrap(op)->getPropertiesAsAttribute())));
+  return wrap(
+      Attribute(dyn_cast_if_present<DictionaryAttr>(unwrap(op)->getPropertiesAsAttribute())));
 }
 
 MlirLocation mlirshValueGetLocation(MlirValue value) {

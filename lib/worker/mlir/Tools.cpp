@@ -99,7 +99,8 @@ bool mlirshHandleDiagnostics(MlirContext context, MlirStringRef text, MlirString
     return true;
   }
   unwrap(context)->printOpOnDiagnostic(false);
-  auto handler = mlirsh::makeDiagnosticVerifier(sources, unwrap(context), mode != MlirshVerifyDiagnostics);
+  auto handler =
+      mlirsh::makeDiagnosticVerifier(sources, unwrap(context), mode != MlirshVerifyDiagnostics);
   if (!handler)
     return false;
   action(userData);

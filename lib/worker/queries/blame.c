@@ -89,7 +89,9 @@ static void tidy_lines(IntList *lines) {
 
 HANDLE_QUERY(blame) {
   g_autoptr(GArray) survivors = NULL;
-  g_autoptr(GArray) lives = (module->backend->abilities & CAN_WATCH_PASSES ? lineage_follow : lineage_follow_prints)(module, request->slice, &survivors, error);
+  g_autoptr(GArray) lives =
+      (module->backend->abilities & CAN_WATCH_PASSES ? lineage_follow : lineage_follow_prints)(
+          module, request->slice, &survivors, error);
   if (!lives)
     return false;
   Grouper grouper = {lives, reply, g_hash_table_new(g_str_hash, g_str_equal)};

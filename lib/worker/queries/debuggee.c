@@ -46,7 +46,8 @@ HANDLE_QUERY(debug) {
 }
 
 HANDLE_QUERY(invocation) {
-  reply->words = (const char *const *)module->backend->command(module, request, &(PrintStyle){0}, error);
+  reply->words =
+      (const char *const *)module->backend->command(module, request, &(PrintStyle){0}, error);
   if (reply->words)
     text_write(module->backend->input(module), out);
   return reply->words;

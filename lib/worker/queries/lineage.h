@@ -23,6 +23,7 @@ GArray *lineage_follow(Module *module, const Slice *slice, GArray **survivors, G
 
 /// The same for passes that run in another process. An op's tag is its place in the print before
 /// each step, and no pattern is known.
-GArray *lineage_follow_prints(Module *module, const Slice *slice, GArray **survivors, GError **error);
+GArray *lineage_follow_prints(Module *module, const Slice *slice, GArray **survivors,
+                              GError **error);
 
 #endif

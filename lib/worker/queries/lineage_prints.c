@@ -24,8 +24,10 @@ static char *place_and_name(MlirOperation op) {
 
 /// Passes strip the locations of ops that they keep, such as the constants that they hoist.
 static char *looks_of(MlirOperation op) {
-  MlirType type = mlirOperationGetNumResults(op) ? mlirValueGetType(mlirOperationGetResult(op, 0)) : (MlirType){NULL};
-  return g_strdup_printf("%s %p %p %s", op_name(op), mlirshOperationGetRawProperties(op).ptr, type.ptr, op_enclosing_symbol(op) ?: "");
+  MlirType type = mlirOperationGetNumResults(op) ? mlirValueGetType(mlirOperationGetResult(op, 0))
+                                                 : (MlirType){NULL};
+  return g_strdup_printf("%s %p %p %s", op_name(op), mlirshOperationGetRawProperties(op).ptr,
+                         type.ptr, op_enclosing_symbol(op) ?: "");
 }
 
 static char *looks_if_placeless(MlirOperation op) {
@@ -66,7 +68,11 @@ static int claim(const Follower *follower, Key key_of, MlirOperation op) {
 
 static int begin_life(const Follower *follower, MlirOperation op) {
   GQueue *parents = recall(follower, place_of, op);
-  Life born = {.name = op_name(op), .parent = parents ? GPOINTER_TO_INT(g_queue_peek_head(parents)) : 0, .step = follower->step, .origin = mlirOperationGetLocation(op), .last_step = follower->step};
+  Life born = {.name = op_name(op),
+               .parent = parents ? GPOINTER_TO_INT(g_queue_peek_head(parents)) : 0,
+               .step = follower->step,
+               .origin = mlirOperationGetLocation(op),
+               .last_step = follower->step};
   g_array_append_val(follower->lives, born);
   return (int)follower->lives->len - 1;
 }
@@ -78,18 +84,26 @@ static void sweep(const Follower *follower, MlirOperation root, GArray *survivor
     indices[i] = claim(follower, place_and_name, op_at(ops, i));
   for (guint i = 0; i < ops->len; i++)
     if (!indices[i])
-      indices[i] = claim(follower, looks_if_placeless, op_at(ops, i)) ?: begin_life(follower, op_at(ops, i));
+      indices[i] =
+          claim(follower, looks_if_placeless, op_at(ops, i)) ?: begin_life(follower, op_at(ops, i));
 }
 
 static bool tag(const Follower *follower, Module *module, const GArray *survivors, GError **error) {
   MlirOperation old = module->op;
-  g_autoptr(GBytes) text = module_reread(module, (PrintStyle){0}, "<mlirsh tag>", error);
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(GBytes) text = module_reread(module, (PrintStyle){0}, "<mlirsh tag>", &failure);
+  // Some tools cannot read back their own custom syntax, and others their generic form.
+  if (!text)
+    text = module_reread(module, (PrintStyle){.generic = true}, "<mlirsh tag>", error);
   if (!text)
     return false;
   mlirOperationDestroy(old);
   g_autoptr(GPtrArray) ops = op_list(module->op);
   if (ops->len != survivors->len)
-    return fail(error, FAILURE_UNSUPPORTED, "the ops cannot be followed: the IR after step %d has other ops when its print is read back", follower->step);
+    return fail(error, FAILURE_UNSUPPORTED,
+                "the ops cannot be followed: the IR after step %d has other ops when its print is "
+                "read back",
+                follower->step);
   g_hash_table_remove_all(follower->known);
   const Key keys[] = {place_of, place_and_name, looks_of};
   for (guint i = 0; i < ops->len; i++)
@@ -98,15 +112,19 @@ static bool tag(const Follower *follower, Module *module, const GArray *survivor
   return true;
 }
 
-GArray *lineage_follow_prints(Module *module, const Slice *slice, GArray **survivors, GError **error) {
+GArray *lineage_follow_prints(Module *module, const Slice *slice, GArray **survivors,
+                              GError **error) {
   g_autoptr(GArray) lives = g_array_set_size(g_array_new(false, true, sizeof(Life)), 1);
-  g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+  g_autoptr(GHashTable) known =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
   Follower follower = {lives, known, 0};
   *survivors = g_array_new(false, false, sizeof(int));
   sweep(&follower, module->op, *survivors);
   EACH_ITEM (step, slice->steps) {
     g_auto(StepRun) run = {0};
-    if (!tag(&follower, module, *survivors, error) || !module->backend->begin(module, slice, error) || !runner_run_step(module, slice, step, &run, error))
+    if (!tag(&follower, module, *survivors, error) ||
+        !module->backend->begin(module, slice, error) ||
+        !runner_run_step(module, slice, step, &run, error))
       return NULL;
     follower.step++;
     sweep(&follower, module->op, *survivors);

@@ -264,7 +264,8 @@ static void enable_ir_printing(const Manager *manager, const IrPrinting *wanted)
       wanted->after_failure, printing_flags_new(&wanted->style), span_of(wanted->folder ?: ""));
 }
 
-bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *reply, GError **error) {
+bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *reply,
+                      GError **error) {
   if (!dialects_load(module, request->slice, error))
     return false;
   g_autoptr(Manager) manager = manager_new(module, request->slice, NULL, error);

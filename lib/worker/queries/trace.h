@@ -9,6 +9,7 @@
 const char *trace_pattern_name(Span debug_name);
 
 /// Backend.trace, for passes that run in this process.
-bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *reply, GError **error);
+bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *reply,
+                      GError **error);
 
 #endif

@@ -10,7 +10,8 @@ typedef struct {
 /// The line of a location, cut at its column: the part before, or with `after` the rest.
 static char *text_beside(const Reader *reader, MlirLocation location, bool after) {
   MlirLocation position = location_position(location);
-  int number = mlirLocationIsNull(position) ? 0 : mlirLocationFileLineColRangeGetStartLine(position);
+  int number =
+      mlirLocationIsNull(position) ? 0 : mlirLocationFileLineColRangeGetStartLine(position);
   if (number < 1 || number > (int)reader->lines->len)
     return g_strdup("");
   Span line = g_array_index(reader->lines, Span, number - 1);
@@ -30,16 +31,19 @@ static void name_results(const Reader *reader, MlirOperation op, MlirOperation t
       text_to_int(group + length + 1, 0, G_MAXINT, &count);
     for (int i = 0; i < count && next < mlirOperationGetNumResults(op); i++)
       g_hash_table_insert(reader->names, (gpointer)mlirOperationGetResult(op, next++).ptr,
-                          group[length] ? g_strdup_printf("%.*s#%d", length, group, i) : g_strdup(group));
+                          group[length] ? g_strdup_printf("%.*s#%d", length, group, i)
+                                        : g_strdup(group));
   }
 }
 
 static void name_arguments(const Reader *reader, MlirBlock block, MlirBlock twin) {
   intptr_t count = MIN(mlirBlockGetNumArguments(block), mlirBlockGetNumArguments(twin));
   for (intptr_t i = 0; i < count; i++) {
-    g_autofree char *rest = text_beside(reader, mlirshValueGetLocation(mlirBlockGetArgument(twin, i)), true);
+    g_autofree char *rest =
+        text_beside(reader, mlirshValueGetLocation(mlirBlockGetArgument(twin, i)), true);
     if (*rest == '%')
-      g_hash_table_insert(reader->names, (gpointer)mlirBlockGetArgument(block, i).ptr, g_strndup(rest, strcspn(rest, " :,=)]")));
+      g_hash_table_insert(reader->names, (gpointer)mlirBlockGetArgument(block, i).ptr,
+                          g_strndup(rest, strcspn(rest, " :,=)]")));
   }
 }
 
@@ -56,7 +60,8 @@ GHashTable *value_names_read(Module *module, const PrintStyle *style, GError **e
   for (guint i = 0; i < MIN(ops->len, twins->len); i++) {
     name_results(&reader, op_at(ops, i), op_at(twins, i));
     for (MlirBlock block = op_first_block(op_at(ops, i)), twin = op_first_block(op_at(twins, i));
-         !mlirBlockIsNull(block) && !mlirBlockIsNull(twin); block = op_next_block(block), twin = op_next_block(twin))
+         !mlirBlockIsNull(block) && !mlirBlockIsNull(twin);
+         block = op_next_block(block), twin = op_next_block(twin))
       name_arguments(&reader, block, twin);
   }
   return reader.names;
