@@ -1,10 +1,10 @@
 #include "lib/worker/queries/lineage.h"
 
 #include "lib/worker/ir/hooks.h"
+#include "lib/worker/ir/pattern_name.h"
 #include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Rewrite.h"
-#include "lib/worker/queries/trace.h"
 
 #define TAG_FILE "<mlirsh tag>"
 
@@ -84,7 +84,7 @@ static const Attempt *current(const Lineage *lineage) {
 
 static void pattern_begin(Span pattern, MlirOperation root, bool conversion, void *data) {
   Lineage *lineage = data;
-  Attempt attempt = {trace_pattern_name(pattern), identify(lineage, root), ++lineage->attempt_count,
+  Attempt attempt = {pattern_name(pattern), identify(lineage, root), ++lineage->attempt_count,
                      conversion};
   g_array_append_val(lineage->attempts, attempt);
 }

@@ -5,6 +5,7 @@
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
 #include "lib/worker/ir/hooks.h"
+#include "lib/worker/ir/pattern_name.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/ir/watch.h"
@@ -38,17 +39,6 @@ typedef struct {
   MlirOperation last_refused;
 } Tracer;
 
-const char *trace_pattern_name(Span debug_name) {
-  static GHashTable *names; // By the address of the debug name, which is a constant.
-  names = names ?: g_hash_table_new(NULL, NULL);
-  char *name = g_hash_table_lookup(names, debug_name.data);
-  if (!name) {
-    name = topic_pattern_name(debug_name);
-    g_hash_table_insert(names, (gpointer)debug_name.data, name);
-  }
-  return name;
-}
-
 /// The topic that a rewrite is shown under, or null if none that is on covers it.
 static const char *topic_for(const Tracer *tracer, bool conversion) {
   int own = conversion ? TOPIC_CONVERSION : TOPIC_GREEDY;
@@ -73,7 +63,7 @@ static void pattern_begin(Span pattern, MlirOperation root, bool conversion, voi
     g_ptr_array_add(tracer->attempts, fresh);
   }
   Attempt *attempt = current(tracer);
-  attempt->pattern = trace_pattern_name(pattern);
+  attempt->pattern = pattern_name(pattern);
   attempt->root = root;
   attempt->root_name = op_name(root);
   attempt->location = mlirOperationGetLocation(root);

@@ -5,9 +5,6 @@
 
 #include "lib/worker/ir/module.h"
 
-/// A pattern's name without the namespaces that say nothing. It is kept for the process's life.
-const char *trace_pattern_name(Span debug_name);
-
 /// Backend.trace, for passes that run in this process.
 bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *reply,
                       GError **error);
