@@ -114,6 +114,7 @@ endforeach()
 # GDB stops in this file, and shows its variables.
 set_source_files_properties(lib/worker/queries/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0;-fno-sanitize=all")
 
+include(cmake/Embed.cmake)
 include(cmake/Inside.cmake)
 include(cmake/Install.cmake)
 if(TARGET MLIR)

@@ -1,37 +1,34 @@
-// The session as one page that needs no other file and runs no script.
+// The session as one page that needs no other file.
+#include "lib/export/html.h"
+
 #include "lib/export/export.h"
 #include "lib/session/compare.h"
 #include "lib/support/json.h"
 
-/// These keep the page of a whole model light enough to open at once.
-enum { ROWS_A_STEP = 2000, BYTES_A_ROW = 600 };
+static const char style[] = {
+#include "lib/export/html_page.css.inc"
+    0};
+static const char script[] = {
+#include "lib/export/html_page.js.inc"
+    0};
 
-static const char head[] =
-    "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
-    "<meta name=viewport content='width=device-width'>\n"
-    "<meta http-equiv=Content-Security-Policy content=\""
-    "default-src 'none'; style-src 'unsafe-inline'\">\n"
-    "<style>\n"
-    ":root{color-scheme:light dark}\n"
-    "body{font:14px/1.45 system-ui,sans-serif;margin:2em auto;max-width:1250px;padding:0 1em}\n"
-    "code,pre,.step{font:12px/1.45 ui-monospace,monospace;overflow-wrap:anywhere}\n"
-    "table{border-collapse:collapse}td,th{padding:2px 8px;text-align:right;white-space:nowrap}\n"
-    "tr{border-bottom:1px solid #8883}.step,.left{text-align:left}\n"
-    "td.step{white-space:normal;min-width:22em}\n"
-    ".bar{height:12px;background:#3b82f6;min-width:1px}.idle{opacity:.55}.failed{color:#dc2626}\n"
-    ".wide{overflow-x:auto}a{color:inherit}summary{cursor:pointer;padding:3px 0}\n"
-    "pre{white-space:pre-wrap;margin:.3em 0 1em;border:1px solid #8884;padding:.5em}\n"
-    "ins,del{display:block;text-decoration:none}\n"
-    "ins{background:#22c55e22}del{background:#ef444422}\n"
-    "ins b{background:#22c55e55}del b{background:#ef444455}\n"
-    "pre b{font-weight:normal}pre i{color:#0891b2}\n"
-    "</style>\n";
-
-static void append_text(GString *out, Span text) {
-  g_autoptr(GString) visible = g_string_new(NULL);
-  text_append_visible(visible, text);
-  g_autofree char *escaped = g_markup_escape_text(visible->str, (gssize)visible->len);
-  g_string_append(out, escaped);
+/// The page's policy lets it load nothing, and run no script but its own.
+static void append_head(GString *out, const char *title) {
+  guint8 digest[32];
+  gsize size = sizeof digest;
+  g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+  g_checksum_update(checksum, (const guchar *)script, -1);
+  g_checksum_get_digest(checksum, digest, &size);
+  g_autofree char *hash = g_base64_encode(digest, size);
+  g_string_append_printf(out,
+                         "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
+                         "<meta name=viewport content='width=device-width'>\n"
+                         "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
+                         "style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
+                         "<style>\n%s</style>\n<title>",
+                         hash, style);
+  html_append_text(out, span_of(title));
+  g_string_append(out, "</title>\n");
 }
 
 static const StepResult *result_at(const GPtrArray *results, int step) {
@@ -40,7 +37,7 @@ static const StepResult *result_at(const GPtrArray *results, int step) {
 
 static void append_step_name(GString *out, const Plan *plan, int step) {
   g_string_append_printf(out, "<tr><td>%d<td class=step><a href='#step-%d'>", step, step);
-  append_text(out, span_of(step ? plan_step(plan, step)->text : "source"));
+  html_append_text(out, span_of(step ? plan_step(plan, step)->text : "source"));
   g_string_append(out, "</a>");
 }
 
@@ -88,7 +85,7 @@ static void append_dialects(GString *out, const Plan *plan, const GPtrArray *res
   g_string_append(
       out, "<h2>Ops by dialect</h2>\n<div class=wide><table>\n<tr><th>Step<th class=left>Pass");
   json_object_foreach (peaks, dialect, count)
-    append_text(g_string_append(out, "<th>"), span_of(dialect));
+    html_append_text(g_string_append(out, "<th>"), span_of(dialect));
   for (int step = 0; step <= known; step++) {
     append_step_name(g_string_append_c(out, '\n'), plan, step);
     json_object_foreach (peaks, dialect, count) {
@@ -100,64 +97,46 @@ static void append_dialects(GString *out, const Plan *plan, const GPtrArray *res
   g_string_append(out, "\n</table></div>\n");
 }
 
-static void append_piece(Span piece, bool changed, void *out) {
-  append_text(g_string_append(out, changed ? "<b>" : ""), piece);
-  g_string_append(out, changed ? "</b>" : "");
+static void open_step(const Page *page, int step, bool is_open, const char *class) {
+  g_string_append_printf(page->out, "<details id=step-%d%s><summary class='%s'>%d <code>", step,
+                         is_open ? " open" : "", class, step);
+  html_append_text(page->out, span_of(plan_step(page->session->plan, step)->text));
+  g_string_append(page->out, "</code> ");
 }
 
-static Span cut_short(Span line) {
-  return (Span){line.data, MIN(line.length, BYTES_A_ROW)};
-}
-
-static void append_row(GString *out, const Diff *diff, guint index) {
-  const DiffRow *row = diff_row(diff, index);
-  Span text = diff_row_text(row), other = row->counterpart;
-  const char *tag = row->mark == '+' ? "ins" : "del";
-  g_string_append_printf(out, row->mark == ' ' ? " " : "<%s>%c", tag, row->mark);
-  if (other.data)
-    diff_mark_words(cut_short(text), cut_short(other), append_piece, out);
-  else
-    append_text(out, cut_short(text));
-  g_string_append(out, text.length > BYTES_A_ROW ? " <i>...</i>" : "");
-  g_string_append_printf(out, row->mark == ' ' ? "\n" : "</%s>", tag);
-}
-
-static void append_hunks(GString *out, const Diff *diff, int step) {
-  guint shown = 0, left_out = 0;
-  for (guint start = 0, end = 0; diff_next_hunk(diff, &start, &end);) {
-    guint room = MIN(end - start, ROWS_A_STEP - shown);
-    g_autofree char *heading = diff_hunk_heading(diff, start, end);
-    if (room)
-      g_string_append_printf(out, "<i>%s</i>\n", heading);
-    for (guint i = start; i < start + room; i++)
-      append_row(out, diff, i);
-    shown += room;
-    left_out += end - start - room;
-  }
-  if (left_out)
-    g_string_append_printf(out, "<i>%u more lines; `diff %d` in mlirsh shows them all.</i>",
-                           left_out, step);
-}
-
-static bool append_diff(Session *session, GString *out, int step, GError **error) {
-  const Plan *plan = session->plan;
-  PrintRequest request = {session_style(session, true, true)};
+static bool append_change(Page *page, int step, GError **error) {
+  const Plan *plan = page->session->plan;
   g_auto(Comparison) comparison = {0};
-  if (!session_compare(session, (Place[]){{plan, step - 1}, {plan, step}}, &request, false,
-                       &comparison, error))
+  if (!session_compare(page->session, (Place[]){{plan, step - 1}, {plan, step}}, &page->print,
+                       false, &comparison, error))
     return false;
   const Diff *diff = comparison.diff;
   int changes = diff->added + diff->removed;
-  g_string_append_printf(out, "<details id=step-%d%s><summary%s>%d <code>", step,
-                         changes && changes <= 60 ? " open" : "", changes ? "" : " class=idle",
-                         step);
-  append_text(out, span_of(plan_step(plan, step)->text));
-  g_string_append_printf(out,
-                         changes ? "</code> &minus;%d +%d</summary><pre>"
-                                 : "</code> unchanged</summary><pre>No change.",
+  open_step(page, step, changes && changes <= 60, changes ? "" : "idle");
+  g_string_append_printf(page->out, changes ? "&minus;%d +%d</summary>" : "unchanged</summary>",
                          diff->removed, diff->added);
-  append_hunks(out, diff, step);
-  g_string_append(out, "</pre></details>\n");
+  g_autofree char *place = g_strdup_printf("%d", step);
+  html_append_diff(page->out, diff, place, html_follows(page, step) ? step : 0);
+  g_string_append(page->out, "</details>\n");
+  return true;
+}
+
+static bool append_changes(Page *page, GError **error) {
+  g_auto(QuietScope) quiet = engine_begin_quiet(page->session->engine, "writing the page:", 0);
+  g_autoptr(json_t) lineage = page->lineage = html_lineage(page, error);
+  if (!lineage)
+    return false;
+  g_string_append(page->out, "<h2>What each step changed</h2>\n");
+  html_append_lineage_note(page);
+  for (int step = 1; step <= page->known; step++)
+    if (!append_change(page, step, error))
+      return false;
+  g_autofree char *data = json_dumps(lineage, JSON_COMPACT);
+  html_append_text(g_string_append(page->out, "<div id=lineage hidden>"), span_of(data));
+  g_string_append_printf(
+      page->out,
+      "</div>\n<aside id=trail hidden><button>Clear</button></aside>\n<script>%s</script>\n",
+      script);
   return true;
 }
 
@@ -170,18 +149,22 @@ bool export_html(Session *session, GString *out, GError **error) {
   int known = engine_known(session->engine, plan);
   g_autoptr(GPtrArray) results = engine_results(session->engine, plan, plan_length(plan));
   g_autofree char *pipeline = plan_pipeline_text(plan);
-  append_text(g_string_append(g_string_append(out, head), "<title>"), span_of(plan->source->name));
-  append_text(g_string_append(out, "</title>\n<h1 id=step-0>"), span_of(plan->source->name));
-  append_text(g_string_append(out, "</h1>\n<p><code>"), span_of(pipeline));
+  append_head(out, plan->source->name);
+  html_append_text(g_string_append(out, "<h1 id=step-0>"), span_of(plan->source->name));
+  html_append_text(g_string_append(out, "</h1>\n<p><code>"), span_of(pipeline));
   g_string_append(out, "</code>\n");
   if (failure)
-    append_text(g_string_append(out, "<p class=failed>"), span_of(failure->message));
+    html_append_text(g_string_append(out, "<p class=failed>"), span_of(failure->message));
   append_steps(out, plan, results, known);
   append_dialects(out, plan, results, known);
-  g_string_append(out, "<h2>What each step changed</h2>\n");
-  for (int step = 1; step <= known; step++)
-    if (!append_diff(session, out, step, error))
-      return false;
+  g_autofree StepSize *sizes = g_new0(StepSize, plan_length(plan) + 1);
+  for (int step = 0; step <= known; step++) {
+    const Census *census = result_at(results, step)->census;
+    sizes[step] = (StepSize){census->total, census->changed};
+  }
+  Page page = {session, out, {session_style(session, true, true)}, known, sizes};
+  if (!append_changes(&page, error))
+    return false;
   g_string_append(out, "</html>\n");
   return true;
 }

@@ -1,13 +1,11 @@
 """Each form of export does what it says, and `edit` goes on from the edited IR."""
-import html.parser
 import os
 import pathlib
 import random
 import re
-import shutil
 import unittest
 
-from harness import FAULTS, FAULTY, FILECHECK, INPUTS, LLVM, MLIRSH, OPT, Case, call, opt, records, shell
+from harness import FILECHECK, INPUTS, LLVM, MLIRSH, OPT, Case, call, opt, records, shell
 
 LOOPS = INPUTS / "loops.mlir"
 PIPELINE = 'builtin.module(symbol-privatize{exclude="scale,twice"},func.func(cse),lower-affine,' \
@@ -72,44 +70,6 @@ class Export(Case):
     def test_the_loaded_file_is_not_replaced(self):
         source = self.write("m.mlir", LOOPS.read_text())
         self.fails(shell("export test m.mlir", flags=[source]), "--force")
-
-
-class Page(html.parser.HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(text)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-
-    def handle_data(self, data):
-        self.text += data
-
-
-class Html(Case):
-    def in_browser(self, path):
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-                 "--disable-background-networking", "--disable-component-update",
-                 f"--user-data-dir={self.folder}/profile"] + ["--no-sandbox"] * (os.geteuid() == 0)
-        return Page(self.succeeds(call(shutil.which("chromium"), *flags, "--dump-dom",
-                                       f"file://{self.folder / path}")))
-
-    def test_page(self):
-        source = self.write("<img src=x>.mlir", LOOPS.read_text() + HOSTILE)
-        self.succeeds(shell("add cse,symbol-dce,cse", "export html r.html", flags=[source]))
-        page = self.in_browser("r.html")
-        self.assertEqual(page.tags.count("details"), 3)
-        self.assertFalse({"script", "img", "link"} & set(page.tags))
-        for text in ("</pre><script>document.title='run'</script>", "<img src=x>.mlir",
-                     "Ops by dialect", "unchanged", "-    %c7_i32 = arith.constant 7 : i32"):
-            self.assertIn(text, page.text)
-
-    def test_a_failed_pipeline_is_reported_as_far_as_it_went(self):
-        page = Page(self.succeeds(shell("add cse,faulty-crash,cse", "export html -",
-                                        flags=[FAULTS / "crash.mlir"], program=FAULTY)))
-        self.assertIn("SIGFPE", page.text)
-        self.assertIn("not run", page.text)
 
 
 class Edit(Case):

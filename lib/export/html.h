@@ -1,0 +1,37 @@
+// What the parts of `export html` share.
+#ifndef MLIRSH_EXPORT_HTML_H
+#define MLIRSH_EXPORT_HTML_H
+
+#include "lib/irtext/diff.h"
+#include "lib/session/session.h"
+
+/// Only a small step is run again to look into it, so a model's page stays light and quick.
+enum { SMALL_STEP_OPS = 1000 };
+
+typedef struct {
+  int ops;
+  bool changed;
+} StepSize;
+
+typedef struct {
+  Session *session;
+  GString *out;
+  PrintRequest print;
+  int known;             ///< The last step that has a result.
+  const StepSize *sizes; ///< Of each step of the plan; zeros for one that has no result.
+  json_t *lineage;
+} Page;
+
+/// Any bytes, as the text of an element.
+void html_append_text(GString *out, Span text);
+/// `place` is how the `diff` command names it. Rows say which line of which step they are, unless
+/// `followed_step` is 0.
+void html_append_diff(GString *out, const Diff *diff, const char *place, int followed_step);
+
+/// What html_page.js reads. A step whose ops cannot be followed is left out of it.
+json_t *html_lineage(const Page *page, GError **error);
+bool html_follows(const Page *page, int step);
+/// Says that ops can be clicked, and in which steps they cannot.
+void html_append_lineage_note(const Page *page);
+
+#endif

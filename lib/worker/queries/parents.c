@@ -1,0 +1,33 @@
+// The ops of the IR with their lines, and which of them each op after some more steps comes from.
+#include "lib/worker/ir/line_map.h"
+#include "lib/worker/ir/query.h"
+#include "lib/worker/ir/walk.h"
+#include "lib/worker/queries/lineage.h"
+
+HANDLE_QUERY(op_lines) {
+  g_autoptr(LineMap) map = line_map_new(module, request, error);
+  if (!map)
+    return false;
+  for (guint i = 0; i < map->ops->len; i++)
+    LIST_APPEND(reply->ops,
+                (OpReference){op_name(op_at(map->ops, i)), g_array_index(map->lines, int, i)});
+  return true;
+}
+
+HANDLE_QUERY(op_parents) {
+  g_autoptr(GArray) survivors = NULL;
+  g_autoptr(GArray) lives = (module->backend->abilities & CAN_WATCH_PASSES
+                                 ? lineage_follow
+                                 : lineage_follow_prints)(module, request, &survivors, error);
+  if (!lives)
+    return false;
+  const Life *all = (const Life *)lives->data;
+  for (guint i = 0; i < survivors->len; i++) {
+    int own = g_array_index(survivors, int, i), first = own;
+    while (first && all[first].step)
+      first = all[first].parent;
+    // The first lives are those of the ops before the slice, in preorder.
+    LIST_APPEND(reply->ops, (OpParent){all[own].name, first - 1, first == own});
+  }
+  return true;
+}

@@ -1,0 +1,109 @@
+"""The page of `export html`, as Chromium shows it and as it answers the mouse."""
+import re
+import tempfile
+import unittest
+
+from browser import Browser
+from harness import FAULTS, FAULTY, INPUTS, OPT, Case, shell
+
+LOOPS = INPUTS / "loops.mlir"
+LOWERING = "add cse,lower-affine,cse,convert-scf-to-cf,convert-arith-to-llvm"
+MARKUP = "</script></pre></div><img src=x><script>document.title='run'</script>&amp;"
+
+
+def additions(count):
+    """A function in which canonicalize folds so many additions away."""
+    lines = [f"  %v{i + 1} = arith.addi %v{i}, %zero : i32\n" for i in range(count)]
+    return ("func.func @f(%v0: i32) -> i32 {\n  %zero = arith.constant 0 : i32\n"
+            f"{''.join(lines)}  return %v{count} : i32\n}}\n")
+
+
+class Page(Case):
+    @classmethod
+    def setUpClass(cls):
+        profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        cls.addClassCleanup(profile.cleanup)
+        cls.browser = Browser(profile.name)
+        cls.addClassCleanup(cls.browser.close)
+
+    def show(self, source, *commands, flags=(), **options):
+        self.succeeds(shell(*commands, "export html r.html", flags=[*flags, source], **options))
+        self.browser.open(self.folder / "r.html")
+        return self.browser
+
+    def tearDown(self):
+        self.assertEqual(self.browser.seen("Runtime.exceptionThrown"), [])
+        self.assertEqual(self.browser.seen("Log.entryAdded"), [])
+        requests = self.browser.seen("Network.requestWillBeSent")
+        self.assertEqual([each["request"]["url"] for each in requests],
+                         [(self.folder / "r.html").as_uri()])
+
+    def marked(self, selector):
+        """The sign and the op of each such row."""
+        return [row[0] + re.search(r"[a-z]+\.\w+", row)[0] for row in self.browser.texts(selector)]
+
+    def test_steps(self):
+        text = self.show(LOOPS, "add cse,cse").texts("body")[0]
+        for part in ("Ops by dialect", "2 cse unchanged", "-    %c7_i32 = arith.constant 7 : i32"):
+            self.assertIn(part, text)
+
+    def test_a_click_marks_where_an_op_came_from_and_what_it_became(self):
+        page = self.show(LOOPS, LOWERING)
+        page.click("#step-2 > pre ins", "scf.for")
+        self.assertEqual(self.marked("pre .chosen"), ["+scf.for", "-scf.for"] * 2)
+        self.assertEqual(self.marked("#step-2 .origin"), ["-affine.for"])
+        self.assertIn("+cf.cond_br", self.marked("#step-4 .outcome"))
+        self.assertIn("+llvm.icmp", self.marked("#step-5 .outcome"))
+        self.assertNotIn("+llvm.fmul", self.marked("#step-5 .outcome"))
+        self.assertEqual(page.texts("#trail .origin"),
+                         ["Came from affine.for: in the source, gone after step 2"])
+        page.click("#step-5 > pre ins", "llvm.icmp")
+        self.assertEqual([text.split(":")[0] for text in page.texts("#trail div")],
+                         ["Came from affine.for", "Came from scf.for", "Came from arith.cmpi",
+                          "This is llvm.icmp"])
+        page.click("#step-2 > summary")
+        page.click("#step-4 > summary")
+        page.click("#trail a", "scf.for")
+        self.assertTrue(page.evaluate("document.getElementById('step-2').open"))
+        page.click("#trail button")
+        self.assertEqual(page.texts(".chosen, .origin, .outcome"), [])
+
+    def test_ops_of_one_name_are_told_apart(self):
+        page = self.show(LOOPS, "set debug-info on", "add convert-arith-to-llvm")
+        page.click("#step-1 > pre del", "arith.constant 7")
+        self.assertEqual(["(7 : i32)" in row for row in page.texts("pre .outcome")], [True])
+
+    def test_users_text_stays_text(self):
+        ir = (f'func.func private @"{MARKUP}\\22\\FF"()\n'
+              f'"x.{MARKUP}\\22\\FF"() : () -> ()\n')
+        source = self.write("<img src=x>'\"\udcff.mlir", ir)
+        page = self.show(source, "add symbol-dce", flags=["--allow-unregistered-dialect"])
+        page.click("#step-1 > pre span", '"x.')
+        self.assertIn(f'x.{MARKUP}"\\FF', page.texts("#trail .chosen")[0])
+        self.assertIn(MARKUP, page.texts("#step-1 > pre del")[0])
+        self.assertTrue(page.evaluate("document.title").endswith("<img src=x>'\"\\FF.mlir"))
+        self.assertEqual((len(page.texts("script")), page.texts("img")), (1, []))
+
+    def test_a_failed_pipeline_is_reported_as_far_as_it_went(self):
+        page = self.show(FAULTS / "crash.mlir", "add cse,faulty-crash,cse", program=FAULTY)
+        self.assertIn("SIGFPE", page.texts("body > p.failed")[0])
+        self.assertEqual(page.texts("td.failed"), ["failed\n", "not run\n"])
+
+    def test_a_large_step_is_not_looked_into(self):
+        page = self.show(self.write("m.mlir", additions(1000)), "add canonicalize")
+        self.assertEqual(page.texts(".op, details details"), [])
+        self.assertIn("0 of the 1 steps", page.texts("body > .note")[0])
+
+    def test_ops_are_followed_beside_a_tool(self):
+        page = self.show(LOOPS, "add lower-affine", flags=[f"--opt={self.write_tool()}"])
+        page.click("#step-1 > pre ins", "scf.for")
+        self.assertEqual(self.marked("pre .origin"), ["-affine.for"])
+
+    def write_tool(self):
+        tool = self.write("tool", f'#!/bin/sh\nexec {OPT} "$@"\n')
+        tool.chmod(0o755)
+        return tool
+
+
+if __name__ == "__main__":
+    unittest.main()
