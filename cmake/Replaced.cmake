@@ -32,13 +32,29 @@ macro(mlirsh_replace key name archive symbol)
 endmacro()
 
 # Both programs replace these.
-set(REPLACING_SOURCES lib/worker/mlir/Rewrite.cpp lib/worker/mlir/Usage.cpp)
+set(REPLACING_SOURCES lib/worker/mlir/Rewrite.cpp lib/worker/mlir/RewriteDrivers.cpp lib/worker/mlir/Usage.cpp)
 mlirsh_replace(APPLY "mlir::PatternApplicator::matchAndRewrite" MLIRRewrite
   _ZN4mlir17PatternApplicator15matchAndRewriteEPNS_9OperationERNS_15PatternRewriterEN4llvm12function_refIFbRKNS_7PatternEEEENS6_IFvS9_EEENS6_IFNS5_13LogicalResultES9_EEE)
 mlirsh_replace(FOLD "mlir::Operation::fold(results)" MLIRIR
   _ZN4mlir9Operation4foldERN4llvm15SmallVectorImplINS_12OpFoldResultEEE)
 mlirsh_replace(FOLD_WITH "mlir::Operation::fold(operands, results)" MLIRIR
   _ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_12OpFoldResultEEE)
+mlirsh_replace(GREEDY "mlir::applyPatternsGreedily" MLIRTransformUtils
+  _ZN4mlir21applyPatternsGreedilyERNS_6RegionERKNS_23FrozenRewritePatternSetENS_19GreedyRewriteConfigEPb)
+mlirsh_replace(GREEDY_OPS "mlir::applyOpPatternsGreedily" MLIRTransformUtils
+  _ZN4mlir23applyOpPatternsGreedilyEN4llvm8ArrayRefIPNS_9OperationEEERKNS_23FrozenRewritePatternSetENS_19GreedyRewriteConfigEPbS9_)
+mlirsh_replace(IS_DEAD "mlir::isOpTriviallyDead" MLIRSideEffectInterfaces _ZN4mlir17isOpTriviallyDeadEPNS_9OperationE)
+mlirsh_replace(SIMPLIFY "mlir::simplifyRegions" MLIRTransformUtils
+  _ZN4mlir15simplifyRegionsERNS_12RewriterBaseEN4llvm15MutableArrayRefINS_6RegionEEEb)
+set(conversion RKNS_16ConversionTargetERKNS_23FrozenRewritePatternSetENS_16ConversionConfigE)
+mlirsh_replace(PARTIAL "mlir::applyPartialConversion(op)" MLIRTransformUtils _ZN4mlir22applyPartialConversionEPNS_9OperationE${conversion})
+mlirsh_replace(PARTIAL_OPS "mlir::applyPartialConversion(ops)" MLIRTransformUtils
+  _ZN4mlir22applyPartialConversionEN4llvm8ArrayRefIPNS_9OperationEEE${conversion})
+mlirsh_replace(FULL "mlir::applyFullConversion(op)" MLIRTransformUtils _ZN4mlir19applyFullConversionEPNS_9OperationE${conversion})
+mlirsh_replace(FULL_OPS "mlir::applyFullConversion(ops)" MLIRTransformUtils
+  _ZN4mlir19applyFullConversionEN4llvm8ArrayRefIPNS_9OperationEEE${conversion})
+mlirsh_replace(TRANSFORM "mlir::transform::TransformState::applyTransform" MLIRTransformDialectInterfaces
+  _ZN4mlir9transform14TransformState14applyTransformENS0_20TransformOpInterfaceE)
 mlirsh_replace(MAKE_OP "mlir::Operation::create" MLIRIR
   _ZN4mlir9Operation6createERKNS_14OperationStateE)
 mlirsh_replace(FIND_TYPE "mlir::AbstractType::lookup" MLIRIR

@@ -296,3 +296,8 @@ Census *engine_census_copy(Engine *engine, const Plan *plan, int step, GError **
   const Census *census = engine_census(engine, plan, step, error);
   return census ? record_copy(Census_type(), census) : NULL;
 }
+
+guint64 engine_version(Engine *engine, const Plan *plan, int step) {
+  g_autoptr(GPtrArray) path = cache_path(engine->cache, plan, step);
+  return cache_known_prefix(plan, path) < step ? 0 : ((const Node *)path->pdata[step])->version;
+}

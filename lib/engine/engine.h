@@ -40,6 +40,9 @@ const Census *engine_census(Engine *engine, const Plan *plan, int step, GError *
 /// The same, for the caller to keep.
 Census *engine_census_copy(Engine *engine, const Plan *plan, int step, GError **error);
 
+/// Different for each result that a step has ever had; 0 if it has none now.
+guint64 engine_version(Engine *engine, const Plan *plan, int step);
+
 /// Runs a query on the IR at a step.
 bool engine_ask(Engine *engine, const Question *question, Reply *reply, GError **error);
 /// The same, for a query of which only the text matters.

@@ -110,6 +110,8 @@ char *plan_step_key(const Plan *plan, int number) {
   GString *key = g_string_new(text);
   EACH (const PassEntry, entry, used)
     g_string_append_printf(key, "#%u", entry->serial);
+  if (plan_step(plan, number)->stop)
+    g_string_append_printf(key, "@%d", plan_step(plan, number)->stop);
   return g_string_free(key, false);
 }
 

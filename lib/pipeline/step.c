@@ -69,6 +69,12 @@ Step *step_with_option(const Step *step, const char *name, const char *value) {
   return step_new((const char *const *)step->nest, step->name, g_strchomp(options->str), NULL);
 }
 
+Step *step_partial(const Step *step, int stop) {
+  Step *partial = step_new((const char *const *)step->nest, step->name, step->options, step->group);
+  partial->stop = stop;
+  return partial;
+}
+
 int step_shared_depth(const Step *a, const Step *b) {
   int depth = 0;
   while (a->nest[depth] && g_strcmp0(a->nest[depth], b->nest[depth]) == 0)

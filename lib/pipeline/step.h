@@ -18,6 +18,7 @@ typedef struct {
   char *leaf;       ///< The text without the nesting.
   char *text;       ///< The text with it.
   size_t offset;    ///< Where the name stood in the text that it was parsed from.
+int stop; ///< If not 0, this is a partial step, whose pass is abandoned at that Rewrite.stop.
 } Step;
 
 /// Takes its own reference to `group`.
@@ -28,6 +29,8 @@ Step *step_nested(const Step *step, const char *const *outer, const char *const 
 
 /// The same step with one option set; an empty value takes the option out.
 Step *step_with_option(const Step *step, const char *name, const char *value);
+
+Step *step_partial(const Step *step, int stop);
 
 Step *step_ref(const Step *step);
 void step_unref(Step *step);

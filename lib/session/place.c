@@ -1,9 +1,59 @@
 #include "lib/session/place.h"
 
+#include "lib/session/rewrites.h"
 #include "lib/session/stored.h"
 
-bool place_parse(const Session *session, const char *text, Place *place, GError **error) {
+/// Whether the step has a result of its own for its last rewrite to stand for.
+static bool ends_well(Session *session, const Rewrites *rewrites) {
+  if (rewrites->failure || rewrites->cycle)
+    return false;
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "running the step,", 0);
+  g_autoptr(GError) failure = NULL;
+  return engine_reach(session->engine, rewrites->plan, rewrites->step, &failure);
+}
+
+bool place_inside(Session *session, const Plan *plan, int step, int k, Place *place,
+                  GError **error) {
+  *place = (Place){plan, step - 1};
+  if (!k)
+    return true;
+  const Rewrites *rewrites = session_rewrites(session, plan, step, error);
+  if (!rewrites)
+    return false;
+  int count = (int)rewrites->all->len;
+  if (k > count)
+    return fail(error, FAILURE_USAGE, "there is no rewrite %d.%d; step %d has %d", step, k, step,
+                count);
+  *place = (Place){plan, step, NULL, rewrites->all->pdata[k - 1]};
+  if (k == count && ends_well(session, rewrites))
+    return true;
+  g_autoptr(Step) partial = step_partial(plan_step(plan, step), place->rewrite->stop);
+  g_autoptr(GPtrArray) steps = steps_of(partial);
+  place->plan = plan_splice(plan, step, 1, steps);
+  g_ptr_array_add(session->held_plans, (Plan *)place->plan);
+  return true;
+}
+
+bool place_text_is_inside(const char *text) {
+  size_t digits = strspn(text, G_CSET_DIGITS);
+  return digits && text[digits] == '.' && text[digits + 1] &&
+         !text[digits + 1 + strspn(text + digits + 1, G_CSET_DIGITS)];
+}
+
+static bool parse_inside(Session *session, const char *text, Place *place, GError **error) {
+  g_auto(GStrv) parts = g_strsplit(text, ".", 2);
+  int step = 0, k = 0;
+  if (!session->plan->source || !text_to_int(parts[0], 1, plan_length(session->plan), &step))
+    return fail(error, FAILURE_USAGE, "there is no step '%.40s' to look inside", parts[0]);
+  if (!text_to_int(parts[1], 0, G_MAXINT, &k))
+    return fail(error, FAILURE_USAGE, "there is no rewrite '%.40s'", text);
+  return place_inside(session, session->plan, step, k, place, error);
+}
+
+bool place_parse(Session *session, const char *text, Place *place, GError **error) {
   *place = (Place){session->plan, 0, NULL};
+  if (place_text_is_inside(text) && !g_tree_lookup(session->marks, text))
+    return parse_inside(session, text, place, error);
   if (!text[strspn(text, G_CSET_DIGITS)])
     return text_to_int(text, 0, plan_length(session->plan), &place->step) ||
            fail(error, FAILURE_USAGE, "there is no step '%.40s'; the steps go from 0 to %d", text,
@@ -18,6 +68,10 @@ bool place_parse(const Session *session, const char *text, Place *place, GError 
 char *place_label(Place place) {
   if (place.mark)
     return g_strconcat("mark ", place.mark, NULL);
+  if (place.rewrite)
+    return g_strdup_printf("rewrite %d.%d, %s%s%s", place.step, place.rewrite->number,
+                           place.rewrite->name, place.rewrite->op ? " on " : "",
+                           place.rewrite->op ?: "");
   return place.step
              ? g_strdup_printf("step %d, %s", place.step, plan_step(place.plan, place.step)->text)
              : g_strdup("source");
@@ -148,7 +202,10 @@ bool place_reach(Session *session, Place place, GError **error) {
 
 void place_warn_if_invalid(Session *session, Place place) {
   const Census *census = place_known_census(session, place);
-  if (census && census->is_open)
+  if (census && census->is_open && place.rewrite)
+    session_warn(session, "the IR at %d.%d is not valid: %s", place.step, place.rewrite->number,
+                 census->cause);
+  else if (census && census->is_open)
     session_warn(session,
                  "the module at step %d is not valid, unless the nested steps after it mend it: %s",
                  place.step, census->cause);

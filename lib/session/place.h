@@ -4,15 +4,21 @@
 
 #include "lib/session/session.h"
 
-/// A step of the present plan, or the end of a mark.
+/// A step of the present plan, a point inside one, or the end of a mark.
 typedef struct {
   const Plan *plan;
   int step;
   const char *mark; ///< Or null.
+const Rewrite *rewrite; ///< For N.K with K above 0: that rewrite. It lasts until the command ends.
 } Place;
 
-/// Reads a step number or the name of a mark.
-bool place_parse(const Session *session, const char *text, Place *place, GError **error);
+/// N.K: the IR after the first `k` rewrites of a step. The session holds its plan until the command ends.
+bool place_inside(Session *session, const Plan *plan, int step, int k, Place *place, GError **error);
+
+/// Whether a text has the form N.K.
+bool place_text_is_inside(const char *text);
+/// Reads a step number, N.K or the name of a mark.
+bool place_parse(Session *session, const char *text, Place *place, GError **error);
 
 /// "source", "step 2, cse" or "mark tiled".
 char *place_label(Place place);

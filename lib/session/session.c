@@ -23,6 +23,7 @@ void session_init(Session *session, EngineObserver observer) {
       .marks = g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)plan_unref),
       .user_settings = json_object(),
       .debug_frames = json_array(),
+      .held_plans = g_ptr_array_new_with_free_func((GDestroyNotify)plan_unref),
       .warnings = g_ptr_array_new_with_free_func(g_free),
   };
   session->engine = engine_new(&session->settings, observer);
@@ -45,6 +46,8 @@ void session_clear(Session *session) {
   g_free(session->host_stamp);
   g_clear_pointer(&session->rejected_base, plan_unref);
   g_clear_pointer(&session->rejected_text, g_bytes_unref);
+  g_ptr_array_unref(session->held_plans);
+  g_clear_pointer(&session->rewrites, g_ptr_array_unref);
   g_ptr_array_unref(session->warnings);
 }
 

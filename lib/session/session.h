@@ -27,6 +27,8 @@ typedef struct {
   GBytes *rejected_text;
   GHashTable *files;   ///< What it has read and written; see files.c.
   char *host_stamp;    ///< Of the plugins that the catalogue describes.
+  GPtrArray *held_plans; ///< Those of the places inside steps, until the command ends.
+  GPtrArray *rewrites; ///< The latest lists; see rewrites.c.
   GPtrArray *warnings; ///< For the caller to show and clear.
 } Session;
 

@@ -112,7 +112,7 @@ static bool report(const SliceStep *step, const StepRun *run, bool more, Progres
       module.backend->abilities & CAN_USE_DIALECTS) {
     bool is_checkpoint = fork_checkpoint(message, step, progress);
     if (!is_checkpoint)
-      module.verified = module.settings->verifier && !step->nest_goes_on;
+      module.verified = module.settings->verifier && !step->nest_goes_on && !step->stop;
     return is_checkpoint;
   }
 

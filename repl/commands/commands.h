@@ -14,6 +14,7 @@ extern const Command run_commands[];
 extern const Command setting_commands[];
 extern const Command compare_commands[];
 extern const Command query_commands[];
+extern const Command rewrite_commands[];
 extern const Command edit_commands[];
 extern const Command export_commands[];
 extern const Command search_commands[];

@@ -16,6 +16,9 @@ static bool show_diff(Shell *shell, const Place places[2], const json_t *argumen
   const Diff *diff = comparison.diff;
   g_autofree char *before = place_label(places[0]);
   g_autofree char *after = place_label(places[1]);
+  for (int i = 0; i < 2; i++)
+    if (places[i].rewrite)
+      place_warn_if_invalid(&shell->session, places[i]);
   output_result("removed", json_integer(diff->removed));
   output_result("added", json_integer(diff->added));
   if (!diff->removed && !diff->added) {
@@ -67,6 +70,9 @@ static bool diff(Shell *shell, json_t *arguments, GError **error) {
   if (!places[0].plan && places[1].mark) {
     places[0] = places[1];
     places[1] = (Place){plan, plan_length(plan), NULL};
+  } else if (!places[0].plan && places[1].rewrite) {
+    if (!place_inside(&shell->session, plan, places[1].step, places[1].rewrite->number - 1, &places[0], error))
+      return false;
   } else if (!places[0].plan) {
     places[0] = (Place){plan, places[1].step - 1, NULL};
   }
@@ -130,7 +136,7 @@ static bool stats(Shell *shell, json_t *arguments, GError **error) {
 }
 
 #define PLACE_PARAM(key, label)                                                                    \
-  {key, PARAM_PLACE, label, "A step number or a mark", .optional = true}
+  {key, PARAM_PLACE, label, "A step number, N.K or a mark", .optional = true}
 
 const Command compare_commands[] = {
     {{"apply",

@@ -68,12 +68,11 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
         error, FAILURE_USAGE,
         "an edit of step %d is kept: `edit` opens it again, and `edit %d --discard` drops it",
         kept_step, step);
-  step = reopens ? kept_step : step;
+  Place place = reopens ? (Place){session->plan, kept_step} : shell->place;
   PrintRequest request = {session_style(session, false, false)};
   request.style.local_scope = false; // It would leave the resources out.
-  g_autoptr(GBytes) before =
-      reopens ? g_bytes_ref(session->rejected_text)
-              : place_print_module(session, (Place){session->plan, step}, &request, error);
+  g_autoptr(GBytes) before = reopens ? g_bytes_ref(session->rejected_text)
+                                     : place_print_module(session, place, &request, error);
   g_autoptr(GBytes) after = before ? run_editor(shell, span_of_bytes(before), error) : NULL;
   if (!after)
     return false;
@@ -84,9 +83,9 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
       output_message("note", "the text is as it was, so nothing has changed");
     return !*error;
   }
-  g_autoptr(Plan) plan = place_go_on_from((Place){session->plan, step}, span_of_bytes(after));
+  g_autoptr(Plan) plan = place_go_on_from(place, span_of_bytes(after));
   if (*error || !session_parse(session, plan, error)) {
-    keep_rejected(session, step, after, error);
+    keep_rejected(session, place.step, after, error);
     return false;
   }
   plan_replace(&session->rejected_base, NULL);

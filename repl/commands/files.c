@@ -80,7 +80,7 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
   if (range && !parse_range(range, &first, &last, error))
     return false;
   PrintRequest request = {session_style(session, true, output_is_terminal()), symbol};
-  Place place = {session->plan, json_get_int(arguments, "step")};
+  Place place = shell->place.plan ? shell->place : (Place){session->plan};
   g_autoptr(GBytes) ir = json_get_string(arguments, "step")
                              ? place_print_failed(session, &request, error)
                              : place_print(session, place, &request, error);
@@ -142,13 +142,14 @@ bool write_output_file(Shell *shell, const json_t *arguments, Span contents, boo
   return true;
 }
 
-static GBytes *contents_for(Session *session, const char *path, int step, GError **error) {
-  const Plan *plan = session->plan;
+static GBytes *contents_for(Session *session, const char *path, Place place, GError **error) {
+  const Plan *plan = place.plan;
+  int step = place.step;
   bool is_bytecode = g_str_has_suffix(path, ".mlirbc");
   if (!is_bytecode && !g_str_has_suffix(path, ".ll")) {
     PrintRequest request = {session_style(session, false, false)};
     request.style.local_scope = false; // It would leave the resources out.
-    return place_print(session, (Place){plan, step}, &request, error);
+    return place_print(session, place, &request, error);
   }
   if (!backend_require(plan_backend(plan), is_bytecode ? CAN_RUN_PASSES : CAN_EXECUTE,
                        "saving in this form", error))
@@ -174,10 +175,8 @@ static bool save(Shell *shell, json_t *arguments, GError **error) {
   const char *path = json_get_string(arguments, "file");
   if (!check_extension(path, error))
     return false;
-  g_autoptr(GBytes) contents =
-      contents_for(&shell->session, path, json_get_int(arguments, "step"), error);
-  place_warn_if_invalid(&shell->session,
-                        (Place){shell->session.plan, json_get_int(arguments, "step")});
+  g_autoptr(GBytes) contents = contents_for(&shell->session, path, shell->place, error);
+  place_warn_if_invalid(&shell->session, shell->place);
   bool is_text = !g_str_has_suffix(path, ".mlirbc") && !g_str_has_suffix(path, ".ll");
   return contents && write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
 }
@@ -209,7 +208,8 @@ const Command file_commands[] = {
       "Print the IR at a step",
       "`print failed` shows what the last failed step left behind.",
       "print 2 @main --lines 1-20",
-      {{"step", PARAM_STEP, "N|failed", "The step; 0 is the source, and the last is the default",
+      {{"step", PARAM_STEP, "N|failed",
+        "The step, or N.K inside it; 0 is the source, and the last is the default",
         .words = STRINGS("failed"), .optional = true},
        {"symbol", PARAM_SYMBOL, "@SYMBOL", "Print only this symbol", .optional = true},
        {"lines", PARAM_WORD, "A-B", "Print only these lines", "--lines"}}},

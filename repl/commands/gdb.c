@@ -28,21 +28,26 @@ static bool run_gdb(const Shell *shell, const json_t *arguments, const char *con
 static bool debug_job(Shell *shell, const json_t *arguments, const Slice *slice, GError **error) {
   Session *session = &shell->session;
   int step = json_get_int(arguments, "step");
+  const Rewrite *rewrite = shell->place.rewrite;
   g_autoptr(PausedJob) job = engine_start_paused(
-      session->engine, &QUESTION(debug, session->plan, step - 1, &(DebugRequest){slice, &attached}),
+      session->engine,
+      &QUESTION(debug, session->plan, step - 1,
+                &(DebugRequest){slice, &attached, rewrite ? rewrite->start : 0}),
       error);
   if (!job)
     return false;
   g_autofree char *pid = g_strdup_printf("%d", paused_job_pid(job));
   g_autofree char *printers = program_installed_file(MLIRSH_GDB_PRINTERS);
   g_autofree char *release = g_strdup_printf("set variable *(int *)%p = 1", (void *)&attached);
-  output_confirm("GDB stops before step %d, %s, on a copy.\nTry `call mlirOperationDump(module)`, "
-                 "`break`, `continue`; `quit` returns.",
-                 step, plan_step(session->plan, step)->text);
+  g_autofree char *label = place_label(shell->place);
+  output_confirm("GDB stops before %s, on a copy.\nTry `call mlirOperationDump(module)`, `break`, "
+                 "`continue`; `quit` returns.",
+                 label);
   paused_job_let_go(job);
   return run_gdb(shell, arguments,
                  STRINGS("-ix", printers, "-p", pid, "-ex", release, "-ex",
-                         "tbreak mlirsh_run_step", "-ex", "continue"),
+                         rewrite ? "tbreak mlirsh_before_rewrite" : "tbreak mlirsh_run_step", "-ex",
+                         "continue"),
                  NULL, error);
 }
 
@@ -88,6 +93,9 @@ static bool debug_program(Shell *shell, const json_t *arguments, const Slice *sl
 static bool gdb(Shell *shell, json_t *arguments, GError **error) {
   const Plan *plan = shell->session.plan;
   int step = json_get_int(arguments, "step");
+  if (!step)
+    return fail(error, FAILURE_USAGE,
+                plan_length(plan) ? "there is no step '0' to run" : "the pipeline has no steps");
   g_autofree char *found = g_find_program_in_path("gdb");
   if (!found)
     return fail(error, FAILURE_UNSUPPORTED, "gdb is not installed");
@@ -103,7 +111,8 @@ const Command gdb_commands[] = {
       "runs that tool on the step's input instead. Whatever happens "
       "there, the session is as it was afterwards.",
       "gdb 1 -batch -ex continue -ex backtrace",
-      {{"step", PARAM_OLD_STEP, "N", "The step; the last is the default", .optional = true},
+      {{"step", PARAM_STEP, "N", "The step, or N.K for one rewrite; the last step is the default",
+        .optional = true},
        {"arguments", PARAM_SHELL, "GDB-ARGUMENTS", "More arguments for GDB", .optional = true}}},
      NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
      gdb,

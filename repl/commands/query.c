@@ -34,8 +34,7 @@ static bool find(Shell *shell, json_t *arguments, GError **error) {
   g_autofree char *glob = op_glob(json_get_string(arguments, "pattern"));
   int step = json_get_int(arguments, "step");
   g_auto(Reply) reply = {0};
-  if (!place_find(session, (Place){session->plan, step}, &(FindRequest){shown_style(session), glob},
-                  &reply, error))
+  if (!place_find(session, shell->place, &(FindRequest){shown_style(session), glob}, &reply, error))
     return false;
   MatchList found = reply.record ? REPLY(find, &reply)->matches : (MatchList){0};
   int count = found.count;
@@ -71,17 +70,18 @@ static bool assert_count(Shell *shell, json_t *arguments, GError **error) {
               PLURAL(count), glob, relation, wanted);
 }
 
-static OpInfo *op_at_line(Session *session, int step, int line, GError **error) {
+static OpInfo *op_at_line(Session *session, Place place, int line, GError **error) {
   g_auto(Reply) reply = {0};
-  engine_ask(session->engine,
-             &QUESTION(inspect, session->plan, step, &(InspectRequest){shown_style(session), line}),
-             &reply, error);
+  engine_ask(
+      session->engine,
+      &QUESTION(inspect, place.plan, place.step, &(InspectRequest){shown_style(session), line}),
+      &reply, error);
   return g_steal_pointer(&reply.record);
 }
 
 static bool inspect(Shell *shell, json_t *arguments, GError **error) {
-  g_autoptr(OpInfo) op = op_at_line(&shell->session, json_get_int(arguments, "step"),
-                                    json_get_int(arguments, "line"), error);
+  g_autoptr(OpInfo) op =
+      op_at_line(&shell->session, shell->place, json_get_int(arguments, "line"), error);
   if (!op)
     return false;
   op_show_tree(op);
@@ -89,19 +89,20 @@ static bool inspect(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
-static bool check_some_step_has(Session *session, int step, const char *subject, const char *glob,
-                                GError **error) {
-  if (!engine_reach(session->engine, session->plan, step, error))
+static bool check_some_step_has(Session *session, Place place, const char *subject,
+                                const char *glob, GError **error) {
+  if (!engine_reach(session->engine, place.plan, place.step, error))
     return false;
   g_autoptr(GPtrArray) names = g_ptr_array_new();
-  g_autoptr(GPtrArray) results = engine_results(session->engine, session->plan, step);
+  g_autoptr(GPtrArray) results = engine_results(session->engine, place.plan, place.step);
   EACH (const StepResult, result, results) {
     if (counts_matching(result->census->ops, glob))
       return true;
     g_ptr_array_extend_and_steal(names, json_keys_by_count(result->census->ops));
   }
   g_autofree char *hint = text_did_you_mean(subject, names);
-  return fail(error, FAILURE_USAGE, "no op matches %s at any step up to %d%s", glob, step, hint);
+  return fail(error, FAILURE_USAGE, "no op matches %s at any step up to %d%s", glob, place.step,
+              hint);
 }
 
 static bool blame(Shell *shell, json_t *arguments, GError **error) {
@@ -110,10 +111,10 @@ static bool blame(Shell *shell, json_t *arguments, GError **error) {
   const char *subject = json_get_string(arguments, "subject");
   int line = 0;
   g_autofree char *glob = text_to_int(subject, 0, G_MAXINT, &line) ? NULL : op_glob(subject);
-  g_autoptr(OpInfo) op = glob ? NULL : op_at_line(session, step, line, error);
-  if (glob ? !check_some_step_has(session, step, subject, glob, error) : !op)
+  g_autoptr(OpInfo) op = glob ? NULL : op_at_line(session, shell->place, line, error);
+  if (glob ? !check_some_step_has(session, shell->place, subject, glob, error) : !op)
     return false;
-  g_autoptr(Slice) slice = slice_new(session->plan, 0, step);
+  g_autoptr(Slice) slice = slice_new(shell->place.plan, 0, step);
   BlameRequest request = {slice, glob, op ? op->index : 0};
   g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "following the ops:", 0);
   g_auto(Reply) reply = {0};

@@ -15,9 +15,10 @@ static json_t *timing_row(const Plan *plan, int number, double seconds, bool reu
 }
 
 /// `timing` gets a row for each step that has succeeded, and for one that failed.
-static bool run_cached(Session *session, int last, const PrintStyle *style, Reply *reply,
+static bool run_cached(Session *session, Place place, const PrintStyle *style, Reply *reply,
                        json_t *timing, GError **error) {
-  const Plan *plan = session->plan;
+  const Plan *plan = place.plan;
+  int last = place.step;
   int reused = MIN(engine_known(session->engine, plan), last);
   g_autoptr(GPtrArray) results = engine_results(session->engine, plan, last);
   for (int number = 1; number <= reused; number++) {
@@ -100,21 +101,24 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
   g_autoptr(json_t) timing = json_array();
   g_auto(Reply) reply = {0};
   bool watched = session->ir_printing || json_array_size(session->debug_frames);
-  bool ending = shell->at_last_command && !watched;
+  if (watched && shell->place.rewrite)
+    return fail(error, FAILURE_USAGE,
+                "a traced run cannot stop inside a step; use `print`, or turn the tracing off");
+  bool ending = shell->at_last_command && !watched && !shell->place.rewrite;
   if (ending && run_whole(session, json_get_int(arguments, "step"), style, &reply)) {
     output_ir(span_of_bytes(reply.text));
     return true;
   }
   engine_set_ending(session->engine, ending);
-  bool ok = (watched ? run_watched : run_cached)(session, json_get_int(arguments, "step"), style,
-                                                 &reply, timing, error);
+  bool ok = watched ? run_watched(session, shell->place.step, style, &reply, timing, error)
+                    : run_cached(session, shell->place, style, &reply, timing, error);
   engine_set_ending(session->engine, false);
   output_result("timing", json_incref(timing));
   if (session->settings.timing && ((ok && !watched) || json_array_size(timing)))
     timing_report(timing);
   if (!ok)
     return false;
-  place_warn_if_invalid(session, (Place){session->plan, json_get_int(arguments, "step")});
+  place_warn_if_invalid(session, shell->place);
   output_ir(span_of_bytes(reply.text));
   return true;
 }

@@ -5,6 +5,7 @@
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/host.h"
 #include "lib/session/files.h"
+#include "lib/session/rewrites.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
 #include "repl/dispatch/advice.h"
@@ -100,17 +101,27 @@ static json_t *convert_step(const Plan *plan, const Param *param, const char *te
   return NULL;
 }
 
-static json_t *convert(const Shell *shell, const Param *param, const char *text, GError **error) {
+static json_t *convert_place(Shell *shell, const Param *param, const char *text, GError **error) {
+  if (text && param->kind == PARAM_STEP && place_text_is_inside(text))
+    return place_parse(&shell->session, text, &shell->place, error)
+               ? json_integer(shell->place.step)
+               : NULL;
+  json_t *number = convert_step(shell->session.plan, param, text, error);
+  shell->place = (Place){shell->session.plan, (int)json_integer_value(number)};
+  return number;
+}
+
+static json_t *convert(Shell *shell, const Param *param, const char *text, GError **error) {
   int number = 0;
   if (!text) // Only a step has a default.
-    return convert_step(shell->session.plan, param, NULL, error);
+    return convert_place(shell, param, NULL, error);
   if (param->words && g_strv_contains(param->words, text))
     return json_string(text);
   switch (param->kind) {
   case PARAM_STEP:
   case PARAM_OLD_STEP:
   case PARAM_NEW_STEP:
-    return convert_step(shell->session.plan, param, text, error);
+    return convert_place(shell, param, text, error);
   case PARAM_NUMBER:
     if (text_to_int(text, 0, G_MAXINT, &number))
       return json_integer(number);
@@ -132,7 +143,7 @@ static json_t *convert(const Shell *shell, const Param *param, const char *text,
   }
 }
 
-static bool convert_arguments(const Shell *shell, const CommandSyntax *syntax, json_t *arguments,
+static bool convert_arguments(Shell *shell, const CommandSyntax *syntax, json_t *arguments,
                               GError **error) {
   for (const Param *param = syntax->params; param->key; param++) {
     const json_t *value = json_object_get(arguments, param->key);
@@ -172,6 +183,8 @@ bool command_run(Shell *shell, const Command *command, json_t *arguments, GError
   if (!ok)
     advise_on_failure(shell, shell->subject ?: session->plan, error);
   g_clear_pointer(&shell->subject, plan_unref);
+  shell->place = (Place){0};
+  session_release_places(session);
   if (shell->journal && !shell->depth && (has_news || !(command->traits & CHANGES_NOTHING)))
     journal_save(shell->journal);
   show_warnings(session);

@@ -4,7 +4,7 @@
 
 #include "lib/command/syntax.h"
 #include "lib/export/journal.h"
-#include "lib/session/session.h"
+#include "lib/session/place.h"
 #include "lib/support/json.h"
 #include "repl/view/output.h"
 
@@ -18,6 +18,7 @@ typedef struct {
   bool too_deep;        ///< Every script under way is given up.
   Journal *journal;     ///< Where a prompt session is saved, or null.
   Plan *subject;        ///< The plan that a failure is about, if that is not the present one.
+  Place place;          ///< What the command's PARAM_STEP names, which may be inside a step.
 } Shell;
 
 /// What the dispatcher checks before a command runs.
@@ -73,8 +74,8 @@ bool command_check_trusted(const char *what, GError **error);
 
 /// Declarations that many commands share.
 #define STEP_PARAM                                                                                 \
-  {"step", PARAM_STEP, "N", "The step; 0 is the source, and the last is the default",              \
-   .optional = true}
+  {"step", PARAM_STEP, "N",                                                                        \
+   "The step, or N.K inside it; 0 is the source, and the last is the default", .optional = true}
 #define PIPELINE_PARAM                                                                             \
   {"pipeline", PARAM_PIPELINE, "PIPELINE",                                                         \
    "A textual pipeline, mlir-opt's flags, or a whole mlir-opt command"}

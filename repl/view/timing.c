@@ -3,18 +3,21 @@
 #include "lib/support/json.h"
 #include "repl/view/output.h"
 
-enum { BAR_WIDTH = 16 };
+char *timing_bar(double seconds, double longest) {
+  int filled = longest > 0 ? (int)(TIMING_BAR_WIDTH * seconds / longest + 0.5) : 0;
+  GString *bar = g_string_new(NULL);
+  for (int i = 0; i <= TIMING_BAR_WIDTH; i++)
+    g_string_append(bar, i >= filled ? " " : g_get_charset(NULL) ? "█" : "#");
+  return g_string_free(bar, false);
+}
 
 static void report_figures(const char *label, double seconds, double total, double longest) {
   output_report(STYLE_PLAIN, "%5s %10s %5.1f%%  ", label, figure_seconds(seconds).text,
                 total > 0 ? 100 * seconds / total : 0);
   if (!output_errors_on_terminal())
     return;
-  int filled = longest > 0 ? (int)(BAR_WIDTH * seconds / longest + 0.5) : 0;
-  g_autoptr(GString) bar = g_string_new(NULL);
-  for (int i = 0; i <= BAR_WIDTH; i++)
-    g_string_append(bar, i >= filled ? " " : g_get_charset(NULL) ? "█" : "#");
-  output_report(STYLE_VALUE, "%s", bar->str);
+  g_autofree char *bar = timing_bar(seconds, longest);
+  output_report(STYLE_VALUE, "%s", bar);
 }
 
 void timing_report(const json_t *rows) {
@@ -26,7 +29,7 @@ void timing_report(const json_t *rows) {
     longest = MAX(longest, json_get_number(row, "seconds"));
   }
   output_report(STYLE_STRONG, "%5s %10s %6s  %*spass\n", "step", "wall time", "share",
-                output_errors_on_terminal() ? BAR_WIDTH + 1 : 0, "");
+                output_errors_on_terminal() ? TIMING_BAR_WIDTH + 1 : 0, "");
   json_array_foreach (rows, index, row) {
     g_autofree char *number = g_strdup_printf("%d", json_get_int(row, "step"));
     report_figures(number, json_get_number(row, "seconds"), total, longest);

@@ -1,5 +1,7 @@
 // The MLIR that is linked in, with any plugins: a job parses, runs and prints by itself.
 #include <mlir-c/Dialect/IRDL.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/support/copies.h"
@@ -8,6 +10,7 @@
 #include "lib/worker/backend/backends.h"
 #include "lib/worker/backend/registry.h"
 #include "lib/worker/ir/context.h"
+#include "lib/worker/ir/counter.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
 #include "lib/worker/ir/query.h"
@@ -84,10 +87,30 @@ static bool load(Module *module, const Source *source, GError **error) {
   return false;
 }
 
+static void discard(Span text G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {}
+
+/// MLIR prints invalid IR in generic form, since an op's own printer may crash on it. Few do.
+static bool survives_custom_print(const Module *module, const PrintStyle *style) {
+  pid_t pid = fork();
+  if (pid == 0) {
+    enum { PATIENCE_SECONDS = 10 };
+    alarm(PATIENCE_SECONDS);
+    close(STDERR_FILENO);
+    signal(SIGSEGV, SIG_DFL);
+    signal(SIGABRT, SIG_DFL);
+    MlirOpPrintingFlags flags = printing_flags_new(style);
+    mlirOpPrintingFlagsAssumeVerified(flags);
+    mlirOperationPrintWithFlags(module->op, flags, discard, NULL);
+    _exit(0);
+  }
+  int status = -1;
+  return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+}
+
 static bool print(Module *module, const PrintStyle *style, const Printer *printer,
                   GError **error G_GNUC_UNUSED) {
   MlirOpPrintingFlags flags = printing_flags_new(style);
-  if (module->verified)
+  if (module->verified || (module->is_partial && survives_custom_print(module, style)))
     mlirOpPrintingFlagsAssumeVerified(flags);
   mlirshOperationPrint(module->op, flags, module->resources, printer->write, printer->data,
                        printer->on_line, printer->line_data);
@@ -134,7 +157,8 @@ static bool run_step(Module *module, const Slice *slice, const SliceStep *step, 
   g_autoptr(Manager) manager = manager_new(module, slice, step, error);
   if (!manager)
     return false;
-  choose_threads(module, slice);
+  if (!counter_is_needed(step))
+    choose_threads(module, slice);
   // Between the passes of one step only MLIR's own verifier can look.
   bool has_several = manager->pass_count > 1;
   run->passes = has_several ? json_object() : NULL;
@@ -142,7 +166,13 @@ static bool run_step(Module *module, const Slice *slice, const SliceStep *step, 
                           .pass_seconds = run->passes};
   g_autoptr(GError) failure = NULL;
   dialects_begin_step(step->text);
-  bool ok = watch_run(module, manager, options, &failure);
+  bool abandoned = false;
+  bool ok = counter_is_needed(step)
+                ? counter_run(module, manager, options, step->stop, &abandoned, &failure)
+                : watch_run(module, manager, options, &failure);
+  if (abandoned)
+    manager = NULL;
+  module->is_partial = step->stop;
   return dialects_end_step(slice, run, error) && (ok || fail_with(error, &failure));
 }
 

@@ -147,6 +147,8 @@ static void choose_sizes(const InputSearch *search, const CellsList *model) {
   }
   // Every other attempt gives all the same size, going through the likely ones.
   int size = search->likely_sizes.at[search->attempts / 2 % search->likely_sizes.count];
+  EACH_ITEM (open, search->open)
+    size = (int)MIN(size, value_room(&search->frame->values[open->argument], open->dimension));
   bool by_argument = one_in(search, 2);
   EACH_ITEM (open, search->open) {
     bool starts_argument = open == search->open.at || open[-1].argument != open->argument;

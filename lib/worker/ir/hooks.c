@@ -2,49 +2,76 @@
 
 #include "lib/worker/mlir/Probe.h"
 #include "lib/worker/mlir/Rewrite.h"
+#include "lib/worker/mlir/RewriteDrivers.h"
 #include "lib/worker/mlir/Usage.h"
 
 typedef struct {
   HookGroup group;
   const char *function;
   void (*provoke)(MlirContext context); // Fires the group's hook through that function alone.
+  int hook;                             // Which one, where `provoke` fires several.
 } Probe;
+
+enum { FIRED_MAIN, FIRED_DEAD, FIRED_SIMPLIFY, FIRED_COUNT };
 
 static const Probe probes[] = {
     {HOOKS_REWRITES, MLIRSH_APPLY_NAME, mlirshProbePattern},
     {HOOKS_REWRITES, MLIRSH_FOLD_NAME, mlirshProbeFold},
     {HOOKS_REWRITES, MLIRSH_FOLD_WITH_NAME, mlirshProbeFoldWithOperands},
+    {HOOKS_DRIVERS, MLIRSH_GREEDY_NAME, mlirshProbeGreedy},
+    {HOOKS_DRIVERS, MLIRSH_PARTIAL_NAME, mlirshProbeConversion},
+    {HOOKS_DRIVERS, MLIRSH_IS_DEAD_NAME, mlirshProbeGreedy, FIRED_DEAD},
+    {HOOKS_DRIVERS, MLIRSH_SIMPLIFY_NAME, mlirshProbeGreedy, FIRED_SIMPLIFY},
     {HOOKS_DIALECT_USE, MLIRSH_MAKE_OP_NAME, mlirshProbeMakeOp},
     {HOOKS_DIALECT_USE, MLIRSH_FIND_TYPE_NAME, mlirshProbeMakeType},
     {HOOKS_DIALECT_USE, MLIRSH_MAKE_ATTRIBUTE_NAME, mlirshProbeMakeAttribute},
     {HOOKS_DIALECT_USE, MLIRSH_FIND_DIALECT_NAME, mlirshProbeFindDialect},
 };
 
-static bool has_fired;
+static bool fired[FIRED_COUNT];
 
 static void on_pattern_begin(MlirStringRef pattern G_GNUC_UNUSED, MlirOperation root G_GNUC_UNUSED,
                              bool conversion G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {}
 
 static void on_pattern_end(bool applied, void *data G_GNUC_UNUSED) {
-  has_fired |= applied;
+  fired[FIRED_MAIN] |= applied;
 }
 
 static void on_change(MlirOperation op G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {}
 
 static void on_fold(MlirOperation op G_GNUC_UNUSED, bool in_place G_GNUC_UNUSED,
                     void *data G_GNUC_UNUSED) {
-  has_fired = true;
+  fired[FIRED_MAIN] = true;
 }
 
 static void on_use(MlirDialect dialect G_GNUC_UNUSED) {
-  has_fired = true;
+  fired[FIRED_MAIN] = true;
 }
+
+static void on_driver(bool conversion G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {
+  fired[FIRED_MAIN] = true;
+}
+
+static void on_dead(MlirOperation op G_GNUC_UNUSED, bool is_dead G_GNUC_UNUSED,
+                    void *data G_GNUC_UNUSED) {
+  fired[FIRED_DEAD] = true;
+}
+
+static void on_simplified(bool changed G_GNUC_UNUSED, void *data G_GNUC_UNUSED) {
+  fired[FIRED_SIMPLIFY] = true;
+}
+
+static void on_nothing(void *data G_GNUC_UNUSED) {}
 
 static void set_hooks(HookGroup group, bool on) {
   static const MlirshRewriteHooks rewrite_hooks = {on_pattern_begin, on_pattern_end, on_change,
                                                    on_change,        on_change,      on_fold};
+  static const MlirshDriverHooks driver_hooks = {on_driver, on_nothing, on_dead, on_nothing,
+                                                 on_simplified};
   if (group == HOOKS_REWRITES)
     mlirshSetRewriteHooks(on ? &rewrite_hooks : NULL, NULL);
+  else if (group == HOOKS_DRIVERS)
+    mlirshSetDriverHooks(on ? &driver_hooks : NULL, NULL);
   else
     mlirshSetDialectUseHook(on ? on_use : NULL);
 }
@@ -57,9 +84,9 @@ static const char *find_silent(HookGroup group) {
   for (size_t i = 0; i < G_N_ELEMENTS(probes) && !silent; i++) {
     if (probes[i].group != group)
       continue;
-    has_fired = false;
+    memset(fired, 0, sizeof fired);
     probes[i].provoke(scratch);
-    if (!has_fired)
+    if (!fired[probes[i].hook])
       silent = probes[i].function;
   }
   set_hooks(group, false);
@@ -80,6 +107,6 @@ bool hooks_work(HookGroup group, GError **error) {
     return true;
   return fail(error, FAILURE_UNSUPPORTED,
               "this build cannot watch %s: MLIR's calls of %s do not reach mlirsh",
-              group == HOOKS_REWRITES ? "patterns and folds" : "the use of dialects",
+              group == HOOKS_DIALECT_USE ? "the use of dialects" : "patterns and folds",
               answers[group].silent);
 }

@@ -32,6 +32,7 @@ struct Module {
   bool wrapped;    ///< A top op that is no module gets one around it.
   bool is_excerpt; ///< It may name symbols that are not there, so it is read without verifying.
   bool verified;   ///< It is known to be valid.
+  bool is_partial; ///< A step was abandoned on it.
   ModuleMeasures measures;
   json_t *reproducer; ///< The entries of the source's `mlir_reproducer` resource, or null.
   GBytes *text;       ///< For a back end that keeps it: the text or bytecode that `op` shows.

@@ -71,7 +71,7 @@ static bool valid_inside_group(const Module *module, const SliceStep *step) {
 
 bool runner_verify(Module *module, const SliceStep *step, Census *census) {
   // A back end that keeps its dialects to itself has verified the step as it ran it.
-  if (!module->settings->verifier || !(module->backend->abilities & CAN_USE_DIALECTS) ||
+  if ((!module->settings->verifier && !step->stop) || !(module->backend->abilities & CAN_USE_DIALECTS) ||
       (module->verified && !census->changed && !census->relocated))
     return true;
   g_autoptr(GString) records = g_string_new(NULL);
@@ -79,7 +79,7 @@ bool runner_verify(Module *module, const SliceStep *step, Census *census) {
   if (module->verified)
     return true;
   census->cause = g_strdup(diagnostics_cause_aside());
-  census->is_open = step->nest_goes_on && valid_inside_group(module, step);
+  census->is_open = step->stop || (step->nest_goes_on && valid_inside_group(module, step));
   census->invalid = census->is_open ? NULL : g_strdup(records->str);
   return census->is_open;
 }

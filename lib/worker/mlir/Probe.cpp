@@ -5,7 +5,9 @@
 #include <mlir/CAPI/IR.h>
 #include <mlir/IR/BuiltinDialect.h>
 #include <mlir/IR/BuiltinOps.h>
+#include <mlir/Transforms/DialectConversion.h>
 #include <mlir/Transforms/FoldUtils.h>
+#include <mlir/Transforms/GreedyPatternRewriteDriver.h>
 #include <mlir/Transforms/WalkPatternRewriteDriver.h>
 
 using namespace mlir;
@@ -46,6 +48,17 @@ void mlirshProbeFoldWithOperands(MlirContext context) {
   solver.load<dataflow::DeadCodeAnalysis>();
   solver.load<dataflow::SparseConstantPropagation>();
   (void)solver.initializeAndRun(*module);
+}
+
+void mlirshProbeGreedy(MlirContext context) {
+  auto module = emptyModule(context);
+  addIdleCast(*module);
+  (void)applyPatternsGreedily(module->getBodyRegion(), {});
+}
+
+void mlirshProbeConversion(MlirContext context) {
+  auto module = emptyModule(context);
+  (void)applyPartialConversion(*module, ConversionTarget(*unwrap(context)), {});
 }
 
 void mlirshProbeMakeOp(MlirContext context) {

@@ -13,6 +13,10 @@ extern "C" {
 void mlirshProbePattern(MlirContext context);
 void mlirshProbeFold(MlirContext context);
 void mlirshProbeFoldWithOperands(MlirContext context);
+/// These fire the hooks of RewriteDrivers.h.
+void mlirshProbeGreedy(MlirContext context);
+void mlirshProbeConversion(MlirContext context);
+
 void mlirshProbeMakeOp(MlirContext context);
 void mlirshProbeMakeType(MlirContext context);
 void mlirshProbeMakeAttribute(MlirContext context);

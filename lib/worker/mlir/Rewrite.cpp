@@ -20,6 +20,8 @@ REPLACE(LogicalResult, fold, MLIRSH_FOLD_SYMBOL, Operation *, FoldResults &);
 
 static const MlirshRewriteHooks *hooks;
 static void *hookData;
+/// A nested legalization finds the listener of the outer one still in place.
+static const PatternRewriter *watched;
 
 bool mlirshIsLinkedStatically(void) {
   return MLIRSH_STATIC;
@@ -28,6 +30,7 @@ bool mlirshIsLinkedStatically(void) {
 void mlirshSetRewriteHooks(const MlirshRewriteHooks *newHooks, void *userData) {
   hooks = newHooks;
   hookData = userData;
+  watched = nullptr;
 }
 
 namespace {
@@ -64,8 +67,6 @@ LogicalResult applyPatterns(PatternApplicator *applicator, Operation *op, Patter
                             CanApply canApply, OnFailure onFailure, OnSuccess onSuccess) {
   if (!hooks)
     return applyPatternsReal(applicator, op, rewriter, canApply, onFailure, onSuccess);
-  // A nested legalization finds the listener of the outer one still in place.
-  static const PatternRewriter *watched;
   const PatternRewriter *outer = std::exchange(watched, &rewriter);
   OpBuilder::Listener *previous = rewriter.getListener();
   Listener listener(previous, op->getLoc());

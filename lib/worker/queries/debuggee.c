@@ -4,6 +4,7 @@
 
 #include "lib/protocol/process.h"
 #include "lib/worker/ir/census.h"
+#include "lib/worker/ir/counter.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
 #include "lib/worker/ir/manager.h"
@@ -15,6 +16,22 @@
 /// GDB stops here, where `module` and `pass_manager` can be printed.
 static MlirLogicalResult mlirsh_run_step(MlirOperation module, MlirPassManager pass_manager) {
   return mlirPassManagerRunOnOp(pass_manager, module);
+}
+
+/// Or here, just before one rewrite. The frames above are those of the pass.
+static void mlirsh_before_rewrite(MlirOperation module G_GNUC_UNUSED) {}
+
+static void at_start(void *module) {
+  mlirsh_before_rewrite(((const Module *)module)->op);
+}
+
+static bool run_to_rewrite(Module *module, const Manager *manager, int start) {
+  counter_observe(&(RewriteObserver){.data = module, .start = start, .at_start = at_start});
+  g_autoptr(GError) failure = NULL;
+  WatchOptions options = {.verifies = module->settings->verifier && manager->pass_count > 1};
+  bool ok = counter_run(module, manager, options, 0, &(bool){false}, &failure);
+  counter_observe(NULL);
+  return ok;
 }
 
 HANDLE_QUERY(debug) {
@@ -32,7 +49,9 @@ HANDLE_QUERY(debug) {
   diagnostics_write_plainly();
   while (!*request->attached)
     usleep(1000);
-  bool failed = mlirLogicalResultIsFailure(mlirsh_run_step(module->op, manager->handle));
+  bool failed = request->start
+                    ? !run_to_rewrite(module, manager, request->start)
+                    : mlirLogicalResultIsFailure(mlirsh_run_step(module->op, manager->handle));
   // What a pass has damaged may crash only now, and only if memory is reused as after any step.
   g_clear_pointer(&manager, manager_free);
   if (!failed) {

@@ -1,0 +1,89 @@
+#include "lib/worker/mlir/RewriteDrivers.h"
+
+#include <mlir/CAPI/IR.h>
+#include <mlir/Dialect/Transform/Interfaces/TransformInterfaces.h>
+#include <mlir/Transforms/DialectConversion.h>
+#include <mlir/Transforms/GreedyPatternRewriteDriver.h>
+
+#include "lib/worker/mlir/Replace.h"
+
+using namespace mlir;
+using Patterns = const FrozenRewritePatternSet &;
+using Ops = ArrayRef<Operation *>;
+
+static const MlirshDriverHooks *hooks;
+static void *hookData;
+static ConversionTarget *presentTarget;
+
+void mlirshSetDriverHooks(const MlirshDriverHooks *newHooks, void *userData) {
+  hooks = newHooks;
+  hookData = userData;
+  presentTarget = nullptr;
+}
+
+void mlirshEndConversion(void) {
+  presentTarget->legalOperations.clear();
+  presentTarget->legalDialects.clear();
+  presentTarget->opRecursiveLegalityFns.clear();
+  presentTarget->unknownLegalityFn = [](Operation *) -> std::optional<bool> { return true; };
+}
+
+/// `target` is null for the greedy driver.
+static LogicalResult drive(const ConversionTarget *target, function_ref<LogicalResult()> run) {
+  if (!hooks)
+    return run();
+  ConversionTarget *outer = std::exchange(presentTarget, const_cast<ConversionTarget *>(target));
+  hooks->driverBegin(target, hookData);
+  LogicalResult result = run();
+  hooks->driverEnd(hookData);
+  presentTarget = outer;
+  return result;
+}
+
+REPLACE(LogicalResult, greedy, MLIRSH_GREEDY_SYMBOL, Region &, Patterns, GreedyRewriteConfig, bool *);
+LogicalResult greedy(Region &region, Patterns patterns, GreedyRewriteConfig config, bool *changed) {
+  return drive(nullptr, [&] { return greedyReal(region, patterns, config, changed); });
+}
+
+REPLACE(LogicalResult, greedyOps, MLIRSH_GREEDY_OPS_SYMBOL, Ops, Patterns, GreedyRewriteConfig, bool *, bool *);
+LogicalResult greedyOps(Ops ops, Patterns patterns, GreedyRewriteConfig config, bool *changed, bool *allErased) {
+  return drive(nullptr, [&] { return greedyOpsReal(ops, patterns, config, changed, allErased); });
+}
+
+#define REPLACE_CONVERSION(name, symbol, Root) \
+  REPLACE(LogicalResult, name, symbol, Root, const ConversionTarget &, Patterns, ConversionConfig); \
+  LogicalResult name(Root root, const ConversionTarget &target, Patterns patterns, ConversionConfig config) { \
+    return drive(&target, [&] { return name##Real(root, target, patterns, config); }); \
+  }
+REPLACE_CONVERSION(convertPartly, MLIRSH_PARTIAL_SYMBOL, Operation *)
+REPLACE_CONVERSION(convertOpsPartly, MLIRSH_PARTIAL_OPS_SYMBOL, Ops)
+REPLACE_CONVERSION(convertFully, MLIRSH_FULL_SYMBOL, Operation *)
+REPLACE_CONVERSION(convertOpsFully, MLIRSH_FULL_OPS_SYMBOL, Ops)
+
+REPLACE(bool, isDead, MLIRSH_IS_DEAD_SYMBOL, Operation *);
+bool isDead(Operation *op) {
+  bool dead = isDeadReal(op);
+  if (hooks)
+    hooks->checkedDead(wrap(op), dead, hookData);
+  return dead;
+}
+
+REPLACE(LogicalResult, simplify, MLIRSH_SIMPLIFY_SYMBOL, RewriterBase &, MutableArrayRef<Region>, bool);
+LogicalResult simplify(RewriterBase &rewriter, MutableArrayRef<Region> regions, bool mergeBlocks) {
+  if (hooks)
+    hooks->simplifyBegin(hookData);
+  LogicalResult changed = simplifyReal(rewriter, regions, mergeBlocks);
+  if (hooks)
+    hooks->simplifyEnd(succeeded(changed), hookData);
+  return changed;
+}
+
+REPLACE(DiagnosedSilenceableFailure, applyTransformOp, MLIRSH_TRANSFORM_SYMBOL, transform::TransformState *, transform::TransformOpInterface);
+DiagnosedSilenceableFailure applyTransformOp(transform::TransformState *state, transform::TransformOpInterface op) {
+  if (hooks)
+    hooks->transformBegin(wrap(op.getOperation()), hookData);
+  DiagnosedSilenceableFailure result = applyTransformOpReal(state, op);
+  if (hooks)
+    hooks->transformEnd(wrap(op.getOperation()), result.succeeded(), hookData);
+  return result;
+}
