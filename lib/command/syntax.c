@@ -98,6 +98,9 @@ bool syntax_next(ArgumentReader *reader, Argument *argument) {
     next++;
   if (next->optional && *start == '-' && next[1].key && next[1].kind >= PARAM_PIPELINE)
     next++; // As in `gdb -batch`, with the step left out.
+  if (next->kind == PARAM_OLD_STEP && next->optional && next[1].kind == PARAM_OP &&
+      !g_ascii_isdigit(*start) && !strchr("-@", *start))
+    next++; // As in `rewrites arith.*`.
   const Param *symbol = syntax_param_of_kind(reader->syntax, PARAM_SYMBOL);
   read_word(start, argument);
   if (reader->awaited) {

@@ -160,7 +160,7 @@ static bool holds_for(const Node *node, const Plan *plan, int number) {
   const StepResult *result = &node->result;
   if (!result->census || (node->parent && node->version < node->parent->version))
     return false;
-  if (result->census->is_open && !plan_nest_goes_on(plan, number))
+  if (result->census->is_open && !plan_nest_goes_on(plan, number) && !plan_step(plan, number)->stop)
     return false;
   EACH_STRING (lender, result->run->lenders)
     if (!plan_has_step(plan, lender))

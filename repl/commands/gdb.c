@@ -40,9 +40,10 @@ static bool debug_job(Shell *shell, const json_t *arguments, const Slice *slice,
   g_autofree char *printers = program_installed_file(MLIRSH_GDB_PRINTERS);
   g_autofree char *release = g_strdup_printf("set variable *(int *)%p = 1", (void *)&attached);
   g_autofree char *label = place_label(shell->place);
-  output_confirm("GDB stops before %s, on a copy.\nTry `call mlirOperationDump(module)`, `break`, "
-                 "`continue`; `quit` returns.",
-                 label);
+  output_confirm(
+      "GDB stops before %s, on a copy.\nTry `call (void)mlirOperationDump(module)`, `break`, "
+      "`continue`; `quit` returns.",
+      label);
   paused_job_let_go(job);
   return run_gdb(shell, arguments,
                  STRINGS("-ix", printers, "-p", pid, "-ex", release, "-ex",

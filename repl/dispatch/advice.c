@@ -2,6 +2,7 @@
 
 #include "lib/lower/suggest.h"
 #include "lib/protocol/diagnostics.h"
+#include "lib/session/rewrites.h"
 
 static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error) {
   const FailureDetail *detail = failure_detail(*error);
@@ -13,10 +14,23 @@ static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error)
                    MIN(detail->step, plan_length(shell->session.plan) + 1), pass);
 }
 
+static void advise_on_hang(Shell *shell, const Plan *plan, GError **error) {
+  static const double PATIENCE_SECONDS = 0.5;
+  int step = failure_detail(*error)->step;
+  g_auto(QuietScope) quiet =
+      engine_begin_quiet(shell->session.engine, "looking for a cycle,", PATIENCE_SECONDS);
+  g_autoptr(GError) failure = NULL;
+  const Rewrites *rewrites = session_rewrites(&shell->session, plan, step, &failure);
+  if (rewrites && rewrites->cycle)
+    failure_advise(error, "%s", rewrites->cycle);
+}
+
 void advise_on_failure(Shell *shell, const Plan *plan, GError **error) {
   if (!failure_is_from_pass(*error) || failure_detail(*error)->step > plan_length(plan))
     return;
   session_note_failure(&shell->session, plan, *error);
+  if (failure_kind(*error) == FAILURE_TIMEOUT)
+    advise_on_hang(shell, plan, error);
   if (failure_kind(*error) == FAILURE_PASS)
     advise_on_illegal_op(shell, plan, error);
   else

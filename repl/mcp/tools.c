@@ -23,7 +23,8 @@ static json_t *param_schema(const Param *param) {
   json_t *schema = param->kind == PARAM_FLAG     ? json_pack("{ss}", "type", "boolean")
                    : param->kind == PARAM_CHOICE ? json_pack("{ss so}", "type", "string", "enum",
                                                              json_from_strings(param->words))
-                   : param->kind == PARAM_PLACE || (is_integer(param) && param->words)
+                   : param->kind == PARAM_PLACE || param->kind == PARAM_STEP ||
+                           (is_integer(param) && param->words)
                        ? json_pack("{s[{ss} {ss}]}", "anyOf", "type", "integer", "type", "string")
                        : json_pack("{ss}", "type", is_integer(param) ? "integer" : "string");
   if (param->repeated)
@@ -85,6 +86,8 @@ static json_t *as_typed(const Param *param, const json_t *value, bool is_element
   if (param->kind == PARAM_FLAG || json_is_string(value))
     return json_is_boolean(value) == (param->kind == PARAM_FLAG) ? json_incref((json_t *)value)
                                                                  : NULL;
+  if (json_is_real(value) && (param->kind == PARAM_STEP || param->kind == PARAM_PLACE))
+    return NULL; // As a number, 3.10 would be 3.1.
   g_autofree char *number = json_is_number(value) ? json_to_line(value) : NULL;
   return number ? json_string(number) : NULL;
 }

@@ -6,13 +6,15 @@
 
 enum {
   LONGEST_CYCLE = 64,
-  WINDOW = 1024,         // So many rewrites must repeat. They are looked at each time the count has doubled.
+  WINDOW =
+      1024, // So many rewrites must repeat. They are looked at each time the count has doubled.
   MOST_REPEATS = 1 << 18 // From here on that is enough, even if the IR keeps changing.
 };
 
 typedef struct {
   const char *name, *op;
   guint location;
+  bool is_fed; // The rewrite before it made an op of this name.
 } Deed;
 
 typedef struct {
@@ -29,11 +31,14 @@ typedef struct {
   GArray *attempts;
   GArray *deeds;
   guint next_look;
-  guint suspected; // The length of a cycle that started with `fingerprint`, and ends at `next_look`.
+  guint
+      suspected; // The length of a cycle that started with `fingerprint`, and ends at `next_look`.
   uint64_t fingerprint;
+  char *last_made;
 } Lister;
 
-static void pattern_begin(Span debug_name, MlirOperation root G_GNUC_UNUSED, bool conversion G_GNUC_UNUSED, void *data) {
+static void pattern_begin(Span debug_name, MlirOperation root G_GNUC_UNUSED,
+                          bool conversion G_GNUC_UNUSED, void *data) {
   Lister *lister = data;
   const char *name = pattern_name(debug_name);
   int index = GPOINTER_TO_INT(g_hash_table_lookup(lister->index_of_pattern, name)) - 1;
@@ -44,7 +49,8 @@ static void pattern_begin(Span debug_name, MlirOperation root G_GNUC_UNUSED, boo
   }
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  g_array_append_val(lister->attempts, ((Attempt){index, (double)now.tv_sec + (double)now.tv_nsec / 1e9}));
+  g_array_append_val(lister->attempts,
+                     ((Attempt){index, (double)now.tv_sec + (double)now.tv_nsec / 1e9}));
 }
 
 static void pattern_end(bool applied, void *data) {
@@ -66,7 +72,8 @@ static void pattern_end(bool applied, void *data) {
 static guint repeats(const GArray *all, guint length, bool at_same_place) {
   const Deed *deeds = (const Deed *)all->data;
   guint at = all->len;
-  while (at > length && deeds[at - 1].name == deeds[at - 1 - length].name && deeds[at - 1].op == deeds[at - 1 - length].op &&
+  while (at > length && deeds[at - 1].name == deeds[at - 1 - length].name &&
+         deeds[at - 1].op == deeds[at - 1 - length].op &&
          (!at_same_place || deeds[at - 1].location == deeds[at - 1 - length].location))
     at--;
   return all->len - at;
@@ -80,10 +87,19 @@ static guint cycle_length(const GArray *deeds, bool at_same_place) {
 }
 
 static void end_in_cycle(const Lister *lister, guint length, bool is_exact) {
-  lister->reply->cycle_start = (int)(lister->deeds->len - repeats(lister->deeds, length, is_exact) - length + 1);
+  lister->reply->cycle_start =
+      (int)(lister->deeds->len - repeats(lister->deeds, length, is_exact) - length + 1);
   lister->reply->cycle_length = (int)length;
   lister->reply->cycle_is_exact = is_exact;
   counter_stop();
+}
+
+/// Such patterns go round even if each turn leaves something behind, such as a constant.
+static bool feed_each_other(const GArray *deeds, guint length) {
+  for (guint i = deeds->len - length; i < deeds->len; i++)
+    if (!g_array_index(deeds, Deed, i).is_fed)
+      return false;
+  return length > 1;
 }
 
 static void look_for_cycle(Lister *lister) {
@@ -94,7 +110,7 @@ static void look_for_cycle(Lister *lister) {
   if (suspected || lister->suspected)
     lister->fingerprint = mlirshOperationFingerprint(lister->module->op, 0).structure;
   guint loose = count >= MOST_REPEATS ? cycle_length(lister->deeds, false) : 0;
-  if (suspected && lister->fingerprint == before)
+  if (suspected && (lister->fingerprint == before || feed_each_other(lister->deeds, suspected)))
     end_in_cycle(lister, suspected, true);
   else if (loose && !lister->suspected)
     end_in_cycle(lister, loose, false);
@@ -108,17 +124,29 @@ static void on_rewrite(const Rewrite *rewrite, void *data) {
   if (!lister->request->may_not_end)
     return;
   fflush(lister->out);
-  g_array_append_val(lister->deeds, ((Deed){rewrite->name, rewrite->op, g_str_hash(rewrite->location)}));
+  g_array_append_val(
+      lister->deeds,
+      ((Deed){rewrite->name, rewrite->op, g_str_hash(rewrite->location),
+              rewrite->kind == REWRITE_PATTERN && strstr(lister->last_made ?: "", rewrite->op)}));
+  g_free(lister->last_made);
+  lister->last_made = g_strdup(rewrite->made);
   if (lister->deeds->len == lister->next_look)
     look_for_cycle(lister);
 }
 
 HANDLE_QUERY(rewrites) {
-  Lister lister = {module, request, reply, out, g_hash_table_new(NULL, NULL), g_array_new(false, false, sizeof(Attempt)),
-                   g_array_new(false, false, sizeof(Deed)), 2 * WINDOW};
+  Lister lister = {module,
+                   request,
+                   reply,
+                   out,
+                   g_hash_table_new(NULL, NULL),
+                   g_array_new(false, false, sizeof(Attempt)),
+                   g_array_new(false, false, sizeof(Deed)),
+                   2 * WINDOW};
   if (!module->backend->begin(module, request->slice, error))
     return false;
-  counter_observe(&(RewriteObserver){&(MlirshRewriteHooks){pattern_begin, pattern_end}, on_rewrite, &lister});
+  counter_observe(
+      &(RewriteObserver){&(MlirshRewriteHooks){pattern_begin, pattern_end}, on_rewrite, &lister});
   GError *failure = NULL;
   if (runner_run_step(module, request->slice, request->slice->steps.at, &(StepRun){0}, &failure))
     return true;
