@@ -17,7 +17,7 @@ bool export_test(Session *session, GString *out, GError **error);
 /// A file for mlir-opt --run-reproducer.
 bool export_reproducer(Session *session, GString *out, GError **error);
 
-/// One page with the steps, their times, the op counts and the diffs.
+/// One page with the steps, their times, the op counts, the diffs and the rewrites.
 bool export_html(Session *session, GString *out, GError **error);
 
 // What those share.

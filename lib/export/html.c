@@ -117,6 +117,17 @@ static bool append_change(Page *page, int step, GError **error) {
                          diff->removed, diff->added);
   g_autofree char *place = g_strdup_printf("%d", step);
   html_append_diff(page->out, diff, place, html_follows(page, step) ? step : 0);
+  if (changes && !html_append_rewrites(page, step, error))
+    return false;
+  g_string_append(page->out, "</details>\n");
+  return true;
+}
+
+static bool append_failed_step(Page *page, int step, GError **error) {
+  open_step(page, step, true, "failed");
+  g_string_append(page->out, "failed</summary>");
+  if (!html_append_rewrites(page, step, error))
+    return false;
   g_string_append(page->out, "</details>\n");
   return true;
 }
@@ -131,6 +142,9 @@ static bool append_changes(Page *page, GError **error) {
   for (int step = 1; step <= page->known; step++)
     if (!append_change(page, step, error))
       return false;
+  if (page->known < plan_length(page->session->plan) &&
+      !append_failed_step(page, page->known + 1, error))
+    return false;
   g_autofree char *data = json_dumps(lineage, JSON_COMPACT);
   html_append_text(g_string_append(page->out, "<div id=lineage hidden>"), span_of(data));
   g_string_append_printf(
@@ -157,12 +171,13 @@ bool export_html(Session *session, GString *out, GError **error) {
     html_append_text(g_string_append(out, "<p class=failed>"), span_of(failure->message));
   append_steps(out, plan, results, known);
   append_dialects(out, plan, results, known);
-  g_autofree StepSize *sizes = g_new0(StepSize, plan_length(plan) + 1);
+  bool is_heavy = g_bytes_get_size(plan->source->bytes) > SMALL_SOURCE_BYTES;
+  g_autofree StepFacts *facts = g_new0(StepFacts, plan_length(plan) + 1);
   for (int step = 0; step <= known; step++) {
     const Census *census = result_at(results, step)->census;
-    sizes[step] = (StepSize){census->total, census->changed};
+    facts[step] = (StepFacts){is_heavy || census->total > SMALL_IR_OPS, census->changed};
   }
-  Page page = {session, out, {session_style(session, true, true)}, known, sizes};
+  Page page = {session, out, {session_style(session, true, true)}, known, facts};
   if (!append_changes(&page, error))
     return false;
   g_string_append(out, "</html>\n");

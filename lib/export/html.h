@@ -6,20 +6,22 @@
 #include "lib/session/session.h"
 
 /// Only a small step is run again to look into it, so a model's page stays light and quick.
-enum { SMALL_STEP_OPS = 1000 };
+enum { SMALL_IR_OPS = 1000, SMALL_SOURCE_BYTES = 1 << 20 };
+#define SMALL_IR "IR of at most 1,000 ops, from a source of at most 1 MiB"
 
 typedef struct {
-  int ops;
+  bool is_large;
   bool changed;
-} StepSize;
+} StepFacts;
 
 typedef struct {
   Session *session;
   GString *out;
   PrintRequest print;
-  int known;             ///< The last step that has a result.
-  const StepSize *sizes; ///< Of each step of the plan; zeros for one that has no result.
+  int known;              ///< The last step that has a result.
+  const StepFacts *facts; ///< Of each step of the plan; zeros for one that has no result.
   json_t *lineage;
+  int rewrites_shown;
 } Page;
 
 /// Any bytes, as the text of an element.
@@ -27,6 +29,9 @@ void html_append_text(GString *out, Span text);
 /// `place` is how the `diff` command names it. Rows say which line of which step they are, unless
 /// `followed_step` is 0.
 void html_append_diff(GString *out, const Diff *diff, const char *place, int followed_step);
+
+/// The rewrites of a step with their diffs, or a note on why they are not there.
+bool html_append_rewrites(Page *page, int step, GError **error);
 
 /// What html_page.js reads. A step whose ops cannot be followed is left out of it.
 json_t *html_lineage(const Page *page, GError **error);

@@ -54,7 +54,7 @@ static void add_parent(json_t *step, int index, bool is_kept) {
 
 static bool add_parents(const Page *page, int step, const OpLines *listed, json_t *described,
                         GError **error) {
-  if (!page->sizes[step].changed) {
+  if (!page->facts[step].changed) {
     for (int i = 0; i < listed->ops.count; i++)
       add_parent(described, i, true);
     return true;
@@ -90,7 +90,7 @@ json_t *html_lineage(const Page *page, GError **error) {
   for (int step = 0; step <= page->known; step++) {
     json_array_append_new(json_object_get(lineage, "steps"), json_null());
     g_autoptr(GError) failure = NULL;
-    if (page->sizes[step].ops <= SMALL_STEP_OPS)
+    if (!page->facts[step].is_large)
       describe_step(page, step, lineage, &failure);
     if (failure && failure_kind(failure) == FAILURE_INTERRUPTED) {
       fail_with(error, &failure);
@@ -114,8 +114,8 @@ void html_append_lineage_note(const Page *page) {
                     "Click an op in a step's diff to mark where it came from and what it became. ");
   if (followed < page->known)
     g_string_append_printf(page->out,
-                           "Ops are followed through %d of the %d steps, and never in IR of more "
-                           "than %d ops; `blame` in mlirsh has no such limit.",
-                           followed, page->known, SMALL_STEP_OPS);
+                           "Ops are followed through %d of the %d steps. It is tried for " SMALL_IR
+                           "; `blame` in mlirsh has no such limit.",
+                           followed, page->known);
   g_string_append(page->out, "</p>\n");
 }

@@ -4,7 +4,7 @@ import tempfile
 import unittest
 
 from browser import Browser
-from harness import FAULTS, FAULTY, INPUTS, OPT, Case, shell
+from harness import FAULTS, FAULTY, INPUTS, OPT, Case, shell, triggering
 
 LOOPS = INPUTS / "loops.mlir"
 LOWERING = "add cse,lower-affine,cse,convert-scf-to-cf,convert-arith-to-llvm"
@@ -90,14 +90,62 @@ class Page(Case):
         self.assertEqual(page.texts("td.failed"), ["failed\n", "not run\n"])
 
     def test_a_large_step_is_not_looked_into(self):
-        page = self.show(self.write("m.mlir", additions(1000)), "add canonicalize")
-        self.assertEqual(page.texts(".op, details details"), [])
-        self.assertIn("0 of the 1 steps", page.texts("body > .note")[0])
+        weights = f'memref.global @w : memref<600000xi8> = dense<"0x{"0102" * 300000}">\n'
+        for ir in (additions(1000), additions(1) + weights):
+            page = self.show(self.write("m.mlir", ir), "add canonicalize")
+            self.assertEqual(page.texts(".op, details details"), [])
+            self.assertIn("0 of the 1 steps", page.texts("body > .note")[0])
+            self.assertIn("at most 1,000 ops", page.texts("#step-1 .note")[0])
+
+    def test_each_rewrite_has_the_name_and_diff_that_the_shell_gives(self):
+        page = self.show(LOOPS, "add cse,canonicalize,lower-affine")
+        for step in (2, 3):
+            listed = self.succeeds(shell("add cse,canonicalize,lower-affine", f"rewrites {step}",
+                                         flags=[LOOPS]))
+            lines = re.findall(rf"^ *({step}\.\d+) (.*)", listed, re.M)
+            self.assertTrue(lines)
+            self.assertEqual(len(page.texts(f"#rewrites-{step} > details")), len(lines))
+            for place, line in lines:
+                inside = f"[id='step-{place}']"
+                self.assertIn(page.texts(f"{inside} code")[0], line)
+                diff = shell("add cse,canonicalize,lower-affine", f"diff {place}", flags=[LOOPS])
+                self.assertEqual(page.texts(f"{inside} :is(ins, del)"),
+                                 re.findall(r"^[-+] .*", diff.stdout, re.M))
+        visible = "document.querySelector('#rewrites-3 ins').checkVisibility()"
+        self.assertFalse(page.evaluate(visible))
+        page.click("#rewrites-3 > summary")
+        page.click("#rewrites-3 > details > summary", "3.1")
+        self.assertTrue(page.evaluate(visible))
+
+    def test_rewrites_past_the_limit_get_a_note(self):
+        page = self.show(self.write("m.mlir", additions(205)), "add canonicalize")
+        self.assertEqual(len(page.texts("#rewrites-1 > details")), 200)
+        self.assertIn("The first 200 are shown", page.texts("#rewrites-1 > .note")[0])
+
+    def test_a_step_that_fails_has_its_rewrites(self):
+        for fault in ("crash", "fail"):
+            source = self.write("m.mlir", additions(1) + triggering(fault))
+            page = self.show(source, f"define both canonicalize,faulty-{fault}", "add both",
+                             program=FAULTY)
+            self.assertIn("up to the failure", page.texts("#rewrites-1 > summary")[0])
+            self.assertIn("arith.addi", page.texts("#rewrites-1 del")[0])
+
+    def test_the_rewrite_that_breaks_the_ir_is_marked(self):
+        page = self.show(FAULTS / "invalid.mlir", "add faulty-invalid", program=FAULTY)
+        self.assertIn("not valid here", page.texts("[id='step-1.1'] .failed")[0])
+        self.assertTrue(page.texts("[id='step-1.1'] ins"))
+
+    def test_the_text_of_a_rewrite_stays_text(self):
+        ir = additions(1).replace("%zero : i32", f'%zero : i32 loc("{MARKUP}\\FF":1:2)')
+        page = self.show(self.write("m.mlir", ir), "add canonicalize")
+        self.assertIn(MARKUP, "".join(page.texts("#rewrites-1 summary")))
+        self.assertEqual((len(page.texts("script")), page.texts("img")), (1, []))
 
     def test_ops_are_followed_beside_a_tool(self):
         page = self.show(LOOPS, "add lower-affine", flags=[f"--opt={self.write_tool()}"])
         page.click("#step-1 > pre ins", "scf.for")
         self.assertEqual(self.marked("pre .origin"), ["-affine.for"])
+        self.assertIn("Not shown", page.texts("#step-1 > .note")[0])
 
     def write_tool(self):
         tool = self.write("tool", f'#!/bin/sh\nexec {OPT} "$@"\n')
