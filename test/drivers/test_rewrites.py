@@ -54,7 +54,7 @@ class Rewrites(Case):
         self.assertEqual(after_cse["output"], cse["output"])
 
     def test_a_conversion_ends_there_and_invalid_ir_is_marked(self):
-        valid, invalid = self.ask("add convert-arith-to-llvm,convert-func-to-llvm", "print 1.2", "print 2.1")
+        valid, invalid = self.ask("add convert-arith-to-llvm,convert-func-to-llvm", "print 1.3", "print 2.1")
         self.assertEqual((valid["output"].count("llvm."), valid["log"]), (2, ""))
         self.assertIn("llvm.func @f(", invalid["output"])
         self.assertIn("func.return", invalid["output"])
