@@ -55,10 +55,10 @@ class Rewrites(Case):
 
     def test_a_conversion_ends_there_and_invalid_ir_is_marked(self):
         valid, invalid = self.ask("add convert-arith-to-llvm,convert-func-to-llvm", "print 1.3", "print 2.1")
-        self.assertEqual((valid["output"].count("llvm."), valid["log"]), (2, ""))
+        self.assertEqual((valid["output"].count("llvm."), valid["diagnostics"]), (2, []))
         self.assertIn("llvm.func @f(", invalid["output"])
         self.assertIn("func.return", invalid["output"])
-        self.assertIn("2.1 is not valid", invalid["log"])
+        self.assertIn("2.1 is not valid", invalid["diagnostics"][0]["message"])
 
     def test_the_ops_of_a_transform_script(self):
         found = records(f"define s < {ROOT}/examples/tile.transform.mlir", "add s", "rewrites",
