@@ -24,7 +24,7 @@ function(mlirsh_link_statically target)
   list(TRANSFORM STATIC_SYMBOLS PREPEND "LINKER:--wrap=" OUTPUT_VARIABLE wraps)
   list(TRANSFORM LINKER_SCRIPTS PREPEND "LINKER:--script=" OUTPUT_VARIABLE scripts)
   # Each shared library costs start-up time, and again at each fork.
-  set(libraries glib-2.0 pcre2-8 jansson readline tinfo seccomp xxhash z zstd)
+  set(libraries glib-2.0 pcre2-8 jansson ncursesw readline tinfo seccomp xxhash z zstd)
   if(NOT MLIRSH_SANITIZE)
     list(PREPEND libraries jemalloc)
   endif()

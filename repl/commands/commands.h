@@ -15,6 +15,7 @@ extern const Command setting_commands[];
 extern const Command compare_commands[];
 extern const Command query_commands[];
 extern const Command rewrite_commands[];
+extern const Command browse_commands[];
 extern const Command edit_commands[];
 extern const Command export_commands[];
 extern const Command search_commands[];

@@ -8,7 +8,7 @@ const CommandFamily command_families[] = {
      LISTS(file_commands, step_commands, history_commands, run_commands)},
     {"Settings", LISTS(setting_commands)},
     {"Seeing what happened",
-     LISTS(compare_commands, query_commands, rewrite_commands, edit_commands, export_commands)},
+     LISTS(compare_commands, query_commands, rewrite_commands, browse_commands, edit_commands, export_commands)},
     {"Letting the shell find it", LISTS(search_commands, execute_commands)},
     {"Your own passes, and the rest",
      LISTS(define_commands, gdb_commands, help_commands, shell_commands)},

@@ -43,6 +43,8 @@ class Json(Case):
                  "blame": [f"load {INPUTS}/pad.mlir", "add convert-tensor-to-linalg,one-shot-bufferize"],
                  "reduce": crash, "gdb": crash}
         for command in records("help")[0]["result"]["commands"]:
+            if command["name"] == "browse":  # It needs a terminal; pty/browse.exp gives it one.
+                continue
             with self.subTest(command["example"]):
                 lines = ["add cse,canonicalize,symbol-dce", *needs.get(command["name"], []), command["example"]]
                 self.succeeds(shell(*lines, flags=[ROOT / "examples" / "matmul.mlir"], program=FAULTY,

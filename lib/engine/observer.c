@@ -1,0 +1,9 @@
+#include "lib/engine/observer.h"
+
+#include "lib/engine/plan_job.h"
+
+EngineObserver engine_swap_observer(Engine *engine, EngineObserver observer) {
+  EngineObserver former = engine->observer;
+  engine->observer = observer;
+  return former;
+}
