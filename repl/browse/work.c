@@ -56,18 +56,17 @@ static void list_rewrites(Browser *browser, int step) {
     return;
   browser->folds[step] =
       rewrites ? (Fold){rewrites->all->len > 0, g_ptr_array_ref(rewrites->all)} : (Fold){0};
-  if (!rewrites) {
-    browser_say(browser, "step %d cannot be opened", step);
-    g_clear_pointer(&browser->page, page_free);
-    browser->page = page_new(browser_text_width(browser));
-    page_note(browser->page, STYLE_NOTE, "%s", error->message);
-  } else if (rewrites->cycle) {
-    browser_say(browser, "%s", rewrites->cycle);
-  } else if (!rewrites->all->len) {
-    browser_say(browser, "step %d made no rewrites", step);
-  }
   browser_relist(browser, (Entry){step, browser->wanted_rewrite});
   browser->wanted_rewrite = 0;
+  if (rewrites && !rewrites->all->len)
+    browser_say(browser, "step %d made no rewrites", step);
+  // A step that never ends has no diff to wait for.
+  const char *news = rewrites ? rewrites->cycle : error->message;
+  if (news && !browser_selection(browser).rewrite) {
+    g_clear_pointer(&browser->page, page_free);
+    browser->page = page_new(browser_text_width(browser));
+    page_note(browser->page, STYLE_NOTE, "%s", news);
+  }
 }
 
 static void add_failure(Page *page, const GError *failure, const GString *log, const Plan *plan) {
