@@ -124,7 +124,10 @@ static bool fill_page(Page *page, const Browser *browser, Work work, GError **er
     comparison->texts[1] = place_print(session, places[1], &request, error);
   if (*error)
     return false;
-  const Census *census = place_known_census(session, places[1]);
+  g_autoptr(Census) census =
+      plan_can(session->plan, CAN_RUN_PASSES) ? place_census(session, places[1], error) : NULL;
+  if (*error)
+    return false;
   if (census && census->is_open)
     page_note(page, STYLE_WARNING, "the IR is not valid here: %s", census->cause);
   if (work.entry.rewrite)
