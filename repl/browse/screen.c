@@ -75,6 +75,16 @@ static GString *sequence_of(const char *const *capabilities) {
   return sequence;
 }
 
+/// It is asked first, since newterm leaks where it fails.
+static bool can_move_cursor(void) {
+  int status = 0;
+  if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
+    return false;
+  bool can = tigetstr("cup");
+  del_curterm(cur_term);
+  return can;
+}
+
 bool screen_open(GError **error) {
   setlocale(LC_CTYPE, "");
   state.owner = getpid();
@@ -82,8 +92,8 @@ bool screen_open(GError **error) {
   state.readline_terminal = cur_term;
   tcgetattr(STDOUT_FILENO, &state.modes);
   catch_signals();
-  state.screen = newterm(NULL, stdout, stdin);
-  if (!state.screen || !tigetstr("cup")) {
+  state.screen = can_move_cursor() ? newterm(NULL, stdout, stdin) : NULL;
+  if (!state.screen) {
     screen_close();
     return fail(error, FAILURE_UNSUPPORTED,
                 "browse needs a terminal that can move its cursor, and TERM='%.40s' names none",
