@@ -22,7 +22,8 @@ const Command export_commands[] = {
       "`script` holds the module, settings, definitions, pipeline and marks. `command` is for a "
       "POSIX "
       "shell. `test` has CHECK lines with captured names. `reproducer` is for mlir-opt "
-      "--run-reproducer. `html` is one page with timing, op counts and each step's diff.",
+      "--run-reproducer. `html` is one page with timing, op counts, each step's diff and the "
+      "rewrites of small steps.",
       "export html report.html",
       {{"form", PARAM_CHOICE, NULL, "What to write", .words = forms},
        OUTPUT_FILE_PARAM,
