@@ -210,7 +210,7 @@ static bool check_result(Checker *checker, const Plan *previous, const Plan *pla
   }
   if (!checker->subjects->len && !choose_subjects(checker, functions, error))
     return false;
-  int effort = CLAMP(TOTAL_EFFORT / (int)checker->subjects->len, LEAST_EFFORT,
+  int effort = CLAMP(TOTAL_EFFORT / MAX((int)checker->subjects->len, 1), LEAST_EFFORT,
                      checker->order->is_hasty ? HASTY_EFFORT : EFFORT);
   Round round = {checker->engine, plan, functions, checker->order, effort};
   if (!subjects_compare(&round, checker->subjects, error) ||

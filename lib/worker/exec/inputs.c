@@ -185,7 +185,7 @@ static NumberStyle style_of_attempt(const InputSearch *search) {
     return search->attempts < 8 * search->likely_sizes.count || one_in(search, 2) ? NUMBERS_PLAIN
            : one_in(search, 4) ? NUMBERS_ZERO
                                : any_style(search);
-  bool is_early = search->attempts <= (int)G_N_ELEMENTS(first);
+  bool is_early = search->attempts > 0 && search->attempts <= (int)G_N_ELEMENTS(first);
   return is_early ? first[search->attempts - 1] : any_style(search);
 }
 
@@ -243,7 +243,7 @@ static Cells next_argument(const InputSearch *search, CellsList input, const Cel
   const GivenValue *given = &search->given[input.count];
   Cells cells = {.alias = {given->alias >= 0, given->alias}};
   for (int i = 0; i < value->rank; i++) {
-    if (cells.alias.given)
+    if (given->alias >= 0 && given->alias < input.count && input.at)
       value_sizes(value)[i] = input.at[given->alias].sizes.at[i];
     LIST_APPEND(cells.sizes, (int)value_sizes(value)[i]);
   }
