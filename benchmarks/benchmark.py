@@ -4,6 +4,7 @@ Usage: benchmark.py CORPUS [WORD...]    Only the groups named by a WORD are run,
 """
 import os
 import pathlib
+import re
 import statistics
 import subprocess
 import sys
@@ -202,6 +203,46 @@ def seeing(models):
         row(f"`blame`, against a plain run, {model.name}", after(model.ran, "blame memref.copy"), plain, 3)
         row(f"Traced, against a plain run, {model.name}",
             after([*model.load, "debug push pass-manager greedy-rewriter dialect-conversion"], "run --quiet"), plain, 3)
+
+
+def attempts(model, last):
+    """How many times mlir-opt tries a pattern up to a step."""
+    done = call(OPT, model.path, f"--pass-pipeline=builtin.module({','.join(model.steps[:last])})", "-o", os.devnull,
+                "--mlir-disable-threading", "--mlir-debug-counter=apply-pattern-skip=0", "--mlir-print-debug-counter")
+    return int(re.findall(r"apply-pattern *: *\{(\d+)", done.stderr)[-1])
+
+
+def rewrite_count(model, step):
+    return len(re.findall(rf"^ *{step}\.\d+\b", records(*model.load, f"rewrites {step}")[-1]["output"], re.M))
+
+
+@group
+def inside(models):
+    for model in (models["DeepSeek"], models["MobileNet"]):
+        counts = {step: rewrite_count(model, step) for step in range(1, len(model.steps) + 1)}
+        late = max((step for step in counts if step > len(counts) // 2), key=counts.get)
+        for step in sorted({max(counts, key=counts.get), late}):
+            before = [model.load[0], *(f"add {each}" for each in model.steps[:step - 1]), "run --quiet",
+                      f"add {model.steps[step - 1]}"]
+            row(f"`rewrites {step}`, against that step, {model.name}", after(before, f"rewrites {step}"),
+                after(before, "run --quiet"), 3)
+        middle = counts[late] // 2
+        # The counter also counts the attempts of earlier steps, and a conversion that it cuts short fails.
+        earlier = attempts(model, late - 1)
+        limit = (earlier + attempts(model, late)) // 2
+        baseline = total(*(mlir_opt(model.path, model.steps[:late], "--mlir-disable-threading", "-o", name,
+                                    f"--mlir-debug-counter=apply-pattern-skip=0,apply-pattern-count={count}",
+                                    may_fail=True) for name, count in (("a", limit), ("b", limit + 1))),
+                         timed("diff", "-u", "a", "b", may_fail=True))
+        for way, k in (("next", middle + 1), ("previous", middle - 1)):
+            row(f"`diff {late}.{k}`, the {way} rewrite, {model.name}",
+                after([*model.ran, f"diff {late}.{middle}"], f"diff {late}.{k}"), baseline, 3)
+    pathlib.Path("guilty.mlir").write_text(generate.rewrites(10_000, guilty=6_180))
+    found = records("load guilty.mlir", "add func.func(faulty-patterns)", "check",
+                    program=FAULTY)[-1]["result"]["rewrite"]
+    assert "AddToSubtract" in found["name"]
+    report(f"`check` finds one rewrite among {found['of']:,}, against trying each", found["executions"], found["of"],
+           "executions", found["of"] / found["executions"])
 
 
 @group

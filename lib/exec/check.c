@@ -15,6 +15,7 @@ typedef struct {
   GPtrArray *subjects;
   json_t *rows;
   bool has_compared;
+  Subject *accused; ///< The one that a step changes for certain, or null.
 } Checker;
 
 static bool choose_subjects(Checker *checker, const Functions *functions, GError **error) {
@@ -119,8 +120,8 @@ static char *exec_line(const Subject *subject) {
 }
 
 /// Fails if the subject's difference is borne out. Otherwise the subject gets a problem.
-static bool judge_difference(const Checker *checker, const Round *round, Subject *subject,
-                             json_t *row, GError **error) {
+static bool judge_difference(Checker *checker, const Round *round, Subject *subject, json_t *row,
+                             GError **error) {
   subject->problem = excuse_for(subject, round);
   if (subject->problem)
     return true;
@@ -135,6 +136,8 @@ static bool judge_difference(const Checker *checker, const Round *round, Subject
   accuse(checker, round->plan, subject, &fault, error);
   subject->compared = MAX(subject->compared, MAX(subject->finding->compared, 1));
   bool is_step = fault.kind == FAULT_IN_STEP;
+  if (is_step && subject->last_good == plan_length(round->plan) - 1)
+    checker->accused = subject;
   g_autofree char *reason = is_step ? g_strdup(subject->finding->difference)
                                     : g_strconcat(fault.pass, " miscompiles it", NULL);
   json_object_update_new(row, json_pack("{ss so so}", "state", is_step ? "differs" : "unchecked",
@@ -249,7 +252,7 @@ static json_t *describe_subject(const Subject *subject) {
                    samples->reason ? json_text(samples->reason) : NULL);
 }
 
-static json_t *conclude(Checker *checker, GError **error) {
+static json_t *conclude(Checker *checker, Subject **accused, GError **error) {
   if (!*error && !checker->has_compared) {
     const json_t *last = json_array_get(checker->rows, json_array_size(checker->rows) - 1);
     fail(error, FAILURE_UNSUPPORTED, "nothing could be compared: %s",
@@ -258,6 +261,9 @@ static json_t *conclude(Checker *checker, GError **error) {
   json_t *functions = json_array();
   EACH (const Subject, subject, checker->subjects)
     json_array_append_new(functions, describe_subject(subject));
+  guint index = 0;
+  if (accused && g_ptr_array_find(checker->subjects, checker->accused, &index))
+    *accused = g_ptr_array_steal_index(checker->subjects, index);
   g_ptr_array_unref(checker->subjects);
   return json_pack("{so so}", "steps", checker->rows, "functions", functions);
 }
@@ -268,7 +274,8 @@ static Checker checker_new(Engine *engine, const CheckOrder *order, bool blames_
                    g_ptr_array_new_with_free_func((GDestroyNotify)subject_free), json_array()};
 }
 
-json_t *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, GError **error) {
+json_t *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, Subject **accused,
+                   GError **error) {
   if (!plan_length(plan)) {
     fail(error, FAILURE_USAGE, "there is nothing to compare, since the pipeline has no steps");
     return NULL;
@@ -294,7 +301,7 @@ json_t *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, GE
   // IR that is the same does the same, but only a function that can be executed is vouched for.
   EACH (const Subject, subject, checker.subjects)
     checker.has_compared |= !has_changed && subject->samples;
-  return conclude(&checker, error);
+  return conclude(&checker, accused, error);
 }
 
 json_t *check_pair(Engine *engine, const Plan *before, const Plan *after, const CheckOrder *order,
@@ -305,5 +312,5 @@ json_t *check_pair(Engine *engine, const Plan *before, const Plan *after, const 
   Checker checker = checker_new(engine, order, false);
   if (check_result(&checker, NULL, before, error))
     check_result(&checker, before, after, error);
-  return conclude(&checker, error);
+  return conclude(&checker, NULL, error);
 }

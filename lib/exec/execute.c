@@ -129,3 +129,10 @@ Callee executable_callee(const Executable *executable, const FunctionInfo *funct
                   json_get_string(executable->renamed->names, function->name) ?: function->name,
                   samples};
 }
+
+Samples samples_that_show(const Samples *samples, const Finding *finding) {
+  Samples some = *samples;
+  if (finding->arguments)
+    some.valid = (SampleList){&samples->valid.at[finding->sample], 1};
+  return some;
+}

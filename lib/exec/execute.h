@@ -33,6 +33,9 @@ bool executable_prepare(Engine *engine, const Plan *plan, const char *const *nam
 Callee executable_callee(const Executable *executable, const FunctionInfo *function,
                          const Samples *samples);
 
+/// Only the sample that shows the difference, if the finding names one. It borrows from `samples`.
+Samples samples_that_show(const Samples *samples, const Finding *finding);
+
 #define EXECUTION(name, executable, ...)                                                           \
   QUESTION(name, (executable)->lowered, plan_length((executable)->lowered), __VA_ARGS__)
 

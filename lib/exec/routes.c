@@ -113,9 +113,7 @@ static Fault inquire(Inquiry *inquiry, const Finding *finding) {
 
 Fault routes_find_fault(Engine *engine, const Version versions[2], const Samples *samples,
                         const Finding *finding) {
-  Inquiry inquiry = {engine, versions, *samples};
-  if (finding->arguments)
-    inquiry.one.valid = (SampleList){&samples->valid.at[finding->sample], 1};
+  Inquiry inquiry = {engine, versions, samples_that_show(samples, finding)};
   Fault fault = inquire(&inquiry, finding);
   executable_clear(&inquiry.usual[0]);
   executable_clear(&inquiry.usual[1]);

@@ -19,6 +19,12 @@ void subject_free(Subject *subject) {
   g_free(subject);
 }
 
+void subject_keep_failing_input(Subject *subject) {
+  Samples *all = subject->samples, one = samples_that_show(all, subject->finding);
+  subject->samples = record_copy(Samples_type(), &one);
+  record_free(all);
+}
+
 FunctionInfo subject_function_now(const Subject *subject, const Functions *functions) {
   FunctionInfo function = *functions_find(functions, subject->name);
   if (subject->function)

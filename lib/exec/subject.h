@@ -22,6 +22,10 @@ typedef struct {
 
 Subject *subject_new(const char *name);
 void subject_free(Subject *subject);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
+
+/// Drops the samples but for the one on which it differs, if its finding names one.
+void subject_keep_failing_input(Subject *subject);
 
 typedef struct {
   Engine *engine;

@@ -39,6 +39,12 @@ Plan *plan_splice(const Plan *plan, int first, int removed, const GPtrArray *ste
   return result;
 }
 
+Plan *plan_stopped(const Plan *plan, int number, int stop) {
+  g_autoptr(Step) partial = step_partial(plan_step(plan, number), stop);
+  g_autoptr(GPtrArray) steps = steps_of(partial);
+  return plan_splice(plan, number, 1, steps);
+}
+
 Plan *plan_truncate(const Plan *plan, int last) {
   return plan_splice(plan, last + 1, plan_length(plan) - last, NULL);
 }

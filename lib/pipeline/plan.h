@@ -27,6 +27,8 @@ Plan *plan_with_definition(const Plan *plan, const PassEntry *definition);
 int plan_common_prefix(const Plan *a, const Plan *b);
 /// The plan up to and including step `last`.
 Plan *plan_truncate(const Plan *plan, int last);
+/// The plan with a partial step in the place of step `number`.
+Plan *plan_stopped(const Plan *plan, int number, int stop);
 
 Plan *plan_ref(const Plan *plan);
 void plan_unref(Plan *plan);

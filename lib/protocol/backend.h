@@ -64,6 +64,8 @@ struct Backend {
   /// The command that runs a slice on standard input, and prints in `style`.
   GStrv (*command)(const Module *module, const Slice *slice, const PrintStyle *style,
                    GError **error);
+  /// The attempts at patterns that the one step of a slice makes.
+  bool (*attempts)(Module *module, const Slice *slice, Attempts *attempts, GError **error);
   /// What that command has to read.
   Span (*input)(Module *module);
   /// Whether that program prints LLVM_DEBUG types. It is also asked in the shell.

@@ -65,7 +65,7 @@ static GError *failure_of_steps(const Judge *judge, const Plan *plan) {
   GError *failure = NULL;
   g_auto(QuietScope) limit = engine_begin_quiet(engine, "", judge->time_limit);
   if (engine_reach(engine, plan, plan_length(plan), &failure) && judge->goal == KEEP_MISCOMPILE)
-    json_decref(check_plan(engine, plan, &judge->order, &failure));
+    json_decref(check_plan(engine, plan, &judge->order, NULL, &failure));
   return failure;
 }
 

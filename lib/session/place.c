@@ -27,9 +27,7 @@ bool place_inside(Session *session, const Plan *plan, int step, int k, Place *pl
   *place = (Place){plan, step, NULL, rewrites->all->pdata[k - 1]};
   if (k == count && ends_well(session, rewrites))
     return true;
-  g_autoptr(Step) partial = step_partial(plan_step(plan, step), place->rewrite->stop);
-  g_autoptr(GPtrArray) steps = steps_of(partial);
-  place->plan = plan_splice(plan, step, 1, steps);
+  place->plan = plan_stopped(plan, step, place->rewrite->stop);
   g_ptr_array_add(session->held_plans, (Plan *)place->plan);
   return true;
 }

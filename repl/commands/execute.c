@@ -1,9 +1,11 @@
 // Commands that execute the IR: exec, bench and check.
 #include "lib/exec/bench.h"
 #include "lib/exec/check.h"
+#include "lib/reduce/guilty.h"
 #include "lib/session/compare.h"
 #include "repl/commands/commands.h"
 #include "repl/view/check_view.h"
+#include "repl/view/guilty_view.h"
 
 static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level,
                     PreparedCall *program, GError **error) {
@@ -124,10 +126,18 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
     return false;
   g_autoptr(Plan) other = against ? plan_truncate(place.plan, place.step) : NULL;
   g_autofree char *label = against ? place_label(place) : NULL;
+  g_autoptr(Subject) accused = NULL;
   g_autoptr(json_t) report =
       against ? check_pair(session->engine, other, session->plan, session->last_check, error)
-              : check_plan(session->engine, session->plan, session->last_check, error);
+              : check_plan(session->engine, session->plan, session->last_check, &accused, error);
   check_show(report, session->plan, label);
+  if (accused) {
+    output_flush();
+    g_autoptr(GError) failure = NULL;
+    json_t *rewrite =
+        guilty_of_difference(session, failure_detail(*error)->step, accused, &failure);
+    guilty_show(rewrite, failure);
+  }
   EACH_STRING (key, STRINGS("steps", "functions"))
     output_result(key, json_incref(json_object_get(report, key)));
   int unchecked = 0;

@@ -1,11 +1,13 @@
 // Commands that search: suggest, lower, bisect and reduce.
 #include "lib/lower/lower.h"
 #include "lib/lower/suggest.h"
+#include "lib/reduce/guilty.h"
 #include "lib/reduce/probe.h"
 #include "lib/reduce/reduce.h"
 #include "lib/session/compare.h"
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
+#include "repl/view/guilty_view.h"
 
 typedef struct {
   const Census *census;
@@ -101,6 +103,14 @@ static const char *given_command(const json_t *arguments) {
   return span_trim(span_of(command)).length ? command : NULL;
 }
 
+static bool bisect_inside(Session *session, int step, const char *command, GError **error) {
+  output_flush();
+  g_autoptr(GError) failure = NULL;
+  json_t *rewrite = guilty_of_command(session, step, command, &failure);
+  guilty_show(rewrite, failure);
+  return interrupt_check(error);
+}
+
 /// The steps are taken in order. Halving would be quicker, but would miss a fault that a later step
 /// hides.
 static bool bisect(Shell *shell, json_t *arguments, GError **error) {
@@ -139,6 +149,8 @@ static bool bisect(Shell *shell, json_t *arguments, GError **error) {
                     "is not known\n",
                     last_passed + 1, step - 1);
     output_result("step", json_integer(step));
+    if (step && plan_can(session->plan, CAN_RUN_PASSES))
+      return bisect_inside(session, step, command, error);
     return true;
   }
   if (last_passed < 0)
@@ -207,6 +219,7 @@ const Command search_commands[] = {
      CAN_RUN_PASSES},
     {{"bisect",
       "Find the first step whose IR, on standard input, makes a command fail",
+      "It goes on to the rewrite of that step, and there status 125 means that the command cannot tell. "
       "In a log the command gets the whole module, and a step where that is not known is left out.",
       "bisect ! grep -q affine.for",
       {{"command", PARAM_SHELL, "! COMMAND", "A command for /bin/sh"}}},

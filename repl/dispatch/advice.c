@@ -2,7 +2,9 @@
 
 #include "lib/lower/suggest.h"
 #include "lib/protocol/diagnostics.h"
+#include "lib/reduce/guilty.h"
 #include "lib/session/rewrites.h"
+#include "repl/view/guilty_view.h"
 
 static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error) {
   const FailureDetail *detail = failure_detail(*error);
@@ -25,12 +27,21 @@ static void advise_on_hang(Shell *shell, const Plan *plan, GError **error) {
     failure_advise(error, "%s", rewrites->cycle);
 }
 
+static void advise_on_invalid_ir(Shell *shell, const Plan *plan, GError **error) {
+  g_autoptr(GError) failure = NULL;
+  json_t *rewrite = guilty_of_invalid_ir(&shell->session, plan, *error, &failure);
+  if (rewrite)
+    guilty_advise(rewrite, error);
+}
+
 void advise_on_failure(Shell *shell, const Plan *plan, GError **error) {
   if (!failure_is_from_pass(*error) || failure_detail(*error)->step > plan_length(plan))
     return;
   session_note_failure(&shell->session, plan, *error);
   if (failure_kind(*error) == FAILURE_TIMEOUT)
     advise_on_hang(shell, plan, error);
+  if (failure_kind(*error) == FAILURE_VERIFIER && plan_can(plan, CAN_WATCH_PASSES))
+    advise_on_invalid_ir(shell, plan, error);
   if (failure_kind(*error) == FAILURE_PASS)
     advise_on_illegal_op(shell, plan, error);
   else

@@ -2,14 +2,12 @@
 
 Usage: parity.py CORPUS
 """
-import concurrent.futures
-import os
 import pathlib
 import re
 import sys
 import tempfile
 
-from harness import FILECHECK, call, cases, opt, records, shell
+from harness import FILECHECK, call, cases, judge_cases, opt, records, shell
 
 # A pass that is not deterministic gives mlir-opt itself more than one answer.
 ORACLE_TRIES = 20
@@ -59,12 +57,7 @@ def mismatches(case):
 def main(corpus):
     everything = [case for part in ("models", "parity", "programs")
                   for case in cases(pathlib.Path(corpus) / part)]
-    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        failures = [lines for lines in pool.map(mismatches, everything) if lines]
-    for lines in failures:
-        print("\n".join(lines))
-    print(f"parity: {len(everything) - len(failures)} passed, {len(failures)} failed")
-    return bool(failures) or not everything
+    return judge_cases("parity", mismatches, everything)
 
 
 if __name__ == "__main__":

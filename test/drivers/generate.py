@@ -23,6 +23,15 @@ def module(functions, loops, seed=1):
                    + "".join(loop(chance) for _ in range(loops)) + "return\n}\n" for number in range(functions))
 
 
+def rewrites(count, guilty):
+    """A function in which faulty-patterns rewrites `count` ops. It gets the one numbered `guilty` wrong."""
+    lines = ["func.func @f(%s0: i32, %y: i32) -> i32 {", "  %two = arith.constant 2 : i32"]
+    for n in range(1, count + 1):
+        op = f"arith.addi %s{n - 1}, %y {{faulty.patterns}}" if n == guilty else f"arith.muli %s{n - 1}, %two"
+        lines += [f"  %t{n} = {op} : i32", f"  %s{n} = arith.xori %t{n}, %s{n - 1} : i32"]
+    return "\n".join([*lines, f"  return %s{count} : i32", "}", ""])
+
+
 def write_weights(path, megabytes):
     with open(path, "w") as file:
         file.write(f"%w = arith.constant dense_resource<w> : tensor<{megabytes << 20}xi8>\n"

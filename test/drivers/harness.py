@@ -1,4 +1,5 @@
 """What the drivers share: running mlirsh and its oracles. test/corpus and benchmarks link to this file."""
+import concurrent.futures
 import contextlib
 import csv
 import json
@@ -71,6 +72,16 @@ def cases(folder):
     with open(pathlib.Path(folder) / "cases.tsv", newline="") as table:
         for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
             yield dict(row, path=str(pathlib.Path(folder).resolve() / f"{row['name']}.mlir"))
+
+
+def judge_cases(title, problems_of, chosen):
+    """Prints the problems of each case, and a summary. Gives the exit status."""
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        failures = [lines for lines in pool.map(problems_of, chosen) if lines]
+    for lines in failures:
+        print("\n".join(lines))
+    print(f"{title}: {len(chosen) - len(failures)} passed, {len(failures)} failed")
+    return bool(failures) or not chosen
 
 
 def children(pid):

@@ -184,6 +184,17 @@ struct AddToDouble : OpRewritePattern<arith::AddIOp> {
   }
 };
 
+/// Invalid: the operands no longer have the type of the result.
+struct NarrowResult : OpRewritePattern<arith::AddIOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(arith::AddIOp op, PatternRewriter &rewriter) const override {
+    if (!op->hasAttr("faulty.narrow") || op.getType().isInteger(7))
+      return failure();
+    rewriter.modifyOpInPlace(op, [&] { op.getResult().setType(rewriter.getIntegerType(7)); });
+    return success();
+  }
+};
+
 template <typename Self, typename... Each> struct Rewriting : Fault<Self> {
   void strike(Operation *) {
     RewritePatternSet patterns(&this->getContext());
@@ -195,6 +206,10 @@ template <typename Self, typename... Each> struct Rewriting : Fault<Self> {
 
 struct Patterns : Rewriting<Patterns, DoubleToAdd, AddToSubtract, AddToShift> {
   static constexpr const char *argument = "faulty-patterns";
+};
+
+struct Narrow : Rewriting<Narrow, DoubleToAdd, NarrowResult> {
+  static constexpr const char *argument = "faulty-narrow";
 };
 
 struct Cycle : Rewriting<Cycle, DoubleToAdd, AddToDouble> {
@@ -213,5 +228,5 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   using namespace faulty;
   return {MLIR_PLUGIN_API_VERSION, "faulty", "1",
           registerEach<Crash, Exit, Hang, Memory, Allocate, Fail, Invalid, Signature, Verifier,
-                       Miscompile, Patterns, Cycle>};
+                       Miscompile, Patterns, Narrow, Cycle>};
 }

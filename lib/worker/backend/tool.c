@@ -131,6 +131,7 @@ const Backend tool_backend = {
     .trace = tool_trace,
     .print_failed = tool_print_failed,
     .command = tool_slice_command,
+    .attempts = tool_list_attempts,
     .input = tool_input,
     .has_debug_types = tool_has_debug_types,
     .executor = &linked_backend,

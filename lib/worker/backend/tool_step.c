@@ -5,8 +5,10 @@
 #include "lib/irtext/ir_text.h"
 #include "lib/pipeline/step.h"
 #include "lib/protocol/slice.h"
+#include "lib/support/file.h"
 #include "lib/worker/backend/tool_call.h"
 #include "lib/worker/backend/tool_view.h"
+#include "lib/worker/backend/tool_watch_actions.h"
 #include "lib/worker/ir/defined_pass.h"
 #include "lib/worker/ir/line_map.h"
 #include "lib/worker/ir/walk.h"
@@ -162,8 +164,55 @@ static bool run_part(Module *module, const Slice *slice, const Step *part, const
   return ok;
 }
 
+/// The flag that runs all of a step in one call, so that one counter sees all its attempts.
+static char *whole_step_flag(const Slice *slice, const SliceStep *step, GError **error) {
+  g_autoptr(GPtrArray) parts = steps_parse(step->text, NULL, error);
+  if (!parts)
+    return NULL;
+  EACH (const Step, part, parts)
+    if (slice_find_definition(slice, part->name)) {
+      fail(error, FAILURE_UNSUPPORTED, "%s is not a pass of the tool", part->name);
+      return NULL;
+    }
+  return with_dialects(slice, step->text, NULL);
+}
+
+bool tool_list_attempts(Module *module, const Slice *slice, Attempts *attempts, GError **error) {
+  g_autofree char *pipeline = whole_step_flag(slice, slice->steps.at, error);
+  AUTO_CLOSE int log = pipeline ? file_in_memory((Span){0}, error) : -1;
+  if (log < 0)
+    return false;
+  g_autofree char *logging = g_strdup_printf("--log-actions-to=/proc/%d/fd/%d", getpid(), log);
+  g_autoptr(GBytes) output =
+      tool_filter(module, tool_input(module),
+                  STRINGS(pipeline, logging, "--mlir-disable-threading", "--emit-bytecode",
+                          TOOL_GENERIC_FLAGS, "--mlir-elide-elementsattrs-if-larger=8"),
+                  FAILURE_PASS, error);
+  if (!output)
+    return false;
+  g_autoptr(GBytes) text = file_map(log);
+  attempts->each = tool_actions_attempts(span_of_bytes(text));
+  return true;
+}
+
+static bool run_partly(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
+                       GError **error) {
+  g_autofree char *pipeline = whole_step_flag(slice, step, error);
+  if (!pipeline)
+    return false;
+  g_autofree char *counter = g_strdup_printf(
+      "--mlir-debug-counter=apply-pattern-skip=0,apply-pattern-count=%d", step->stop - 1);
+  ToolChange change = {.input = tool_input(module),
+                       .flags = STRINGS(pipeline, counter, "--mlir-disable-threading"),
+                       .kind = FAILURE_PASS,
+                       .seconds = &run->seconds};
+  return tool_view_change(module, change, error);
+}
+
 bool tool_run_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
                    GError **error) {
+  if (step->stop)
+    return run_partly(module, slice, step, run, error);
   g_autoptr(GPtrArray) parts = steps_parse(step->text, NULL, error);
   if (!parts)
     return false;

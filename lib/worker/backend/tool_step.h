@@ -10,4 +10,7 @@ bool tool_run_step(Module *module, const Slice *slice, const SliceStep *step, St
 /// The flag that runs the steps of a slice, but for defined passes.
 char *tool_pipeline_flag(const Slice *slice);
 
+/// A partial step with a `stop` of K + 1 makes the first K of these.
+bool tool_list_attempts(Module *module, const Slice *slice, Attempts *attempts, GError **error);
+
 #endif

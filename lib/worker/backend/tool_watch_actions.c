@@ -6,6 +6,7 @@
 #define ACTION "^\\[thread [^]]*\\] begins .*?Action "
 #define PASS ACTION "`pass-execution` +running `(.*?)` on Operation `(.*?)`(?:[^@{]*?( @[^ (]+))?"
 #define PATTERN ACTION "`apply-pattern pattern: (.*?)(?: \\((?!anonymous)(.*)\\))?`?$"
+#define GENERIC_OP "\"(.*?)\"(?:.* loc\\(.*?\"([^\"]*)\"(:\\d+:\\d+))?"
 
 typedef struct {
   bool on[TOPIC_COUNT];
@@ -67,4 +68,32 @@ void tool_actions_report(Span log, const char *const *topics, FILE *out) {
     fprintf(out, "%8d  %s\n", json_get_int(counts, name), name);
   fputs("A tool logs attempts only. To see folds, and which patterns applied, run inside it.\n",
         out);
+}
+
+static Rewrite read_attempt(const GMatchInfo *match, const GRegex *generic_op) {
+  g_autofree char *whole = g_match_info_fetch(match, 1);
+  g_autofree char *op = g_match_info_fetch(match, 2);
+  Rewrite attempt = {.name = topic_pattern_name(span_of(whole))};
+  g_autoptr(GMatchInfo) parts = NULL;
+  if (op && g_regex_match(generic_op, op, 0, &parts)) {
+    attempt.op = g_match_info_fetch(parts, 1);
+    if (g_match_info_get_match_count(parts) > 2)
+      attempt.location = g_match_info_expand_references(parts, "\\2\\3", NULL);
+  }
+  return attempt;
+}
+
+RewriteList tool_actions_attempts(Span log) {
+  g_autoptr(GRegex) pattern = g_regex_new(PATTERN, G_REGEX_RAW, 0, NULL);
+  g_autoptr(GRegex) generic_op = g_regex_new(GENERIC_OP, G_REGEX_RAW, 0, NULL);
+  GArray *attempts = g_array_new(false, false, sizeof(Rewrite));
+  for (Span line; span_next_line(&log, &line);) {
+    g_autofree char *text = span_copy(line);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, text, 0, &match))
+      continue;
+    Rewrite attempt = read_attempt(match, generic_op);
+    g_array_append_val(attempts, attempt);
+  }
+  return (RewriteList){(Rewrite *)attempts->data, (int)attempts->len};
 }

@@ -5,9 +5,12 @@
 
 #include <stdio.h>
 
-#include "lib/support/text.h"
+#include "lib/protocol/messages.h"
 
 /// Writes the lines of those debug topics.
 void tool_actions_report(Span log, const char *const *topics, FILE *out);
+
+/// The name, op and location of each attempt in a log whose ops are generic and have locations.
+RewriteList tool_actions_attempts(Span log);
 
 #endif

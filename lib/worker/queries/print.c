@@ -67,6 +67,10 @@ HANDLE_QUERY(print_failed) {
   return module->backend->print_failed(module, request, out, error);
 }
 
+HANDLE_QUERY(attempts) {
+  return module->backend->attempts(module, request, reply, error);
+}
+
 HANDLE_QUERY(bytecode) {
   return module_write_bytecode(module, out, error);
 }

@@ -1,0 +1,1 @@
+../drivers/inside_steps.py
