@@ -64,6 +64,14 @@ mlirsh_replace(MAKE_ATTRIBUTE "mlir::detail::AttributeUniquer::initializeAttribu
 mlirsh_replace(FIND_DIALECT "mlir::MLIRContext::getLoadedDialect" MLIRIR
   _ZN4mlir11MLIRContext16getLoadedDialectEN4llvm9StringRefE)
 
+list(APPEND REPLACING_SOURCES lib/worker/mlir/Patterns.cpp)
+mlirsh_replace(MATCH_BENEFIT "mlir::pdl_interp::RecordMatchOp::getBenefit" MLIRPDLInterpDialect
+  _ZN4mlir10pdl_interp13RecordMatchOp10getBenefitEv)
+mlirsh_replace(PATTERN "mlir::Pattern::Pattern(root)" MLIRIR
+  _ZN4mlir7PatternC2EN4llvm9StringRefENS_14PatternBenefitEPNS_11MLIRContextENS1_8ArrayRefIS2_EE)
+mlirsh_replace(ANY_PATTERN "mlir::Pattern::Pattern(any op)" MLIRIR
+  _ZN4mlir7PatternC2ENS0_17MatchAnyOpTypeTagENS_14PatternBenefitEPNS_11MLIRContextEN4llvm8ArrayRefINS5_9StringRefEEE)
+
 if(MLIRSH_BUFFERIZATION_SHORTCUT)
   mlirsh_replace(EXCLUSIVE "mlir::bufferization::AnalysisState::insideMutuallyExclusiveRegions" MLIRBufferizationDialect
     _ZN4mlir13bufferization13AnalysisState30insideMutuallyExclusiveRegionsEPNS_9OperationES3_)

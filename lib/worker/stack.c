@@ -1,12 +1,8 @@
 #include "lib/worker/stack.h"
 
-#include <elf.h>
-#include <fcntl.h>
-
-#include "lib/support/copies.h"
 #include "lib/support/file.h"
 #include "lib/worker/ir/crash.h"
-#include "lib/worker/mlir/Demangle.h"
+#include "lib/worker/ir/symbols.h"
 
 enum { SHOWN_FRAMES = 12, LONGEST_NAME = 120 };
 
@@ -18,57 +14,20 @@ typedef struct {
   bool is_own; // It is mlirsh's own code, which is the C of the program.
 } Function;
 
-/// Null if the file does not reach that far.
-static const void *part_of(Span file, uint64_t offset, uint64_t size) {
-  return offset <= file.length && size <= file.length - offset ? file.data + offset : NULL;
-}
-
-static char *symbol_at(Span file, uintptr_t address) {
-  const Elf64_Ehdr *header = part_of(file, 0, sizeof *header);
-  const Elf64_Shdr *sections =
-      header ? part_of(file, header->e_shoff, header->e_shnum * sizeof *sections) : NULL;
-  for (int i = 0; sections && i < header->e_shnum; i++) {
-    const Elf64_Shdr *table = &sections[i];
-    if ((table->sh_type != SHT_SYMTAB && table->sh_type != SHT_DYNSYM) ||
-        table->sh_link >= header->e_shnum)
-      continue;
-    const Elf64_Sym *symbols = part_of(file, table->sh_offset, table->sh_size);
-    for (size_t k = 0; symbols && k < table->sh_size / sizeof *symbols; k++) {
-      if (address - symbols[k].st_value >= symbols[k].st_size ||
-          ELF64_ST_TYPE(symbols[k].st_info) != STT_FUNC)
-        continue;
-      const char *name = part_of(file, sections[table->sh_link].sh_offset + symbols[k].st_name, 1);
-      return name ? g_strndup(name, strnlen(name, span_end(file) - name)) : NULL;
-    }
-  }
-  return NULL;
-}
-
-/// Leaves out anonymous namespaces, template arguments and the parameters of enclosing functions.
-static char *shorten(const char *name) {
-  g_autoptr(GRegex) noise =
-      g_regex_new("\\(anonymous namespace\\)::|operator[-<>=()]+(*SKIP)(*F)|"
-                  "(<(?:[^<>]++|(?1))*+>)|(\\((?:[^()]++|(?2))*+\\))( const)?",
-                  G_REGEX_RAW, 0, NULL);
-  return g_regex_replace_literal(noise, name, -1, 0, "", 0, NULL) ?: g_strdup(name);
-}
-
 static Function look_up(const CrashFrame *frame, const char *path) {
-  AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-  g_autoptr(GBytes) file = fd < 0 ? NULL : file_map(fd);
-  g_autofree char *symbol = file ? symbol_at(span_of_bytes(file), frame->address) : NULL;
+  g_autofree char *symbol = symbols_find(path, frame->address);
   if (!symbol) {
     g_autofree char *base = g_path_get_basename(*frame->file ? frame->file : "mlirsh");
     return (Function){g_strdup_printf("%s+%#zx", base, frame->address)};
   }
-  g_autofree char *name = mlirshDemangleFunction(symbol);
-  return name ? (Function){shorten(name)} : (Function){g_steal_pointer(&symbol), !*frame->file};
+  char *name = symbols_function_name(symbol);
+  return name ? (Function){name} : (Function){g_steal_pointer(&symbol), !*frame->file};
 }
 
 static const Function *function_of(const CrashFrame *frame) {
   static GHashTable *known;
   known = known ?: g_hash_table_new(g_str_hash, g_str_equal);
-  const char *path = *frame->file ? copies_path(frame->file) : "/proc/self/exe";
+  const char *path = symbols_path(frame->file);
   g_autofree char *stamp = file_stamp(path); // A plugin may be built and loaded anew.
   g_autofree char *key = g_strdup_printf("%zx %s", frame->address, stamp);
   Function *function = g_hash_table_lookup(known, key);

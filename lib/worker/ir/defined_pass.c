@@ -107,10 +107,19 @@ static MlirOperation load_script(const Module *module, const Definition *definit
   return entry;
 }
 
+/// Compiling a PDL pattern drops its symbol, and keeps its location.
+static void name_pattern(MlirOperation op) {
+  if (strcmp(op_name(op), "pdl.pattern") == 0 && op_symbol(op))
+    mlirOperationSetLocation(op, mlirLocationNameGet(mlirOperationGetContext(op),
+                                                     span_of(op_symbol(op)),
+                                                     mlirOperationGetLocation(op)));
+}
+
 static bool apply_patterns(MlirOperation op, MlirOperation patterns, GError **error) {
   // A pattern names the ops that it makes only as strings, so any dialect may be needed.
   g_autoptr(GPtrArray) ops = op_list(patterns);
   for (guint i = 0; i < ops->len; i++) {
+    name_pattern(op_at(ops, i));
     MlirAttribute made = op_attribute(op_at(ops, i), "opName");
     if (!mlirAttributeIsNull(made)) {
       const char *name = mlirStringAttrGetValue(made).data;

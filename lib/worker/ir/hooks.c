@@ -1,5 +1,6 @@
 #include "lib/worker/ir/hooks.h"
 
+#include "lib/worker/ir/pattern_name.h"
 #include "lib/worker/mlir/Probe.h"
 #include "lib/worker/mlir/Rewrite.h"
 #include "lib/worker/mlir/RewriteDrivers.h"
@@ -102,6 +103,7 @@ bool hooks_work(HookGroup group, GError **error) {
   if (!answers[group].is_known) {
     answers[group].silent = find_silent(group);
     answers[group].is_known = true;
+    mlirshSetPatternNamer(pattern_identify);
   }
   if (!answers[group].silent)
     return true;

@@ -3,9 +3,13 @@
 #define MLIRSH_WORKER_IR_PATTERN_NAME_H
 
 #include "lib/support/text.h"
+#include "lib/worker/mlir/Patterns.h"
 
-/// The name that the rewrite hooks gave, without the namespaces that say nothing. It is kept for
-/// the process's life.
+/// The name for the rewrite hooks to give. It is quick, and its address stands for the pattern.
+Span pattern_identify(MlirshPattern pattern);
+
+/// The name to search for in the source, given that of the hooks. The first call for a pattern may
+/// read a symbol table. It is kept for the process's life.
 const char *pattern_name(Span hook_name);
 
 #endif

@@ -6,3 +6,7 @@ char *mlirshDemangleFunction(const char *symbol) {
   llvm::ItaniumPartialDemangler demangler;
   return demangler.partialDemangle(symbol) ? nullptr : demangler.getFunctionName(nullptr, nullptr);
 }
+
+char *mlirshDemangleType(const char *type) {
+  return llvm::itaniumDemangle(type);
+}

@@ -10,6 +10,9 @@ extern "C" {
 /// not that of a C++ function.
 char *mlirshDemangleFunction(const char *symbol);
 
+/// The name of a mangled type, for the caller to free; or null.
+char *mlirshDemangleType(const char *type);
+
 #ifdef __cplusplus
 }
 #endif

@@ -4,6 +4,7 @@
 #include <mlir/CAPI/Support.h>
 #include <mlir/Rewrite/PatternApplicator.h>
 
+#include "lib/worker/mlir/Patterns.h"
 #include "lib/worker/mlir/Replace.h"
 
 using namespace mlir;
@@ -78,7 +79,7 @@ LogicalResult applyPatterns(PatternApplicator *applicator, Operation *op, Patter
   auto begin = [&](const Pattern &pattern) {
     if (canApply && !canApply(pattern))
       return false;
-    hooks->patternBegin(wrap(pattern.getDebugName()), wrap(op), conversion, hookData);
+    hooks->patternBegin(mlirshPatternGetName({&pattern}), wrap(op), conversion, hookData);
     return true;
   };
   auto fail = [&](const Pattern &pattern) {
