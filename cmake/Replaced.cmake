@@ -71,6 +71,9 @@ mlirsh_replace(PATTERN "mlir::Pattern::Pattern(root)" MLIRIR
   _ZN4mlir7PatternC2EN4llvm9StringRefENS_14PatternBenefitEPNS_11MLIRContextENS1_8ArrayRefIS2_EE)
 mlirsh_replace(ANY_PATTERN "mlir::Pattern::Pattern(any op)" MLIRIR
   _ZN4mlir7PatternC2ENS0_17MatchAnyOpTypeTagENS_14PatternBenefitEPNS_11MLIRContextEN4llvm8ArrayRefINS5_9StringRefEEE)
+list(APPEND REPLACING_SOURCES lib/worker/mlir/Conflicts.cpp)
+mlirsh_replace(ANALYZE "mlir::bufferization::analyzeOp" MLIRBufferizationTransforms
+  _ZN4mlir13bufferization9analyzeOpEPNS_9OperationERNS0_20OneShotAnalysisStateEPNS0_23BufferizationStatisticsE)
 
 if(MLIRSH_BUFFERIZATION_SHORTCUT)
   mlirsh_replace(EXCLUSIVE "mlir::bufferization::AnalysisState::insideMutuallyExclusiveRegions" MLIRBufferizationDialect

@@ -127,6 +127,35 @@ static bool blame(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
+static bool why(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  int step = json_get_int(arguments, "step");
+  const Plan *plan = shell->place.plan;
+  g_autoptr(GError) failure = NULL;
+  bool step_fails = !engine_reach(session->engine, plan, step, &failure);
+  if (step_fails && (failure->code != FAILURE_PASS || failure_detail(failure)->step != step))
+    return fail_with(error, &failure);
+  if (step_fails)
+    output_message("note", "step %d fails, so the line is one of step %d", step, step - 1);
+  Place place = step_fails ? (Place){plan, step - 1} : shell->place;
+  g_autoptr(OpInfo) op = op_at_line(session, place, json_get_int(arguments, "line"), error);
+  if (!op)
+    return false;
+  g_autoptr(Slice) slice = slice_new(plan, 0, step);
+  WhyRequest request = {slice, op->index, step_fails};
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "following the op:", 0);
+  g_auto(Reply) reply = {0};
+  if (!engine_ask(session->engine, &QUESTION(why, session->plan, 0, &request), &reply, error))
+    return false;
+  op_show_why(REPLY(why, &reply), session->plan, step);
+  output_result("op", json_string(op->name));
+  output_result("step_fails", json_boolean(step_fails));
+  g_autoptr(json_t) result = record_to_json(Why_type(), REPLY(why, &reply));
+  EACH_STRING (key, STRINGS("origin", "legality", "patterns", "conflicts"))
+    output_result(key, json_incref(json_object_get(result, key) ?: json_null()));
+  return true;
+}
+
 static bool filecheck(Shell *shell, json_t *arguments, GError **error) {
   g_autoptr(LitVerdict) verdict =
       session_filecheck(&shell->session, json_get_bool(arguments, "all"), error);
@@ -140,6 +169,8 @@ static bool filecheck(Shell *shell, json_t *arguments, GError **error) {
 
 #define PATTERN_PARAM                                                                              \
   {"pattern", PARAM_OP, "PATTERN", "An op name, a glob such as memref.*, or a dialect"}
+#define LINE_PARAM                                                                                 \
+  {"line", PARAM_NUMBER, "LINE", "The line that the op starts on, as `print` and `find` count"}
 
 const Command query_commands[] = {
     {{"find",
@@ -158,6 +189,18 @@ const Command query_commands[] = {
      NEEDS_MODULE | CHANGES_NOTHING,
      blame,
      CAN_RUN_PASSES},
+    {{"why",
+      "Say why one op is as it is after a step",
+      "It gives the rewrite that made the op, the patterns that the step tried on it with their "
+      "reasons, and its legality in a conversion. For a copy or allocation of bufferization it "
+      "gives "
+      "the read and the write that conflict. If the step fails, the line is one of the step "
+      "before.",
+      "why 3 2",
+      {LINE_PARAM, STEP_PARAM}},
+     NEEDS_MODULE | CHANGES_NOTHING,
+     why,
+     CAN_RUN_PASSES | CAN_WATCH_PASSES},
     {{"assert",
       "Fail unless so many ops of the result match",
       NULL,
@@ -183,9 +226,7 @@ const Command query_commands[] = {
       "Show one op as a tree: operands, results, attributes, regions and location",
       NULL,
       "inspect 3",
-      {{"line", PARAM_NUMBER, "LINE",
-        "The line that the op starts on, as `print` and `find` count"},
-       STEP_PARAM}},
+      {LINE_PARAM, STEP_PARAM}},
      NEEDS_MODULE | CHANGES_NOTHING,
      inspect,
      CAN_RUN_PASSES},

@@ -2,7 +2,7 @@
 
 #include "repl/view/output.h"
 
-enum { LIST_LIMIT = 24 };
+enum { LIST_LIMIT = 24, REWRITE_LIMIT = 3 };
 
 static void show_more(int count, const char *format) {
   if (count > LIST_LIMIT)
@@ -83,14 +83,23 @@ json_t *op_tree_json(const OpInfo *op) {
   return tree;
 }
 
-static void show_deed(const char *verb, int step, const char *pattern, const Plan *plan) {
+static void show_deed(const char *verb, const Origin *deed, const Plan *plan) {
   output_printf(STYLE_PLAIN, "%s", verb);
-  if (pattern) {
+  if (deed->pattern) {
     output_printf(STYLE_PLAIN, " by ");
-    output_printf(STYLE_SYMBOL, "%s", pattern);
+    output_printf(STYLE_SYMBOL, "%s", deed->pattern);
   }
-  const Step *doer = plan_step(plan, step);
-  output_printf(STYLE_PLAIN, " in step %d (%s)", step, doer->group ? doer->leaf : doer->name);
+  const Step *doer = plan_step(plan, deed->step);
+  output_printf(STYLE_PLAIN, " in step %d (%s)", deed->step, doer->group ? doer->leaf : doer->name);
+  IntList rewrites = deed->rewrites;
+  if (rewrites.count)
+    output_printf(STYLE_PLAIN, ", rewrite%s", PLURAL(rewrites.count));
+  for (int i = 0; i < MIN(rewrites.count, REWRITE_LIMIT); i++)
+    output_printf(STYLE_PLAIN, "%s %d.%d", i ? "," : "", deed->step, rewrites.at[i]);
+  if (rewrites.count > REWRITE_LIMIT)
+    output_printf(STYLE_FAINT, " and %d more", rewrites.count - REWRITE_LIMIT);
+  if (deed->script)
+    output_printf(STYLE_PLAIN, ", at %s", deed->script);
 }
 
 static void show_source_lines(const PresentOps *group) {
@@ -103,23 +112,78 @@ static void show_source_lines(const PresentOps *group) {
   show_more(lines.count, " and %d more");
 }
 
+/// The first line goes on from what has been printed.
+static void show_chain(const PresentOps *group, const char *indent, const Plan *plan) {
+  EACH_ITEM (link, group->chain) {
+    if (link != group->chain.at)
+      output_printf(STYLE_PLAIN, "%sfrom ", indent);
+    output_printf(STYLE_OP, "%s", link->op);
+    if (link->step)
+      show_deed(", made", link, plan);
+    else
+      show_source_lines(group);
+    output_printf(STYLE_PLAIN, "\n");
+  }
+}
+
 void op_show_blame(const Blame *blame, const Plan *plan) {
+  const char *indent = "       ";
   EACH_ITEM (group, blame->present) {
     output_printf(STYLE_STRONG, "%6d ", group->count);
-    EACH_ITEM (link, group->chain) {
-      output_printf(STYLE_PLAIN, "%s", link == group->chain.at ? "" : "       from ");
-      output_printf(STYLE_OP, "%s", link->op);
-      if (link->step)
-        show_deed(", made", link->step, link->pattern, plan);
-      else
-        show_source_lines(group);
-      output_printf(STYLE_PLAIN, "\n");
-    }
+    show_chain(group, indent, plan);
   }
   EACH_ITEM (group, blame->removed) {
     output_printf(STYLE_STRONG, "%6d ", group->count);
     output_printf(STYLE_OP, "%s", group->op);
-    show_deed(", removed", group->step, group->pattern, plan);
-    output_printf(STYLE_PLAIN, "\n");
+    show_deed(", removed",
+              &(Origin){.step = group->step,
+                        .pattern = group->pattern,
+                        .script = group->script,
+                        .rewrites = group->rewrites},
+              plan);
+    output_printf(STYLE_PLAIN, "\n%swas ", indent);
+    show_chain(&(PresentOps){group->count, group->chain, group->file, group->lines}, indent, plan);
   }
+}
+
+static void show_use(const char *lead, const TensorUse *use) {
+  if (!use)
+    return;
+  output_printf(STYLE_PLAIN, "%s%s %d of ", lead, use->kind, use->number);
+  output_printf(STYLE_OP, "%s", use->op);
+  if (use->file)
+    output_printf(STYLE_PLAIN, ", at %s line %d", use->file, use->line);
+  output_printf(STYLE_PLAIN, "\n");
+}
+
+static void show_conflict(const Conflict *conflict) {
+  output_printf(STYLE_STRONG, "Step %d could not bufferize in place", conflict->step);
+  show_use(": ", conflict->operand);
+  show_use("  the write:  ", conflict->write);
+  show_use("  would change what is read by:  ", conflict->read);
+  show_use("  its buffer may not be written:  ", conflict->read_only);
+}
+
+static void show_trial(const TriedPattern *trial) {
+  output_printf(STYLE_SYMBOL, "  %s", trial->pattern);
+  if (trial->rewrite)
+    output_printf(STYLE_PLAIN, ": applied in rewrite %s\n", trial->rewrite);
+  else
+    output_printf(STYLE_PLAIN, ": %s\n", trial->reason);
+}
+
+void op_show_why(const Why *why, const Plan *plan, int step) {
+  show_chain(&why->origin, "  ", plan);
+  EACH_ITEM (conflict, why->conflicts)
+    show_conflict(conflict);
+  if (why->legality)
+    output_printf(STYLE_PLAIN, "The conversion in step %d has it as %s.\n", step,
+                  strcmp(why->legality, "unknown") == 0 ? "neither legal nor illegal"
+                                                        : why->legality);
+  if (why->patterns.count)
+    output_printf(STYLE_STRONG, "Step %d tried on it:\n", step);
+  else if (step)
+    output_printf(STYLE_PLAIN, "Step %d tried no pattern on it.\n", step);
+  EACH_ITEM (trial, why->patterns)
+    show_trial(trial);
 }

@@ -10,5 +10,6 @@ void op_show_tree(const OpInfo *op);
 json_t *op_tree_json(const OpInfo *op);
 
 void op_show_blame(const Blame *blame, const Plan *plan);
+void op_show_why(const Why *why, const Plan *plan, int step);
 
 #endif

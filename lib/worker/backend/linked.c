@@ -15,6 +15,7 @@
 #include "lib/worker/ir/dialects.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/runner.h"
+#include "lib/worker/ir/unmatched.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/ir/watch.h"
 #include "lib/worker/mlir/Registry.h"
@@ -166,10 +167,12 @@ static bool run_step(Module *module, const Slice *slice, const SliceStep *step, 
                           .pass_seconds = run->passes};
   g_autoptr(GError) failure = NULL;
   dialects_begin_step(step->text);
+  unmatched_begin_step();
   bool abandoned = false;
   bool ok = counter_is_needed(step)
                 ? counter_run(module, manager, options, step->stop, &abandoned, &failure)
                 : watch_run(module, manager, options, &failure);
+  unmatched_end_step(module);
   if (abandoned)
     manager = NULL;
   module->is_partial = step->stop;

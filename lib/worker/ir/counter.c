@@ -81,6 +81,10 @@ const char *counter_script_line(void) {
                                                  : NULL;
 }
 
+MlirOperation counter_scope(void) {
+  return counter.scope;
+}
+
 void counter_stop(void) {
   counter.stop = counter.count;
 }
@@ -222,6 +226,8 @@ static void driver_end(void *unused G_GNUC_UNUSED) {
     counter.depth--;
     return;
   }
+  if (counter.driver == CONVERSION && observer && observer->converted)
+    observer->converted(observer->data);
   counter.driver = NO_DRIVER;
   stop_if_due();
   if (counter.stretch)
@@ -236,11 +242,13 @@ static void checked_dead(MlirOperation op, bool is_dead, void *unused G_GNUC_UNU
   stop_if_due();
   close_stretch(NULL, false);
   may_begin();
+  if (observer && observer->visited)
+    observer->visited(op, observer->data);
   if (!is_dead)
     return;
   TELL(erased, op);
   g_ptr_array_add(counter.erased, (gpointer)op_name(op));
-  count(REWRITE_DRIVER, "erase dead op", site_of(op), false);
+  count(REWRITE_DRIVER, ERASE_DEAD_OP, site_of(op), false);
 }
 
 static void simplify_begin(void *unused G_GNUC_UNUSED) {

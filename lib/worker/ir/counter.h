@@ -12,7 +12,12 @@ typedef struct {
   void *data;
   int start; ///< `at_start` is called when the rewrite with this Rewrite.start is about to begin.
   void (*at_start)(void *data);
+  void (*visited)(MlirOperation op, void *data); ///< By the greedy driver. May be null.
+  void (*converted)(void *data); ///< A dialect conversion has committed its work. May be null.
 } RewriteObserver;
+
+/// The name of that kind of rewrite.
+#define ERASE_DEAD_OP "erase dead op"
 
 /// For the steps that this job runs from now on. Null ends it. It must last until then.
 void counter_observe(const RewriteObserver *observer);
@@ -28,6 +33,8 @@ bool counter_run(Module *module, const Manager *manager, WatchOptions options, i
 int counter_next_number(void);
 /// Where the transform op that is being applied stands, or null.
 const char *counter_script_line(void);
+/// The op that the outermost pass is running on.
+MlirOperation counter_scope(void);
 /// For an observer: abandons the step as soon as the present rewrite is complete.
 void counter_stop(void);
 

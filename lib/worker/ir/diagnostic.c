@@ -102,6 +102,12 @@ void diagnostics_report(const Module *module, const json_t *record) {
     fputs(line, stderr);
 }
 
+void diagnostics_warn(const Module *module, MlirLocation location, const char *message) {
+  g_autoptr(json_t) record = record_new("warning", message, location);
+  json_object_set_new(record, "notes", json_array());
+  diagnostics_report(module, record);
+}
+
 static MlirLogicalResult handle(MlirDiagnostic diagnostic, void *data) {
   const Module *module = data;
   g_autoptr(json_t) record = describe(diagnostic);

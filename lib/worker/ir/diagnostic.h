@@ -10,6 +10,7 @@ void diagnostics_attach(Module *module);
 
 /// Writes the record of a diagnostic that came from elsewhere.
 void diagnostics_report(const Module *module, const json_t *record);
+void diagnostics_warn(const Module *module, MlirLocation location, const char *message);
 /// Cuts a message short where it shows a large op.
 void diagnostics_abridge(GString *message);
 

@@ -108,3 +108,9 @@ const char *pattern_name(Span hook_name) {
   }
   return name;
 }
+
+const char *pattern_refusal(const char *reason, bool has_made_ops) {
+  if (reason && *reason)
+    return reason;
+  return has_made_ops ? "what it made could not be legalized" : "it does not match";
+}

@@ -12,4 +12,7 @@ Span pattern_identify(MlirshPattern pattern);
 /// read a symbol table. It is kept for the process's life.
 const char *pattern_name(Span hook_name);
 
+/// Why a pattern did not apply. `reason` is what it said, and may be null or empty.
+const char *pattern_refusal(const char *reason, bool has_made_ops);
+
 #endif

@@ -28,6 +28,50 @@ void mlirshEndConversion(void) {
   presentTarget->unknownLegalityFn = [](Operation *) -> std::optional<bool> { return true; };
 }
 
+static void (*legalityHook)(MlirOperation, MlirshLegality, void *);
+static void *legalityData;
+
+void mlirshSetLegalityHook(void (*hook)(MlirOperation, MlirshLegality, void *), void *userData) {
+  legalityHook = hook;
+  legalityData = userData;
+}
+
+static void reportLegality(const ConversionTarget &target, Ops roots) {
+  if (!legalityHook)
+    return;
+  for (Operation *root : roots)
+    root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      auto legal = target.isLegal(op);
+      if (legal && legal->isRecursivelyLegal) {
+        op->walk([](Operation *each) { legalityHook(wrap(each), MlirshLegal, legalityData); });
+        return WalkResult::skip();
+      }
+      MlirshLegality otherwise = target.isIllegal(op) ? MlirshIllegal : MlirshLegalityUnknown;
+      legalityHook(wrap(op), legal ? MlirshLegal : otherwise, legalityData);
+      return WalkResult::advance();
+    });
+}
+
+static void (*resultHook)(MlirOperation, bool);
+
+void mlirshSetTransformResultHook(void (*hook)(MlirOperation, bool)) {
+  resultHook = hook;
+}
+
+static void reportResults(const transform::TransformState &state,
+                          transform::TransformOpInterface op) {
+  auto isHandle = [](Value value) {
+    return isa<transform::TransformHandleTypeInterface>(value.getType());
+  };
+  auto holdsOps = [&](Value value) {
+    return isHandle(value) && !state.getPayloadOps(value).empty();
+  };
+  auto isConsumed = [&](Value value) { return transform::isHandleConsumed(value, op); };
+  if (op->getNumResults() && llvm::all_of(op->getResults(), isHandle) &&
+      llvm::none_of(op->getOperands(), isConsumed) && llvm::any_of(op->getOperands(), holdsOps))
+    resultHook(wrap(op.getOperation()), llvm::any_of(op->getResults(), holdsOps));
+}
+
 /// `target` is null for the greedy driver.
 static LogicalResult drive(const ConversionTarget *target, function_ref<LogicalResult()> run) {
   if (!hooks)
@@ -40,20 +84,28 @@ static LogicalResult drive(const ConversionTarget *target, function_ref<LogicalR
   return result;
 }
 
-REPLACE(LogicalResult, greedy, MLIRSH_GREEDY_SYMBOL, Region &, Patterns, GreedyRewriteConfig, bool *);
+REPLACE(LogicalResult, greedy, MLIRSH_GREEDY_SYMBOL, Region &, Patterns, GreedyRewriteConfig,
+        bool *);
 LogicalResult greedy(Region &region, Patterns patterns, GreedyRewriteConfig config, bool *changed) {
   return drive(nullptr, [&] { return greedyReal(region, patterns, config, changed); });
 }
 
-REPLACE(LogicalResult, greedyOps, MLIRSH_GREEDY_OPS_SYMBOL, Ops, Patterns, GreedyRewriteConfig, bool *, bool *);
-LogicalResult greedyOps(Ops ops, Patterns patterns, GreedyRewriteConfig config, bool *changed, bool *allErased) {
+REPLACE(LogicalResult, greedyOps, MLIRSH_GREEDY_OPS_SYMBOL, Ops, Patterns, GreedyRewriteConfig,
+        bool *, bool *);
+LogicalResult greedyOps(Ops ops, Patterns patterns, GreedyRewriteConfig config, bool *changed,
+                        bool *allErased) {
   return drive(nullptr, [&] { return greedyOpsReal(ops, patterns, config, changed, allErased); });
 }
 
-#define REPLACE_CONVERSION(name, symbol, Root) \
-  REPLACE(LogicalResult, name, symbol, Root, const ConversionTarget &, Patterns, ConversionConfig); \
-  LogicalResult name(Root root, const ConversionTarget &target, Patterns patterns, ConversionConfig config) { \
-    return drive(&target, [&] { return name##Real(root, target, patterns, config); }); \
+#define REPLACE_CONVERSION(name, symbol, Root)                                                     \
+  REPLACE(LogicalResult, name, symbol, Root, const ConversionTarget &, Patterns,                   \
+          ConversionConfig);                                                                       \
+  LogicalResult name(Root root, const ConversionTarget &target, Patterns patterns,                 \
+                     ConversionConfig config) {                                                    \
+    return drive(&target, [&] {                                                                    \
+      reportLegality(target, root);                                                                \
+      return name##Real(root, target, patterns, config);                                           \
+    });                                                                                            \
   }
 REPLACE_CONVERSION(convertPartly, MLIRSH_PARTIAL_SYMBOL, Operation *)
 REPLACE_CONVERSION(convertOpsPartly, MLIRSH_PARTIAL_OPS_SYMBOL, Ops)
@@ -68,7 +120,8 @@ bool isDead(Operation *op) {
   return dead;
 }
 
-REPLACE(LogicalResult, simplify, MLIRSH_SIMPLIFY_SYMBOL, RewriterBase &, MutableArrayRef<Region>, bool);
+REPLACE(LogicalResult, simplify, MLIRSH_SIMPLIFY_SYMBOL, RewriterBase &, MutableArrayRef<Region>,
+        bool);
 LogicalResult simplify(RewriterBase &rewriter, MutableArrayRef<Region> regions, bool mergeBlocks) {
   if (hooks)
     hooks->simplifyBegin(hookData);
@@ -78,11 +131,15 @@ LogicalResult simplify(RewriterBase &rewriter, MutableArrayRef<Region> regions, 
   return changed;
 }
 
-REPLACE(DiagnosedSilenceableFailure, applyTransformOp, MLIRSH_TRANSFORM_SYMBOL, transform::TransformState *, transform::TransformOpInterface);
-DiagnosedSilenceableFailure applyTransformOp(transform::TransformState *state, transform::TransformOpInterface op) {
+REPLACE(DiagnosedSilenceableFailure, applyTransformOp, MLIRSH_TRANSFORM_SYMBOL,
+        transform::TransformState *, transform::TransformOpInterface);
+DiagnosedSilenceableFailure applyTransformOp(transform::TransformState *state,
+                                             transform::TransformOpInterface op) {
   if (hooks)
     hooks->transformBegin(wrap(op.getOperation()), hookData);
   DiagnosedSilenceableFailure result = applyTransformOpReal(state, op);
+  if (resultHook && result.succeeded())
+    reportResults(*state, op);
   if (hooks)
     hooks->transformEnd(wrap(op.getOperation()), result.succeeded(), hookData);
   return result;

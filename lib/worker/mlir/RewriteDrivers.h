@@ -28,6 +28,17 @@ void mlirshSetDriverHooks(const MlirshDriverHooks *hooks, void *userData);
 /// done and ends. Its target is spoilt for good.
 void mlirshEndConversion(void);
 
+typedef enum { MlirshLegal, MlirshIllegal, MlirshLegalityUnknown } MlirshLegality;
+/// While the hooks above are set, gives `hook` each op that a dialect conversion is about to look
+/// at.
+void mlirshSetLegalityHook(void (*hook)(MlirOperation op, MlirshLegality legality, void *userData),
+                           void *userData);
+
+/// Calls `hook`, on any thread, after each transform op that succeeds, only reads handles, was
+/// given payload ops and has only handles of ops for results. `foundOps` says whether those hold
+/// any.
+void mlirshSetTransformResultHook(void (*hook)(MlirOperation transform, bool foundOps));
+
 #ifdef __cplusplus
 }
 #endif

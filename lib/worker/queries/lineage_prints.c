@@ -70,7 +70,7 @@ static int begin_life(const Follower *follower, MlirOperation op) {
   GQueue *parents = recall(follower, place_of, op);
   Life born = {.name = op_name(op),
                .parent = parents ? GPOINTER_TO_INT(g_queue_peek_head(parents)) : 0,
-               .step = follower->step,
+               .made.step = follower->step,
                .origin = mlirOperationGetLocation(op),
                .last_step = follower->step};
   g_array_append_val(follower->lives, born);
@@ -112,22 +112,19 @@ static bool tag(const Follower *follower, Module *module, const GArray *survivor
   return true;
 }
 
-GArray *lineage_follow_prints(Module *module, const Slice *slice, GArray **survivors,
-                              GError **error) {
-  g_autoptr(GArray) lives = g_array_set_size(g_array_new(false, true, sizeof(Life)), 1);
+bool lineage_follow_prints(Module *module, const Slice *slice, Lives *lives, GError **error) {
   g_autoptr(GHashTable) known =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
-  Follower follower = {lives, known, 0};
-  *survivors = g_array_new(false, false, sizeof(int));
-  sweep(&follower, module->op, *survivors);
+  Follower follower = {lives->lives, known, 0};
+  sweep(&follower, module->op, lives->survivors);
   EACH_ITEM (step, slice->steps) {
     g_auto(StepRun) run = {0};
-    if (!tag(&follower, module, *survivors, error) ||
+    if (!tag(&follower, module, lives->survivors, error) ||
         !module->backend->begin(module, slice, error) ||
         !runner_run_step(module, slice, step, &run, error))
-      return NULL;
+      return false;
     follower.step++;
-    sweep(&follower, module->op, *survivors);
+    sweep(&follower, module->op, lives->survivors);
   }
-  return g_steal_pointer(&lives);
+  return true;
 }

@@ -7,6 +7,7 @@
 #include "lib/worker/ir/hooks.h"
 #include "lib/worker/ir/pattern_name.h"
 #include "lib/worker/ir/query.h"
+#include "lib/worker/ir/unmatched.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/ir/watch.h"
 #include "lib/worker/mlir/Rewrite.h"
@@ -115,9 +116,7 @@ static void emit(Tracer *tracer, const GString *lines, const char *counted) {
 }
 
 static void note_refusal(Tracer *tracer, const Attempt *attempt, const char *topic) {
-  const char *reason = attempt->reason->len ? attempt->reason->str
-                       : attempt->made->len ? "what it made could not be legalized"
-                                            : "it does not match";
+  const char *reason = pattern_refusal(attempt->reason->str, attempt->made->len);
   if (attempt->conversion) {
     GString *tried = g_hash_table_lookup(tracer->refusals, attempt->root_name);
     if (!tried)
@@ -284,7 +283,9 @@ bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *re
   reply->seconds = json_object();
   WatchOptions options = {module->settings->verifier, &(MlirshPassHooks){before_pass, after_pass},
                           &tracer, reply->seconds};
+  unmatched_begin_step();
   bool ok = watch_run(module, manager, options, error);
+  unmatched_end_step(module);
   mlirshSetRewriteHooks(NULL, NULL);
   diagnostics_listen(NULL, NULL);
   if (rewrites)
