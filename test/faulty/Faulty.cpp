@@ -216,6 +216,22 @@ struct Cycle : Rewriting<Cycle, DoubleToAdd, AddToDouble> {
   static constexpr const char *argument = "faulty-cycle";
 };
 
+static LogicalResult declineInFunction(arith::AddIOp op, PatternRewriter &rewriter) {
+  return rewriter.notifyMatchFailure(op, "it is not my turn");
+}
+
+/// Has a pattern of each kind to which MLIR gives no name. None applies.
+struct Nameless : Fault<Nameless> {
+  static constexpr const char *argument = "faulty-nameless";
+  void strike(Operation *) {
+    RewritePatternSet patterns(&getContext());
+    patterns.add(declineInFunction);
+    patterns.insert(+[](arith::AddIOp, PatternRewriter &) { return failure(); });
+    patterns.add(std::make_unique<AddToSubtract>(&getContext()));
+    (void)applyPatternsGreedily(getOperation(), std::move(patterns));
+  }
+};
+
 // NOLINTEND(bugprone-crtp-constructor-accessibility)
 
 template <typename... Each> void registerEach() {
@@ -227,6 +243,6 @@ template <typename... Each> void registerEach() {
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   using namespace faulty;
   return {MLIR_PLUGIN_API_VERSION, "faulty", "1",
-          registerEach<Crash, Exit, Hang, Memory, Allocate, Fail, Invalid, Signature, Verifier,
-                       Miscompile, Patterns, Narrow, Cycle>};
+          registerEach<Nameless, Crash, Exit, Hang, Memory, Allocate, Fail, Invalid, Signature,
+                       Verifier, Miscompile, Patterns, Narrow, Cycle>};
 }
