@@ -68,11 +68,9 @@ class Names(Asking):
                 self.assertRegex(gone["pattern"], f"(^|/){name}$")
 
     def test_a_pat_with_no_name(self):
-        path = self.write("s.mlir", "func.func @f(%s: !shape.shape, %t: !shape.shape) -> !shape.witness {\n"
-                          "  %w = shape.cstr_broadcastable %s, %t : !shape.shape, !shape.shape\n"
-                          "  return %w : !shape.witness\n}\n")
-        tried = self.why(path, "shape.cstr_broadcastable", "add convert-shape-constraints")
-        self.assertRegex(tried["origin"]["chain"][0]["pattern"], "Cstr")
+        path = self.write("g.mlir", "gpu.module @m {\n  func.func @f() {\n    gpu.barrier\n    return\n  }\n}\n")
+        gone = self.last(path, "add gpu.module(convert-gpu-to-nvvm)", "blame gpu.barrier")["removed"][0]
+        self.assertEqual(gone["pattern"], "GeneratedConvert0 (a Pat for gpu.barrier)")
 
 
 class Blaming(Asking):
@@ -99,17 +97,17 @@ class Blaming(Asking):
         self.assertEqual((made["pattern"], made["rewrite"], source["op"]), ("a fold", "1.1", "arith.muli"))
 
     def test_who_made_what_is_gone(self):
-        gone = self.last(MATMUL, f"define t < {self.tiling()}", f"add t,{BUFFERIZE},convert-scf-to-cf",
+        gone = self.last(MATMUL, f"define t < {self.tiling()}", f"add t,{BUFFERIZE}",
                          "blame scf.for")["removed"][0]
         made = gone["chain"][0]
         self.assertEqual((gone["rewrite"], made["step"], made["pattern"]),
-                         ("3.1", 1, "transform.structured.tile_using_for"))
+                         ("2.1", 1, "transform.structured.tile_using_for"))
         self.assertRegex(made["script"], "tile.mlir:4$")
 
     def test_a_script_in_the_module(self):
         path = self.write("both.mlir", self.tiling().read_text() + MATMUL.read_text())
-        made = self.last(path, "add transform-interpreter{debug-payload-root-tag=}", "blame scf.for")
-        self.assertEqual(made["present"], [])
+        made = self.last(path, "add transform-interpreter", "blame scf.for")["present"][0]["chain"][0]
+        self.assertRegex(made["script"], "both.mlir:4$")
 
 
 class MatchingNothing(Asking):

@@ -58,10 +58,7 @@ static int largest_first(gconstpointer a, gconstpointer b, gpointer data G_GNUC_
 
 HANDLE_QUERY(blame) {
   Lives lives = lives_new();
-  bool followed = module->backend->abilities & CAN_WATCH_PASSES
-                      ? lineage_follow(module, request->slice, (LineageOptions){0}, &lives, error)
-                      : lineage_follow_prints(module, request->slice, &lives, error);
-  if (!followed)
+  if (!lineage_follow(module, request->slice, (LineageOptions){0}, &lives, error))
     return false;
   GHashTable *groups = g_hash_table_new(g_str_hash, g_str_equal);
   if (!request->glob && request->index < (int)lives.survivors->len)

@@ -270,6 +270,8 @@ MlirLocation life_position(const Lives *lives, const Life *op) {
 
 bool lineage_follow(Module *module, const Slice *slice, LineageOptions options, Lives *lives,
                     GError **error) {
+  if (!(module->backend->abilities & CAN_WATCH_PASSES))
+    return lineage_follow_prints(module, slice, lives, error);
   g_autoptr(GHashTable) life_at = g_hash_table_new(NULL, NULL);
   g_autoptr(GArray) attempts = g_array_new(false, false, sizeof(Attempt));
   Lineage lineage = {module->context,

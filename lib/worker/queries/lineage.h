@@ -53,8 +53,8 @@ bool lineage_follow(Module *module, const Slice *slice, LineageOptions options, 
 /// While that runs, the index of an op's life.
 int lineage_identify(MlirOperation op);
 
-/// The same for passes that run in another process. An op's tag is its place in the print before
-/// each step, and no pattern is known.
+/// What `lineage_follow` does for passes that run in another process. An op's tag is its place in
+/// the print before each step, and no pattern is known.
 bool lineage_follow_prints(Module *module, const Slice *slice, Lives *lives, GError **error);
 
 #endif

@@ -15,16 +15,14 @@ HANDLE_QUERY(op_lines) {
 }
 
 HANDLE_QUERY(op_parents) {
-  g_autoptr(GArray) survivors = NULL;
-  g_autoptr(GArray) lives = (module->backend->abilities & CAN_WATCH_PASSES
-                                 ? lineage_follow
-                                 : lineage_follow_prints)(module, request, &survivors, error);
-  if (!lives)
+  Lives lives = lives_new();
+  if (!lineage_follow(module, request, (LineageOptions){0}, &lives, error))
     return false;
-  const Life *all = (const Life *)lives->data;
+  const Life *all = life_at(&lives, 0);
+  const GArray *survivors = lives.survivors;
   for (guint i = 0; i < survivors->len; i++) {
     int own = g_array_index(survivors, int, i), first = own;
-    while (first && all[first].step)
+    while (first && all[first].made.step)
       first = all[first].parent;
     // The first lives are those of the ops before the slice, in preorder.
     LIST_APPEND(reply->ops, (OpParent){all[own].name, first - 1, first == own});
