@@ -8,8 +8,8 @@
 static const struct {
   const char *pass, *alternative;
 } detours[] = {
-    {"convert-vector-to-llvm", "convert-vector-to-llvm{force-32bit-vector-indices=false "
-                               "vector-contract-lowering=outerproduct}"},
+    {"convert-vector-to-llvm",
+     "convert-vector-to-llvm{force-32bit-vector-indices=false" MLIRSH_OTHER_CONTRACTION "}"},
     {"convert-vector-to-scf", "convert-vector-to-scf{full-unroll}"},
     {"one-shot-bufferize", "one-shot-bufferize{bufferize-function-boundaries "
                            "allow-return-allocs-from-loops copy-before-write}"},

@@ -62,6 +62,12 @@ const char *code_callee(LLVMValueRef instruction) {
   return callee && LLVMIsDeclaration(callee) ? code_name(callee) : "";
 }
 
+/// It comes last, but for the default of a load. Before LLVM 22 an alignment may precede it.
+LLVMValueRef code_mask(LLVMValueRef call) {
+  bool writes = LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind;
+  return LLVMGetOperand(call, LLVMGetNumArgOperands(call) - (writes ? 1 : 2));
+}
+
 bool code_is_zero(LLVMValueRef value) {
   return LLVMIsConstant(value) && LLVMIsNull(value);
 }

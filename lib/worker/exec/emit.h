@@ -43,6 +43,8 @@ GPtrArray *code_instructions(LLVMValueRef function);
 const char *code_name(LLVMValueRef value);
 /// The name of the declared function that an instruction calls, or else an empty string.
 const char *code_callee(LLVMValueRef instruction);
+/// The mask of a call of an llvm.masked intrinsic.
+LLVMValueRef code_mask(LLVMValueRef call);
 bool code_is_zero(LLVMValueRef value);
 
 /// A scalar has no lanes, and is its own element.

@@ -29,11 +29,25 @@ static void fail_assertion(const char *message, const Site *site) {
             site_describe(site, indexes ? "is out of bounds" : "gets sizes that do not fit"));
 }
 
+/// `failure` is the block to which an assertion branches if it does not hold.
+static void waive_assertion(const Emitter *emitter, LLVMBasicBlockRef failure) {
+  for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(failure)); use;
+       use = LLVMGetNextUse(use)) {
+    LLVMValueRef branch = LLVMGetUser(use);
+    if (LLVMIsABranchInst(branch) && LLVMIsConditional(branch))
+      LLVMSetCondition(branch, LLVMConstInt(LLVMInt1TypeInContext(emitter->context),
+                                            LLVMGetSuccessor(branch, 0) != failure, false));
+  }
+}
+
 /// A cf.assert that fails calls puts and then abort.
 static void guard_assertions(const Emitter *emitter, const GPtrArray *instructions) {
   EACH (struct LLVMOpaqueValue, each, instructions)
     if (strcmp(code_callee(each), "puts") == 0 &&
         strcmp(code_callee(LLVMGetNextInstruction(each)), "abort") == 0) {
+      if (MLIRSH_CHECKS_REINTERPRET_CAST &&
+          g_strcmp0(site_of(each)->op, "memref.reinterpret_cast") == 0)
+        waive_assertion(emitter, LLVMGetInstructionParent(each));
       LLVMPositionBuilderBefore(emitter->builder, each);
       EMIT_CALL(emitter, emitter->nothing, fail_assertion, LLVMGetOperand(each, 0),
                 emit_address(emitter, site_of(each)));

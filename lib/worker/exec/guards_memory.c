@@ -72,12 +72,12 @@ static LLVMValueRef lane_numbers(const Emitter *emitter, unsigned lanes) {
   return LLVMConstVector(numbers, lanes);
 }
 
-/// The llvm.masked intrinsics take (pointer, mask, default) or (value, pointer, mask).
+/// The llvm.masked intrinsics take the pointer first, or after the value that they store.
 static void guard_masked(const Emitter *emitter, LLVMValueRef call) {
   LLVMBuilderRef builder = emitter->builder;
   bool writes = LLVMTypeOf(call) == emitter->nothing;
   Access *access = writes ? access_write : access_read;
-  LLVMValueRef pointer = LLVMGetOperand(call, writes), mask = LLVMGetOperand(call, writes + 1);
+  LLVMValueRef pointer = LLVMGetOperand(call, writes), mask = code_mask(call);
   LLVMTypeRef vector = LLVMTypeOf(writes ? LLVMGetOperand(call, 0) : call);
   LLVMTypeRef element = type_element(vector);
   unsigned lanes = type_lanes(vector);

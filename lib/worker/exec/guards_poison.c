@@ -184,7 +184,7 @@ static void stop_if_poison(const Tracker *tracker, LLVMValueRef user, LLVMValueR
   LLVMPositionBuilderBefore(emitter->builder, user);
   if (g_str_has_prefix(code_callee(user), "llvm.masked.") && LLVMTypeOf(user) == emitter->nothing &&
       shadow == g_hash_table_lookup(tracker->shadows, LLVMGetOperand(user, 0)))
-    shadow = LLVMBuildSelect(emitter->builder, LLVMGetOperand(user, 2), shadow,
+    shadow = LLVMBuildSelect(emitter->builder, code_mask(user), shadow,
                              LLVMConstNull(LLVMTypeOf(shadow)), "");
   EMIT_CALL(emitter, emitter->nothing, stop_for_cause,
             emit_spread(emitter, shadow, tracker->number), emit_address(emitter, site_of(user)));

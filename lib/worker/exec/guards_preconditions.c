@@ -7,6 +7,7 @@
 
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/Versions.h"
 
 /// The predicates of arith.cmpi.
 typedef enum { EQUAL = 0, LESS = 2, AT_MOST = 3, UNSIGNED_LESS = 6 } Predicate;
@@ -119,14 +120,17 @@ static void guard_sizes(MlirOperation op) {
       require(op, constant(op, 0), AT_MOST, operand(op, i));
 }
 
-static void guard_insert_slice(MlirOperation op) {
-  MlirValue source = operand(op, 0), whole = operand(op, 1);
+static void guard_slice(MlirOperation op) {
+  bool inserts = strcmp(op_name(op), "tensor.insert_slice") == 0;
+  MlirValue source = operand(op, 0), whole = operand(op, inserts);
+  intptr_t tensors = 1 + inserts;
   int64_t rank = rank_of(whole);
-  if (mlirOperationGetNumOperands(op) == 2 && mlirShapedTypeHasStaticShape(mlirValueGetType(whole)))
+  if (mlirOperationGetNumOperands(op) == tensors &&
+      mlirShapedTypeHasStaticShape(mlirValueGetType(whole)))
     return;
   MlirAttribute counts = op_attribute(op, "operandSegmentSizes");
-  intptr_t offsets = 2, sizes = offsets + mlirDenseI32ArrayGetElement(counts, 2);
-  intptr_t strides = sizes + mlirDenseI32ArrayGetElement(counts, 3);
+  intptr_t offsets = tensors, sizes = offsets + mlirDenseI32ArrayGetElement(counts, tensors);
+  intptr_t strides = sizes + mlirDenseI32ArrayGetElement(counts, tensors + 1);
   for (int64_t i = 0; i < rank; i++) {
     MlirValue first = mixed_entry(op, "static_offsets", i, &offsets);
     MlirValue size = mixed_entry(op, "static_sizes", i, &sizes);
@@ -137,7 +141,7 @@ static void guard_insert_slice(MlirOperation op) {
                             compare(op, last, UNSIGNED_LESS, end));
     require_that(op, binary(op, "arith.ori", fits, compare(op, size, EQUAL, constant(op, 0))),
                  "its slice must fit");
-    if (rank_of(source) == rank)
+    if (inserts && rank_of(source) == rank)
       require(op, size, EQUAL, size_of(op, source, i));
   }
 }
@@ -168,6 +172,13 @@ static void guard_concat(MlirOperation op) {
     for (int64_t dimension = 0; dimension < rank_of(operand(op, 0)); dimension++)
       if (dimension != along)
         require_same_size(op, operand(op, 0), dimension, operand(op, i), dimension);
+}
+
+static void guard_cast(MlirOperation op) {
+  MlirValue source = operand(op, 0), result = mlirOperationGetResult(op, 0);
+  for (int64_t i = 0; i < MIN(rank_of(source), rank_of(result)); i++)
+    if (is_static(result, i))
+      require_same_size(op, source, i, result, i);
 }
 
 /// MLIR checks nothing when one loop is empty, yet passes rely on the sizes agreeing then too.
@@ -207,8 +218,8 @@ static void guard_elementwise(MlirOperation op) {
 }
 
 /// A vector.load or vector.store may run on into the next row, but must start inside.
-static void guard_vector_access(MlirOperation op) {
-  intptr_t base = mlirOperationGetNumResults(op) ? 0 : 1;
+static void guard_access(MlirOperation op) {
+  intptr_t base = fnmatch("*.@(store|insert)", op_name(op), FNM_EXTMATCH) == 0;
   for (int64_t i = 0; i < rank_of(operand(op, base)); i++)
     require(op, operand(op, base + 1 + i), UNSIGNED_LESS, size_of(op, operand(op, base), i));
 }
@@ -245,18 +256,22 @@ HANDLE_QUERY(assert_preconditions) {
   static const struct {
     const char *ops;
     void (*guard)(MlirOperation);
+    bool is_needless;
   } guards[] = {{"scf.for", guard_for},
                 {"scf.parallel", guard_parallel},
                 {"memref.alloc?(a)", guard_sizes},
                 {"tensor.@(empty|pad|generate)", guard_sizes},
-                {"tensor.insert_slice", guard_insert_slice},
+                {"tensor.insert_slice", guard_slice},
                 {"@(tensor|memref).expand_shape", guard_expand_shape},
+                {"tensor.extract_slice", guard_slice, MLIRSH_MLIR_GUARDS_TENSORS},
+                {"tensor.@(extract|insert)", guard_access, MLIRSH_MLIR_GUARDS_TENSORS},
+                {"tensor.cast", guard_cast, MLIRSH_MLIR_GUARDS_TENSORS},
                 {"tensor.concat", guard_concat},
                 {"linalg.*", guard_linalg},
                 {"linalg.@(copy|map|softmax|select|add|sub|mul|div*|max|min|powf|exp|log|abs|ceil|"
                  "floor|negf|reciprocal|round|sqrt|rsqrt|square|tanh|erf)",
                  guard_elementwise},
-                {"vector.@(load|store)", guard_vector_access},
+                {"vector.@(load|store)", guard_access},
                 {"vector.transfer_@(read|write)", guard_transfer}};
   EACH_STRING (dialect, STRINGS("arith", "cf"))
     mlirContextGetOrLoadDialect(module->context, span_of(dialect));
@@ -266,7 +281,7 @@ HANDLE_QUERY(assert_preconditions) {
     if (strcmp(op_name(mlirOperationGetParentOperation(op)), "vector.mask") == 0)
       continue; // It holds only one op.
     for (size_t j = 0; j < G_N_ELEMENTS(guards); j++)
-      if (fnmatch(guards[j].ops, op_name(op), FNM_EXTMATCH) == 0)
+      if (!guards[j].is_needless && fnmatch(guards[j].ops, op_name(op), FNM_EXTMATCH) == 0)
         guards[j].guard(op);
   }
   return module_write_bytecode(module, out, error);
