@@ -35,6 +35,7 @@ if(EXCLUSIVE_FOUND)
   mlirsh_hook_program(shortcut)
   target_sources(shortcut PRIVATE test/hooks/shortcut.cpp)
   file(GLOB programs CONFIGURE_DEPENDS test/programs/*.mlir)
+  list(FILTER programs EXCLUDE REGEX "/math.mlir$") # It needs MLIR 22, and has no branches.
   add_test(NAME hooks/shortcut.cpp COMMAND shortcut ${PROJECT_SOURCE_DIR}/test/hooks/regions.mlir ${programs})
   set_tests_properties(hooks/shortcut.cpp PROPERTIES
     ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:detect_container_overflow=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0)

@@ -60,23 +60,42 @@ mlirsh_tests(drivers/test_*.py python3)
 mlirsh_test(mcp/client.js bash mcp/run.sh)
 mlirsh_test(docs/commands.md sh -c "$<TARGET_FILE:reference> markdown | diff -u ../docs/commands.md -")
 
-# These are long runs of generated cases. .ci/run has them in its first build only.
-set_tests_properties(drivers/test_check_properties.py drivers/test_model.py PROPERTIES LABELS seeded)
+# A driver's case that is given as DRIVER:CASE becomes a test of its own, which the driver leaves out.
+function(mlirsh_set_apart test)
+  if(test MATCHES "(.+):(.+)" AND NOT TEST ${test})
+    mlirsh_test(${test} python3 ${CMAKE_MATCH_1} -k *.${CMAKE_MATCH_2})
+    set_property(TEST ${CMAKE_MATCH_1} APPEND PROPERTY ENVIRONMENT MLIRSH_NOT_RUN_${CMAKE_MATCH_2}=1)
+  endif()
+endfunction()
+
+function(mlirsh_label label)
+  foreach(test IN LISTS ARGN)
+    mlirsh_set_apart(${test})
+    set_tests_properties(${test} PROPERTIES LABELS ${label})
+  endforeach()
+endfunction()
+
+# .ci/run has the tests with a label in its first build only.
+mlirsh_label(seeded drivers/test_check_properties.py drivers/test_model.py drivers/test_rewrite_properties.py)
+mlirsh_label(any-mlir drivers/test_html.py drivers/test_layers.py mcp/client.js pty/browse.exp pty/shells.exp)
+mlirsh_label(slow
+  drivers/test_gdb.py
+  drivers/test_reduce.py:test_it_ends_though_the_command_hangs
+  drivers/test_reduce.py:test_a_miscompile_loses_its_caller_and_its_shapes
+  drivers/test_search.py:test_it_lists_exactly_the_passes_that_change_the_ir
+  drivers/test_search.py:test_an_error_a_hang_and_a_miscompile)
 
 if(NOT TARGET mlirsh-inside)
   set_tests_properties(drivers/test_inside.py PROPERTIES DISABLED ON)
 endif()
 
-# CTest lists as not run each test that needs a newer MLIR. A driver leaves out such a case of its own.
+# CTest lists as not run each test that needs a newer MLIR.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS needs-newer-mlir.txt)
 file(STRINGS needs-newer-mlir.txt lines REGEX "^[0-9]")
 foreach(line IN LISTS lines)
-  string(REGEX MATCH "^([0-9]+) +(([^ :]+):?([^ ]*))" matched "${line}")
+  string(REGEX MATCH "^([0-9]+) +([^ ]+)" matched "${line}")
   if(LLVM_VERSION_MAJOR LESS CMAKE_MATCH_1)
-    if(CMAKE_MATCH_4)
-      set_property(TEST ${CMAKE_MATCH_3} APPEND PROPERTY ENVIRONMENT MLIRSH_NOT_RUN_${CMAKE_MATCH_4}=1)
-      add_test(NAME ${CMAKE_MATCH_2} COMMAND false)
-    endif()
+    mlirsh_set_apart(${CMAKE_MATCH_2})
     set_tests_properties(${CMAKE_MATCH_2} PROPERTIES DISABLED ON)
   endif()
 endforeach()

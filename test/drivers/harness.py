@@ -148,7 +148,7 @@ class Case(unittest.TestCase):
     maxDiff = 4000
 
     def run(self, result=None):
-        """Leaves out a case that CTest reports as not run; see test/needs-newer-mlir.txt."""
+        """Leaves out a case that CTest lists on its own; see mlirsh_set_apart in test/CMakeLists.txt."""
         if f"MLIRSH_NOT_RUN_{self._testMethodName}" in os.environ:
             return result
         return super().run(result)

@@ -11,6 +11,9 @@ from lowering import lowering_problems
 
 LOOPS = INPUTS / "loops.mlir"
 MATMUL = ROOT / "examples" / "matmul.mlir"
+PROGRAMS = ROOT / "test" / "programs"
+PROGRAMS_FOR_21 = {"decompose", "pack", "tosa"}
+PROGRAMS_FOR_22 = {"math"}
 
 
 class Suggest(Case):
@@ -51,14 +54,24 @@ class Suggest(Case):
 
 
 class Lower(Case):
-    def test_programs(self):
-        paths = sorted((ROOT / "test" / "programs").glob("*.mlir"))
-        self.assertGreater(len(paths), 10)
-        for path in paths:
-            with self.subTest(path.name):
+    def assert_print_right(self, names):
+        for name in sorted(names):
+            with self.subTest(name):
+                path = PROGRAMS / f"{name}.mlir"
                 words = path.read_text().split("\n")[0].removeprefix("// Prints:").split()
                 expected = r"\s+".join(map(re.escape, words)) + r"\s*"
                 self.assertEqual(lowering_problems(path, "main", "void", expected), [])
+
+    def test_programs(self):
+        names = {path.stem for path in PROGRAMS.glob("*.mlir")} - PROGRAMS_FOR_21 - PROGRAMS_FOR_22
+        self.assertGreater(len(names), 10)
+        self.assert_print_right(names)
+
+    def test_programs_for_mlir_21(self):
+        self.assert_print_right(PROGRAMS_FOR_21)
+
+    def test_programs_for_mlir_22(self):
+        self.assert_print_right(PROGRAMS_FOR_22)
 
     def test_no_step_is_spare(self):
         steps = [each["text"] for each in records("lower", flags=[MATMUL])[1]["result"]["added"]]
