@@ -26,15 +26,15 @@ class Probes(Case):
 
     def test_every_hook_fires_in_both_links(self):
         for program in ("probe-static", "probe-shared"):
-            self.assertEqual(self.answers(program), ["works", "works"])
+            self.assertEqual(self.answers(program), ["works"] * 3)
 
     def test_a_missing_hook_is_named_and_fails_only_its_group(self):
-        for group, functions in enumerate((REWRITES, DIALECT_USE)):
+        for group, functions in ((0, REWRITES), (2, DIALECT_USE)):
             for key, name in functions.items():
                 with self.subTest(key):
                     answers = self.answers(f"probe-without-{key}")
-                    self.assertRegex(answers[group], f"^unsupported: .* {re.escape(name)} ")
-                    self.assertEqual(answers[1 - group], "works")
+                    self.assertRegex(answers.pop(group), f"^unsupported: .* {re.escape(name)} ")
+                    self.assertEqual(answers, ["works"] * 2)
 
 
 class Configuring(Case):

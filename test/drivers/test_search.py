@@ -12,7 +12,7 @@ from lowering import lowering_problems
 LOOPS = INPUTS / "loops.mlir"
 MATMUL = ROOT / "examples" / "matmul.mlir"
 PROGRAMS = ROOT / "test" / "programs"
-PROGRAMS_FOR_21 = {"decompose", "pack", "tosa"}
+PROGRAMS_FOR_21 = {"decompose", "pack", "tensors", "tosa"}
 PROGRAMS_FOR_22 = {"math"}
 
 
@@ -82,10 +82,13 @@ class Lower(Case):
 
     def test_other_targets(self):
         for path, target, absent in ((MATMUL, "affine", "linalg"), (MATMUL, "scf", "linalg"),
-                                     (LOOPS, "cf", "scf"), (LOOPS, "emitc", "arith"),
+                                     (LOOPS, "cf", "scf"),
                                      (REPORTS / "tosa-pool-not-legalized.mlir", "linalg", "tosa")):
             self.succeeds(shell(f"lower {target}", f"assert {target} >= 1", f"assert {absent} == 0",
                                 "assert llvm == 0", flags=[path]))
+
+    def test_emitc(self):
+        self.succeeds(shell("lower emitc", "assert emitc >= 1", "assert arith == 0", "assert llvm == 0", flags=[LOOPS]))
 
     def test_stuck(self):
         path = self.write("m.mlir", LOOPS.read_text().replace("return\n", '"my.op"() : () -> ()\nreturn\n'))
