@@ -4,8 +4,13 @@
 # Sets `result` to whether `library` defines `symbol`. Further arguments are options for nm.
 function(mlirsh_defines result library symbol)
   get_target_property(file ${library} LOCATION)
-  execute_process(COMMAND ${CMAKE_NM} --defined-only --no-sort ${ARGN} ${file}
-    COMMAND grep -E " [TW] ${symbol}(@|$)" OUTPUT_VARIABLE line ERROR_QUIET)
+  set(symbols ${PROJECT_BINARY_DIR}/CMakeFiles/symbols-of-${library}.txt)
+  get_property(is_listed GLOBAL PROPERTY MLIRSH_LISTED_${library})
+  if(NOT is_listed)
+    execute_process(COMMAND ${CMAKE_NM} --defined-only --no-sort ${ARGN} ${file} OUTPUT_FILE ${symbols} ERROR_QUIET)
+    set_property(GLOBAL PROPERTY MLIRSH_LISTED_${library} ON)
+  endif()
+  execute_process(COMMAND grep -E " [TW] ${symbol}(@|$)" ${symbols} OUTPUT_VARIABLE line)
   string(COMPARE NOTEQUAL "${line}" "" defined)
   set(${result} ${defined} PARENT_SCOPE)
 endfunction()

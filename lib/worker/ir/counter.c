@@ -28,7 +28,7 @@ typedef struct {
   guint made, erased;
 } Mark;
 
-static struct {
+typedef struct {
   Module *module;
   int stop, count, number, start;
   jmp_buf escape;
@@ -54,7 +54,9 @@ static struct {
   const char *stretch; // Its name, or null if none is open.
   MlirshFingerprint before;
   int stretches_left;
-} counter;
+} Counter;
+
+static Counter counter;
 
 static const RewriteObserver *observer;
 
@@ -375,12 +377,12 @@ bool counter_run(Module *module, const Manager *manager, WatchOptions options, i
                  bool *abandoned, GError **error) {
   if (!hooks_work(HOOKS_REWRITES, error) || !hooks_work(HOOKS_DRIVERS, error))
     return false;
-  counter = (__typeof__(counter)){module,
-                                  .stop = stop,
-                                  .made = g_ptr_array_new(),
-                                  .erased = g_ptr_array_new(),
-                                  .marks = g_array_new(false, false, sizeof(Mark)),
-                                  .scripts = g_ptr_array_new()};
+  counter = (Counter){module,
+                      .stop = stop,
+                      .made = g_ptr_array_new(),
+                      .erased = g_ptr_array_new(),
+                      .marks = g_array_new(false, false, sizeof(Mark)),
+                      .scripts = g_ptr_array_new()};
   static MlirshRewriteHooks rewrite_hooks = {pattern_begin, pattern_end, created,
                                              erased,        modified,    folded};
   static const MlirshDriverHooks driver_hooks = {driver_begin,   driver_end,   checked_dead,
