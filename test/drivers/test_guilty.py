@@ -38,13 +38,13 @@ class Guilty(Case):
         self.assertEqual((record["ok"], record["result"]["step"]), (True, 2))
 
     def test_check_names_a_canonicalization_while_mlir_has_its_fault(self):
-        path = INPUTS / "which-pattern.mlir"
+        path = INPUTS / "check" / "which-pattern.mlir"
         record = last(path, "add canonicalize", "check")
         if "index.sub" in call(OPT, path, "--canonicalize", check=True).stdout:
             self.assertTrue(record["ok"])
             return
         found = record["result"]["rewrite"]
-        self.assertEqual(found["op"], "index.cmp")
+        self.assertEqual((found["op"], found["name"]), ("index.cmp", "index::CmpOp::canonicalize"))
         self.assertIn("which-pattern.mlir:12:", found["location"])
         listed = last(path, "add canonicalize", "rewrites 1 index.cmp")["output"]
         self.assertEqual(listed.split()[0], f"1.{found['last']}")
