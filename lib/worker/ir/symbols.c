@@ -44,7 +44,9 @@ char *symbols_find(const char *path, uintptr_t address) {
 }
 
 char *symbols_function_name(const char *symbol) {
-  g_autofree char *name = mlirshDemangleFunction(symbol);
+  // A compiler's suffix, such as .cold or .localalias, is no part of the function's name.
+  g_autofree char *mangled = g_strndup(symbol, strcspn(symbol, "."));
+  g_autofree char *name = mlirshDemangleFunction(mangled);
   if (!name)
     return NULL;
   g_autoptr(GRegex) noise =
