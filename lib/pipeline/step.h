@@ -18,7 +18,7 @@ typedef struct {
   char *leaf;       ///< The text without the nesting.
   char *text;       ///< The text with it.
   size_t offset;    ///< Where the name stood in the text that it was parsed from.
-int stop; ///< If not 0, this is a partial step, whose pass is abandoned at that Rewrite.stop.
+  int stop; ///< If not 0, this is a partial step, whose pass is abandoned at that Rewrite.stop.
 } Step;
 
 /// Takes its own reference to `group`.

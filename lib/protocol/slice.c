@@ -20,8 +20,12 @@ Slice *slice_new(const Plan *plan, int from, int to) {
       g_ptr_array_add(pipeline, g_steal_pointer(&text));
     }
     if (number > from && number <= to)
-      steps[number - from - 1] = (SliceStep){number, kept, survey.has_effects, survey.reads_files,
-                                             plan_nest_goes_on(plan, number), plan_step(plan, number)->stop};
+      steps[number - from - 1] = (SliceStep){number,
+                                             kept,
+                                             survey.has_effects,
+                                             survey.reads_files,
+                                             plan_nest_goes_on(plan, number),
+                                             plan_step(plan, number)->stop};
   }
   g_autofree Definition *definitions = g_new(Definition, used->len + 1);
   for (guint i = 0; i < used->len; i++)

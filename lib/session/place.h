@@ -9,11 +9,14 @@ typedef struct {
   const Plan *plan;
   int step;
   const char *mark; ///< Or null.
-const Rewrite *rewrite; ///< For N.K with K above 0: that rewrite. It lasts until the command ends.
+  const Rewrite
+      *rewrite; ///< For N.K with K above 0: that rewrite. It lasts until the command ends.
 } Place;
 
-/// N.K: the IR after the first `k` rewrites of a step. The session holds its plan until the command ends.
-bool place_inside(Session *session, const Plan *plan, int step, int k, Place *place, GError **error);
+/// N.K: the IR after the first `k` rewrites of a step. The session holds its plan until the command
+/// ends.
+bool place_inside(Session *session, const Plan *plan, int step, int k, Place *place,
+                  GError **error);
 
 /// Whether a text has the form N.K.
 bool place_text_is_inside(const char *text);

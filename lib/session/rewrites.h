@@ -6,12 +6,12 @@
 #include "lib/session/session.h"
 
 typedef struct {
-  GPtrArray *all;    ///< Of Rewrite; the one with number K is at K - 1.
-  GError *failure;   ///< How the step ended, if it failed or died.
-  RewritesEnd *end;  ///< Null if it died.
-  char *cycle;       ///< If it never ends: a sentence that names the rewrites that repeat.
+  GPtrArray *all;   ///< Of Rewrite; the one with number K is at K - 1.
+  GError *failure;  ///< How the step ended, if it failed or died.
+  RewritesEnd *end; ///< Null if it died.
+  char *cycle;      ///< If it never ends: a sentence that names the rewrites that repeat.
 
-  Plan *plan;        ///< What it was made for.
+  Plan *plan; ///< What it was made for.
   int step;
   guint64 versions[2];
 } Rewrites;

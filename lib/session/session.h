@@ -25,11 +25,11 @@ typedef struct {
 
   Plan *rejected_base; ///< What the last `edit` started from, if it was rejected; or null.
   GBytes *rejected_text;
-  GHashTable *files;   ///< What it has read and written; see files.c.
-  char *host_stamp;    ///< Of the plugins that the catalogue describes.
+  GHashTable *files;     ///< What it has read and written; see files.c.
+  char *host_stamp;      ///< Of the plugins that the catalogue describes.
   GPtrArray *held_plans; ///< Those of the places inside steps, until the command ends.
-  GPtrArray *rewrites; ///< The latest lists; see rewrites.c.
-  GPtrArray *warnings; ///< For the caller to show and clear.
+  GPtrArray *rewrites;   ///< The latest lists; see rewrites.c.
+  GPtrArray *warnings;   ///< For the caller to show and clear.
 } Session;
 
 /// The session must stay where it is.

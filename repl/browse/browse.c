@@ -94,7 +94,8 @@ bool browse_pipeline(Session *session, int step, int rewrite, GError **error) {
   browser.wanted_rewrite = rewrite;
   state.browser = &browser;
   state.log = log;
-  EngineObserver usual = engine_swap_observer(session->engine, (EngineObserver){on_log, on_progress});
+  EngineObserver usual =
+      engine_swap_observer(session->engine, (EngineObserver){on_log, on_progress});
   interrupt_set_listener(while_waiting);
   loop(&browser);
   interrupt_set_listener(NULL);

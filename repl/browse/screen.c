@@ -146,11 +146,17 @@ static void retake_if_resumed(void) {
 }
 
 static int special_key(wint_t code) {
-  static const int keys[][2] = {
-      {KEY_UP, PRESS_UP},       {KEY_DOWN, PRESS_DOWN},          {KEY_LEFT, PRESS_LEFT},
-      {KEY_RIGHT, PRESS_RIGHT}, {KEY_PPAGE, PRESS_PAGE_UP},      {KEY_NPAGE, PRESS_PAGE_DOWN},
-      {KEY_HOME, PRESS_HOME},   {KEY_END, PRESS_END},            {KEY_ENTER, PRESS_ENTER},
-      {KEY_BTAB, '\t'},         {KEY_BACKSPACE, PRESS_BACKSPACE}};
+  static const int keys[][2] = {{KEY_UP, PRESS_UP},
+                                {KEY_DOWN, PRESS_DOWN},
+                                {KEY_LEFT, PRESS_LEFT},
+                                {KEY_RIGHT, PRESS_RIGHT},
+                                {KEY_PPAGE, PRESS_PAGE_UP},
+                                {KEY_NPAGE, PRESS_PAGE_DOWN},
+                                {KEY_HOME, PRESS_HOME},
+                                {KEY_END, PRESS_END},
+                                {KEY_ENTER, PRESS_ENTER},
+                                {KEY_BTAB, '\t'},
+                                {KEY_BACKSPACE, PRESS_BACKSPACE}};
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
     if (keys[i][0] == (int)code)
       return keys[i][1];

@@ -4,7 +4,8 @@
 
 static bool browse(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
   const Place *place = &shell->place;
-  return browse_pipeline(&shell->session, place->step, place->rewrite ? place->rewrite->number : 0, error);
+  return browse_pipeline(&shell->session, place->step, place->rewrite ? place->rewrite->number : 0,
+                         error);
 }
 
 const Command browse_commands[] = {

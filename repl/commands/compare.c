@@ -71,7 +71,8 @@ static bool diff(Shell *shell, json_t *arguments, GError **error) {
     places[0] = places[1];
     places[1] = (Place){plan, plan_length(plan), NULL};
   } else if (!places[0].plan && places[1].rewrite) {
-    if (!place_inside(&shell->session, plan, places[1].step, places[1].rewrite->number - 1, &places[0], error))
+    if (!place_inside(&shell->session, plan, places[1].step, places[1].rewrite->number - 1,
+                      &places[0], error))
       return false;
   } else if (!places[0].plan) {
     places[0] = (Place){plan, places[1].step - 1, NULL};

@@ -219,7 +219,8 @@ const Command search_commands[] = {
      CAN_RUN_PASSES},
     {{"bisect",
       "Find the first step whose IR, on standard input, makes a command fail",
-      "It goes on to the rewrite of that step, and there status 125 means that the command cannot tell. "
+      "It goes on to the rewrite of that step, and there status 125 means that the command cannot "
+      "tell. "
       "In a log the command gets the whole module, and a step where that is not known is left out.",
       "bisect ! grep -q affine.for",
       {{"command", PARAM_SHELL, "! COMMAND", "A command for /bin/sh"}}},

@@ -47,7 +47,8 @@ static char *describe(const json_t *report) {
   GString *text = g_string_new(NULL);
   g_string_printf(text, "%s\n%.*s", first, SPAN_ARGS(shown));
   if (shown.length < diff.length || json_get_bool(report, "diff_is_cut"))
-    g_string_append_printf(text, "that is only part of the diff, which removes %d and adds %d lines\n",
+    g_string_append_printf(text,
+                           "that is only part of the diff, which removes %d and adds %d lines\n",
                            json_get_int(report, "removed"), json_get_int(report, "added"));
   if (counts_attempts(report) && json_get_int(report, "last"))
     g_string_append(text, "a tool's debug counter does not stop folds, so the fault may be in a "

@@ -7,7 +7,7 @@
 
 typedef enum {
   HOOKS_REWRITES,    ///< Those of mlirshSetRewriteHooks.
-  HOOKS_DRIVERS, ///< Those of mlirshSetDriverHooks.
+  HOOKS_DRIVERS,     ///< Those of mlirshSetDriverHooks.
   HOOKS_DIALECT_USE, ///< That of mlirshSetDialectUseHook.
 } HookGroup;
 

@@ -71,7 +71,8 @@ static bool valid_inside_group(const Module *module, const SliceStep *step) {
 
 bool runner_verify(Module *module, const SliceStep *step, Census *census) {
   // A back end that keeps its dialects to itself has verified the step as it ran it.
-  if ((!module->settings->verifier && !step->stop) || !(module->backend->abilities & CAN_USE_DIALECTS) ||
+  if ((!module->settings->verifier && !step->stop) ||
+      !(module->backend->abilities & CAN_USE_DIALECTS) ||
       (module->verified && !census->changed && !census->relocated))
     return true;
   g_autoptr(GString) records = g_string_new(NULL);
