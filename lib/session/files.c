@@ -1,5 +1,6 @@
 #include "lib/session/files.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 
 #include "lib/pipeline/host.h"
@@ -208,4 +209,32 @@ void session_notice_changes(Session *session, bool warn) {
         !holds(session, entry->path, stamp, span_of(entry->body), (guint64)entry->serial << 1 | 1))
       warn_of_change(session, entry->path);
   }
+}
+
+bool session_append_to_file(Session *session, const char *path, Span more, GError **error) {
+  if (!session_check_output(session, path, false, error))
+    return false;
+  AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  if (fd < 0 || !file_write_fd(fd, more))
+    return fail_errno(error, "write %s", path);
+  g_autofree char *stamp = file_stamp(path);
+  set_text(&record_of(session, path)->written, stamp);
+  return true;
+}
+
+GPtrArray *session_input_paths(Session *session) {
+  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, session->files);
+  for (gpointer path = NULL, record = NULL; g_hash_table_iter_next(&each, &path, &record);)
+    if (((const FileRecord *)record)->read || ((const FileRecord *)record)->is_input)
+      g_ptr_array_add(paths, g_strdup(path));
+  g_hash_table_iter_init(&each, engine_files_read(session->engine));
+  for (gpointer path = NULL; g_hash_table_iter_next(&each, &path, NULL);)
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+      g_ptr_array_add(paths, g_strdup(path));
+  char *tool = host_config()->tool ? g_find_program_in_path(host_config()->tool) : NULL;
+  if (tool)
+    g_ptr_array_add(paths, tool);
+  return paths;
 }

@@ -20,6 +20,11 @@ bool session_check_dump_folder(Session *session, const char *folder, GError **er
 bool session_write_file(Session *session, const char *path, Span contents, bool force,
                         GError **error);
 
+bool session_append_to_file(Session *session, const char *path, Span more, GError **error);
+
+/// The paths that it or its steps have read, and the tool's.
+GPtrArray *session_input_paths(Session *session);
+
 /// Whether the file that a source was loaded from still holds the same.
 bool session_file_is_as_loaded(Session *session, const Source *source);
 /// Whether the file is as the session last read or wrote it.

@@ -3,6 +3,7 @@
 #define MLIRSH_REPL_COMMANDS_H
 
 #include "repl/dispatch/command.h"
+#include "repl/dispatch/foreground.h"
 
 /// In the order of `help`, for command_install.
 extern const CommandFamily command_families[];
@@ -24,6 +25,7 @@ extern const Command define_commands[];
 extern const Command gdb_commands[];
 extern const Command help_commands[];
 extern const Command shell_commands[];
+extern const Command watch_commands[];
 
 /// Makes `plan`, whose reference it takes, the present one, if it has no more steps than the limit.
 bool commit_plan(Shell *shell, Plan *plan, GError **error);
@@ -40,10 +42,6 @@ void confirm_plan(const Shell *shell, const char *verb);
 /// Writes the file that those two arguments name, or standard output for "-". Where only one part
 /// of that file is loaded, contents that are `is_ir` replace that part, and others are refused.
 bool write_output_file(Shell *shell, const json_t *arguments, Span contents, bool is_ir,
-                       GError **error);
-
-/// Runs a shell command in the foreground, and fails unless it succeeds.
-bool run_in_foreground(const Shell *shell, const char *const *argv, const char *what,
                        GError **error);
 
 #endif

@@ -11,6 +11,6 @@ const CommandFamily command_families[] = {
                                    browse_commands, edit_commands, export_commands)},
     {"Letting the shell find it", LISTS(search_commands, execute_commands)},
     {"Your own passes, and the rest",
-     LISTS(define_commands, gdb_commands, help_commands, shell_commands)},
+     LISTS(define_commands, gdb_commands, watch_commands, help_commands, shell_commands)},
     {0},
 };

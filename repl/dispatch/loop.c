@@ -4,6 +4,7 @@
 #include "lib/session/files.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
+#include "repl/dispatch/redirect.h"
 
 /// One whole command.
 typedef struct {
@@ -160,7 +161,7 @@ LoopStatus loop_run(Shell *shell, Reader *reader) {
     g_autofree char *words =
         g_strndup(entry.command->str, entry.body ? entry.words : entry.command->len);
     if (got)
-      command_run_line(shell, words, entry.body ? entry.body->str : NULL, &failure);
+      redirect_run_line(shell, words, entry.body ? entry.body->str : NULL, &failure);
     g_autofree char *where = at_prompt ? NULL : g_strdup_printf("%s:%d", reader->name, entry.line);
     // Past the depth limit, only the innermost and the outermost script say so.
     bool silent = shell->too_deep && shell->depth > 0 && shell->depth < SOURCE_DEPTH_LIMIT;

@@ -27,6 +27,7 @@ static struct {
   int write_error;
   double progress_due;
   bool progress_shown;
+  int captures;
 } state;
 
 void output_init(OutputFormat format, const Settings *settings) {
@@ -46,7 +47,7 @@ OutputFormat output_format(void) {
 }
 
 bool output_is_terminal(void) {
-  return state.out_terminal;
+  return state.out_terminal && !state.captures;
 }
 
 bool output_errors_on_terminal(void) {
@@ -64,7 +65,7 @@ static bool colored(bool terminal) {
 }
 
 bool output_is_colored(void) {
-  return colored(state.out_terminal);
+  return colored(state.out_terminal) && !state.captures;
 }
 
 static void clear_progress(void) {
@@ -81,7 +82,7 @@ static void write_out(Span bytes) {
 }
 
 void output_flush(void) {
-  if (state.format != OUTPUT_TEXT)
+  if (state.format != OUTPUT_TEXT || state.captures)
     return;
   write_out((Span){state.text->str, state.text->len});
   g_string_truncate(state.text, 0);
@@ -96,8 +97,23 @@ static void flush_log(void) {
   g_string_truncate(state.log, 0);
 }
 
+GString *output_begin_capture(void) {
+  output_flush();
+  state.captures++;
+  GString *outer = state.text;
+  state.text = g_string_new(NULL);
+  return outer;
+}
+
+GString *output_end_capture(GString *outer) {
+  state.captures--;
+  GString *captured = state.text;
+  state.text = outer;
+  return captured;
+}
+
 void output_text(Style style, Span text) {
-  style_append(state.text, text, style, colored(state.out_terminal));
+  style_append(state.text, text, style, output_is_colored());
 }
 
 void output_printf(Style style, const char *format, ...) {
@@ -106,9 +122,9 @@ void output_printf(Style style, const char *format, ...) {
 }
 
 void output_bytes(Span bytes) {
-  if (state.out_terminal) {
+  if (output_is_terminal()) {
     output_text(STYLE_PLAIN, bytes);
-  } else if (state.format == OUTPUT_TEXT && bytes.length > DIRECT_WRITE) {
+  } else if (state.format == OUTPUT_TEXT && !state.captures && bytes.length > DIRECT_WRITE) {
     output_flush();
     write_out(bytes);
   } else {
@@ -117,7 +133,7 @@ void output_bytes(Span bytes) {
 }
 
 void output_ir(Span ir) {
-  if (colored(state.out_terminal))
+  if (output_is_colored())
     style_append_ir(state.text, ir);
   else
     output_bytes(ir);
@@ -201,7 +217,7 @@ void output_begin_command(void) {
 bool output_end_command(GError **error) {
   clear_progress();
   state.progress_due = G_MAXDOUBLE;
-  if (state.interactive && state.out_terminal && state.settings->pager &&
+  if (state.interactive && output_is_terminal() && state.settings->pager &&
       terminal_page((Span){state.text->str, state.text->len}))
     g_string_truncate(state.text, 0);
   output_flush();

@@ -33,6 +33,10 @@ void output_ir(Span ir);
 /// Shows what has been written so far, for results that come one at a time.
 void output_flush(void);
 
+/// Gathers standard output, as for a file, until output_end_capture is given what this returns.
+GString *output_begin_capture(void);
+GString *output_end_capture(GString *outer);
+
 /// A field of the command's structured result. It takes the caller's reference.
 void output_result(const char *key, json_t *value);
 

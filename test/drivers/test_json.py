@@ -43,7 +43,7 @@ class Json(Case):
                  "blame": [f"load {INPUTS}/pad.mlir", "add convert-tensor-to-linalg,one-shot-bufferize"],
                  "reduce": crash, "gdb": crash}
         for command in records("help")[0]["result"]["commands"]:
-            if command["name"] == "browse":  # It needs a terminal; pty/browse.exp gives it one.
+            if command["name"] in ("browse", "watch"):  # They need a user; other tests act as one.
                 continue
             with self.subTest(command["example"]):
                 lines = ["add cse,canonicalize,symbol-dce", *needs.get(command["name"], []), command["example"]]

@@ -43,7 +43,7 @@ test("the tools are the commands", async (t) => {
   const { tools } = await client.listTools();
   const commands = (await ok("help")).result.commands.map((each) => each.name);
   const missing = commands.filter((name) => !tools.some((tool) => tool.name === name));
-  assert.deepEqual(missing, ["browse", "edit", "gdb", "!", "quit"]);
+  assert.deepEqual(missing, ["browse", "edit", "gdb", "watch", "!", "quit"]);
   await ok("load", { text: read("../examples/matmul.mlir") });
   await ok("add", { pipeline: "cse" });
   assert.equal((await ok("stats", { a: 0, b: "1" })).result.difference["arith.constant"], -1);

@@ -1,0 +1,61 @@
+"""Pipes, redirections and `watch`."""
+import os
+import signal
+import unittest
+
+from harness import Case, Live, records, shell
+
+TEXT = "func.func @f(%x: i32) -> i32 { %r = arith.addi %x, %x : i32 return %r : i32 }\n"
+
+
+class Pipes(Case):
+    def shell(self, *commands):
+        return shell(*commands, flags=["--color=always", self.write("m.mlir", TEXT)])
+
+    def test_a_program_gets_plain_text(self):
+        self.assertEqual(self.succeeds(self.shell("print | grep -c 'arith.addi %arg0' | cat")), "1\n")
+        self.assertEqual(records("exec 4 | tr 8 9", flags=["m.mlir"])[-1]["output"], "9\n")
+        self.fails(self.shell("print | false"), "status 1")
+
+    def test_files(self):
+        self.assertEqual(self.succeeds(self.shell("exec 1 > 'a b'", "exec 2 > 'a b'", "exec 3 >> 'a b'")), "")
+        self.assertEqual((self.folder / "a b").read_text(), "4\n6\n")
+        self.fails(self.shell("print 9 > 'a b'"), "no step")
+        self.assertEqual((self.folder / "a b").read_text(), "4\n6\n")
+
+    def test_an_input_is_not_replaced(self):
+        for sign in (">", ">>"):
+            self.fails(self.shell(f"stats {sign} m.mlir"), "m.mlir")
+            self.assertEqual((self.folder / "m.mlir").read_text(), TEXT)
+
+    def test_commands_that_read_the_signs_themselves(self):
+        self.succeeds(self.shell("assert arith.addi > 0", "define p ! cat | cat", "add p", "run"))
+        self.assertEqual(os.listdir(), ["m.mlir"])
+
+    def test_plain_mcp_refuses(self):
+        self.write("s", "print | touch made\n")
+        done = shell(flags=["--mcp", self.write("m.mlir", TEXT), "-f", "s"])
+        self.assertIn("--mcp-allow-all", done.stdout + done.stderr)
+        self.assertNotIn("made", os.listdir())
+
+
+class Watch(Case):
+    def test_it_follows_renames_and_outlives_failures(self):
+        with Live(self.write("m.mlir", TEXT)) as live:
+            live.receive()
+            live.send("watch exec 3")
+
+            def result():
+                return live.receive()["ok"] and live.receive()["output"]
+
+            self.assertEqual(result(), "6\n")
+            for text, expected in (("broken", False), (TEXT.replace("addi", "muli"), "9\n")):
+                os.replace(self.write("new", text), "m.mlir")
+                self.assertEqual(result(), expected)
+            live.process.send_signal(signal.SIGINT)
+            self.assertTrue(live.receive()["ok"])
+            self.assertEqual(live.ok("exec 2")["output"], "4\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
