@@ -16,9 +16,11 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lib/lower/decompo
 file(READ lib/lower/decompose.mlir schedule)
 string(REGEX REPLACE "linalg\\.(pack|unpack)" "${PACK_DIALECT}.\\1" schedule "${schedule}")
 file(WRITE ${PROJECT_BINARY_DIR}/${MLIRSH_SCHEDULE} "${schedule}")
+configure_file(lib/lower/kernels.mlir share/mlirsh/kernels.mlir COPYONLY)
 
 get_filename_component(printers_folder ${MLIRSH_GDB_PRINTERS} DIRECTORY)
 install(TARGETS mlirsh DESTINATION bin)
+install(FILES lib/lower/kernels.mlir DESTINATION share/mlirsh)
 install(FILES ${PROJECT_BINARY_DIR}/mlirsh.1 DESTINATION share/man/man1)
 install(FILES completions/mlirsh.bash DESTINATION share/bash-completion/completions RENAME mlirsh)
 install(FILES completions/_mlirsh DESTINATION share/zsh/vendor-completions)

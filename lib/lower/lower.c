@@ -132,7 +132,9 @@ static GPtrArray *steps_of_rule(Search *search, const Descent *descent, const Ru
     return schedule_erasing_steps(search->engine, descent->plan);
   GPtrArray *steps = trial_place(descent->plan, rule->pipeline, descent->census);
   if (steps && rule->flags & RULE_PRELOADS)
-    g_ptr_array_insert(steps, 0, schedule_preloading_step());
+    g_ptr_array_insert(steps, 0, schedule_preloading_step(MLIRSH_SCHEDULE));
+  if (steps && rule->flags & RULE_KERNELS)
+    g_ptr_array_insert(steps, 0, schedule_preloading_step("share/mlirsh/kernels.mlir"));
   return steps;
 }
 
@@ -236,8 +238,10 @@ static bool try_catalog(Search *search, Descent *descent, bool full) {
   return best && advance(search, descent, best->steps, best->pass, highest);
 }
 
-static bool has_unknown_dialect(json_t *above) {
-  g_autoptr(json_t) highest = highest_ops(above);
+static bool has_unknown_dialect(json_t *highest, const char *target) {
+  if (target_has_kernels(target) &&
+      counts_matching(highest, "gpu.*") == counts_matching(highest, "*"))
+    return false;
   const char *name = json_object_iter_key(json_object_iter(highest));
   return *name != ':' && !g_str_has_prefix(name, "builtin.") && dialect_level(name) < 0;
 }
@@ -245,7 +249,7 @@ static bool has_unknown_dialect(json_t *above) {
 static bool take_step(Search *search, Descent *descent) {
   // What an unknown dialect lowers to may need every rule, so it goes first.
   g_autoptr(json_t) highest = highest_ops(descent->above);
-  if (has_unknown_dialect(descent->above) &&
+  if (has_unknown_dialect(highest, search->options.target) &&
       !json_equal(highest, json_object_get(descent->idle, ""))) {
     if (try_catalog(search, descent, false))
       return true;
@@ -297,8 +301,10 @@ static void explain(const Descent *descent, int first, const char *target, GErro
   g_autofree char *steps = steps_print(added->steps, NULL);
   g_autoptr(GString) left = g_string_new(NULL);
   g_autoptr(GPtrArray) names = json_keys_by_count(descent->above);
+  // A cast only marks the border of what is left, so it is named last of all.
+  bool only_casts = json_object_size(descent->above) == 1;
   EACH (const char, name, names)
-    if (*name != ':' && left->len < 600)
+    if (*name != ':' && left->len < 600 && (only_casts || strcmp(name, CAST_OP) != 0))
       g_string_append_printf(left, "%s%s (%d)", left->len ? ", " : "", name,
                              json_get_int(descent->above, name));
   fail(error, FAILURE_CHECK, "found no way to lower this to %s; nothing was changed", target);
@@ -306,6 +312,8 @@ static void explain(const Descent *descent, int first, const char *target, GErro
   failure_advise(error, "it got this far: %s", *steps ? steps : "no step helps");
   if (left->len)
     failure_advise(error, "these ops remain: %s", left->str);
+  if (lacks_kernels(descent->census, target))
+    failure_advise(error, "%s is for GPU kernels, and no parallel loop here became one", target);
   if (descent->obstacle)
     failure_advise(error, "the first obstacle was %s", descent->obstacle);
 }

@@ -15,9 +15,14 @@
 #define INTRINSICS_THEN_LIBM                                                                       \
   "transform-interpreter{entry-point=math_intrinsics},convert-math-to-libm"
 #define SCALARS "arith.* cf.* complex.* func.* index.* math.* memref.* ub.* vector.*"
-#define CAST "builtin.unrealized_conversion_cast"
 #define LLVM "llvm"
 #define SPIRV "spirv"
+#define EMITC "emitc"
+#define LLVM_GPUS "nvvm rocdl"
+#define GPUS LLVM_GPUS " " SPIRV
+#define ANY_LLVM LLVM " " LLVM_GPUS
+#define PLAIN_LAYOUTS " function-boundary-type-conversion=identity-layout-map"
+#define KERNELS "gpu.launch gpu.func"
 
 const Rule lowering_rules[] = {
     // Flang's. Its last pass takes the upstream dialects along, and those before it fix the ABI.
@@ -73,6 +78,7 @@ const Rule lowering_rules[] = {
     {":sparse sparse_tensor.*", "linalg-generalize-named-ops,sparsification-and-bufferization"},
     {"sparse_tensor.storage_specifier.*", "sparse-storage-specifier-to-llvm", LLVM},
 
+    {TENSORS, BUFFERIZE(PLAIN_LAYOUTS), GPUS " " EMITC},
     {TENSORS, BUFFERIZE("")},
     {TENSORS, BUFFERIZE(" allow-return-allocs-from-loops")},
     {TENSORS,
@@ -86,6 +92,15 @@ const Rule lowering_rules[] = {
     {"bufferization.to_*", "canonicalize", NULL, RULE_OPTIMISES},
     {"bufferization.*", "convert-bufferization-to-memref"},
     {"bufferization.dealloc", "bufferization-lower-deallocations"},
+
+    // Parallel loops become kernels, unless the module has kernels of its own.
+    {"linalg.*", "convert-linalg-to-parallel-loops", GPUS, RULE_NEEDED, .unless = KERNELS},
+    {"affine.for", "affine-parallelize", GPUS, RULE_NEEDED, .unless = KERNELS},
+    {"affine.parallel", "lower-affine", GPUS, RULE_NEEDED, .unless = KERNELS},
+    {"scf.forall", "scf-forall-to-parallel", GPUS, RULE_NEEDED, .unless = KERNELS},
+    {"scf.parallel", "gpu-map-parallel-loops,convert-parallel-loops-to-gpu", GPUS, RULE_NEEDED,
+     .unless = KERNELS},
+    {"gpu.launch", "gpu-launch-sink-index-computations,gpu-kernel-outlining", GPUS, RULE_NEEDED},
 
     {"linalg.*", "convert-linalg-to-affine-loops", "affine"},
     {"linalg.*", "convert-linalg-to-loops"},
@@ -118,22 +133,39 @@ const Rule lowering_rules[] = {
     {"arith.scaling_*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
     {"memref.realloc", "expand-realloc"},
     {"memref.reshape", "memref-expand"},
+    {"memref.subview memref.*_shape", "fold-memref-alias-ops", SPIRV " " EMITC},
     {"memref.subview memref.*_shape", "expand-strided-metadata"},
     {"affine.*linearize_index", "affine-expand-index-ops"},
     {"affine.*", "lower-affine"},
 
-    {SCALARS " scf.*", "convert-to-emitc", "emitc"},
-    {"memref.*", "map-memref-spirv-storage-class", SPIRV, RULE_PREPARES},
-    {"scf.*", "convert-scf-to-spirv", SPIRV},
-    {"func.*", "convert-func-to-spirv", SPIRV},
-    {"memref.*", "convert-memref-to-spirv", SPIRV},
-    {"scf.*", "convert-scf-to-cf", "cf vector complex math index arith func llvm"},
-    {"vector.*", "convert-vector-to-llvm", LLVM},
+    // C cannot return an array, and EmitC can index only arrays, which malloc does not give.
+    {"memref.*", "buffer-results-to-out-params{hoist-static-allocs modify-public-functions}", EMITC,
+     RULE_PREPARES},
+    {"memref.alloc", "promote-buffers-to-stack{max-alloc-size-in-bytes=65536}", EMITC},
+    {"arith.max* arith.min* arith.ceildiv* arith.floordiv*", "arith-expand", EMITC},
+    {"math.*", "convert-math-to-emitc", EMITC},
+    {SCALARS " scf.*", "convert-to-emitc", EMITC},
+
+    {"gpu.func",
+     "spirv-attach-target{ver=v1.0 "
+     "caps=Addresses,Kernel,Int8,Int16,Int64,Float16,Float64,Vector16},"
+     "transform-interpreter{entry-point=spirv_entry_points},convert-gpu-to-spirv{use-64bit-index},"
+     "gpu.module(spirv.module(spirv-lower-abi-attrs,spirv-update-vce))",
+     SPIRV, RULE_PREPARES | RULE_NEEDED | RULE_KERNELS},
+    {"memref.*", "map-memref-spirv-storage-class", SPIRV, RULE_PREPARES, .unless = KERNELS},
+    {"scf.*", "convert-scf-to-spirv", SPIRV, .unless = KERNELS},
+    {"func.*", "convert-func-to-spirv", SPIRV, .unless = KERNELS},
+    {"memref.*", "convert-memref-to-spirv", SPIRV, .unless = KERNELS},
+    {"scf.*", "convert-scf-to-cf", "cf vector complex math index arith func " ANY_LLVM},
+    {"gpu.func", "convert-gpu-to-nvvm", "nvvm", RULE_NEEDED},
+    {"gpu.func", "convert-gpu-to-rocdl", "rocdl", RULE_NEEDED},
+    {"func.* gpu.*", "gpu-to-llvm", LLVM_GPUS, .unless = KERNELS},
+    {"vector.*", "convert-vector-to-llvm", ANY_LLVM},
     {"vector.contract", "convert-vector-to-llvm{vector-contract-lowering=outerproduct}", LLVM},
     {"x86vector.*", "convert-vector-to-llvm{enable-x86vector}", LLVM},
     {"amx.*", "convert-vector-to-llvm{enable-amx}", LLVM},
-    {SCALARS " mpi.*", "convert-to-llvm", LLVM},
-    {"memref.*", "finalize-memref-to-llvm", LLVM},
+    {SCALARS " mpi.*", "convert-to-llvm", ANY_LLVM},
+    {"memref.*", "finalize-memref-to-llvm", ANY_LLVM},
     {"func.*", "convert-func-to-llvm", LLVM},
     {"math.*", "convert-math-to-libm", LLVM, .unless = "math.rsqrt"},
     {"math.*", "math-expand-ops"},
@@ -142,8 +174,8 @@ const Rule lowering_rules[] = {
     {"arith.*f", "convert-arith-to-apfloat", LLVM},
     {"math.*", "convert-math-to-apfloat", LLVM},
     {SCALARS, "fir-to-llvm-ir", LLVM}, // Flang's tool has none of the passes above.
-    {CAST, "reconcile-unrealized-casts"},
-    {CAST, "convert-openmp-to-llvm", LLVM, RULE_PREPARES},
+    {CAST_OP, "reconcile-unrealized-casts"},
+    {CAST_OP, "convert-openmp-to-llvm", LLVM, RULE_PREPARES},
     {"*", "cse"},
     {"*", "canonicalize", NULL, RULE_OPTIMISES},
     {0},
@@ -192,13 +224,36 @@ bool is_above_target(const char *name, const char *target) {
   return level < 0 || dialect_level(name) < level;
 }
 
+static bool is_llvm_gpu(const char *target) {
+  return strcmp(target, "nvvm") == 0 || strcmp(target, "rocdl") == 0;
+}
+
+bool target_has_kernels(const char *target) {
+  return is_llvm_gpu(target) || strcmp(target, SPIRV) == 0;
+}
+
+/// Whether an op may stay in a module whose kernels are lowered to `target`.
+static bool goes_with_kernels(const char *name, const Census *census, const char *target) {
+  if (!json_object_get(census->ops, "gpu.module"))
+    return false;
+  // SPIR-V is made from a copy of the kernels, and has no form for the code that launches them.
+  if (strcmp(target, SPIRV) == 0)
+    return json_get_int(census->ops, "spirv.module") >= json_get_int(census->ops, "gpu.module");
+  return is_llvm_gpu(target) && (in_dialect(name, LLVM) ||
+                                 g_strv_contains(STRINGS("gpu.module", "gpu.launch_func"), name));
+}
+
+bool lacks_kernels(const Census *census, const char *target) {
+  return is_llvm_gpu(target) && !counts_matching(census->ops, "gpu.*");
+}
+
 json_t *ops_above_target(const Census *census, const char *target) {
   json_t *above = json_object(), *count = NULL;
   const char *name = NULL;
   json_t *const parts[] = {census->ops, census->features};
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
     json_object_foreach (parts[i], name, count)
-      if (is_above_target(name, target))
+      if (is_above_target(name, target) && !goes_with_kernels(name, census, target))
         json_object_set(above, name, count);
   return above;
 }
@@ -255,5 +310,6 @@ bool pass_leads_astray(const char *pass, const json_t *ops, const char *target) 
         !counts_matching(ops, glob))
       return true;
   }
-  return strcmp(target, LLVM) != 0 && (strstr(pass, "-llvm") || strcmp(pass, "sparsifier") == 0);
+  return strcmp(target, LLVM) != 0 && !is_llvm_gpu(target) &&
+         (strstr(pass, "-llvm") || strcmp(pass, "sparsifier") == 0);
 }

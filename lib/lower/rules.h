@@ -4,11 +4,14 @@
 
 #include "lib/protocol/backend.h"
 
+#define CAST_OP "builtin.unrealized_conversion_cast"
+
 enum {
   RULE_PREPARES = 1 << 0,  ///< It removes none of its ops, so any change counts as progress.
   RULE_OPTIMISES = 1 << 1, ///< It has miscompiled programs before, so `check` does without it.
   RULE_NEEDED = 1 << 2,    ///< The IR would lower without it, but not run right.
   RULE_PRELOADS = 1 << 3,  ///< It needs the schedule in decompose.mlir.
+  RULE_KERNELS = 1 << 4,   ///< It needs the schedule in kernels.mlir.
 };
 
 typedef struct {
@@ -31,6 +34,12 @@ bool is_above_target(const char *name, const char *target);
 
 /// The ops and features of a census that have to go, with their counts.
 json_t *ops_above_target(const Census *census, const char *target);
+
+/// Whether lowering to `target` turns parallel loops into GPU kernels.
+bool target_has_kernels(const char *target);
+
+/// Whether `target` is only for GPU kernels, and the IR has none.
+bool lacks_kernels(const Census *census, const char *target);
 
 /// Those of `counts` that call for a rule: none if its conditions do not hold.
 json_t *rule_triggers(const Rule *rule, json_t *counts);

@@ -24,8 +24,8 @@ GPtrArray *schedule_erasing_steps(Engine *engine, const Plan *plan) {
   return steps;
 }
 
-Step *schedule_preloading_step(void) {
-  g_autofree char *path = program_installed_file(MLIRSH_SCHEDULE);
+Step *schedule_preloading_step(const char *file) {
+  g_autofree char *path = program_installed_file(file);
   const char *quote = strpbrk(path, " ,{}'") ? "\"" : "";
   g_autofree char *options = g_strconcat("transform-library-paths=", quote, path, quote, NULL);
   return step_new(NULL, "transform-preload-library", options, NULL);

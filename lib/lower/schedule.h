@@ -8,7 +8,7 @@
 /// that is made private is a dead symbol.
 GPtrArray *schedule_erasing_steps(Engine *engine, const Plan *plan);
 
-/// The step that loads the installed copy of decompose.mlir.
-Step *schedule_preloading_step(void);
+/// The step that loads an installed schedule.
+Step *schedule_preloading_step(const char *file);
 
 #endif
