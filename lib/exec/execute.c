@@ -90,8 +90,7 @@ void executable_clear(Executable *executable) {
   g_clear_pointer(&executable->renamed, record_free);
 }
 
-/// A function that nothing calls must not keep the others from being lowered or linked.
-static Plan *isolate(Engine *engine, const Plan *plan, const char *const *names, GError **error) {
+Plan *plan_isolate(Engine *engine, const Plan *plan, const char *const *names, GError **error) {
   g_autoptr(Functions) functions = functions_at(engine, plan, plan_length(plan), error);
   if (!functions || functions->all.count == (int)texts_count(names))
     return functions ? plan_ref(plan) : NULL;
@@ -103,7 +102,7 @@ static Plan *isolate(Engine *engine, const Plan *plan, const char *const *names,
 bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, Lowering how,
                         Executable *executable, GError **error) {
   g_autoptr(Plan) held = plan_hand_over(engine, plan, plan_length(plan), error);
-  g_autoptr(Plan) needed = held ? isolate(engine, held, names, error) : NULL;
+  g_autoptr(Plan) needed = held ? plan_isolate(engine, held, names, error) : NULL;
   g_autoptr(Plan) copy =
       needed ? plan_without_clashes(engine, needed, &executable->renamed, error) : NULL;
   const Census *census = copy ? engine_census(engine, copy, plan_length(copy), error) : NULL;

@@ -10,6 +10,10 @@ const FunctionInfo *functions_find(const Functions *functions, const char *name)
 /// With no name: @main, or else @entry, or else the only public function, or else the only one.
 const FunctionInfo *functions_choose(const Functions *functions, const char *name, GError **error);
 
+/// A copy of a plan's result with only these functions and what they need. One that nothing calls
+/// must not keep the others from being lowered or linked.
+Plan *plan_isolate(Engine *engine, const Plan *plan, const char *const *names, GError **error);
+
 typedef enum {
   LOWER_FREELY,
   LOWER_CAUTIOUSLY, ///< With no optimisation.

@@ -68,10 +68,3 @@ Plan *plan_hand_over(Engine *engine, const Plan *plan, int step, GError **error)
   }
   return plan_ref(last.copy);
 }
-
-GBytes *plan_translate(Engine *engine, const Plan *plan, int step, GError **error) {
-  if (!plan_backend(plan)->executor)
-    return engine_ask_text(engine, &QUESTION(llvm_ir, plan, step, NULL), error);
-  g_autoptr(Plan) copy = plan_hand_over(engine, plan, step, error);
-  return copy ? engine_ask_text(engine, &QUESTION(llvm_ir, copy, 0, NULL), error) : NULL;
-}

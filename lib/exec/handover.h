@@ -9,7 +9,4 @@
 /// unsupported.
 Plan *plan_hand_over(Engine *engine, const Plan *plan, int step, GError **error);
 
-/// The IR at a step, translated to LLVM IR.
-GBytes *plan_translate(Engine *engine, const Plan *plan, int step, GError **error);
-
 #endif

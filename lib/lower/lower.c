@@ -272,8 +272,7 @@ static bool take_step(Search *search, Descent *descent) {
 static bool confirm(Search *search, Descent *descent) {
   g_auto(Reply) reply = {0};
   g_autoptr(GError) failure = NULL;
-  Question question = QUESTION(llvm_ir, descent->plan, plan_length(descent->plan),
-                               &(TranslateRequest){.only_checks = true});
+  Question question = QUESTION(check_translation, descent->plan, plan_length(descent->plan), NULL);
   if (!target_links(descent->plan, search->options.target) ||
       engine_ask(search->engine, &question, &reply, &failure))
     return true;

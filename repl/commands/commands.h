@@ -36,6 +36,9 @@ char *op_glob(const char *pattern);
 /// Says at the prompt what the session now holds.
 void confirm_plan(const Shell *shell, const char *verb);
 
+#define LEVEL_PARAM                                                                                \
+  {"level", PARAM_CHOICE, "0..3", "LLVM's optimisation level", "-O", STRINGS("0", "1", "2", "3")}
+
 #define OUTPUT_FILE_PARAM {"file", PARAM_FILE, "FILE", "Where to write; - is standard output"}
 #define FORCE_PARAM                                                                                \
   {"force", PARAM_FLAG, NULL, "Allow replacing a file that the session has read", "--force"}

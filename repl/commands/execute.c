@@ -158,8 +158,6 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
 #define LITERALS_PARAM                                                                             \
   {"arguments",      PARAM_LITERAL,   "ARG", "An MLIR literal, such as 3 or dense<1.0>",           \
    .optional = true, .repeated = true}
-#define LEVEL_PARAM                                                                                \
-  {"level", PARAM_CHOICE, "0..3", "LLVM's optimisation level", "-O", STRINGS("0", "1", "2", "3")}
 
 const Command execute_commands[] = {
     {{"exec",

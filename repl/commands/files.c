@@ -1,6 +1,6 @@
-// Commands that read and write the module: load, reload, print and save.
+// Commands that read and write the module: load, reload, print, emit and save.
 #include "lib/session/files.h"
-#include "lib/exec/handover.h"
+#include "lib/exec/formats.h"
 #include "lib/lit/lit.h"
 #include "lib/pipeline/host.h"
 #include "lib/session/load.h"
@@ -142,42 +142,64 @@ bool write_output_file(Shell *shell, const json_t *arguments, Span contents, boo
   return true;
 }
 
-static GBytes *contents_for(Session *session, const char *path, Place place, GError **error) {
-  const Plan *plan = place.plan;
-  int step = place.step;
-  bool is_bytecode = g_str_has_suffix(path, ".mlirbc");
-  if (!is_bytecode && !g_str_has_suffix(path, ".ll")) {
+static bool check_level(const Format *format, const json_t *arguments, GError **error) {
+  if (json_get_string(arguments, "level") && !(format && format->optimises))
+    return fail(error, FAILURE_USAGE,
+                "-O is LLVM's level, and this form does not pass through LLVM");
+  return true;
+}
+
+static GBytes *in_format(Shell *shell, const Format *format, const json_t *arguments,
+                         GError **error) {
+  const char *level = json_get_string(arguments, "level");
+  return format_write(format, shell->session.engine, shell->place.plan, shell->place.step,
+                      json_get_string(arguments, "symbol"),
+                      (OptionalInt){.given = level != NULL, .value = level ? *level - '0' : 0},
+                      error);
+}
+
+static bool emit(Shell *shell, json_t *arguments, GError **error) {
+  const Format *format = format_named(json_get_string(arguments, "format"));
+  if (!check_level(format, arguments, error))
+    return false;
+  g_autoptr(GBytes) text = in_format(shell, format, arguments, error);
+  place_warn_if_invalid(&shell->session, shell->place);
+  if (text)
+    output_bytes(span_of_bytes(text));
+  return text;
+}
+
+static GBytes *as_mlir(Session *session, Place place, bool is_text, GError **error) {
+  if (is_text) {
     PrintRequest request = {session_style(session, false, false)};
     request.style.local_scope = false; // It would leave the resources out.
     return place_print(session, place, &request, error);
   }
-  if (!backend_require(plan_backend(plan), is_bytecode ? CAN_RUN_PASSES : CAN_EXECUTE,
-                       "saving in this form", error))
+  if (!backend_require(plan_backend(place.plan), CAN_RUN_PASSES, "saving in this form", error))
     return NULL;
-  return is_bytecode
-             ? engine_ask_text(session->engine, &QUESTION(bytecode, plan, step, NULL), error)
-             : plan_translate(session->engine, plan, step, error);
+  return engine_ask_text(session->engine, &QUESTION(bytecode, place.plan, place.step, NULL), error);
 }
 
 /// MLIR text under one of these names would fail only later, in the program that reads it.
 static bool check_extension(const char *path, GError **error) {
-  EACH_STRING (extension,
-               STRINGS(".a", ".asm", ".bc", ".c", ".cc", ".cpp", ".cu", ".cubin", ".cxx", ".dot",
-                       ".h", ".hsaco", ".o", ".obj", ".ptx", ".s", ".S", ".so", ".spv", ".svg"))
+  EACH_STRING (extension, STRINGS(".a", ".asm", ".cc", ".cu", ".cubin", ".cxx", ".h", ".hsaco",
+                                  ".obj", ".S", ".so"))
     if (g_str_has_suffix(path, extension))
       return fail(error, FAILURE_UNSUPPORTED,
-                  "save cannot write the format of %s files; it writes MLIR text, .mlirbc and .ll",
+                  "save cannot write the format of %s files; `help save` lists those that it can",
                   extension);
   return true;
 }
 
 static bool save(Shell *shell, json_t *arguments, GError **error) {
   const char *path = json_get_string(arguments, "file");
-  if (!check_extension(path, error))
+  const Format *format = format_of_file(path);
+  if (!check_extension(path, error) || !check_level(format, arguments, error))
     return false;
-  g_autoptr(GBytes) contents = contents_for(&shell->session, path, shell->place, error);
+  bool is_text = !format && !g_str_has_suffix(path, ".mlirbc");
+  g_autoptr(GBytes) contents = format ? in_format(shell, format, arguments, error)
+                                      : as_mlir(&shell->session, shell->place, is_text, error);
   place_warn_if_invalid(&shell->session, shell->place);
-  bool is_text = !g_str_has_suffix(path, ".mlirbc") && !g_str_has_suffix(path, ".ll");
   return contents && write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
 }
 
@@ -215,12 +237,26 @@ const Command file_commands[] = {
        {"lines", PARAM_WORD, "A-B", "Print only these lines", "--lines"}}},
      NEEDS_MODULE | CHANGES_NOTHING,
      print},
+    {{"emit",
+      "Print the IR as LLVM IR, assembly, C, PTX, SPIR-V or a graph",
+      "It lowers a copy if need be. Nothing is optimised without -O. `emit asm -O3` is the code "
+      "that `bench` runs.",
+      "emit asm -O3",
+      {{"format", PARAM_CHOICE, "llvm|asm|c|ptx|spirv|dot", "The form to print",
+        .words = STRINGS("llvm", "asm", "c", "ptx", "spirv", "dot")},
+       STEP_PARAM,
+       {"symbol", PARAM_SYMBOL, "@SYMBOL", "Only this function and what it needs",
+        .optional = true},
+       LEVEL_PARAM}},
+     NEEDS_MODULE | CHANGES_NOTHING,
+     emit},
     {{"save",
       "Write the IR at a step to a file",
-      "It writes bytecode for .mlirbc, LLVM IR for .ll, and otherwise text, with nothing elided. "
+      "It writes bytecode for .mlirbc, and as `emit` does for .ll, .bc, .s, .o, .c, .cpp, .ptx, "
+      ".spv, .dot and .svg. Any other file gets text, with nothing elided. "
       "Saving a part onto its own split file keeps the other parts.",
       "save lowered.mlir",
-      {OUTPUT_FILE_PARAM, STEP_PARAM, FORCE_PARAM}},
+      {OUTPUT_FILE_PARAM, STEP_PARAM, LEVEL_PARAM, FORCE_PARAM}},
      NEEDS_MODULE,
      save},
     {0},

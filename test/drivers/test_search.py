@@ -5,8 +5,8 @@ import re
 import signal
 import unittest
 
-from harness import (FAULTS, FAULTY, FAULTY_PLUGIN, INPUTS, OPT, REPORTS, ROOT, Case, Live, call, opt, records, shell,
-                     triggering, wait_until)
+from harness import (FAULTS, FAULTY, FAULTY_PLUGIN, INPUTS, OPT, REPORTS, ROOT, TRANSLATE, Case, Live, call, opt,
+                     records, shell, triggering, wait_until)
 from lowering import lowering_problems
 
 LOOPS = INPUTS / "loops.mlir"
@@ -78,7 +78,8 @@ class Lower(Case):
         self.assertFalse({"canonicalize", "cse", "inline"} & set(steps))
         for spare in range(len(steps)):
             rest = ",".join(steps[:spare] + steps[spare + 1:])
-            self.fails(shell(f"add {rest}", "save x.ll", flags=[MATMUL]))
+            done = shell(f"add {rest}", "run", flags=[MATMUL])
+            self.assertTrue(done.returncode or call(TRANSLATE, "--mlir-to-llvmir", stdin=done.stdout).returncode)
 
     def test_other_targets(self):
         for path, target, absent in ((MATMUL, "affine", "linalg"), (MATMUL, "scf", "linalg"),

@@ -266,7 +266,7 @@ class Saving(Files):
         self.assertEqual(owned.stat().st_uid, owner)
 
     def test_a_format_that_it_cannot_write(self):
-        for name in ("x.c", "x.s", "x.o", "x.bc", "x.ptx"):
+        for name in ("x.a", "x.so", "x.cu", "x.cubin", "x.h"):
             self.fails(shell(f"save {name}", flags=["m.mlir"]), "cannot write the format")
         self.assertEqual(os.listdir(), ["m.mlir"])
 

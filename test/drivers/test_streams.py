@@ -132,7 +132,8 @@ class Saving(Case):
 
     def test_a_failure_leaves_the_old_file(self):
         old = self.write("old.ll", "kept")
-        self.fails(shell("save old.ll", flags=[LOOPS]), "does not translate")
+        self.fails(shell("load <<END", '"some.op"() : () -> ()', "END", "save old.ll",
+                         flags=["--allow-unregistered-dialect"]), "some.op")
         self.assertEqual(old.read_text(), "kept")
         self.assertEqual(os.listdir(), ["old.ll"])
 

@@ -76,18 +76,15 @@ bool module_write_bytecode(Module *module, FILE *out, GError **error) {
   return module->backend->write_bytecode(module, out, error);
 }
 
-bool module_write_llvm_ir(Module *module, FILE *out, GError **error) {
+LLVMModuleRef module_translate(Module *module, MlirOperation op, GError **error) {
   module_announce(module, 0, "translating to LLVM IR");
   mlirRegisterAllLLVMTranslations(module->context);
-  LLVMModuleRef translated = mlirTranslateModuleToLLVMIR(module->op, LLVMContextCreate());
+  LLVMModuleRef translated = mlirTranslateModuleToLLVMIR(op, LLVMContextCreate());
   if (!translated) {
-    fail(error, FAILURE_UNSUPPORTED, "this IR does not translate to LLVM IR; try `lower` first");
+    fail(error, FAILURE_UNSUPPORTED, "this IR does not translate to LLVM IR");
     module_add_cause(module, error);
-    return false;
   }
-  if (out)
-    fputs(LLVMPrintModuleToString(translated), out);
-  return true;
+  return translated;
 }
 
 GBytes *module_reread(Module *module, PrintStyle style, const char *name, GError **error) {

@@ -2,6 +2,7 @@
 #ifndef MLIRSH_WORKER_IR_MODULE_H
 #define MLIRSH_WORKER_IR_MODULE_H
 
+#include <llvm-c/Types.h>
 #include <mlir-c/IR.h>
 #include <stdio.h>
 
@@ -68,8 +69,8 @@ MlirOpPrintingFlags printing_flags_new(const PrintStyle *style);
 bool module_print(Module *module, const PrintStyle *style, const Printer *printer, GError **error);
 bool module_write(Module *module, const PrintStyle *style, FILE *out, GError **error);
 bool module_write_bytecode(Module *module, FILE *out, GError **error);
-/// Translates it to LLVM IR. `out` may be null.
-bool module_write_llvm_ir(Module *module, FILE *out, GError **error);
+/// Translates the module, or one nested in it, to LLVM IR.
+LLVMModuleRef module_translate(Module *module, MlirOperation op, GError **error);
 
 /// Makes the module what its own print reads back as, so that the location of each op and block
 /// argument is its place in that text, which is given and has this name. The old ops are kept.

@@ -24,5 +24,5 @@ HANDLE_QUERY(try_steps) {
       !runner_run_all(module, request->slice, reply, error))
     return false;
   reply->changed = module->measures.fingerprint.structure != before;
-  return !request->must_translate || module_write_llvm_ir(module, NULL, error);
+  return !request->must_translate || module_translate(module, module->op, error);
 }

@@ -74,7 +74,3 @@ HANDLE_QUERY(attempts) {
 HANDLE_QUERY(bytecode) {
   return module_write_bytecode(module, out, error);
 }
-
-HANDLE_QUERY(llvm_ir) {
-  return module_write_llvm_ir(module, request->only_checks ? NULL : out, error);
-}
