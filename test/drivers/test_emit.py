@@ -2,6 +2,7 @@
 import json
 import os
 import pathlib
+import re
 import unittest
 
 from harness import INPUTS, LLVM, MLIRSH, TRANSLATE, Case, call, records, shell
@@ -87,6 +88,12 @@ class Emit(Case):
         self.assertRegex(self.do("save x.spv", "emit ptx -O3", file=INPUTS / "kernels" / "saxpy-gpu.mlir"),
                          r"(?s)\.entry saxpy_kernel.*mul[.a-z]*\.f32")
         self.succeeds(call("spirv-val", "x.spv"))
+
+    def test_several_modules_of_kernels(self):
+        matmul = INPUTS / "kernels" / "matmul.mlir"
+        ptx = self.do("emit ptx", file=matmul)
+        self.assertEqual((ptx.count(".version"), len(set(re.findall(r"\.entry (\w+)", ptx)))), (1, 2))
+        self.fails(shell("save x.spv", flags=[matmul]), "holds one spirv.module")
 
     def test_a_sandbox_starts_no_graphviz(self):
         request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call",

@@ -79,7 +79,9 @@ bool module_write_bytecode(Module *module, FILE *out, GError **error) {
 LLVMModuleRef module_translate(Module *module, MlirOperation op, GError **error) {
   module_announce(module, 0, "translating to LLVM IR");
   mlirRegisterAllLLVMTranslations(module->context);
-  LLVMModuleRef translated = mlirTranslateModuleToLLVMIR(op, LLVMContextCreate());
+  static LLVMContextRef context; // One for the job, so that its translations can be linked.
+  context = context ?: LLVMContextCreate();
+  LLVMModuleRef translated = mlirTranslateModuleToLLVMIR(op, context);
   if (!translated) {
     fail(error, FAILURE_UNSUPPORTED, "this IR does not translate to LLVM IR");
     module_add_cause(module, error);

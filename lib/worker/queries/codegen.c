@@ -2,6 +2,7 @@
 
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/Linker.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -117,8 +118,38 @@ static const char *target_field(MlirOperation kernels, const char *name, const c
   return parts[1] ?: usual;
 }
 
-bool codegen_ptx(Module *module, MlirOperation kernels, int level, FILE *out, GError **error) {
-  LLVMModuleRef ir = module_translate(module, kernels, error);
+/// Outlining gives every kernel of a function the same name, each in a module of its own.
+static void rename_namesakes(LLVMModuleRef ir, LLVMModuleRef others, const char *prefix) {
+  for (LLVMValueRef each = LLVMGetFirstFunction(ir); each; each = LLVMGetNextFunction(each)) {
+    const char *name = LLVMGetValueName2(each, &(size_t){0});
+    if (LLVMIsDeclaration(each) || !LLVMGetNamedFunction(others, name))
+      continue;
+    g_autofree char *longer = g_strconcat(prefix, "_", name, NULL);
+    LLVMSetValueName2(each, longer, strlen(longer));
+  }
+}
+
+static LLVMModuleRef link_kernels(Module *module, const GPtrArray *kernels, GError **error) {
+  LLVMModuleRef all = module_translate(module, op_at(kernels, 0), error);
+  for (guint i = 1; all && i < kernels->len; i++) {
+    LLVMModuleRef ir = module_translate(module, op_at(kernels, i), error);
+    if (!ir)
+      return NULL;
+    rename_namesakes(ir, all, op_symbol(op_at(kernels, i)));
+    char *reason = NULL;
+    LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(all), note_error, (void *)&reason);
+    if (LLVMLinkModules2(all, ir)) {
+      fail(error, FAILURE_UNSUPPORTED, "the modules of kernels do not fit into one file: %s",
+           reason);
+      return NULL;
+    }
+    LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(all), NULL, NULL);
+  }
+  return all;
+}
+
+bool codegen_ptx(Module *module, const GPtrArray *kernels, int level, FILE *out, GError **error) {
+  LLVMModuleRef ir = link_kernels(module, kernels, error);
   if (!ir)
     return false;
   module_announce(module, 0, "compiling");
@@ -128,8 +159,8 @@ bool codegen_ptx(Module *module, MlirOperation kernels, int level, FILE *out, GE
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
 #endif
-  Target target = {"nvptx64-nvidia-cuda", target_field(kernels, "chip", "sm_75"),
-                   target_field(kernels, "features", "")};
+  Target target = {"nvptx64-nvidia-cuda", target_field(op_at(kernels, 0), "chip", "sm_75"),
+                   target_field(op_at(kernels, 0), "features", "")};
   LLVMTargetMachineRef machine = machine_new(target, level, error);
   return machine && optimise(ir, machine, level, error) &&
          generate(ir, machine, LLVMAssemblyFile, out, error);

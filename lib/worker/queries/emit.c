@@ -15,20 +15,21 @@ static bool refuse(const Module *module, const char *language, GError **error) {
   return false;
 }
 
-/// A file holds one module of kernels.
-static bool find_only(const Module *module, const char *name, MlirOperation *found,
-                      GError **error) {
+static GPtrArray *find_kernels(const Module *module, const char *name, GError **error) {
   g_autoptr(GPtrArray) ops = op_list(module->op);
-  int count = 0;
+  g_autoptr(GPtrArray) found = g_ptr_array_new();
   for (guint i = 0; i < ops->len; i++)
-    if (strcmp(op_name(op_at(ops, i)), name) == 0) {
-      *found = op_at(ops, i);
-      count++;
-    }
-  if (count != 1)
-    return fail(error, FAILURE_UNSUPPORTED,
-                "this form holds exactly one %s, but the lowered IR has %d", name, count);
-  return true;
+    if (strcmp(op_name(op_at(ops, i)), name) == 0)
+      g_ptr_array_add(found, ops->pdata[i]);
+  if (found->len)
+    return g_steal_pointer(&found);
+  fail(error, FAILURE_UNSUPPORTED, "this form is made of a %s, and the lowered IR has none", name);
+  return NULL;
+}
+
+static bool write_ptx(Module *module, int level, FILE *out, GError **error) {
+  g_autoptr(GPtrArray) kernels = find_kernels(module, "gpu.module", error);
+  return kernels && codegen_ptx(module, kernels, level, out, error);
 }
 
 static bool write_c(const Module *module, FILE *out, GError **error) {
@@ -42,27 +43,33 @@ static bool write_c(const Module *module, FILE *out, GError **error) {
 }
 
 static bool write_spirv(const Module *module, Form form, FILE *out, GError **error) {
-  MlirOperation kernels = {NULL};
-  if (!find_only(module, "spirv.module", &kernels, error))
+  g_autoptr(GPtrArray) kernels = find_kernels(module, "spirv.module", error);
+  if (!kernels)
     return false;
   if (form == FORM_SPIRV_TEXT) {
-    mlirOperationPrint(kernels, text_write, out);
-    fputc('\n', out);
-  } else if (!mlirshSerializeSpirv(kernels, text_write, out)) {
-    return refuse(module, "SPIR-V", error);
+    for (guint i = 0; i < kernels->len; i++) {
+      mlirOperationPrint(op_at(kernels, i), text_write, out);
+      fputc('\n', out);
+    }
+    return true;
   }
+  if (kernels->len > 1)
+    return fail(error, FAILURE_UNSUPPORTED,
+                "a .spv file holds one spirv.module, but the lowered IR has %u; `emit spirv` "
+                "prints them all",
+                kernels->len);
+  if (!mlirshSerializeSpirv(op_at(kernels, 0), text_write, out))
+    return refuse(module, "SPIR-V", error);
   return true;
 }
 
 HANDLE_QUERY(emit) {
   module_announce(module, 0, "translating");
-  MlirOperation kernels = {NULL};
   switch (request->form) {
   case FORM_C:
     return write_c(module, out, error);
   case FORM_PTX:
-    return find_only(module, "gpu.module", &kernels, error) &&
-           codegen_ptx(module, kernels, request->level.value, out, error);
+    return write_ptx(module, request->level.value, out, error);
   case FORM_SPIRV_TEXT:
   case FORM_SPIRV:
     return write_spirv(module, request->form, out, error);
