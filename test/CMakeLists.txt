@@ -79,6 +79,7 @@ endfunction()
 mlirsh_label(seeded drivers/test_check_properties.py drivers/test_model.py drivers/test_rewrite_properties.py)
 mlirsh_label(any-mlir drivers/test_emit.py
   drivers/test_targets.py drivers/test_pipes.py drivers/test_html.py drivers/test_layers.py mcp/client.js pty/browse.exp pty/shells.exp)
+mlirsh_label(any-mlir drivers/test_sweep.py)
 mlirsh_label(slow
   drivers/test_gdb.py
   drivers/test_reduce.py:test_it_ends_though_the_command_hangs

@@ -101,6 +101,8 @@ bool syntax_next(ArgumentReader *reader, Argument *argument) {
   if (next->kind == PARAM_OLD_STEP && next->optional && next[1].kind == PARAM_OP &&
       !g_ascii_isdigit(*start) && !strchr("-@", *start))
     next++; // As in `rewrites arith.*`.
+  if (next->kind == PARAM_STEP && next[1].kind == PARAM_PASS && g_ascii_isalpha(*start))
+    next++; // As in `edit tile`.
   const Param *symbol = syntax_param_of_kind(reader->syntax, PARAM_SYMBOL);
   read_word(start, argument);
   if (reader->awaited) {

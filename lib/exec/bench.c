@@ -1,5 +1,6 @@
 #include "lib/exec/bench.h"
 
+#include <math.h>
 #include <sched.h>
 
 #include "lib/support/json.h"
@@ -61,8 +62,8 @@ static json_t *summarise(const Runner *runner) {
                    last + 1, "calls", runner->calls);
 }
 
-static bool take_samples(Engine *engine, const GArray *runners, GError **error) {
-  double deadline = clock_seconds() + SECONDS_EACH * runners->len, memory = 0;
+static bool take_samples(Engine *engine, const GArray *runners, double limit, GError **error) {
+  double deadline = clock_seconds() + SECONDS_EACH * runners->len, memory = 0, least = INFINITY;
   for (int round = 0; round < FEWEST_ROUNDS ||
                       (round < MOST_ROUNDS && clock_seconds() < deadline && memory < MEMORY_EACH);
        round++) {
@@ -75,12 +76,21 @@ static bool take_samples(Engine *engine, const GArray *runners, GError **error) 
         return false;
       g_array_append_val(runner->samples, (double){pause.seconds / runner->calls});
       memory = MAX(memory, (double)pause.memory * runner->copies->len);
+      least = MIN(least, pause.seconds / runner->calls);
     }
+    if (round && least > limit)
+      break;
   }
   return true;
 }
 
-json_t *bench_run(Engine *engine, const PreparedCall *programs, guint count, GError **error) {
+bool bench_within_noise(const json_t *a, const json_t *b) {
+  return json_get_number(a, "low") <= json_get_number(b, "high") &&
+         json_get_number(b, "low") <= json_get_number(a, "high");
+}
+
+json_t *bench_run(Engine *engine, const PreparedCall *programs, guint count, double limit,
+                  GError **error) {
   g_autoptr(GArray) runners = g_array_new(false, true, sizeof(Runner));
   g_array_set_clear_func(runners, (GDestroyNotify)runner_clear);
   for (guint i = 0; i < count; i++)
@@ -94,7 +104,7 @@ json_t *bench_run(Engine *engine, const PreparedCall *programs, guint count, GEr
       if (!add_copy(engine, &programs[i], &g_array_index(runners, Runner, i), error))
         return NULL;
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "timing,", 0);
-  if (!take_samples(engine, runners, error))
+  if (!take_samples(engine, runners, limit, error))
     return NULL;
   json_t *summaries = json_array();
   for (guint i = 0; i < count; i++)

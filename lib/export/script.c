@@ -48,7 +48,9 @@ void export_append_here_document(GString *out, Span text) {
 char *export_definition(const PassEntry *entry, bool with_path, GError **error) {
   g_autoptr(GString) command = g_string_new(NULL);
   g_string_printf(command, "define %s ", entry->name);
-  g_autofree char *path = with_path && entry->path ? program_quote(entry->path) : NULL;
+  // Only the name of its file marks a script as PDLL.
+  bool keeps_path = entry->path && (with_path || script_is_pdll(entry->path));
+  g_autofree char *path = keeps_path ? program_quote(entry->path) : NULL;
   if (entry->origin == PASS_DEFINED_PIPELINE)
     g_string_append_printf(command, MODULE_OP "(%s)", entry->body);
   else if (entry->origin == PASS_DEFINED_PROGRAM)

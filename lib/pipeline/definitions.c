@@ -1,5 +1,7 @@
 #include "lib/pipeline/definitions.h"
 
+#include "lib/pipeline/parameters.h"
+
 PassEntry *definition_new(const char *name, PassOrigin origin, const char *body, const char *path) {
   static unsigned serial;
   PassEntry *entry = g_rc_box_new0(PassEntry);
@@ -8,6 +10,8 @@ PassEntry *definition_new(const char *name, PassOrigin origin, const char *body,
   entry->is_pipeline = origin == PASS_DEFINED_PIPELINE;
   entry->body = g_strdup(body);
   entry->path = g_strdup(path);
+  if (origin != PASS_DEFINED_PROGRAM) // There `${...}` is for the system's shell.
+    entry->options = parameters_as_options(body);
   entry->serial = ++serial;
   entry->description =
       origin == PASS_DEFINED_SCRIPT

@@ -1,6 +1,7 @@
 #include "lib/pipeline/resolve.h"
 
 #include "lib/pipeline/catalog.h"
+#include "lib/pipeline/parameters.h"
 #include "lib/support/error.h"
 #include "lib/support/json.h"
 
@@ -43,15 +44,11 @@ bool resolve_anchor(const char *op, const char *text, size_t offset, bool any_di
                  hint);
 }
 
-static Span unquote(Span value) {
-  if (value.length >= 2 && strchr("\"'{", value.data[0]))
-    return span_trim((Span){value.data + 1, value.length - 2});
-  return value;
-}
-
 static bool check_value(const Resolver *resolver, const PassOption *option, Span value,
                         size_t offset) {
-  g_autofree char *text = span_copy(unquote(value));
+  g_autofree char *text = span_copy(option_unquote(value));
+  if (strstr(text, "${")) // A definition's parameter, which is judged once it has a value.
+    return true;
   if (*text && !g_ascii_isdigit(text[strspn(text, "-+ {\"'")]) &&
       g_strv_contains(STRINGS("int", "uint", "long", "ulong"), option->type))
     return fail_at(resolver->error, resolver->text, offset, value.length,
@@ -109,6 +106,14 @@ static bool check_options(const Resolver *resolver, const Step *step, const Pass
       return false;
   }
   return true;
+}
+
+bool resolve_options(const Step *step, GError **error) {
+  const PassEntry *entry = catalog_find(step->name);
+  if (step->group || !entry)
+    return fail(error, FAILURE_USAGE, "%s takes no options", step->name);
+  g_autoptr(GPtrArray) parsed = steps_parse(step->leaf, NULL, error);
+  return parsed && check_options(&(Resolver){step->leaf, .error = error}, parsed->pdata[0], entry);
 }
 
 static Step *nest_pass(const Resolver *resolver, const Step *step, const PassEntry *entry,
@@ -209,6 +214,16 @@ GPtrArray *resolve_pipeline(const char *text, const char *root, bool any_dialect
              : NULL;
 }
 
+/// A step of a defined pipeline, with the options that the pipeline was given.
+static Step *fill_step(const Step *step, const char *body, const char *given) {
+  g_autoptr(GPtrArray) group = step->group ? steps_new() : NULL;
+  if (group)
+    EACH (const Step, member, step->group)
+      g_ptr_array_add(group, fill_step(member, body, given));
+  g_autofree char *options = parameters_fill_pipeline(body, step->options, given);
+  return step_new((const char *const *)step->nest, step->name, options, group);
+}
+
 void resolve_definitions(const Definitions *definitions, const Step *step, GPtrArray *steps) {
   const char *const *outer = (const char *const *)step->nest;
   if (step->group) {
@@ -229,7 +244,8 @@ void resolve_definitions(const Definitions *definitions, const Step *step, GPtrA
   EACH (const Step, inner, body) {
     bool repeats = depth && g_strcmp0(step->nest[depth - 1], inner->nest[0]) == 0;
     g_autoptr(Step) placed = step_nested(inner, outer, (const char *const *)inner->nest + repeats);
-    resolve_definitions(definitions, placed, steps);
+    g_autoptr(Step) filled = fill_step(placed, entry->body, step->options);
+    resolve_definitions(definitions, filled, steps);
   }
 }
 

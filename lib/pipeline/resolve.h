@@ -14,6 +14,9 @@ GPtrArray *resolve_pipeline(const char *text, const char *root, bool any_dialect
 bool resolve_anchor(const char *op, const char *text, size_t offset, bool any_dialect,
                     GError **error);
 
+/// Checks the options of one pass.
+bool resolve_options(const Step *step, GError **error);
+
 /// Appends a step to `steps`, or the steps that it stands for if it names a defined pipeline.
 void resolve_definitions(const Definitions *definitions, const Step *step, GPtrArray *steps);
 

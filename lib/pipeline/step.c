@@ -134,6 +134,12 @@ bool options_next(Span *rest, Span *name, Span *value) {
   return true;
 }
 
+Span option_unquote(Span value) {
+  if (value.length >= 2 && strchr("\"'{", value.data[0]))
+    return span_trim((Span){value.data + 1, value.length - 2});
+  return value;
+}
+
 Step *step_under_path(const Step *step, const char *path) {
   g_auto(GStrv) nest = g_strsplit(path, "/", -1);
   return step_nested(step, (const char *const *)nest, NULL);

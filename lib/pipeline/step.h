@@ -56,6 +56,8 @@ char *steps_print(const GPtrArray *steps, const char *root);
 
 /// Takes the first `name` or `name=value` off a string of pass options, as MLIR splits them.
 bool options_next(Span *rest, Span *name, Span *value);
+/// A value without the quotes or braces around it.
+Span option_unquote(Span value);
 
 /// The step put under a nesting of a census, such as "gpu.module/gpu.func".
 Step *step_under_path(const Step *step, const char *path);

@@ -3,6 +3,7 @@
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/definitions.h"
 #include "lib/pipeline/host.h"
+#include "lib/pipeline/parameters.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/protocol/slice.h"
 #include "lib/session/files.h"
@@ -37,11 +38,25 @@ static bool check_unused(const char *name, GError **error) {
   return true;
 }
 
+/// The steps are checked with their defaults, and keep their parameters.
+static GPtrArray *read_body(Session *session, const char *pipeline, GError **error) {
+  const char *anchor = session->plan->anchor;
+  g_autofree char *usual = parameters_fill_pipeline(pipeline, pipeline, "");
+  g_autoptr(GPtrArray) steps = session_read_steps(session, usual, anchor, error);
+  if (!steps || strcmp(usual, pipeline) == 0)
+    return g_steal_pointer(&steps);
+  GPtrArray *open =
+      resolve_pipeline(pipeline, anchor, session_accepts_any_dialect(session), NULL, error);
+  if (!open)
+    failure_advise(error, "a parameter stands in an option's value, as in pass{size=${N:-8}}");
+  return open;
+}
+
 bool session_define_pipeline(Session *session, const char *name, const char *pipeline,
                              GError **error) {
   if (!check_name(name, error) || !check_unused(name, error))
     return false;
-  g_autoptr(GPtrArray) steps = session_read_steps(session, pipeline, session->plan->anchor, error);
+  g_autoptr(GPtrArray) steps = read_body(session, pipeline, error);
   if (!steps)
     return false;
   g_autoptr(Plan) plan = plan_new(NULL, session->plan->anchor, steps);

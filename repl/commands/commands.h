@@ -21,6 +21,7 @@ extern const Command edit_commands[];
 extern const Command export_commands[];
 extern const Command search_commands[];
 extern const Command execute_commands[];
+extern const Command sweep_commands[];
 extern const Command define_commands[];
 extern const Command gdb_commands[];
 extern const Command help_commands[];
@@ -36,6 +37,12 @@ char *op_glob(const char *pattern);
 /// Says at the prompt what the session now holds.
 void confirm_plan(const Shell *shell, const char *verb);
 
+#define FUNCTION_PARAM                                                                             \
+  {"function", PARAM_SYMBOL, "@FUNCTION",                                                          \
+   "The function; @main, @entry or the only one by default", .optional = true}
+#define LITERALS_PARAM                                                                             \
+  {"arguments",      PARAM_LITERAL,   "ARG", "An MLIR literal, such as 3 or dense<1.0>",           \
+   .optional = true, .repeated = true}
 #define LEVEL_PARAM                                                                                \
   {"level", PARAM_CHOICE, "0..3", "LLVM's optimisation level", "-O", STRINGS("0", "1", "2", "3")}
 

@@ -1,5 +1,6 @@
 // Defining passes of one's own.
 #include "lib/session/define.h"
+#include "lib/pipeline/definitions.h"
 #include "lib/support/file.h"
 #include "repl/commands/commands.h"
 
@@ -15,6 +16,8 @@ static bool define_script(Session *session, const char *name, const char *text, 
   g_autofree char *path = file_expand_home(json_get_string(words, "file"));
   if (strcmp(path, "-") == 0)
     return fail(error, FAILURE_USAGE, "a script needs a file, so that `reload` can read it again");
+  if (script_is_pdll(path) && !command_check_trusted("compiling PDLL", error))
+    return false;
   return command_check_path(path, error) &&
          session_define_script(session, name, path, script, error);
 }
@@ -48,8 +51,10 @@ const Command define_commands[] = {
       "`define NAME PIPELINE` names a pipeline. `define NAME ! COMMAND` pipes the IR through a "
       "program; a non-zero exit, or output that does not parse, is a pass failure. `define NAME < "
       "FILE` applies PDL "
-      "patterns or a transform script, and `define NAME <<END` takes those from the lines up to "
-      "END. Steps follow a new definition at once, but a mark keeps the old one.",
+      "patterns, a .pdll file or a transform script, and `define NAME <<END` takes those from the "
+      "lines up to "
+      "END. In a pipeline or a script, `${NAME:-DEFAULT}` makes NAME an option of the pass. Steps "
+      "follow a new definition at once, but a mark keeps the old one.",
       "define tidy canonicalize,cse",
       {{"name", PARAM_WORD, "NAME", "The name of the new pass"},
        {"body", PARAM_PIPELINE, "PIPELINE|! COMMAND|< FILE|<<END", "What it does",

@@ -1,11 +1,21 @@
 // Changing the IR by hand in the middle of a pipeline.
 #include <glib/gstdio.h>
 
+#include "lib/session/define.h"
 #include "lib/session/parse.h"
 #include "lib/session/place.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"
 #include "repl/commands/commands.h"
+
+static bool edit_file(const Shell *shell, const char *path, GError **error) {
+  const char *editor = "vi";
+  EACH_STRING (variable, STRINGS("VISUAL", "EDITOR"))
+    editor = *(g_getenv(variable) ?: "") ? g_getenv(variable) : editor;
+  g_autofree char *command = g_strconcat(editor, " \"$1\"", NULL);
+  return run_in_foreground(shell, STRINGS("/bin/sh", "-c", command, "sh", path), "the editor",
+                           error);
+}
 
 /// Gives what the editor leaves of `text`, even if it then fails.
 static GBytes *run_editor(const Shell *shell, Span text, GError **error) {
@@ -15,14 +25,9 @@ static GBytes *run_editor(const Shell *shell, Span text, GError **error) {
     return NULL;
   }
   g_autofree char *path = g_build_filename(folder, "edit.mlir", NULL);
-  const char *editor = "vi";
-  EACH_STRING (variable, STRINGS("VISUAL", "EDITOR"))
-    editor = *(g_getenv(variable) ?: "") ? g_getenv(variable) : editor;
-  g_autofree char *command = g_strconcat(editor, " \"$1\"", NULL);
   GBytes *edited = NULL;
   if (file_write(path, text, error)) {
-    bool ok = run_in_foreground(shell, STRINGS("/bin/sh", "-c", command, "sh", path), "the editor",
-                                error);
+    bool ok = edit_file(shell, path, error);
     edited = file_read(path, ok ? error : NULL);
   }
   // Editors leave backups beside the file.
@@ -56,8 +61,39 @@ static int step_of_rejected(const Session *session) {
                                                                               : -1;
 }
 
+static bool edit_definition(Shell *shell, const char *name, GError **error) {
+  Session *session = &shell->session;
+  const PassEntry *entry = catalog_find(name);
+  if (!pass_is_defined(entry))
+    return fail(error, FAILURE_USAGE, "'%.40s' is neither a step nor a pass made with `define`",
+                name);
+  g_autofree char *path = g_strdup(entry->path);
+  if (path) {
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    return edit_file(shell, absolute, error) &&
+           session_define_script(session, name, path, NULL, error);
+  }
+  g_autoptr(GBytes) edited = run_editor(shell, span_of(entry->body), error);
+  if (*error)
+    return false;
+  g_autofree char *text = span_copy(span_of_bytes(edited));
+  bool ok = false;
+  if (entry->origin == PASS_DEFINED_SCRIPT)
+    ok = session_define_script(session, name, NULL, text, error);
+  else if (entry->origin == PASS_DEFINED_PROGRAM)
+    ok = session_define_program(session, name, g_strstrip(text), error);
+  else
+    ok = session_define_pipeline(session, name, g_strstrip(text), error);
+  if (!ok)
+    failure_advise(error, "%s stays as it was; the edited text was:\n%s", name, text);
+  return ok;
+}
+
 static bool edit(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
+  const char *name = json_get_string(arguments, "name");
+  if (name)
+    return edit_definition(shell, name, error);
   int step = json_get_int(arguments, "step");
   if (json_get_bool(arguments, "discard"))
     plan_replace(&session->rejected_base, NULL);
@@ -99,9 +135,12 @@ const Command edit_commands[] = {
       "Change the IR at a step in $EDITOR, and go on from there",
       "The result becomes the source, followed by the later steps. An edit that does not parse, or "
       "whose editor fails, is kept, and the next `edit` opens it again. In a log, the whole module "
-      "as of that step becomes a live one, with no steps.",
+      "as of that step becomes a live one, with no steps. `edit NAME` opens a definition, or its "
+      "file.",
       "edit 2",
-      {STEP_PARAM, {"discard", PARAM_FLAG, NULL, "Drop a kept edit and start over", "--discard"}}},
+      {STEP_PARAM,
+       {"name", PARAM_PASS, "NAME", "A defined pass to edit instead", .optional = true},
+       {"discard", PARAM_FLAG, NULL, "Drop a kept edit and start over", "--discard"}}},
      NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
      edit},
     {0},

@@ -1,4 +1,6 @@
 // Commands that execute the IR: exec, bench and check.
+#include <math.h>
+
 #include "lib/exec/bench.h"
 #include "lib/exec/check.h"
 #include "lib/reduce/guilty.h"
@@ -63,8 +65,7 @@ static void show_timing(const char *name, int width, const json_t *own, const js
                 figure_seconds(json_get_number(own, "min")).text,
                 figure_seconds(json_get_number(own, "max")).text, json_get_int(own, "samples"),
                 json_get_int(own, "calls"), PLURAL(json_get_int(own, "calls")));
-  bool overlap = json_get_number(own, "low") <= json_get_number(first, "high") &&
-                 json_get_number(first, "low") <= json_get_number(own, "high");
+  bool overlap = bench_within_noise(own, first);
   if (own != first)
     output_printf(overlap ? STYLE_FAINT : STYLE_GOOD, "  %.2fx %s%s",
                   ratio >= 1 ? ratio : 1 / ratio, ratio >= 1 ? "faster" : "slower",
@@ -100,7 +101,7 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
     width = MAX(width, (int)strlen(name));
   }
   json_t *timings =
-      bench_run(shell->session.engine, (const PreparedCall *)programs->data, programs->len, error);
+      bench_run(shell->session.engine, (const PreparedCall *)programs->data, programs->len, INFINITY, error);
   size_t index = 0;
   json_t *timing = NULL;
   json_array_foreach (timings, index, timing) {
@@ -151,13 +152,6 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
                    failure_detail(*error)->step);
   return !*error;
 }
-
-#define FUNCTION_PARAM                                                                             \
-  {"function", PARAM_SYMBOL, "@FUNCTION",                                                          \
-   "The function; @main, @entry or the only one by default", .optional = true}
-#define LITERALS_PARAM                                                                             \
-  {"arguments",      PARAM_LITERAL,   "ARG", "An MLIR literal, such as 3 or dense<1.0>",           \
-   .optional = true, .repeated = true}
 
 const Command execute_commands[] = {
     {{"exec",

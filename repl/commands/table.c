@@ -9,7 +9,7 @@ const CommandFamily command_families[] = {
     {"Settings", LISTS(setting_commands)},
     {"Seeing what happened", LISTS(compare_commands, query_commands, rewrite_commands,
                                    browse_commands, edit_commands, export_commands)},
-    {"Letting the shell find it", LISTS(search_commands, execute_commands)},
+    {"Letting the shell find it", LISTS(search_commands, execute_commands, sweep_commands)},
     {"Your own passes, and the rest",
      LISTS(define_commands, gdb_commands, watch_commands, help_commands, shell_commands)},
     {0},

@@ -6,6 +6,8 @@
 #include <mlir-c/Rewrite.h>
 
 #include "lib/irtext/diff.h"
+#include "lib/pipeline/definitions.h"
+#include "lib/pipeline/parameters.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"
 #include "lib/worker/ir/diagnostic.h"
@@ -15,6 +17,7 @@
 typedef struct {
   Module *module;
   const Definition *definition;
+  char *options;
 } DefinedPass;
 
 GBytes *defined_pass_pipe(const char *command, Span input, GError **error) {
@@ -94,11 +97,29 @@ static MlirOperation find_entry(MlirOperation script) {
   return entry;
 }
 
+static char *compile_pdll(const char *path, const char *text, GError **error) {
+  g_autofree char *program = program_quote(MLIRSH_RUNTIME_DIR "/../bin/mlir-pdll");
+  g_autofree char *headers = program_quote(MLIRSH_RUNTIME_DIR "/../include");
+  g_autofree char *folder = g_path_get_dirname(path);
+  g_autofree char *beside = program_quote(folder);
+  g_autofree char *command = g_strdup_printf("%s -x mlir -I %s -I %s", program, beside, headers);
+  g_autoptr(GBytes) compiled = defined_pass_pipe(command, span_of(text), error);
+  if (!compiled)
+    g_prefix_error(error, "%s cannot be compiled: ", path);
+  return compiled ? span_copy(span_of_bytes(compiled)) : NULL;
+}
+
 static MlirOperation load_script(const Module *module, const Definition *definition,
-                                 GError **error) {
+                                 const char *options, GError **error) {
   const char *path = definition->path;
-  diagnostics_quote_from(path, definition->body);
-  MlirOperation script = module_parse(module, span_of(definition->body), path, true);
+  // Diagnostics quote from the text, so it lasts as long as the job.
+  const char *text = parameters_fill_script(definition->body, options);
+  if (script_is_pdll(path))
+    text = compile_pdll(path, text, error);
+  if (!text)
+    return (MlirOperation){NULL};
+  diagnostics_quote_from(path, text);
+  MlirOperation script = module_parse(module, span_of(text), path, true);
   MlirOperation entry = mlirOperationIsNull(script) ? script : find_entry(script);
   if (mlirOperationIsNull(entry))
     fail(error, FAILURE_PARSE, "%s %s", path,
@@ -139,7 +160,7 @@ static bool apply_patterns(MlirOperation op, MlirOperation patterns, GError **er
 }
 
 static bool run_script(const DefinedPass *pass, MlirOperation op, GError **error) {
-  MlirOperation entry = load_script(pass->module, pass->definition, error);
+  MlirOperation entry = load_script(pass->module, pass->definition, pass->options, error);
   if (mlirOperationIsNull(entry))
     return false;
   MlirOperation holder = mlirOperationGetParentOperation(entry);
@@ -165,20 +186,24 @@ static void run(MlirOperation op, MlirExternalPass handle, void *data) {
 
 static void construct(void *data G_GNUC_UNUSED) {}
 
+static void clear(void *data) {
+  g_free(((DefinedPass *)data)->options);
+}
+
 static void destruct(void *data) {
-  g_rc_box_release(data);
+  g_rc_box_release_full(data, clear);
 }
 
 static void *share(void *data) {
   return g_rc_box_acquire(data);
 }
 
-MlirPass defined_pass_new(Module *module, const Definition *definition) {
+MlirPass defined_pass_new(Module *module, const Definition *definition, const char *options) {
   static MlirTypeIDAllocator identities;
   if (!identities.ptr)
     identities = mlirTypeIDAllocatorCreate();
   DefinedPass *pass = g_rc_box_new0(DefinedPass);
-  *pass = (DefinedPass){module, definition};
+  *pass = (DefinedPass){module, definition, g_strdup(options)};
   Span own_name = span_of(definition->name);
   return mlirCreateExternalPass(
       mlirTypeIDAllocatorAllocateTypeID(identities), own_name, own_name, own_name, span_of(""), 0,
@@ -186,5 +211,5 @@ MlirPass defined_pass_new(Module *module, const Definition *definition) {
 }
 
 HANDLE_QUERY(check_script) {
-  return !mlirOperationIsNull(load_script(module, request, error));
+  return !mlirOperationIsNull(load_script(module, request, "", error));
 }

@@ -7,7 +7,7 @@
 #include "lib/worker/ir/module.h"
 
 /// The pass borrows the definition.
-MlirPass defined_pass_new(Module *module, const Definition *definition);
+MlirPass defined_pass_new(Module *module, const Definition *definition, const char *options);
 
 /// Pipes `input` through a definition's command. What it writes to standard error is passed on.
 GBytes *defined_pass_pipe(const char *command, Span input, GError **error);

@@ -27,7 +27,8 @@ static bool add_pass(const Builder *builder, MlirOpPassManager parent, const Ste
   const Definition *definition = slice_find_definition(builder->slice, step->name);
   g_autoptr(GString) reason = g_string_new(NULL);
   if (definition)
-    mlirOpPassManagerAddOwnedPass(parent, defined_pass_new(builder->module, definition));
+    mlirOpPassManagerAddOwnedPass(parent,
+                                  defined_pass_new(builder->module, definition, step->options));
   else if (!mlirshOpPassManagerAddRegistered(parent, span_of(step->name), span_of(step->options),
                                              text_append, reason))
     return fail(builder->error, FAILURE_USAGE, "MLIR refuses %s%s%s", step->leaf,
