@@ -100,8 +100,8 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
     }
     width = MAX(width, (int)strlen(name));
   }
-  json_t *timings =
-      bench_run(shell->session.engine, (const PreparedCall *)programs->data, programs->len, INFINITY, error);
+  json_t *timings = bench_run(shell->session.engine, (const PreparedCall *)programs->data,
+                              programs->len, INFINITY, error);
   size_t index = 0;
   json_t *timing = NULL;
   json_array_foreach (timings, index, timing) {
