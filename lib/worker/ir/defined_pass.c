@@ -114,10 +114,11 @@ static MlirOperation load_script(const Module *module, const Definition *definit
   const char *path = definition->path;
   // Diagnostics quote from the text, so it lasts as long as the job.
   const char *text = parameters_fill_script(definition->body, options);
-  if (script_is_pdll(path))
+  if (script_is_pdll(path)) {
     text = compile_pdll(path, text, error);
-  if (!text)
-    return (MlirOperation){NULL};
+    if (!text)
+      return (MlirOperation){NULL};
+  }
   diagnostics_quote_from(path, text);
   MlirOperation script = module_parse(module, span_of(text), path, true);
   MlirOperation entry = mlirOperationIsNull(script) ? script : find_entry(script);
