@@ -295,7 +295,35 @@ static Descent *descend(Search *search, const Plan *plan, const Census *census) 
   return descent;
 }
 
-static void explain(const Descent *descent, int first, const char *target, GError **error) {
+static json_t *op_positions(Engine *engine, const Plan *plan, int step, PositionsRequest request) {
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) failure = NULL;
+  if (!engine_ask(engine, &QUESTION(op_positions, plan, step, &request), &reply, &failure))
+    return NULL;
+  return json_incref(REPLY(op_positions, &reply)->ops);
+}
+
+/// What a cast converts keeps the location of the op that it came from in the IR at `first`.
+static void advise_on_casts(Engine *engine, const Plan *plan, int first, GError **error) {
+  enum { SHOWN = 4 };
+  g_autoptr(json_t) casts =
+      op_positions(engine, plan, plan_length(plan), (PositionsRequest){CAST_OP, true});
+  g_autoptr(json_t) originals = op_positions(engine, plan, first, (PositionsRequest){"*"});
+  g_autoptr(GString) text = g_string_new(NULL);
+  const char *where = NULL;
+  json_t *cast = NULL;
+  int count = 0;
+  json_object_foreach (casts, where, cast)
+    if (json_object_get(originals, where) && count++ < SHOWN)
+      g_string_append_printf(text, "%s%s at %s", text->len ? ", " : "",
+                             json_get_string(originals, where), where);
+  if (count)
+    failure_advise(error, "in the way is %s%s: a cast that no pass removes is left there",
+                   text->str, count > SHOWN ? ", ..." : "");
+}
+
+static void explain(Engine *engine, const Descent *descent, int first, const char *target,
+                    GError **error) {
   g_autoptr(Plan) added = plan_splice(descent->plan, 1, first, NULL);
   g_autofree char *steps = steps_print(added->steps, NULL);
   g_autoptr(GString) left = g_string_new(NULL);
@@ -309,8 +337,10 @@ static void explain(const Descent *descent, int first, const char *target, GErro
   fail(error, FAILURE_CHECK, "found no way to lower this to %s; nothing was changed", target);
   g_strlcpy(failure_detail(*error)->cause, left->str, sizeof failure_detail(*error)->cause);
   failure_advise(error, "it got this far: %s", *steps ? steps : "no step helps");
-  if (left->len)
+  if (left->len && !lacks_kernels(descent->census, target))
     failure_advise(error, "these ops remain: %s", left->str);
+  if (only_casts && json_object_get(descent->above, CAST_OP))
+    advise_on_casts(engine, descent->plan, first, error);
   if (lacks_kernels(descent->census, target))
     failure_advise(error, "%s is for GPU kernels, and no parallel loop here became one", target);
   if (descent->obstacle)
@@ -339,7 +369,7 @@ static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GE
   if (search.error)
     fail_with(error, &search.error);
   else if (!found)
-    explain(first, plan_length(plan), options.target, error);
+    explain(engine, first, plan_length(plan), options.target, error);
   if (*error)
     return NULL;
   return options.shorten

@@ -133,6 +133,8 @@ const Rule lowering_rules[] = {
     {"arith.scaling_*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
     {"memref.realloc", "expand-realloc"},
     {"memref.reshape", "memref-expand"},
+    // Tiling leaves copies of a view onto itself.
+    {"memref.copy", "cse,canonicalize", GPUS " " EMITC, RULE_OPTIMISES},
     {"memref.subview memref.*_shape", "fold-memref-alias-ops", SPIRV " " EMITC},
     {"memref.subview memref.*_shape", "expand-strided-metadata"},
     {"affine.*linearize_index", "affine-expand-index-ops"},

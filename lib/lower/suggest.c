@@ -13,9 +13,10 @@ typedef struct {
   const char *glob;
   const char *next; // The pass that `lower` would try first.
   GPtrArray *held;
-  json_t *effects; // How many passes have had each effect on the op counts.
+  json_t *effects;  // How many passes have had each effect on the op counts.
+  json_t *reported; // The same for those that were passed on, and are not minor.
   double deadline;
-  void (*found)(const Trial *, void *);
+  void (*found)(const Suggestion *, void *);
   void *data;
 } Suggester;
 
@@ -65,6 +66,27 @@ static int more_useful(gconstpointer left, gconstpointer right) {
   return (a->first - b->first) ?: (a->second - b->second) ?: strcmp(a->trial->text, b->trial->text);
 }
 
+static bool is_minor(const Suggester *suggester, const Trial *trial) {
+  return use_of(suggester, trial) >= (suggester->glob ? ASTRAY : ON_THE_SIDE);
+}
+
+static void report(Suggester *suggester, const GArray *ranked, guint index) {
+  const Trial *trial = g_array_index(ranked, Ranked, index).trial;
+  g_autofree char *effect = effect_key(trial);
+  g_autoptr(GPtrArray) alike = g_ptr_array_new();
+  Suggestion suggestion = {trial, is_minor(suggester, trial),
+                           json_get_int(suggester->reported, effect) > 0, alike};
+  if (!suggestion.is_minor) {
+    json_count(suggester->reported, effect, 1);
+    for (guint i = index + 1; i < ranked->len && !suggestion.repeats; i++) {
+      const Trial *other = g_array_index(ranked, Ranked, i).trial;
+      if (json_equal(trial->census->ops, other->census->ops) && !is_minor(suggester, other))
+        g_ptr_array_add(alike, (gpointer)other);
+    }
+  }
+  suggester->found(&suggestion, suggester->data);
+}
+
 static void release(Suggester *suggester) {
   g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Ranked));
   EACH (const Trial, trial, suggester->held) {
@@ -75,7 +97,7 @@ static void release(Suggester *suggester) {
   }
   g_array_sort(ranked, more_useful);
   for (guint i = 0; i < ranked->len; i++)
-    suggester->found(g_array_index(ranked, Ranked, i).trial, suggester->data);
+    report(suggester, ranked, i);
   g_ptr_array_set_size(suggester->held, 0);
 }
 
@@ -114,7 +136,7 @@ static GPtrArray *trials_for(const Plan *plan, const Census *census, json_t *cou
 }
 
 bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
-                    void (*found)(const Trial *, void *), void *data, GError **error) {
+                    void (*found)(const Suggestion *, void *), void *data, GError **error) {
   const Census *census = engine_census(engine, plan, plan_length(plan), error);
   if (!census)
     return false;
@@ -123,18 +145,19 @@ bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
   g_autoptr(GPtrArray) trials = trials_for(plan, census, above, "");
   g_autoptr(GPtrArray) held = g_ptr_array_new();
   g_autoptr(json_t) effects = json_object();
+  g_autoptr(json_t) reported = json_object();
   // A small module's results all wait, so that their order does not depend on the machine's speed.
   bool is_slow = census->total > LARGE_MODULE || plan_backend(plan)->patience >= HOLD_BACK_SECONDS;
   Suggester suggester = {
-      census, glob,    trials->len ? ((const Trial *)trials->pdata[0])->pass : NULL,
-      held,   effects, is_slow ? clock_seconds() + HOLD_BACK_SECONDS : G_MAXDOUBLE,
-      found,  data};
+      census,  glob,     trials->len ? ((const Trial *)trials->pdata[0])->pass : NULL, held,
+      effects, reported, is_slow ? clock_seconds() + HOLD_BACK_SECONDS : G_MAXDOUBLE,  found,
+      data};
   bool ok = trials_run(engine, plan, trials, on_trial, &suggester, error);
   release(&suggester);
   EACH (const Trial, trial, trials)
     if (trial->failure && failure_kind(trial->failure) >= FAILURE_CRASH &&
         failure_kind(trial->failure) <= FAILURE_MEMORY)
-      found(trial, data);
+      found(&(Suggestion){trial}, data);
   return ok;
 }
 

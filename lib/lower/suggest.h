@@ -4,12 +4,19 @@
 
 #include "lib/lower/trial.h"
 
+typedef struct {
+  const Trial *trial;
+  bool is_minor; ///< It only folds on the side, or leads to a device that the IR does not mention.
+  bool repeats;  ///< A more useful pass gives the same op counts.
+  const GPtrArray *alike; ///< The later trials, not minor, with the same op counts; or null.
+} Suggestion;
+
 /// Tries every pass on the result of `plan`, and calls `found` with each that changed it (with
 /// `glob`: that removed matching ops), most useful first; once the search has taken a second, as
 /// they come. Then it calls `found` with each that ran out of time or crashed, whose `failure` is
 /// set.
 bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
-                    void (*found)(const Trial *, void *), void *data, GError **error);
+                    void (*found)(const Suggestion *, void *), void *data, GError **error);
 
 /// The text of a pass that removes every `op` from the result of `plan`, or null. It takes at most
 /// a few seconds.

@@ -8,15 +8,56 @@
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
 #include "repl/view/guilty_view.h"
+#include "repl/view/terminal.h"
+
+enum { PASS_COLUMN = 44, SPARE_ROWS = 4 };
 
 typedef struct {
   const Census *census;
   json_t *found;
   json_t *unfinished;
+  bool all;
+  TerminalSize room; // Unlimited, but on a terminal without --all.
+  int lines, named;
 } Suggestions;
 
-static void show_suggestion(const Trial *trial, void *data) {
-  const Suggestions *suggestions = data;
+static void show_cut(Style style, const char *text, int width) {
+  g_autofree char *cut = g_utf8_substring(text, 0, MIN(MAX(width - 3, 0), g_utf8_strlen(text, -1)));
+  if (g_utf8_strlen(text, -1) <= width)
+    output_printf(style, "%s", text);
+  else
+    output_printf(style, "%s...", cut);
+}
+
+/// One line for a pass and for those alike, of which it names as many as fit in the column.
+static void show_line(Suggestions *suggestions, const Suggestion *suggestion) {
+  g_autoptr(GString) passes = g_string_new(suggestion->trial->text);
+  int unnamed = suggestions->all ? 0 : (int)suggestion->alike->len;
+  EACH (const Trial, other, suggestion->alike)
+    if (unnamed && passes->len + strlen(other->text) + strlen(" or  (+99)") <= PASS_COLUMN) {
+      g_string_append_printf(passes, " or %s", other->text);
+      suggestions->named++;
+      unnamed--;
+    }
+  if (unnamed)
+    g_string_append_printf(passes, " (+%d)", unnamed);
+  g_autofree char *left = g_strdup_printf("%-*s", PASS_COLUMN, passes->str);
+  g_autofree char *effect = suggest_describe(suggestions->census, suggestion->trial);
+  int rest = suggestions->room.columns - (int)strlen(left) - 2;
+  show_cut(STYLE_STRONG, left, suggestions->room.columns);
+  if (rest > 3) {
+    output_printf(STYLE_PLAIN, "  ");
+    show_cut(STYLE_PLAIN, effect, rest);
+  }
+  output_printf(STYLE_PLAIN, "\n");
+  output_flush();
+  suggestions->lines++;
+  suggestions->named++;
+}
+
+static void show_suggestion(const Suggestion *suggestion, void *data) {
+  Suggestions *suggestions = data;
+  const Trial *trial = suggestion->trial;
   if (trial->failure) {
     json_array_append_new(
         suggestions->unfinished,
@@ -28,10 +69,9 @@ static void show_suggestion(const Trial *trial, void *data) {
                      trial->failure->message);
     return;
   }
-  g_autofree char *effect = suggest_describe(suggestions->census, trial);
-  output_printf(STYLE_STRONG, "%-44s", trial->text);
-  output_printf(STYLE_PLAIN, "  %s\n", effect);
-  output_flush();
+  if (suggestions->all || (!suggestion->is_minor && !suggestion->repeats &&
+                           suggestions->lines < suggestions->room.rows - SPARE_ROWS))
+    show_line(suggestions, suggestion);
   json_array_append_new(suggestions->found,
                         json_pack("{ss si so}", "text", trial->text, "ops", trial->census->total,
                                   "difference",
@@ -49,11 +89,18 @@ static bool suggest(Shell *shell, json_t *arguments, GError **error) {
   if (glob && !counts_matching(census->ops, glob))
     return fail(error, FAILURE_USAGE, "no op matches %s here; `stats` lists those that there are",
                 glob);
-  Suggestions suggestions = {census, json_array(), json_array()};
+  bool all = json_get_bool(arguments, "all");
+  TerminalSize room =
+      output_is_terminal() && !all ? terminal_size() : (TerminalSize){G_MAXINT, G_MAXINT};
+  Suggestions suggestions = {census, json_array(), json_array(), all, room};
   output_result("suggestions", suggestions.found);
   output_result("unfinished", suggestions.unfinished);
   if (!suggest_search(session->engine, session->plan, glob, show_suggestion, &suggestions, error))
     return false;
+  int more = (int)json_array_size(suggestions.found) - suggestions.named;
+  if (more)
+    output_report(STYLE_FAINT, "`suggest %s%s--all` lists %d more\n", subject ?: "",
+                  subject ? " " : "", more);
   if (!json_array_size(suggestions.found))
     output_message("note", glob ? "no pass removes %s" : "no pass changes this IR", glob);
   return true;
@@ -200,18 +247,22 @@ const Command search_commands[] = {
     {{"suggest",
       "Try every pass, and list those that change the IR",
       "Each line has the text to `add`, then what it does to the op counts; the most useful come "
-      "first. On large IR they appear as they are found. Each pass may run for `set timeout` "
+      "first. Passes that give the same op counts share a line, and those that only fold on the "
+      "side are left out. On large IR they appear as they are found. Each pass may run for `set "
+      "timeout` "
       "seconds. Without that setting, the limit grows with the IR.",
       "suggest linalg",
       {{"subject", PARAM_OP, "DIALECT|OP", "List only the passes that remove such ops",
-        .optional = true}}},
+        .optional = true},
+       {"all", PARAM_FLAG, NULL, "List every pass, each in full on its own line", "--all"}}},
      NEEDS_MODULE | CHANGES_NOTHING,
      suggest,
      CAN_RUN_PASSES},
     {{"lower",
       "Find and append the steps that lower the IR to llvm, or to another dialect",
       "Each step is confirmed by running it, and steps that are not needed are dropped. If there "
-      "is no way, nothing changes, and the ops that remain are named.",
+      "is no way, nothing changes, and the ops that remain are named. For nvvm, rocdl and spirv, "
+      "parallel loops become GPU kernels.",
       "lower",
       {{"dialect", PARAM_DIALECT, "DIALECT", "The target; llvm is the default", .optional = true}}},
      NEEDS_MODULE,

@@ -9,6 +9,7 @@
 
 #include "lib/pipeline/host.h"
 #include "lib/support/interrupt.h"
+#include "lib/support/json.h"
 #include "repl/prompt/history.h"
 #include "repl/prompt/tab.h"
 #include "repl/view/output.h"
@@ -51,12 +52,43 @@ static int read_key(FILE *stream) {
   }
 }
 
-static char *prompt_text(const Plan *plan) {
+static void append_word(GString *text, const char *lead, const char *word) {
+  g_autofree char *line = g_strdelimit(g_strdup(word), "\n\t", '?');
+  text_append_visible(g_string_append(text, lead), span_of(line));
+}
+
+/// Appends " (best, tiled)", the marks of the present plan.
+static void append_marks(GString *text, const Session *session) {
+  g_autoptr(GPtrArray) names = session_mark_names(session);
+  int length = plan_length(session->plan);
+  gsize before = text->len;
+  EACH (const char, name, names) {
+    const Plan *marked = session_find_mark(session, name, NULL);
+    if (plan_length(marked) == length && plan_common_prefix(marked, session->plan) == length)
+      append_word(text, text->len == before ? " (" : ", ", name);
+  }
+  if (text->len > before)
+    g_string_append_c(text, ')');
+}
+
+static void append_topics(GString *text, const Session *session) {
+  gsize before = text->len;
+  for (size_t i = 0; i < json_array_size(session->debug_frames); i++) {
+    g_autofree const char **topics = json_to_strings(json_array_get(session->debug_frames, i));
+    EACH_STRING (topic, topics)
+      append_word(text, text->len == before ? " debug:" : ",", topic);
+  }
+}
+
+static char *prompt_text(const Session *session) {
+  const Plan *plan = session->plan;
   GString *text = g_string_new("mlirsh");
   if (plan->source) {
     g_autofree char *name = g_path_get_basename(plan->source->name);
-    text_append_visible(g_string_append_c(text, ' '), span_of(g_strdelimit(name, "\n\t", '?')));
+    append_word(text, " ", name);
   }
+  append_marks(text, session);
+  append_topics(text, session);
   if (plan->source || plan_length(plan))
     g_string_append_printf(text, " [%d]", plan_length(plan));
   return g_string_free(g_string_append(text, "> "), false);
@@ -71,8 +103,7 @@ static bool read_typed(Reader *reader, GString *line, bool continues, size_t lim
   if (!continues)
     tab_note_line(NULL);
   if (!pasted.length) {
-    g_autofree char *prompt =
-        continues ? g_strdup("...> ") : prompt_text(((const Session *)reader->data)->plan);
+    g_autofree char *prompt = continues ? g_strdup("...> ") : prompt_text(reader->data);
     resumed = 0;
     g_autofree char *typed = readline(prompt);
     if (!typed)

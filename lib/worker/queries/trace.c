@@ -12,6 +12,8 @@
 #include "lib/worker/ir/watch.h"
 #include "lib/worker/mlir/Rewrite.h"
 
+enum { LONG_PATH = 24 };
+
 /// A pattern that is being tried.
 typedef struct {
   const char *pattern;
@@ -38,6 +40,7 @@ typedef struct {
   GHashTable
       *refusals; // By op name: the patterns that failed on the last such op under conversion.
   MlirOperation last_refused;
+  GHashTable *folders; // For each file name that stands for a long path: its folder.
 } Tracer;
 
 /// The topic that a rewrite is shown under, or null if none that is on covers it.
@@ -93,9 +96,25 @@ static void append_ops(GString *line, const char *verb, GPtrArray *names) {
   }
 }
 
+/// "file:line:column". A long path is given once, and then its last part stands for it.
+static char *short_location(const Tracer *tracer, const char *topic, MlirLocation location) {
+  g_autofree char *where = location_text(location);
+  const char *slash = strrchr(where, '/');
+  if (!slash || slash - where < LONG_PATH)
+    return g_steal_pointer(&where);
+  g_autofree char *folder = g_strndup(where, slash - where);
+  g_autofree char *name = g_strndup(slash + 1, strcspn(slash + 1, ":"));
+  if (!g_hash_table_contains(tracer->folders, name)) {
+    fprintf(stderr, "[%s] %s is in %s\n", topic, name, folder);
+    g_hash_table_insert(tracer->folders, g_strdup(name), g_strdup(folder));
+  }
+  return g_strdup(strcmp(g_hash_table_lookup(tracer->folders, name), folder) == 0 ? slash + 1
+                                                                                  : where);
+}
+
 static GString *line_new(const Tracer *tracer, const char *topic, const char *what, const char *op,
                          MlirLocation location) {
-  g_autofree char *where = location_text(location);
+  g_autofree char *where = short_location(tracer, topic, location);
   GString *line = g_string_new(NULL);
   g_string_printf(line, "[%s] %*s%s on %s at %s", topic, (int)tracer->depth * 2, "", what, op,
                   where);
@@ -212,7 +231,7 @@ static void describe_pass(const Tracer *tracer, MlirPass pass, MlirOperation op,
                           const char *event) {
   if (!tracer->on[TOPIC_PASS_MANAGER])
     return;
-  g_autofree char *where = location_text(mlirOperationGetLocation(op));
+  g_autofree char *where = short_location(tracer, "pass-manager", mlirOperationGetLocation(op));
   fprintf(stderr, "[pass-manager] step %d: %.*s %s %s%s%s at %s\n", tracer->module->status->step,
           SPAN_ARGS(mlirshPassGetName(pass)), event, op_name(op), op_symbol(op) ? " @" : "",
           op_symbol(op) ?: "", where);
@@ -263,6 +282,7 @@ bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *re
   Tracer tracer = {.module = module,
                    .attempts = g_ptr_array_new(),
                    .counts = json_object(),
+                   .folders = g_hash_table_new(g_str_hash, g_str_equal),
                    .refusals = g_hash_table_new(g_str_hash, g_str_equal)};
   enable_topics(&tracer, request->topics);
   if (request->ir_printing)
