@@ -78,6 +78,7 @@ endfunction()
 # .ci/run has the tests with a label in its first build only.
 mlirsh_label(seeded drivers/test_check_properties.py drivers/test_model.py drivers/test_rewrite_properties.py)
 mlirsh_label(any-mlir drivers/test_emit.py
+  pty/listings.exp
   drivers/test_targets.py drivers/test_pipes.py drivers/test_html.py drivers/test_layers.py mcp/client.js pty/browse.exp pty/shells.exp)
 mlirsh_label(any-mlir drivers/test_sweep.py)
 mlirsh_label(slow
