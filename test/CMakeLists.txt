@@ -86,7 +86,8 @@ mlirsh_label(slow
   drivers/test_search.py:test_an_error_a_hang_and_a_miscompile)
 
 if(NOT TARGET mlirsh-inside)
-  set_tests_properties(drivers/test_inside.py PROPERTIES DISABLED ON)
+  mlirsh_set_apart(drivers/test_why.py:test_inside_a_tool)
+  set_tests_properties(drivers/test_inside.py drivers/test_why.py:test_inside_a_tool PROPERTIES DISABLED ON)
 endif()
 
 # CTest lists as not run each test that needs a newer MLIR.
@@ -104,6 +105,9 @@ if(MLIRSH_SANITIZE)
   # AddressSanitizer's operator new ends the process without calling the handler that this tests.
   # CTest lists the test as not run.
   set_tests_properties(drivers/test_allocation.py PROPERTIES DISABLED ON)
+  # Whether a use of freed memory crashes depends on the allocator.
+  mlirsh_set_apart(drivers/test_reduce.py:test_after_a_real_pass)
+  set_tests_properties(drivers/test_reduce.py:test_after_a_real_pass PROPERTIES DISABLED ON)
 
   add_executable(fuzz fuzz/fuzz.c)
   set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,5 @@
 """What `reduce` keeps and shrinks, and the stack of a crash."""
 import json
-import shutil
 import unittest
 
 from harness import FAULTY, FAULTY_PLUGIN, INPUTS, MLIRSH, OPT, Case, call, records, shell, triggering
@@ -40,7 +39,6 @@ class Stack(Case):
         self.assertIn("the stack overflowed", error["message"])
         self.assertIn("mlir::detail::Parser::parseAttribute", error["stack"])
 
-    @unittest.skipIf("asan" in call("nm", "-D", MLIRSH).stdout, "whether freed memory crashes depends on the allocator")
     def test_after_a_real_pass(self):
         error = self.crash((CASES / "coalesce-yields-iv.mlir").read_text(), "add affine-loop-coalescing", "run",
                            program=MLIRSH)
@@ -50,7 +48,6 @@ class Stack(Case):
         path = self.write("m.mlir", triggering("fail"))
         self.assertNotIn("stack", records("apply faulty-fail", flags=[path], program=FAULTY)[-1]["error"])
 
-    @unittest.skipUnless(shutil.which("gdb"), "needs GDB")
     def test_gdb_stops_at_a_crash_in_the_verifier(self):
         done = shell("add faulty-verifier", "gdb 1 -batch -ex continue -ex backtrace",
                      flags=[self.write("m.mlir", triggering("verifier"))], program=FAULTY)

@@ -46,10 +46,15 @@ class Asking(Case):
 
 
 class Names(Asking):
+    def maker_of_the_comparison(self, *flags):
+        return self.last(WHICH, "add canonicalize", "blame index.cmp", flags=flags)["present"][0]["chain"][0]["pattern"]
+
     def test_a_canonicalize_method(self):
-        for flags in ([], [FAULTY_PLUGIN], ["--opt", OPT]):
-            made = self.last(WHICH, "add canonicalize", "blame index.cmp", flags=flags)["present"][0]["chain"][0]
-            self.assertEqual(made["pattern"], "index::CmpOp::canonicalize")
+        for flags in ([], [FAULTY_PLUGIN]):
+            self.assertEqual(self.maker_of_the_comparison(*flags), "index::CmpOp::canonicalize")
+
+    def test_inside_a_tool(self):
+        self.assertEqual(self.maker_of_the_comparison("--opt", OPT), "index::CmpOp::canonicalize")
 
     def test_functions_lambdas_and_classes(self):
         for how in ({"program": FAULTY}, {"flags": [FAULTY_PLUGIN]}):
