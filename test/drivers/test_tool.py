@@ -50,7 +50,7 @@ class Tool(Case):
         self.assertIn("test-greedy-patterns\n", call(MLIRSH, "--opt", OPT, "--complete", "add test-gr").stdout)
 
     def test_searches(self):
-        suggested, _, bisected = self.ask("suggest test.op_a", "add cse,test-greedy-patterns",
+        suggested, _, bisected = self.ask("suggest test.op_a --all", "add cse,test-greedy-patterns",
                                           "bisect ! grep -q op_a")
         self.assertIn("test-greedy-patterns", suggested["output"])
         self.assertEqual(bisected["result"]["step"], 2)
