@@ -68,19 +68,24 @@ int text_compare(gconstpointer a, gconstpointer b) {
 enum { LONGEST_WORD = 200 };
 
 /// How many letters must be added, dropped or replaced, whatever their case.
+/// Two letters that have changed places count as one edit.
 static unsigned edit_distance(Span word, const char *other) {
-  unsigned row[LONGEST_WORD + 1];
+  unsigned rows[3][LONGEST_WORD + 1] = {0};
   for (unsigned i = 0; i <= word.length; i++)
-    row[i] = i;
-  for (; *other; other++) {
-    unsigned diagonal = row[0]++;
+    rows[0][i] = i;
+  size_t length = strlen(other);
+  for (size_t j = 1; j <= length; j++) {
+    unsigned *row = rows[j % 3];
+    const unsigned *above = rows[(j + 2) % 3], *two_above = rows[(j + 1) % 3];
+    row[0] = j;
     for (size_t i = 1; i <= word.length; i++) {
-      unsigned replaced = diagonal + (g_ascii_tolower(word.data[i - 1]) != g_ascii_tolower(*other));
-      diagonal = row[i];
-      row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+      bool differs = g_ascii_tolower(word.data[i - 1]) != g_ascii_tolower(other[j - 1]);
+      row[i] = MIN(above[i - 1] + differs, MIN(above[i], row[i - 1]) + 1);
+      if (i > 1 && j > 1 && word.data[i - 1] == other[j - 2] && word.data[i - 2] == other[j - 1])
+        row[i] = MIN(row[i], two_above[i - 2] + 1);
     }
   }
-  return row[word.length];
+  return rows[length % 3][word.length];
 }
 
 const char *text_nearest(const char *word, const GPtrArray *candidates) {

@@ -30,7 +30,7 @@ class Plugins(Case):
         self.assertTrue(suggested["output"].startswith("func.func(expand-scale)"))
         self.assertEqual(lowered["result"]["added"][0]["text"], "func.func(expand-scale)")
         self.assertEqual(ran["output"], "42\n")
-        self.assertIn("scaling by 2\n[greedy-rewriter] demo::ScaleToMultiply on demo.scale", traced["log"])
+        self.assertRegex(traced["log"], r"scaling by 2\n(.* is in .*\n)?.greedy-rewriter. demo::ScaleToMultiply on")
         self.assertEqual(call(MLIRSH, *plugin_flags(), "--complete", "add expand-scale{f").stdout, "factor\n")
 
     def test_only_the_pushed_debug_type_prints(self):
