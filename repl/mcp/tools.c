@@ -5,7 +5,7 @@
 
 #define NEXT_PAGE "next_page"
 
-enum { PAGE_SIZE = 24 << 10 };
+enum { PAGE_SIZE = 24 << 10, LARGEST_VALUE = 48 << 10 };
 
 /// The text of the last answer that did not fit on a page. A cursor is "serial:offset".
 static GString *long_answer;
@@ -136,7 +136,7 @@ static json_t *page_result(const GString *text, size_t offset, json_t *structure
 }
 
 static void keep_if_small(json_t *structured, const char *key, json_t *value) {
-  if (value && json_dumpb(value, NULL, 0, JSON_COMPACT) <= PAGE_SIZE)
+  if (value && json_dumpb(value, NULL, 0, JSON_COMPACT) <= LARGEST_VALUE)
     json_object_set(structured, key, value);
 }
 
