@@ -19,7 +19,7 @@ PROGRAMS_FOR_22 = {"math"}
 class Suggest(Case):
     def test_it_lists_exactly_the_passes_that_change_the_ir(self):
         environment = dict(os.environ, TMPDIR=str(self.folder))
-        _, passes, found = records("passes", "suggest", flags=[LOOPS], env=environment)
+        _, passes, found = records("passes", "suggest --all", flags=[LOOPS], env=environment)
         self.assertEqual((os.listdir(), found["log"], found["diagnostics"]), ([], "", []))
         texts = [each["text"] for each in found["result"]["suggestions"]]
         listed = {re.sub(r".*\(|[{)].*", "", text) for text in texts}
