@@ -22,11 +22,12 @@ typedef struct {
 } Suggestions;
 
 static void show_cut(Style style, const char *text, int width) {
-  g_autofree char *cut = g_utf8_substring(text, 0, MIN(MAX(width - 3, 0), g_utf8_strlen(text, -1)));
-  if (g_utf8_strlen(text, -1) <= width)
+  if (g_utf8_strlen(text, -1) <= width) {
     output_printf(style, "%s", text);
-  else
-    output_printf(style, "%s...", cut);
+    return;
+  }
+  g_autofree char *cut = g_utf8_substring(text, 0, MAX(width - 3, 0));
+  output_printf(style, "%s...", cut);
 }
 
 /// One line for a pass and for those alike, of which it names as many as fit in the column.

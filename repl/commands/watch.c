@@ -72,7 +72,7 @@ static bool watch(Shell *shell, json_t *arguments, GError **error) {
                 "this session has read no file, so there is nothing to watch");
   output_confirm("watching %u file%s; Ctrl-C ends it", g_hash_table_size(stamps),
                  PLURAL(g_hash_table_size(stamps)));
-  Settings kept = session->settings;
+  bool paged = session->settings.pager;
   session->settings.pager = false;
   shell->at_last_command = false;
   for (const char *changed = ""; changed && !shell->quitting; changed = await_change(stamps)) {
@@ -82,7 +82,7 @@ static bool watch(Shell *shell, json_t *arguments, GError **error) {
       run_and_show(shell, line);
     follow_inputs(session, stamps);
   }
-  session->settings.pager = kept.pager;
+  session->settings.pager = paged;
   interrupt_clear();
   return true;
 }
