@@ -107,8 +107,9 @@ class Model:
 
 
 def disturb(shell, chance):
+    victims = random.Random(chance.random())  # How many children there are must not steer later commands.
     for pid in children(shell.pid):
-        if chance.random() < 0.5:
+        if victims.random() < 0.5:
             try:
                 os.kill(pid, signal.SIGKILL)
             except ProcessLookupError:
@@ -124,7 +125,8 @@ def check_run(shell, model, chance):
     if trouble and not output:  # It may have been cut short, but the next try must not suffer for it.
         ok, output = shell.ask(command)
     expected = oracle(source, steps[:step], model.generic, model.library)
-    assert (ok, output) == (expected is not None, expected or ""), (command, model.plan, output[-500:])
+    assert (ok, output) == (expected is not None, expected or ""), (
+        command, model.plan, ok, output[-500:], shell.screen[-500:])
 
 
 def live_one_life(shell, model, chance, count):
