@@ -27,6 +27,7 @@ set(MLIRSH_PLACEHOLDERS libexec/mlirsh/placeholders)
 set(MLIRSH_CARRIED_RUNTIME libexec/mlirsh/lib)
 set(MLIRSH_GDB_PRINTERS share/mlirsh/gdb/mlir_printers.py)
 set(MLIRSH_SCHEDULE share/mlirsh/decompose.mlir)
+set(MLIRSH_KERNEL_SCHEDULE share/mlirsh/kernels.mlir)
 
 add_library(mlirsh_options INTERFACE)
 target_include_directories(mlirsh_options INTERFACE ${PROJECT_SOURCE_DIR})
@@ -41,6 +42,7 @@ target_compile_definitions(mlirsh_options INTERFACE
   MLIRSH_SHARED_PROGRAM="${MLIRSH_SHARED_PROGRAM}"
   MLIRSH_GDB_PRINTERS="${MLIRSH_GDB_PRINTERS}"
   MLIRSH_SCHEDULE="${MLIRSH_SCHEDULE}"
+  MLIRSH_KERNEL_SCHEDULE="${MLIRSH_KERNEL_SCHEDULE}"
   MLIRSH_RUNTIME_DIR="${LLVM_LIBRARY_DIR}"
   MLIRSH_RUNTIME_SUFFIX="${RUNTIME_SUFFIX}"
   MLIRSH_CARRIED_RUNTIME="${MLIRSH_CARRIED_RUNTIME}"

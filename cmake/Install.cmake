@@ -16,7 +16,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lib/lower/decompo
 file(READ lib/lower/decompose.mlir schedule)
 string(REGEX REPLACE "linalg\\.(pack|unpack)" "${PACK_DIALECT}.\\1" schedule "${schedule}")
 file(WRITE ${PROJECT_BINARY_DIR}/${MLIRSH_SCHEDULE} "${schedule}")
-configure_file(lib/lower/kernels.mlir share/mlirsh/kernels.mlir COPYONLY)
+configure_file(lib/lower/kernels.mlir ${MLIRSH_KERNEL_SCHEDULE} COPYONLY)
 
 get_filename_component(printers_folder ${MLIRSH_GDB_PRINTERS} DIRECTORY)
 install(TARGETS mlirsh DESTINATION bin)

@@ -1,10 +1,8 @@
 #include "lib/engine/engine.h"
 
 #include <signal.h>
-#include <unistd.h>
 
 #include "lib/engine/plan_job.h"
-#include "lib/protocol/channel.h"
 #include "lib/support/allocator.h"
 #include "lib/support/interrupt.h"
 
@@ -66,13 +64,6 @@ static bool has_trait(const Question *question, unsigned trait) {
   return question && query_table[question->query].traits & trait;
 }
 
-static bool hear_steps(PlanJob *plan_job, const Question *question, GError **error) {
-  bool ok = plan_job_start(plan_job, question, error);
-  while (ok && !plan_job_at_query(plan_job))
-    ok = plan_job_hear_step(plan_job, error);
-  return ok;
-}
-
 static void note_failed_step(const PlanJob *plan_job, const GError *failure) {
   if (plan_job_at_query(plan_job) || !failure_is_from_pass(failure))
     return;
@@ -90,7 +81,7 @@ static bool run_job(Engine *engine, const Plan *plan, int step, const Question *
     g_autoptr(GError) failure = NULL;
     g_auto(PlanJob) plan_job;
     plan_job_init(&plan_job, engine, plan, step);
-    if (hear_steps(&plan_job, question, &failure) &&
+    if (plan_job_reach_query(&plan_job, question, &failure) &&
         (!question || plan_job_hear_reply(&plan_job, reply, &failure)))
       return true;
     if (failure_kind(failure) == FAILURE_STALE && !was_stale) {
@@ -118,7 +109,7 @@ const Census *engine_census(Engine *engine, const Plan *plan, int step, GError *
   return ((const StepResult *)results->pdata[step])->census;
 }
 
-static bool ensure_checkpoint(Engine *engine, const Question *question, GError **error) {
+bool engine_ensure_checkpoint(Engine *engine, const Question *question, GError **error) {
   if (!question->plan)
     return true;
   g_autoptr(GPtrArray) path = cache_path(engine->cache, question->plan, question->step);
@@ -140,12 +131,12 @@ static GString *memo_key(Engine *engine, const Question *question) {
   return key;
 }
 
-static bool recall(Engine *engine, const Question *question, Reply *reply) {
+bool engine_recall(Engine *engine, const Question *question, Reply *reply) {
   g_autoptr(GString) key = memo_key(engine, question);
   return key && memo_recall(engine->memo, key, reply);
 }
 
-static void remember(Engine *engine, const Question *question, const Reply *reply) {
+void engine_remember(Engine *engine, const Question *question, const Reply *reply) {
   g_autoptr(GString) key = reply->record ? memo_key(engine, question) : NULL;
   int64_t memory = engine->settings->memory;
   if (key)
@@ -154,93 +145,18 @@ static void remember(Engine *engine, const Question *question, const Reply *repl
 }
 
 bool engine_ask(Engine *engine, const Question *question, Reply *reply, GError **error) {
-  if (recall(engine, question, reply))
+  if (engine_recall(engine, question, reply))
     return true;
-  if ((has_trait(question, HAS_EFFECTS) && !ensure_checkpoint(engine, question, error)) ||
+  if ((has_trait(question, HAS_EFFECTS) && !engine_ensure_checkpoint(engine, question, error)) ||
       !run_job(engine, question->plan, question->step, question, reply, error))
     return false;
-  remember(engine, question, reply);
+  engine_remember(engine, question, reply);
   return true;
 }
 
 GBytes *engine_ask_text(Engine *engine, const Question *question, GError **error) {
   g_auto(Reply) reply = {0};
   return engine_ask(engine, question, &reply, error) ? g_steal_pointer(&reply.text) : NULL;
-}
-
-/// Starts a job that goes straight to its query, unless the checkpoint has just died.
-static bool start_question(Engine *engine, const Question *question, PlanJob *plan_job,
-                           GError **error) {
-  if (!ensure_checkpoint(engine, question, error))
-    return false;
-  plan_job_init(plan_job, engine, question->plan, question->step);
-  return hear_steps(plan_job, question, error);
-}
-
-void paused_job_free(PausedJob *self) {
-  plan_job_clear(self);
-  g_free(self);
-}
-
-bool engine_ask_all(Engine *engine, const Question *questions, guint count, AnswerCallback callback,
-                    void *data, GError **error) {
-  g_autoptr(GPtrArray) plan_jobs = g_ptr_array_new_with_free_func((GDestroyNotify)paused_job_free);
-  g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-  guint width = MIN(count, (guint)settings_parallel_jobs(engine->settings));
-  for (guint next = 0; next < count || jobs->len;) {
-    g_auto(Reply) reply = {0};
-    if (next < count && recall(engine, &questions[next], &reply)) {
-      if (!callback(next++, &reply, NULL, data))
-        break;
-      continue;
-    }
-    if (next < count && jobs->len < width) {
-      PlanJob *plan_job = g_new0(PlanJob, 1);
-      g_ptr_array_add(plan_jobs, plan_job);
-      if (!start_question(engine, &questions[next], plan_job, error))
-        return false;
-      plan_job->index = next++;
-      plan_job->job->memory_limit /= MIN(width, 4);
-      g_ptr_array_add(jobs, plan_job->job);
-      continue;
-    }
-    Job *job = job_wait((Job *const *)jobs->pdata, jobs->len);
-    PlanJob *plan_job = job->data;
-    g_autoptr(GError) failure = NULL;
-    plan_job_hear_reply(plan_job, &reply, &failure);
-    guint index = plan_job->index;
-    remember(engine, &questions[index], &reply);
-    g_ptr_array_remove(jobs, job);
-    g_ptr_array_remove(plan_jobs, plan_job);
-    if (!interrupt_check(error))
-      return false;
-    if (!callback(index, &reply, failure, data))
-      break;
-  }
-  return true;
-}
-
-PausedJob *engine_start_paused(Engine *engine, const Question *question, GError **error) {
-  g_autoptr(PausedJob) self = g_new0(PausedJob, 1);
-  g_autoptr(JobMessage) paused =
-      start_question(engine, question, self, error) ? job_receive(self->job, NULL, error) : NULL;
-  return paused ? g_steal_pointer(&self) : NULL;
-}
-
-pid_t paused_job_pid(const PausedJob *self) {
-  return self->job->process->pid;
-}
-
-bool paused_job_resume(PausedJob *self, Resumption order, Pause *pause, GError **error) {
-  channel_send(self->job->process->socket, Resumption_type(), &order, NULL, 0);
-  g_autoptr(JobMessage) message = job_receive(self->job, NULL, error);
-  if (message)
-    *pause = *message->pause;
-  return message;
-}
-
-void paused_job_let_go(PausedJob *self) {
-  channel_send(self->job->process->socket, Resumption_type(), NULL, &(int){STDERR_FILENO}, 1);
 }
 
 QuietScope engine_begin_quiet(Engine *engine, const char *label, double time_limit) {

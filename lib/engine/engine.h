@@ -48,30 +48,6 @@ bool engine_ask(Engine *engine, const Question *question, Reply *reply, GError *
 /// The same, for a query of which only the text matters.
 GBytes *engine_ask_text(Engine *engine, const Question *question, GError **error);
 
-/// Gets each answer, or the failure, as it comes. Returning false ends the batch.
-typedef bool (*AnswerCallback)(guint index, Reply *reply, const GError *failure, void *data);
-
-/// Runs queries side by side. It fails only if a step that one needs does, or on Ctrl-C.
-bool engine_ask_all(Engine *engine, const Question *questions, guint count, AnswerCallback callback,
-                    void *data, GError **error);
-
-/// A job whose query pauses, and waits for the shell.
-typedef struct PlanJob PausedJob;
-
-/// Starts such a query, and waits for its first pause.
-PausedJob *engine_start_paused(Engine *engine, const Question *question, GError **error);
-
-pid_t paused_job_pid(const PausedJob *job);
-
-/// Lets it go on, and gives what it says at its next pause.
-bool paused_job_resume(PausedJob *job, Resumption order, Pause *pause, GError **error);
-
-/// Lets it go on alone, writing to the shell's own standard error. It is no longer watched.
-void paused_job_let_go(PausedJob *job);
-
-void paused_job_free(PausedJob *job);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PausedJob, paused_job_free)
-
 /// Within such a scope, what jobs print is kept from the user, and progress is shown under a label.
 /// Each step gets at most `time_limit` seconds, if that is not 0. Scopes nest.
 typedef struct {

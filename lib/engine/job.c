@@ -73,8 +73,8 @@ static pid_t launch(const Process *checkpoint, const JobRequest *request,
   return answer ? answer->pid : 0;
 }
 
-Job *job_start(const Process *checkpoint, JobRequest request, const Settings *settings,
-               GError **error) {
+Job *job_start(const Process *checkpoint, JobRequest request, Span question,
+               const Settings *settings, GError **error) {
   g_autoptr(Job) job = job_new();
   job->time_limit = settings->timeout;
   job->memory_limit = settings_job_memory(settings);
@@ -84,13 +84,14 @@ Job *job_start(const Process *checkpoint, JobRequest request, const Settings *se
     return NULL;
   }
   int ends[2];
-  if ((job->log = file_in_memory((Span){0}, error)) < 0 ||
+  AUTO_CLOSE int asked = file_in_memory(question, error);
+  if (asked < 0 || (job->log = file_in_memory((Span){0}, error)) < 0 ||
       (job->out = file_in_memory((Span){0}, error)) < 0 || !channel_open(ends, error))
     return NULL;
   *job->status = (JobStatus){.settings = *settings};
   request.status = job->status;
   fcntl(job->log, F_SETFL, O_APPEND);
-  pid_t pid = launch(checkpoint, &request, (int[]){ends[1], job->log, job->out});
+  pid_t pid = launch(checkpoint, &request, (int[]){ends[1], job->log, job->out, asked});
   if (pid < 0)
     fail_errno(error, "fork a job");
   close(ends[1]);

@@ -26,8 +26,8 @@ struct Job {
 
 /// Starts a request, whose status it fills in, in a fork of `checkpoint`, or of the shell if
 /// that is null. Returns null with no error if the checkpoint turns out to be dead.
-Job *job_start(const Process *checkpoint, JobRequest request, const Settings *settings,
-               GError **error);
+Job *job_start(const Process *checkpoint, JobRequest request, Span question,
+               const Settings *settings, GError **error);
 
 /// Watches a fork that `parent` announced.
 Job *job_adopt(const Job *parent, pid_t pid, int socket);

@@ -69,9 +69,8 @@ static Job *start_from(const PlanJob *self, int from, const Question *question, 
                    (JobRequest){.source = plan && from < 0 ? plan->source : NULL,
                                 .wrapped = !plan || plan_wraps_in_module(plan),
                                 .slice = slice,
-                                .query = self->query,
-                                .request = span_of_string(request)},
-                   self->engine->settings, error);
+                                .query = self->query},
+                   span_of_string(request), self->engine->settings, error);
 }
 
 static double shorter(double a, double b) {
@@ -167,6 +166,13 @@ bool plan_job_hear_step(PlanJob *self, GError **error) {
     keep_checkpoint(self, node, fork ? g_steal_pointer(&fork) : g_steal_pointer(&self->job),
                     dirtied);
   return true;
+}
+
+bool plan_job_reach_query(PlanJob *self, const Question *question, GError **error) {
+  bool ok = plan_job_start(self, question, error);
+  while (ok && !plan_job_at_query(self))
+    ok = plan_job_hear_step(self, error);
+  return ok;
 }
 
 bool plan_job_hear_reply(PlanJob *self, Reply *reply, GError **error) {

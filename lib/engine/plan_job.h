@@ -18,6 +18,11 @@ struct Engine {
   char quiet_detail[128];
 };
 
+/// Makes sure that the step of a question has a checkpoint.
+bool engine_ensure_checkpoint(Engine *engine, const Question *question, GError **error);
+bool engine_recall(Engine *engine, const Question *question, Reply *reply);
+void engine_remember(Engine *engine, const Question *question, const Reply *reply);
+
 /// A job that runs a plan's steps from the nearest checkpoint on, and then perhaps a query.
 typedef struct PlanJob {
   Engine *engine;
@@ -44,6 +49,8 @@ bool plan_job_at_query(const PlanJob *plan_job);
 /// Hears of the next step, and keeps the checkpoint that comes with it.
 bool plan_job_hear_step(PlanJob *plan_job, GError **error);
 
+/// Starts the job, and hears of all its steps.
+bool plan_job_reach_query(PlanJob *plan_job, const Question *question, GError **error);
 bool plan_job_hear_reply(PlanJob *plan_job, Reply *reply, GError **error);
 
 #endif

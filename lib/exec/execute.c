@@ -122,6 +122,15 @@ bool executable_prepare(Engine *engine, const Plan *plan, const char *const *nam
   return executable->lowered;
 }
 
+bool executable_imitate(const Executable *model, const Plan *plan, Executable *executable) {
+  if (!model->lowered || model->lowered->source != plan->source)
+    return false;
+  g_autoptr(Plan) lowering = plan_splice(model->lowered, 1, model->first, NULL);
+  *executable = (Executable){plan_splice(plan, plan_length(plan) + 1, 0, lowering->steps),
+                             plan_length(plan), record_copy(Renamed_type(), model->renamed)};
+  return true;
+}
+
 Callee executable_callee(const Executable *executable, const FunctionInfo *function,
                          const Samples *samples) {
   return (Callee){*function,

@@ -33,6 +33,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Executable, executable_clear)
 bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, Lowering how,
                         Executable *executable, GError **error);
 
+/// The same for a plan whose result has the same kinds of op as that which `model` was made from.
+/// It only adds the model's steps, so they may yet fail or fall short. False if it has no use for
+/// them.
+bool executable_imitate(const Executable *model, const Plan *plan, Executable *executable);
 /// It borrows from its arguments.
 Callee executable_callee(const Executable *executable, const FunctionInfo *function,
                          const Samples *samples);

@@ -51,12 +51,16 @@ static bool hold_the_same_numbers(const char *const *a, const char *const *b) {
   return true;
 }
 
+bool functions_alike(const FunctionInfo *a, const FunctionInfo *b) {
+  return hold_the_same_numbers(a->inputs, b->inputs) &&
+         hold_the_same_numbers(a->outputs, b->outputs);
+}
+
 static const char *obstacle_to(const Subject *subject, const Functions *functions) {
   const FunctionInfo *now = functions_find(functions, subject->name), *before = subject->function;
   if (!now)
     return "the function is gone";
-  if (before && !(hold_the_same_numbers(before->inputs, now->inputs) &&
-                  hold_the_same_numbers(before->outputs, now->outputs)))
+  if (before && !functions_alike(before, now))
     return "the function has other arguments or results now";
   return now->obstacle;
 }

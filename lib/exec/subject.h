@@ -41,6 +41,8 @@ bool subjects_sample(const Round *round, const GPtrArray *subjects, GError **err
 /// Gives each subject a finding or a problem.
 bool subjects_compare(const Round *round, const GPtrArray *subjects, GError **error);
 
+/// Whether their arguments and results hold the same kinds of number.
+bool functions_alike(const FunctionInfo *a, const FunctionInfo *b);
 /// The function of the round, with the hints of the reference, which say what a pass may change.
 FunctionInfo subject_function_now(const Subject *subject, const Functions *functions);
 

@@ -4,15 +4,22 @@
 
 #include "lib/exec/call.h"
 
+typedef enum {
+  VARIANT_UNTRIED,
+  VARIANT_RANKED,
+  VARIANT_DROPPED, ///< It is clearly slower, so it was timed only briefly.
+  VARIANT_FAILED,
+  VARIANT_DIFFERS,
+} VariantState;
+
 typedef struct {
   char *label; ///< As in "M=8 N=32".
   Plan *plan;
-  /// "ranked", "dropped" (clearly slower, so timed only briefly), "failed", "differs" or "untried".
-  const char *state;
+  VariantState state;
   char *reason;
   bool is_compared; ///< It gave what the IR before the step gives.
   double score;     ///< Seconds or ops; infinite if it has none.
-  json_t *timing;   ///< As bench_run gives it, or null.
+  json_t *timing;   ///< As runner_summary gives it, or null.
   PreparedCall program;
 } Variant;
 

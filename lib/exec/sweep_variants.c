@@ -17,7 +17,7 @@ static void variant_free(Variant *variant) {
 
 static void add_variant(GPtrArray *variants, char *label, Plan *plan) {
   Variant *variant = g_new(Variant, 1);
-  *variant = (Variant){label, plan, "untried", .score = INFINITY};
+  *variant = (Variant){label, plan, VARIANT_UNTRIED, .score = INFINITY};
   g_ptr_array_add(variants, variant);
 }
 

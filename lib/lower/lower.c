@@ -134,7 +134,7 @@ static GPtrArray *steps_of_rule(Search *search, const Descent *descent, const Ru
   if (steps && rule->flags & RULE_PRELOADS)
     g_ptr_array_insert(steps, 0, schedule_preloading_step(MLIRSH_SCHEDULE));
   if (steps && rule->flags & RULE_KERNELS)
-    g_ptr_array_insert(steps, 0, schedule_preloading_step("share/mlirsh/kernels.mlir"));
+    g_ptr_array_insert(steps, 0, schedule_preloading_step(MLIRSH_KERNEL_SCHEDULE));
   return steps;
 }
 

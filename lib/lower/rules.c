@@ -100,6 +100,9 @@ const Rule lowering_rules[] = {
     {"scf.forall", "scf-forall-to-parallel", GPUS, RULE_NEEDED, .unless = KERNELS},
     {"scf.parallel", "gpu-map-parallel-loops,convert-parallel-loops-to-gpu", GPUS, RULE_NEEDED,
      .unless = KERNELS},
+    // A kernel for SPIR-V cannot take a view with a dynamic offset.
+    {"memref.subview memref.*_shape", "cse,canonicalize,fold-memref-alias-ops", SPIRV, RULE_NEEDED,
+     .with = "gpu.launch"},
     {"gpu.launch", "gpu-launch-sink-index-computations,gpu-kernel-outlining", GPUS, RULE_NEEDED},
 
     {"linalg.*", "convert-linalg-to-affine-loops", "affine"},

@@ -1,5 +1,6 @@
 #include "lib/lower/shorten.h"
 
+#include "lib/engine/batch.h"
 #include "lib/lower/rules.h"
 #include "lib/lower/trial.h"
 #include "lib/support/json.h"

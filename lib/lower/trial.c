@@ -1,5 +1,6 @@
 #include "lib/lower/trial.h"
 
+#include "lib/engine/batch.h"
 #include "lib/support/json.h"
 
 static void trial_free(Trial *trial) {

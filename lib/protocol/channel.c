@@ -66,5 +66,5 @@ void *channel_receive(int socket, const RecordType *type, int *fds, int fd_count
     if (received == 0 || (received < 0 && errno != EINTR))
       return NULL;
   }
-  return record_decode(type, (Span){text, length});
+  return record_adopt(type, g_steal_pointer(&text), length);
 }

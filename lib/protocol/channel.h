@@ -5,7 +5,7 @@
 #include "lib/protocol/record.h"
 
 /// The descriptors that come with a JobRequest.
-enum { JOB_SOCKET, JOB_LOG, JOB_OUT, JOB_FD_COUNT };
+enum { JOB_SOCKET, JOB_LOG, JOB_OUT, JOB_QUESTION, JOB_FD_COUNT };
 
 bool channel_open(int ends[2], GError **error);
 

@@ -33,6 +33,11 @@ static void put_bytes(GString *out, const void *data, size_t length) {
     g_string_append_c(g_string_append_len(out, data, (gssize)length), '\0');
 }
 
+/// What has to come before a number that is to lie at `offset`.
+static size_t padding_at(size_t offset) {
+  return -offset % sizeof(uint64_t);
+}
+
 static void put_text(GString *out, const char *text) {
   put_bytes(out, text, text ? strlen(text) : 0);
 }
@@ -52,6 +57,7 @@ static void put_field(GString *out, const Field *field, const void *at) {
     put_text(out, *(const char *const *)at);
     break;
   case FIELD_BYTES:
+    g_string_append_len(out, (const char *)&(uint64_t){0}, (gssize)padding_at(out->len));
     put_bytes(out, ((const Span *)at)->data, ((const Span *)at)->length);
     break;
   case FIELD_TEXTS: {
@@ -135,13 +141,6 @@ static Span take_bytes(Decoder *decoder) {
   return bytes ? (Span){bytes, length - 1} : (Span){0};
 }
 
-static Span take_aligned_bytes(Decoder *decoder) {
-  Span bytes = take_bytes(decoder);
-  if ((uintptr_t)bytes.data % sizeof(uint64_t))
-    bytes.data = own(decoder, g_memdup2(bytes.data, bytes.length + 1));
-  return bytes;
-}
-
 static void take_record(Decoder *decoder, const RecordType *type, char *record);
 
 static AnyList take_records(Decoder *decoder, const RecordType *type) {
@@ -167,7 +166,8 @@ static void take_field(Decoder *decoder, const Field *field, void *at) {
     *(const char **)at = take_bytes(decoder).data;
     break;
   case FIELD_BYTES:
-    *(Span *)at = take_aligned_bytes(decoder);
+    take(decoder, padding_at((uintptr_t)decoder->rest.data));
+    *(Span *)at = take_bytes(decoder);
     break;
   case FIELD_TEXTS:
     *(const char ***)at = take_texts(decoder);
@@ -213,12 +213,11 @@ static void take_record(Decoder *decoder, const RecordType *type, char *record) 
     take_field(decoder, field, record + field->offset);
 }
 
-void *record_decode(const RecordType *type, Span bytes) {
+void *record_borrow(const RecordType *type, Span bytes) {
   Owner *owner = g_malloc0(sizeof(Owner) + type->size);
   *owner = (Owner){g_ptr_array_new_with_free_func(g_free),
                    g_ptr_array_new_with_free_func((GDestroyNotify)json_decref)};
-  Decoder decoder = {.owner = owner};
-  decoder.rest = (Span){own(&decoder, g_memdup2(bytes.data, bytes.length)), bytes.length};
+  Decoder decoder = {bytes, owner};
   take_record(&decoder, type, (char *)(owner + 1));
   if (!decoder.is_broken)
     return owner + 1;
@@ -226,9 +225,25 @@ void *record_decode(const RecordType *type, Span bytes) {
   return NULL;
 }
 
+void *record_adopt(const RecordType *type, char *bytes, size_t length) {
+  Owner *record = record_borrow(type, (Span){bytes, length});
+  if (record)
+    g_ptr_array_add(record[-1].blocks, bytes);
+  else
+    g_free(bytes);
+  return record;
+}
+
+void *record_decode(const RecordType *type, Span bytes) {
+  return record_adopt(type, g_memdup2(bytes.data, bytes.length), bytes.length);
+}
+
 void *record_copy(const RecordType *type, const void *record) {
-  g_autoptr(GString) bytes = record ? record_encode(type, record) : NULL;
-  return bytes ? record_decode(type, (Span){bytes->str, bytes->len}) : NULL;
+  if (!record)
+    return NULL;
+  GString *bytes = record_encode(type, record);
+  size_t length = bytes->len;
+  return record_adopt(type, g_string_free(bytes, false), length);
 }
 
 void record_free(void *record) {

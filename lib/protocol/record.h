@@ -79,6 +79,10 @@ struct RecordType {
 /// A record that a program fills in owns nothing. Those that come from here own all that they point
 /// to, and record_free frees it.
 void *record_decode(const RecordType *type, Span bytes);
+/// The same without a copy: it takes over memory from g_malloc, or points into memory that is
+/// aligned as that is and outlives it.
+void *record_adopt(const RecordType *type, char *bytes, size_t length);
+void *record_borrow(const RecordType *type, Span bytes);
 void *record_copy(const RecordType *type, const void *record);
 void record_free(void *record);
 

@@ -1,5 +1,6 @@
 #include "lib/reduce/reduce.h"
 
+#include "lib/engine/batch.h"
 #include "lib/protocol/mutations.h"
 #include "lib/reduce/judge.h"
 #include "lib/reduce/numbers.h"

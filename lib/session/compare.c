@@ -1,5 +1,6 @@
 #include "lib/session/compare.h"
 
+#include "lib/engine/batch.h"
 #include "lib/irtext/namesakes.h"
 #include "lib/session/stored.h"
 

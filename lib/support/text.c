@@ -1,5 +1,6 @@
 #include "lib/support/text.h"
 
+#include <fnmatch.h>
 #include <time.h>
 
 Span span_of_bytes(GBytes *bytes) {
@@ -59,6 +60,13 @@ void text_write(Span piece, void *file) {
 
 void text_collect(Span piece, void *array) {
   g_ptr_array_add(array, span_copy(piece));
+}
+
+bool text_matches_any(const char *word, const char *const *globs) {
+  EACH_STRING (glob, globs)
+    if (fnmatch(glob, word, 0) == 0)
+      return true;
+  return false;
 }
 
 int text_compare(gconstpointer a, gconstpointer b) {

@@ -60,6 +60,8 @@ void text_append(Span piece, void *string);
 void text_write(Span piece, void *file);
 void text_collect(Span piece, void *array);
 
+bool text_matches_any(const char *word, const char *const *globs);
+
 /// A GCompareFunc for arrays of strings.
 int text_compare(gconstpointer a, gconstpointer b);
 

@@ -26,7 +26,7 @@ static const double WORTH_A_CHECKPOINT = 0.002;
 enum { WORTH_RELEASING = 32 << 20 };
 
 static Module module;
-static int out_fd = -1;
+static int out_fd = -1, question_fd = -1;
 
 /// The way through a job's steps.
 typedef struct {
@@ -150,13 +150,16 @@ static bool dispatch(QueryName query, const void *request, void *reply, FILE *ou
   }
 }
 
-G_GNUC_NORETURN static void answer(QueryName query, Span encoded) {
+G_GNUC_NORETURN static void answer(QueryName query) {
   const QueryInfo *info = &query_table[query];
   GError *error = NULL;
   void *reply = g_malloc0(info->reply()->size);
   FILE *out = fdopen(out_fd, "w");
+  GBytes *encoded = file_map(question_fd);
+  if (!encoded)
+    give_up_for_errno("read the question");
   module_announce(&module, 0, "");
-  if (!dispatch(query, record_decode(info->request(), encoded), reply, out, &error))
+  if (!dispatch(query, record_borrow(info->request(), span_of_bytes(encoded)), reply, out, &error))
     give_up(error);
   if (fflush(out) != 0)
     give_up_for_errno("hold the output");
@@ -188,7 +191,7 @@ static void work(const JobRequest *request) {
     if (report(step, &run, i + 1 < slice->steps.count || request->query, &progress))
       return;
   }
-  answer(request->query, request->request);
+  answer(request->query);
 }
 
 /// The shell watches memory, but not while it is blocked on its own output.
@@ -209,6 +212,7 @@ static void begin_job(const JobRequest *request, const int fds[JOB_FD_COUNT]) {
   module.settings = &settings;
   uplink_replace(fds[JOB_SOCKET]);
   out_fd = fds[JOB_OUT];
+  question_fd = fds[JOB_QUESTION];
   dup2(fds[JOB_LOG], STDOUT_FILENO);
   dup2(fds[JOB_LOG], STDERR_FILENO);
   close(fds[JOB_LOG]);
@@ -220,6 +224,7 @@ static JobRequest *serve(void) {
   if (module.measures.size > LARGE_MODULE || process_own_memory(getpid()) > WORTH_RELEASING)
     allocator_release();
   file_close(&out_fd);
+  file_close(&question_fd);
   dup2(STDIN_FILENO, STDOUT_FILENO); // Lets go of the last job's log.
   dup2(STDIN_FILENO, STDERR_FILENO);
   for (;;) {

@@ -65,12 +65,24 @@ static void show_timing(const char *name, int width, const json_t *own, const js
                 figure_seconds(json_get_number(own, "min")).text,
                 figure_seconds(json_get_number(own, "max")).text, json_get_int(own, "samples"),
                 json_get_int(own, "calls"), PLURAL(json_get_int(own, "calls")));
+  if (json_object_get(own, "gflops"))
+    output_printf(STYLE_VALUE, "  %.1f GFLOP/s", json_get_number(own, "gflops"));
   bool overlap = bench_within_noise(own, first);
   if (own != first)
     output_printf(overlap ? STYLE_FAINT : STYLE_GOOD, "  %.2fx %s%s",
                   ratio >= 1 ? ratio : 1 / ratio, ratio >= 1 ? "faster" : "slower",
                   overlap ? ", within the noise" : "");
   output_printf(STYLE_PLAIN, "\n");
+}
+
+/// As the source has them, since later steps turn linalg ops into loops. 0 if they are not known.
+static double count_operations(Engine *engine, const Plan *plan, const PreparedCall *program) {
+  g_autoptr(Plan) source = plan_truncate(plan, 0);
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(Functions) functions = functions_of(engine, source, &failure);
+  const FunctionInfo *function =
+      functions ? functions_find(functions, program->call.callee.function.name) : NULL;
+  return function ? function->operations : 0;
 }
 
 static bool bench(Shell *shell, json_t *arguments, GError **error) {
@@ -80,6 +92,7 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
   g_autoptr(GArray) programs = g_array_new(false, true, sizeof(PreparedCall));
   g_array_set_clear_func(programs, (GDestroyNotify)prepared_call_clear);
   int width = 0;
+  double operations[MARK_LIMIT] = {0};
   EACH_STRING (name, names) {
     Place place = {shell->session.plan, plan_length(shell->session.plan)};
     if (programs->len == MARK_LIMIT)
@@ -98,16 +111,20 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
       if (program->chosen)
         say_arguments(program, who);
     }
+    operations[programs->len - 1] = count_operations(shell->session.engine, place.plan, program);
     width = MAX(width, (int)strlen(name));
   }
-  json_t *timings = bench_run(shell->session.engine, (const PreparedCall *)programs->data,
-                              programs->len, INFINITY, error);
+  json_t *timings =
+      bench_run(shell->session.engine, (const PreparedCall *)programs->data, programs->len, error);
   size_t index = 0;
   json_t *timing = NULL;
   json_array_foreach (timings, index, timing) {
     json_object_set_new(timing, "name", json_text(names[index]));
     const char *chosen = g_array_index(programs, PreparedCall, index).chosen;
     json_object_set_new(timing, "arguments", json_text(chosen ? chosen + 1 : ""));
+    if (operations[index] > 0)
+      json_object_set_new(timing, "gflops",
+                          json_real(operations[index] / json_get_number(timing, "median") / 1e9));
     show_timing(names[index], width, timing, json_array_get(timings, 0));
   }
   output_result("timings", timings);
@@ -166,7 +183,8 @@ const Command execute_commands[] = {
     {{"bench",
       "Time the compiled program, or several marks side by side",
       "Compiling is not timed. After a warm-up the marks take turns; the figure is the median of "
-      "one call, with half the interquartile range. It uses -O3 unless told.",
+      "one call, with half the interquartile range. It uses -O3 unless told. It gives GFLOP/s "
+      "where the source's linalg ops tell the count.",
       "bench @matmul",
       {{"marks", PARAM_PLACE, "MARK", "A mark or a step; the present result by default",
         .optional = true, .repeated = true},

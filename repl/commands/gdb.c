@@ -1,6 +1,7 @@
 // Opening GDB on a step.
 #include <unistd.h>
 
+#include "lib/engine/batch.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"
 #include "repl/commands/commands.h"
@@ -29,13 +30,16 @@ static bool debug_job(Shell *shell, const json_t *arguments, const Slice *slice,
   Session *session = &shell->session;
   int step = json_get_int(arguments, "step");
   const Rewrite *rewrite = shell->place.rewrite;
-  g_autoptr(PausedJob) job = engine_start_paused(
-      session->engine,
-      &QUESTION(debug, session->plan, step - 1,
-                &(DebugRequest){slice, &attached, rewrite ? rewrite->start : 0}),
-      error);
-  if (!job)
+  DebugRequest request = {slice, &attached, rewrite ? rewrite->start : 0};
+  FirstPause first = {0};
+  bool started = engine_start_paused(
+      session->engine, &QUESTION(debug, session->plan, step - 1, &request), 1, &first, error);
+  g_autoptr(PausedJob) job = first.job;
+  g_autoptr(GError) failure = first.failure;
+  if (!started)
     return false;
+  if (!job)
+    return fail_with(error, &failure);
   g_autofree char *pid = g_strdup_printf("%d", paused_job_pid(job));
   g_autofree char *printers = program_installed_file(MLIRSH_GDB_PRINTERS);
   g_autofree char *release = g_strdup_printf("set variable *(int *)%p = 1", (void *)&attached);

@@ -7,6 +7,14 @@
 #include "repl/commands/commands.h"
 #include "repl/view/timing.h"
 
+static const char *const state_names[] = {[VARIANT_UNTRIED] = "untried",
+                                          [VARIANT_RANKED] = "ranked",
+                                          [VARIANT_DROPPED] = "dropped",
+                                          [VARIANT_FAILED] = "failed",
+                                          [VARIANT_DIFFERS] = "differs"};
+/// Each variant is timed in one process, and two of one program can differ by this much.
+static const double PROCESS_NOISE = 1.1;
+
 static void show_score(const Variant *variant, const Variant *best, double worst, json_t *row) {
   g_autofree char *bar = timing_bar(variant->score, worst);
   if (variant->timing)
@@ -17,11 +25,12 @@ static void show_score(const Variant *variant, const Variant *best, double worst
   if (variant == best)
     output_printf(STYLE_GOOD, "best");
   if (variant->timing) {
-    bool overlap = variant != best && bench_within_noise(variant->timing, best->timing);
+    bool overlap = variant != best && (variant->score <= PROCESS_NOISE * best->score ||
+                                       bench_within_noise(variant->timing, best->timing));
     if (variant != best)
       output_printf(STYLE_FAINT, "%.2fx slower%s%s", variant->score / best->score,
                     overlap ? ", within the noise" : "",
-                    strcmp(variant->state, "dropped") == 0 ? ", dropped early" : "");
+                    variant->state == VARIANT_DROPPED ? ", dropped early" : "");
     json_object_update(row, variant->timing);
     json_object_set_new(row, "within_noise", json_boolean(overlap));
   } else {
@@ -40,16 +49,16 @@ static void show_variants(const GPtrArray *variants) {
   json_t *rows = json_array();
   EACH (const Variant, variant, variants) {
     json_t *row = json_pack("{so ss sb}", "options", json_text(variant->label), "state",
-                            variant->state, "compared", variant->is_compared);
+                            state_names[variant->state], "compared", variant->is_compared);
     json_array_append_new(rows, row);
     output_printf(STYLE_STRONG, "%-*s ", width, variant->label);
     if (isfinite(variant->score)) {
       show_score(variant, variants->pdata[0], worst, row);
     } else if (variant->reason) {
-      output_printf(STYLE_ERROR, "%11s  %s\n", variant->state, variant->reason);
+      output_printf(STYLE_ERROR, "%11s  %s\n", state_names[variant->state], variant->reason);
       json_object_set_new(row, "reason", json_text(variant->reason));
     } else {
-      output_printf(STYLE_FAINT, "%11s\n", variant->state);
+      output_printf(STYLE_FAINT, "%11s\n", state_names[variant->state]);
     }
   }
   output_result("variants", rows);

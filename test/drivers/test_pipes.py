@@ -3,7 +3,7 @@ import os
 import signal
 import unittest
 
-from harness import Case, Live, records, shell
+from harness import BUILD, ROOT, Case, Live, records, shell
 
 TEXT = "func.func @f(%x: i32) -> i32 { %r = arith.addi %x, %x : i32 return %r : i32 }\n"
 
@@ -55,6 +55,25 @@ class Watch(Case):
             live.process.send_signal(signal.SIGINT)
             self.assertTrue(live.receive()["ok"])
             self.assertEqual(live.ok("exec 2")["output"], "4\n")
+
+    def test_it_outlives_a_plugin_that_is_half_written(self):
+        plugin = self.write("p.so", (BUILD / "test" / "examples" / "plugin" / "libdemo.so").read_bytes())
+        rebuilt = (BUILD / "test" / "libdemo-rebuilt.so").read_bytes()
+        with Live(ROOT / "examples" / "plugin" / "demo.mlir", "--load-pass-plugin=p.so",
+                  "--load-dialect-plugin=p.so") as live:
+            live.receive()
+            live.ok("add expand-scale")
+            live.send("watch")
+            self.assertTrue(live.receive()["ok"])
+            self.assertIn("constant 2", live.receive()["output"])
+            for length in (0, 100, 8192):
+                plugin.write_bytes(rebuilt[:length])
+                self.assertFalse(live.receive()["ok"])
+            plugin.write_bytes(rebuilt)
+            self.assertTrue(live.receive()["ok"])
+            self.assertIn("constant 3", live.receive()["output"])
+            live.process.send_signal(signal.SIGINT)
+            self.assertTrue(live.receive()["ok"])
 
 
 if __name__ == "__main__":

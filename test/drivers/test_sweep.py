@@ -21,6 +21,14 @@ REWRITE = """pdl.pattern : benefit(${B:-1}) {
   }
 } // ${OP}
 """
+DROP = """pdl.pattern : benefit(1) {
+  %t = type
+  %x = operand
+  %y = operand
+  %old = operation "linalg.${OP:-fill}"(%x, %y : !pdl.value, !pdl.value) -> (%t : !pdl.type)
+  rewrite %old { replace %old with (%y : !pdl.value) }
+}
+"""
 START = ["load f.mlir", "define swap < swap.mlir"]
 
 
@@ -62,6 +70,19 @@ class Sweep(Case):
                              [("OP=addi", "ranked"), ("OP=subi", "differs"), ("OP=nothing", "failed")])
             self.assertIn("arith.addi", kept["output"])
             self.assertIn("arith.shli", undone["output"])
+
+    def test_a_heavy_variant_that_leaves_memory_unwritten_differs(self):
+        self.write("m.mlir", (ROOT / "examples" / "kernel.mlir").read_text().replace("128", "256"))
+        self.write("drop.mlir", DROP)
+        *_, swept = records("load m.mlir", "define drop < drop.mlir", "add drop", "sweep 1 OP=fill,copy")
+        self.assertEqual([(row["options"], row["state"], row["compared"]) for row in swept["result"]["variants"]],
+                         [("OP=copy", "ranked", True), ("OP=fill", "differs", False)])
+
+    def test_more_variants_than_run_at_once(self):
+        benefits = ",".join(map(str, range(1, 11)))
+        rows = records(*START, "add swap", f"sweep 1 B={benefits} OP=subi,addi")[-1]["result"]["variants"]
+        self.assertEqual([(row["options"][-4:], row["compared"]) for row in rows],
+                         [("addi", True)] * 10 + [("subi", False)] * 10)
 
     def test_refusals_leave_the_step(self):
         for words, message in (("OP=subi,xori", "no variant works"), ("Q=1", "no option 'Q'"), ("OP", "is not like"),

@@ -38,7 +38,8 @@ class Targets(Case):
 
     def test_half_finished_schedules(self):
         lines = (KERNELS / "matmul.transform.mlir").read_text().split("\n")
-        for length, target in ((4, "llvm"), (7, "llvm"), (12, "llvm"), (5, "nvvm"), (5, "emitc")):
+        for length, target in ((4, "llvm"), (7, "llvm"), (12, "llvm"), (5, "nvvm"), (5, "emitc"),
+                               (4, "spirv"), (5, "spirv"), (5, "rocdl")):
             with self.subTest(length=length, target=target):
                 path = self.write("s.mlir", "\n".join(lines[:length] + ["transform.yield }}"]))
                 self.succeeds(shell(f"add transform-preload-library{{transform-library-paths={path}}}",

@@ -1,9 +1,10 @@
 // Calling a function on the inputs of its samples, and comparing what it gives.
+#include "lib/worker/exec/compare.h"
+
 #include <math.h>
 #include <mlir-c/BuiltinTypes.h>
 
 #include "lib/worker/exec/frame.h"
-#include "lib/worker/exec/harness.h"
 #include "lib/worker/exec/numbers.h"
 #include "lib/worker/exec/printed.h"
 #include "lib/worker/ir/query.h"
@@ -119,6 +120,38 @@ static char *difference_of(Comparer *comparer, const Sample *sample, const RunOu
                             &comparer->saw_something);
 }
 
+static double seconds_allowed(const Sample *sample) {
+  return MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * sample->seconds);
+}
+
+typedef struct {
+  Packed function;
+  void **slots;
+} BareCall;
+
+static void call_bare(void *data) {
+  const BareCall *call = data;
+  call->function(call->slots);
+}
+
+bool compare_agrees(const Module *module, const Callee *callee, Packed function) {
+  Comparer comparer = {module, callee};
+  GError *failure = NULL;
+  if (!frame_init(&comparer.frame, module, &callee->function, &failure))
+    return false;
+  find_largest(&comparer);
+  EACH_ITEM (sample, callee->samples->valid) {
+    if (!frame_load(&comparer.frame, sample->inputs, frame_allocate, &failure))
+      return false;
+    RunOutcome outcome = {.printed = span_of("")};
+    outcome.end = trap_call(call_bare, &(BareCall){function, comparer.frame.slots->pdata},
+                            seconds_allowed(sample), &outcome.reason);
+    if (difference_of(&comparer, sample, &outcome, &failure) || failure)
+      return false;
+  }
+  return comparer.saw_something;
+}
+
 static int64_t weight_of(const Frame *frame, CellsList input) {
   enum { WEIGHT_OF_A_CELL = 8 };
   int64_t weight = 0;
@@ -163,7 +196,7 @@ static bool compare_function(Module *module, Harness *harness, const Callee *cal
     harness_reset(harness);
     if (!frame_load(frame, sample->inputs, harness_allocate, error))
       return false;
-    RunLimits limits = {.seconds = MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * sample->seconds),
+    RunLimits limits = {.seconds = seconds_allowed(sample),
                         .fill = callee->samples->is_doubtful ? 0 : 0x5a};
     RunOutcome outcome = harness_call(harness, packed, frame->slots->pdata, limits);
     comparer.saw_something = false;

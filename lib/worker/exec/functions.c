@@ -5,6 +5,7 @@
 #include <mlir-c/Dialect/LLVM.h>
 
 #include "lib/irtext/ir_token.h"
+#include "lib/worker/exec/operations.h"
 #include "lib/worker/exec/values.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
@@ -87,27 +88,20 @@ static void close_over_references(TopOps tops, GPtrArray *reached) {
   }
 }
 
-static bool matches_any(const char *word, const char *const *globs) {
-  EACH_STRING (glob, globs)
-    if (fnmatch(glob, word, 0) == 0)
-      return true;
-  return false;
-}
-
 static bool is_approximate(const char *word) {
-  return matches_any(word,
-                     STRINGS("math.*", "complex.*", "tosa.*", "llvm.intr.*", "afn", "arcp", "fast",
-                             "linalg.softmax", "linalg.winograd*", "*elementwise_kind")) &&
-         !matches_any(word,
-                      STRINGS("math.abs?", "math.ceil", "math.floor", "math.round*", "math.trunc",
-                              "math.copysign", "math.c[tl]*", "math.is*", "math.ipowi"));
+  return text_matches_any(word, STRINGS("math.*", "complex.*", "tosa.*", "llvm.intr.*", "afn",
+                                        "arcp", "fast", "linalg.softmax", "linalg.winograd*",
+                                        "*elementwise_kind")) &&
+         !text_matches_any(word, STRINGS("math.abs?", "math.ceil", "math.floor", "math.round*",
+                                         "math.trunc", "math.copysign", "math.c[tl]*", "math.is*",
+                                         "math.ipowi"));
 }
 
 static bool is_reduction(const char *word) {
-  return matches_any(word, STRINGS("*reduc*", "reassoc", "*contract", "iter_args", "*atomic_rmw",
-                                   "vector.scan", "vector.outerproduct", "*.fma", "linalg.*mat*",
-                                   "linalg.*conv*", "linalg.pool*", "linalg.dot", "linalg.mmt4d",
-                                   "affine.parallel"));
+  return text_matches_any(word, STRINGS("*reduc*", "reassoc", "*contract", "iter_args",
+                                        "*atomic_rmw", "vector.scan", "vector.outerproduct",
+                                        "*.fma", "linalg.*mat*", "linalg.*conv*", "linalg.pool*",
+                                        "linalg.dot", "linalg.mmt4d", "affine.parallel"));
 }
 
 static int precision_named(const char *word) {
@@ -147,20 +141,21 @@ static Hints hints_of(const GPtrArray *reached) {
       note_numbers(word, integers, floats);
       hints.reorders |= is_reduction(word);
       hints.approximates |= is_approximate(word);
-      hints.ignores_zero_sign |= matches_any(word, STRINGS("nsz", "*m??numf", "*.m??num"));
+      hints.ignores_zero_sign |= text_matches_any(word, STRINGS("nsz", "*m??numf", "*.m??num"));
       hints.reads_float_bits |=
-          matches_any(word, STRINGS("*.bitcast", "*.copysign", "memref.view"));
-      hints.has_index_maths |=
-          matches_any(word, STRINGS("affine*", "scf.for*", "scf.parallel", "linalg.*", "*slice",
-                                    "*view", "*.reinterpret_cast", "shape.*", "vector.transfer*"));
-      hints.has_loops |=
-          matches_any(word, STRINGS("affine.for", "affine.parallel", "scf.for*", "scf.parallel"));
-      hints.has_complex_maths |=
-          matches_any(word, STRINGS("complex.div", "complex.pow*", "complex.*sqrt", "complex.log*",
-                                    "complex.exp*", "complex.*tan*", "complex.sin", "complex.cos",
-                                    "complex.abs", "complex.sign", "complex.angle"));
-      hints.may_not_end |= matches_any(word, STRINGS("scf.while", "cf.*br"));
-      hints.has_narrow_domain |= matches_any(word, STRINGS("tosa.*", "quant.*", "sparse_tensor.*"));
+          text_matches_any(word, STRINGS("*.bitcast", "*.copysign", "memref.view"));
+      hints.has_index_maths |= text_matches_any(
+          word, STRINGS("affine*", "scf.for*", "scf.parallel", "linalg.*", "*slice", "*view",
+                        "*.reinterpret_cast", "shape.*", "vector.transfer*"));
+      hints.has_loops |= text_matches_any(
+          word, STRINGS("affine.for", "affine.parallel", "scf.for*", "scf.parallel"));
+      hints.has_complex_maths |= text_matches_any(
+          word, STRINGS("complex.div", "complex.pow*", "complex.*sqrt", "complex.log*",
+                        "complex.exp*", "complex.*tan*", "complex.sin", "complex.cos",
+                        "complex.abs", "complex.sign", "complex.angle"));
+      hints.may_not_end |= text_matches_any(word, STRINGS("scf.while", "cf.*br"));
+      hints.has_narrow_domain |=
+          text_matches_any(word, STRINGS("tosa.*", "quant.*", "sparse_tensor.*"));
       hints.precision = MIN(hints.precision, precision_named(word));
     }
   hints.ignores_zero_sign |= hints.reorders || hints.approximates;
@@ -207,6 +202,7 @@ static FunctionInfo describe(TopOps tops, TopOp *top) {
   g_ptr_array_add(reached, top);
   close_over_references(tops, reached);
   function.hints = hints_of(reached);
+  function.operations = function.is_lowered ? 0 : operations_of(top->op);
   if (g_ptr_array_find_with_equal_func(top->words, "bufferization.buffer_layout", g_str_equal,
                                        NULL))
     function.obstacle = "an argument has a buffer layout that its type does not show";

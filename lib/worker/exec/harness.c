@@ -70,7 +70,9 @@ Harness *harness_new(Module *module, CalleeList callees, int level, bool guarded
   if (!heap_open(error) || !capture_output(error))
     return NULL;
   heap_reset();
-  harness->jit = runtime_compile_rewritten(module, level, rewrite, harness, &harness->needs, error);
+  // Optimising the machine code would take most of the time on a large function.
+  MlirshJitConfig config = {level, .quick = !level, .rewrite = rewrite, .rewriteData = harness};
+  harness->jit = runtime_compile(module, config, &harness->needs, error);
   if (mlirExecutionEngineIsNull(harness->jit))
     return NULL;
   heap_keep();

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "lib/protocol/process.h"
+#include "lib/worker/exec/allocations.h"
+#include "lib/worker/exec/compare.h"
 #include "lib/worker/exec/frame.h"
 #include "lib/worker/exec/runtime.h"
 #include "lib/worker/ir/query.h"
@@ -19,7 +21,8 @@ typedef struct {
   Frame frame;
 } Invocation;
 
-static bool compile(Module *module, const Call *call, Invocation *invocation, GError **error) {
+static bool compile(Module *module, const Call *call, void (*finish)(LLVMModuleRef),
+                    Invocation *invocation, GError **error) {
   module_announce(module, 0, "compiling");
   const Callee *callee = &call->callee;
   Frame *frame = &invocation->frame;
@@ -29,7 +32,8 @@ static bool compile(Module *module, const Call *call, Invocation *invocation, GE
   if (callee->samples &&
       !frame_load(frame, callee->samples->valid.at[0].inputs, frame_allocate, error))
     return false;
-  invocation->jit = runtime_compile(module, call->level, &invocation->needs, error);
+  invocation->jit = runtime_compile(module, (MlirshJitConfig){call->level, .finish = finish},
+                                    &invocation->needs, error);
   if (mlirExecutionEngineIsNull(invocation->jit))
     return false;
   invocation->packed =
@@ -67,7 +71,7 @@ HANDLE_QUERY(call) {
   bool like_runner = !request->is_for_terminal && !texts_count(function->inputs) &&
                      texts_count(function->outputs) == 1;
   setvbuf(stdout, buffer, like_runner ? _IOFBF : _IOLBF, sizeof buffer);
-  if (!compile(module, request, &invocation, error))
+  if (!compile(module, request, NULL, &invocation, error))
     return false;
   invocation.packed(invocation.frame.slots->pdata);
   module_announce(module, 0, "reading the results");
@@ -83,19 +87,62 @@ HANDLE_QUERY(call) {
   return true;
 }
 
+static bool gives_expected(const Module *module, const Call *call, Packed function, FILE *out) {
+  if (!call->expected)
+    return false;
+  Callee callee = call->callee;
+  callee.samples = call->expected;
+  dup2(fileno(out), STDOUT_FILENO);
+  bool agrees = compare_agrees(module, &callee, function);
+  fflush(stdout);
+  return agrees && lseek(STDOUT_FILENO, 0, SEEK_END) == 0;
+}
+
+/// Calls the function once, and gives the results that its caller has to free.
+static GPtrArray *find_owned_results(Invocation *invocation) {
+  Frame *frame = &invocation->frame;
+  invocation->packed(frame->slots->pdata);
+  frame_take_results(frame);
+  GPtrArray *owned = g_ptr_array_new();
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  for (Value *value = frame->values;
+       value < frame->values + frame->input_count + frame->output_count; value++)
+    if (g_hash_table_add(seen, value_allocation(value)) &&
+        value >= frame->values + frame->input_count && allocations_include(value_allocation(value)))
+      g_ptr_array_add(owned, value);
+  return owned;
+}
+
+/// Results that were never freed would make each call pay for fresh pages.
+static void call_and_free(Invocation *invocation, const GPtrArray *owned) {
+  invocation->packed(invocation->frame.slots->pdata);
+  if (owned->len)
+    frame_take_results(&invocation->frame);
+  EACH (const Value, value, owned)
+    free(value_allocation(value));
+}
+
 HANDLE_QUERY(bench) {
   Invocation invocation = {0};
   dup2(STDIN_FILENO, STDOUT_FILENO); // That is /dev/null.
-  if (!compile(module, request, &invocation, error))
+  if (!compile(module, request, allocations_rewrite, &invocation, error))
     return false;
+  allocations_watch(true);
+  Pause pause = {.agrees = gives_expected(module, request, invocation.packed, out)};
+  dup2(STDIN_FILENO, STDOUT_FILENO);
+  allocations_watch(false);
   int64_t memory = process_own_memory(getpid());
-  for (Pause pause = {0};;) {
+  for (GPtrArray *owned = NULL;;) {
     Resumption order = uplink_pause(module, pause);
     module_announce_program(module, "running the program");
     process_move_to_core(order.core);
+    allocations_watch(!owned);
     double started = clock_seconds();
     for (int calls = order.calls; calls > 0; calls--)
-      invocation.packed(invocation.frame.slots->pdata);
+      if (owned)
+        call_and_free(&invocation, owned);
+      else
+        owned = find_owned_results(&invocation);
     pause.seconds = clock_seconds() - started;
     pause.memory = process_own_memory(getpid()) - memory;
   }

@@ -9,7 +9,6 @@
 #include "lib/support/program.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Rewrite.h"
-#include "lib/worker/mlir/Tools.h"
 
 static bool is_declaration(MlirOperation op) {
   return strcmp(op_name(op), "llvm.func") == 0 && mlirBlockIsNull(op_first_block(op));
@@ -84,9 +83,8 @@ static bool survey(const Module *module, RuntimeNeeds *needs, GError **error) {
   return true;
 }
 
-MlirExecutionEngine runtime_compile_rewritten(Module *module, int level,
-                                              void (*rewrite)(LLVMModuleRef, void *), void *data,
-                                              RuntimeNeeds *needs, GError **error) {
+MlirExecutionEngine runtime_compile(Module *module, MlirshJitConfig config, RuntimeNeeds *needs,
+                                    GError **error) {
   module_announce(module, 0, "compiling");
   if (!survey(module, needs, error))
     return (MlirExecutionEngine){NULL};
@@ -94,20 +92,11 @@ MlirExecutionEngine runtime_compile_rewritten(Module *module, int level,
   if (needs->matrices) // Without this pass, LLVM aborts on them.
     LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
   g_autoptr(GString) reason = g_string_new(NULL);
-  MlirshJitConfig config = {.optLevel = level,
-                            .quick = rewrite && !level,
-                            .libraries = (const char *const *)needs->libraries->pdata,
-                            .rewrite = rewrite,
-                            .rewriteData = data};
+  config.libraries = (const char *const *)needs->libraries->pdata;
   MlirExecutionEngine jit = mlirshExecutionEngineCreate(module->op, &config, text_append, reason);
   if (mlirExecutionEngineIsNull(jit))
     fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s", reason->str);
   return jit;
-}
-
-MlirExecutionEngine runtime_compile(Module *module, int level, RuntimeNeeds *needs,
-                                    GError **error) {
-  return runtime_compile_rewritten(module, level, NULL, NULL, needs, error);
 }
 
 void *runtime_find(MlirExecutionEngine jit, const char *symbol, GError **error) {

@@ -126,7 +126,7 @@ static void run_again(Sampler *sampler, Sample *sample, int fill, int rounding) 
 /// Rounding every operation up, and then down, shows how far another order of them could move each
 /// result. Other fresh memory shows what depends on that, or on threads.
 static void find_slack(Sampler *sampler, Sample *sample, const RunOutcome *outcome) {
-  sample->has_slack = outcome->ticks < QUICK_TICKS;
+  sample->has_slack = outcome->ticks < QUICK_TICKS && !sampler->request->is_unguarded;
   if (sample->has_slack && hints_are_loose(sampler->hints)) {
     run_again(sampler, sample, 0, FE_UPWARD);
     run_again(sampler, sample, 0, FE_DOWNWARD);
@@ -250,7 +250,10 @@ static bool sample_function(Sampler *sampler, Module *module, const Callee *call
 }
 
 HANDLE_QUERY(sample) {
-  Harness *harness = request->effort ? harness_new(module, request->callees, 0, true, error) : NULL;
+  bool guarded = !request->is_unguarded;
+  Harness *harness = request->effort
+                         ? harness_new(module, request->callees, guarded ? 0 : 2, guarded, error)
+                         : NULL;
   if (request->effort && !harness)
     return false;
   EACH_ITEM (callee, request->callees) {

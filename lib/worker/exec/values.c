@@ -219,6 +219,10 @@ bool value_can_alias(const Value *value, const Value *other) {
   return true;
 }
 
+void *value_allocation(const Value *value) {
+  return value->rank < 0 ? NULL : *(void **)value->words;
+}
+
 void value_alias(Value *value, const Value *other) {
   memmove(value->words, other->words, passed_size(value));
 }

@@ -55,6 +55,8 @@ bool value_allocate(Value *value, void *(*allocate)(size_t), GError **error);
 /// Whether any buffer of `other` also has the type of `value`.
 bool value_can_alias(const Value *value, const Value *other);
 
+/// The pointer that frees a tensor or memref; null for other values.
+void *value_allocation(const Value *value);
 /// Gives it the same buffer and sizes.
 void value_alias(Value *value, const Value *other);
 

@@ -132,7 +132,10 @@ MlirExecutionEngine mlirshExecutionEngineCreate(MlirOperation op, const MlirshJi
   auto transform = [&](llvm::Module *module) {
     if (config->rewrite)
       config->rewrite(llvm::wrap(module), config->rewriteData);
-    return optimize(module);
+    llvm::Error error = optimize(module);
+    if (config->finish)
+      config->finish(llvm::wrap(module));
+    return error;
   };
   std::vector<StringRef> paths = toVector(config->libraries);
   ExecutionEngineOptions options;

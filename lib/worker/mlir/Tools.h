@@ -57,8 +57,9 @@ typedef struct {
   unsigned optLevel;
   bool quick;                   ///< Generate code as quickly as possible.
   const char *const *libraries; ///< It ends with a null.
-  /// If given, it may change the LLVM IR before that is optimised.
+  /// If given, these may change the LLVM IR before and after it is optimised.
   void (*rewrite)(LLVMModuleRef module, void *rewriteData);
+  void (*finish)(LLVMModuleRef module);
   void *rewriteData;
 } MlirshJitConfig;
 

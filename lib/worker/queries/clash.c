@@ -1,6 +1,5 @@
 // Definitions that have the name of a library's function, such as a user's own @expf or @malloc.
 #include <dlfcn.h>
-#include <fnmatch.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
@@ -17,11 +16,9 @@ static bool is_definition(MlirOperation op) {
 /// This process has the C library and libm. The patterns are for the compiler's and MLIR's
 /// runtimes.
 static bool is_library_name(const char *name) {
-  EACH_STRING (glob, STRINGS("__*[sdhbtx][fi][0-9]", "__kmpc_*", "print[A-Z]*", "memrefCopy",
-                             "mlirAsyncRuntime*"))
-    if (fnmatch(glob, name, 0) == 0)
-      return true;
-  return strcmp(name, "main") != 0 && dlsym(RTLD_DEFAULT, name);
+  return text_matches_any(name, STRINGS("__*[sdhbtx][fi][0-9]", "__kmpc_*", "print[A-Z]*",
+                                        "memrefCopy", "mlirAsyncRuntime*")) ||
+         (strcmp(name, "main") != 0 && dlsym(RTLD_DEFAULT, name));
 }
 
 static char *unused_name(const Module *module, const char *name) {

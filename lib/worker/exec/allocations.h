@@ -1,0 +1,16 @@
+// Watching what optimised code allocates, at almost no cost while it is timed.
+#ifndef MLIRSH_WORKER_EXEC_ALLOCATIONS_H
+#define MLIRSH_WORKER_EXEC_ALLOCATIONS_H
+
+#include <llvm-c/Types.h>
+
+#include "lib/support/base.h"
+
+/// Sends the module's allocations through here. It is for MlirshJitConfig.finish.
+void allocations_rewrite(LLVMModuleRef module);
+/// While this is on, they are noted, and fresh memory is not zero.
+void allocations_watch(bool on);
+/// Whether one that was noted began at this address.
+bool allocations_include(const void *address);
+
+#endif

@@ -1,0 +1,114 @@
+#include "lib/worker/exec/operations.h"
+
+#include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+#include "lib/support/text.h"
+#include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/Linalg.h"
+
+// A count that cannot be told is NaN.
+
+typedef struct {
+  MlirSymbolTable symbols; // Made at the first call.
+  GHashTable *counts;      // By function.
+  bool saw_linalg;
+} Counter;
+
+static bool has_floats(MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  type = mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
+  return mlirTypeIsAFloat(type) || mlirTypeIsAComplex(type);
+}
+
+static bool touches_floats(MlirOperation op) {
+  bool found = false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    found |= has_floats(mlirOperationGetOperand(op, i));
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
+    found |= has_floats(mlirOperationGetResult(op, i));
+  return found;
+}
+
+static double constant_operand(MlirOperation op, int index) {
+  MlirValue value = mlirOperationGetOperand(op, index);
+  if (!mlirValueIsAOpResult(value) ||
+      strcmp(op_name(mlirOpResultGetOwner(value)), "arith.constant") != 0)
+    return NAN;
+  return (double)mlirIntegerAttrGetValueInt(op_attribute(mlirOpResultGetOwner(value), "value"));
+}
+
+static double repetitions(Counter *counter, MlirOperation op) {
+  double iterations = mlirshLinalgGetIterations(op);
+  counter->saw_linalg |= iterations >= 0;
+  if (iterations >= 0)
+    return iterations;
+  if (strcmp(op_name(op), "scf.for") != 0)
+    return NAN;
+  double trips =
+      ceil((constant_operand(op, 1) - constant_operand(op, 0)) / constant_operand(op, 2));
+  return trips < 0 ? 0 : trips;
+}
+
+static double count_op(Counter *counter, MlirOperation op);
+
+static double count_body(Counter *counter, MlirOperation op) {
+  double sum = 0;
+  int blocks = 0;
+  EACH_BLOCK (block, op) {
+    blocks++;
+    EACH_CHILD_OP (child, block)
+      sum += count_op(counter, child);
+  }
+  return blocks > 1 && sum != 0 ? NAN : sum;
+}
+
+static double count_call(Counter *counter, MlirOperation call) {
+  if (mlirSymbolTableIsNull(counter->symbols)) {
+    MlirOperation top = call;
+    while (!mlirOperationIsNull(mlirOperationGetParentOperation(top)))
+      top = mlirOperationGetParentOperation(top);
+    counter->symbols = mlirSymbolTableCreate(top);
+  }
+  Span name = mlirFlatSymbolRefAttrGetValue(op_attribute(call, "callee"));
+  MlirOperation callee = mlirSymbolTableLookup(counter->symbols, name);
+  if (mlirOperationIsNull(callee) || mlirBlockIsNull(op_first_block(callee)))
+    return touches_floats(call) && !g_str_has_prefix(name.data, "print") ? NAN : 0;
+  double *count = g_hash_table_lookup(counter->counts, callee.ptr);
+  if (!count) {
+    count = g_memdup2(&(double){NAN}, sizeof *count); // That is what a recursive call gets.
+    g_hash_table_insert(counter->counts, callee.ptr, count);
+    *count = count_body(counter, callee);
+  }
+  return *count;
+}
+
+static double count_op(Counter *counter, MlirOperation op) {
+  const char *name = op_name(op);
+  if (strcmp(name, "func.call") == 0)
+    return count_call(counter, op);
+  if (!mlirBlockIsNull(op_first_block(op))) {
+    double each = count_body(counter, op);
+    return each == 0 ? 0 : each * repetitions(counter, op);
+  }
+  if (!touches_floats(op) ||
+      text_matches_any(name, STRINGS("tensor.*", "memref.*", "bufferization.*", "*.yield",
+                                     "func.return", "linalg.*pack", "vector.print", "*.constant",
+                                     "arith.select", "arith.*fp*", "arith.extf", "arith.truncf",
+                                     "arith.cmpf", "*.bitcast")))
+    return 0;
+  if (!text_matches_any(name, STRINGS("arith.*", "math.*")) ||
+      !mlirTypeIsAFloat(mlirValueGetType(mlirOperationGetOperand(op, 0))))
+    return NAN;
+  return strcmp(name, "math.fma") == 0 ? 2 : 1;
+}
+
+double operations_of(MlirOperation function) {
+  g_autoptr(GHashTable) counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  Counter counter = {.counts = counts};
+  double count = count_body(&counter, function);
+  if (!mlirSymbolTableIsNull(counter.symbols))
+    mlirSymbolTableDestroy(counter.symbols);
+  return counter.saw_linalg && isfinite(count) ? count : 0;
+}
