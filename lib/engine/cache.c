@@ -129,6 +129,20 @@ static Node *root_node(Cache *cache, const Plan *plan) {
   return root->node;
 }
 
+static Node *child_named(Cache *cache, Node *node, const char *key) {
+  Node *child = g_hash_table_lookup(node->children, key);
+  if (!child)
+    g_hash_table_insert(node->children, g_strdup(key), child = node_new(cache, node));
+  return child;
+}
+
+Node *cache_desk(Cache *cache, Node *node, const char *premise) {
+  Node *desk = child_named(cache, node, premise);
+  if (desk->version < node->version)
+    forget_result(cache, desk);
+  return desk;
+}
+
 /// Every command walks the whole plan, so the way that was last taken is remembered.
 static Node *child_of(Cache *cache, Node *node, const Plan *plan, int number) {
   const Step *step = plan_step(plan, number);
@@ -137,12 +151,7 @@ static Node *child_of(Cache *cache, Node *node, const Plan *plan, int number) {
   g_autofree char *key = plan_step_key(plan, number);
   g_clear_pointer(&node->last_step, step_unref);
   node->last_step = strcmp(key, step->text) == 0 ? step_ref(step) : NULL;
-  node->last_child = g_hash_table_lookup(node->children, key);
-  if (!node->last_child) {
-    node->last_child = node_new(cache, node);
-
-    g_hash_table_insert(node->children, g_steal_pointer(&key), node->last_child);
-  }
+  node->last_child = child_named(cache, node, key);
   return node->last_child;
 }
 

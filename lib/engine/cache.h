@@ -46,6 +46,9 @@ void cache_free(Cache *cache);
 /// The nodes of steps 0 to `last`. They stay valid until cache_collect or cache_forget.
 GPtrArray *cache_path(Cache *cache, const Plan *plan, int last);
 
+/// The node of a desk (see KEEPS_WORK), which hangs off that of its step and is evicted like any.
+Node *cache_desk(Cache *cache, Node *node, const char *premise);
+
 /// The last step of a path up to which all results are known and hold for `plan`; or -1.
 int cache_known_prefix(const Plan *plan, const GPtrArray *path);
 

@@ -110,7 +110,7 @@ const Census *engine_census(Engine *engine, const Plan *plan, int step, GError *
 }
 
 bool engine_ensure_checkpoint(Engine *engine, const Question *question, GError **error) {
-  if (!question->plan)
+  if (!question->plan || engine_find_desk(engine, question))
     return true;
   g_autoptr(GPtrArray) path = cache_path(engine->cache, question->plan, question->step);
   return (cache_known_prefix(question->plan, path) == question->step &&
@@ -137,7 +137,7 @@ bool engine_recall(Engine *engine, const Question *question, Reply *reply) {
 }
 
 void engine_remember(Engine *engine, const Question *question, const Reply *reply) {
-  g_autoptr(GString) key = reply->record ? memo_key(engine, question) : NULL;
+  g_autoptr(GString) key = reply->record && !question->sink ? memo_key(engine, question) : NULL;
   int64_t memory = engine->settings->memory;
   if (key)
     memo_remember(engine->memo, key, reply,

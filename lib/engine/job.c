@@ -73,11 +73,24 @@ static pid_t launch(const Process *checkpoint, const JobRequest *request,
   return answer ? answer->pid : 0;
 }
 
-Job *job_start(const Process *checkpoint, JobRequest request, Span question,
+/// An earlier try may have written to the sink.
+static int open_out(int sink, GError **error) {
+  if (!sink)
+    return file_in_memory((Span){0}, error);
+  int fd = ftruncate(sink, 0) == 0 && lseek(sink, 0, SEEK_SET) == 0
+               ? fcntl(sink, F_DUPFD_CLOEXEC, 0)
+               : -1;
+  if (fd < 0)
+    fail_errno(error, "write the output");
+  return fd;
+}
+
+Job *job_start(const Process *checkpoint, JobRequest request, Span question, int sink,
                const Settings *settings, GError **error) {
   g_autoptr(Job) job = job_new();
   job->time_limit = settings->timeout;
   job->memory_limit = settings_job_memory(settings);
+  job->has_sink = sink;
   job->status = next_slot();
   if (!job->status) {
     fail_errno(error, "map memory");
@@ -86,7 +99,7 @@ Job *job_start(const Process *checkpoint, JobRequest request, Span question,
   int ends[2];
   AUTO_CLOSE int asked = file_in_memory(question, error);
   if (asked < 0 || (job->log = file_in_memory((Span){0}, error)) < 0 ||
-      (job->out = file_in_memory((Span){0}, error)) < 0 || !channel_open(ends, error))
+      (job->out = open_out(sink, error)) < 0 || !channel_open(ends, error))
     return NULL;
   *job->status = (JobStatus){.settings = *settings};
   request.status = job->status;
@@ -162,7 +175,8 @@ static void enforce_limits(Job *job, double seconds, bool weigh) {
     stop(job, FAILURE_INTERRUPTED);
   else if (timed && job->time_limit > 0 && job->elapsed > job->time_limit)
     stop(job, FAILURE_TIMEOUT);
-  else if (weigh && process_exceeds(job->process->pid, job->memory_limit - size_of(job->out) -
+  else if (weigh && process_exceeds(job->process->pid, job->memory_limit -
+                                                           (job->has_sink ? 0 : size_of(job->out)) -
                                                            size_of(job->log) + job->relayed))
     stop(job, FAILURE_MEMORY);
 }

@@ -12,6 +12,7 @@ struct Job {
   JobStatus *status; ///< Null for a fork that verifies a step.
   int log;           ///< What it writes to standard output and error.
   int out;           ///< What its query writes.
+  bool has_sink;     ///< That goes to a disk.
   off_t relayed;     ///< How much of the log has gone to `on_log`.
   double time_limit; ///< For one step or activity; 0 for none.
   int64_t memory_limit;
@@ -26,7 +27,8 @@ struct Job {
 
 /// Starts a request, whose status it fills in, in a fork of `checkpoint`, or of the shell if
 /// that is null. Returns null with no error if the checkpoint turns out to be dead.
-Job *job_start(const Process *checkpoint, JobRequest request, Span question,
+/// `sink` is as in a Question.
+Job *job_start(const Process *checkpoint, JobRequest request, Span question, int sink,
                const Settings *settings, GError **error);
 
 /// Watches a fork that `parent` announced.

@@ -41,6 +41,7 @@ static void on_tick(const Job *job, void *data) {
 
 void plan_job_clear(PlanJob *self) {
   g_clear_pointer(&self->job, job_free);
+  g_clear_pointer(&self->premise, g_free);
   g_clear_pointer(&self->path, g_ptr_array_unref);
   if (self->transcript)
     g_string_free(g_steal_pointer(&self->transcript), true);
@@ -58,23 +59,57 @@ static Node *node_at(const PlanJob *self, int step) {
   return self->path->pdata[step];
 }
 
-/// Starts from the checkpoint after step `from`, or from the shell if that is -1.
-static Job *start_from(const PlanJob *self, int from, const Question *question, GError **error) {
+/// What a desk's work depends on; null if the query keeps none. No step has such a key.
+static char *premise_of(const Question *question) {
+  if (!question || !(query_table[question->query].traits & KEEPS_WORK))
+    return NULL;
+  const Field *first = query_table[question->query].request()->fields;
+  g_autoptr(GString) bytes = record_encode(first->inner(), question->request);
+  g_autofree char *text = g_base64_encode((const guchar *)bytes->str, bytes->len);
+  return g_strdup_printf("\n%d %s", question->query, text);
+}
+
+Node *engine_find_desk(Engine *engine, const Question *question) {
+  g_autofree char *premise = premise_of(question);
+  g_autoptr(GPtrArray) path =
+      premise ? cache_path(engine->cache, question->plan, question->step) : NULL;
+  if (!path || cache_known_prefix(question->plan, path) < question->step)
+    return NULL;
+  Node *desk = cache_desk(engine->cache, path->pdata[question->step], premise);
+  return desk->checkpoint ? desk : NULL;
+}
+
+/// Starts from `node`, which has the IR after step `from`; or from the shell if that is -1.
+static Job *start_from(const PlanJob *self, const Node *node, int from, const Question *question,
+                       GError **error) {
   const Plan *plan = self->plan;
   int first = MAX(from, 0), last = plan ? (int)self->path->len - 1 : 0;
   g_autoptr(Slice) slice = first < last ? slice_new(plan, first, last) : NULL;
   g_autoptr(GString) request =
       question ? record_encode(query_table[question->query].request(), question->request) : NULL;
-  return job_start(from < 0 ? NULL : node_at(self, from)->checkpoint,
+  return job_start(node ? node->checkpoint : NULL,
                    (JobRequest){.source = plan && from < 0 ? plan->source : NULL,
                                 .wrapped = !plan || plan_wraps_in_module(plan),
                                 .slice = slice,
-                                .query = self->query},
-                   span_of_string(request), self->engine->settings, error);
+                                .query = self->query,
+                                .stays = self->premise},
+                   span_of_string(request), question ? question->sink : 0, self->engine->settings,
+                   error);
 }
 
 static double shorter(double a, double b) {
   return a > 0 && (b <= 0 || a < b) ? a : b;
+}
+
+static bool try_start(PlanJob *self, Node *node, int from, const Question *question,
+                      GError **error) {
+  self->next = from + 1;
+  self->job = start_from(self, node, from, question, error);
+  if (node && self->job)
+    cache_touch(self->engine->cache, node);
+  else if (node && !*error)
+    cache_drop_checkpoint(self->engine->cache, node);
+  return !*error;
 }
 
 bool plan_job_start(PlanJob *self, const Question *question, GError **error) {
@@ -82,18 +117,15 @@ bool plan_job_start(PlanJob *self, const Question *question, GError **error) {
   if (!interrupt_check(error))
     return false;
   self->query = question ? question->query : NO_QUERY;
+  Node *desk = engine_find_desk(engine, question);
+  if (desk && !try_start(self, desk, question->step, question, error))
+    return false;
+  self->premise = self->job ? NULL : premise_of(question);
+  self->started = clock_seconds();
   for (int from = self->plan ? self->known : -1; !self->job; from--) {
     Node *node = from < 0 ? NULL : node_at(self, from);
-    if (node && !node->checkpoint)
-      continue;
-    self->next = from + 1;
-    self->job = start_from(self, from, question, error);
-    if (*error)
+    if ((!node || node->checkpoint) && !try_start(self, node, from, question, error))
       return false;
-    if (node && self->job)
-      cache_touch(engine->cache, node);
-    else if (node)
-      cache_drop_checkpoint(engine->cache, node);
   }
   Job *job = self->job;
   job->on_log = on_log;
@@ -175,10 +207,20 @@ bool plan_job_reach_query(PlanJob *self, const Question *question, GError **erro
   return ok;
 }
 
+static void keep_desk(PlanJob *self, int64_t dirtied) {
+  Cache *cache = self->engine->cache;
+  Node *node = node_at(self, (int)self->path->len - 1),
+       *desk = cache_desk(cache, node, self->premise);
+  cache_record(cache, desk, &(StepRun){clock_seconds() - self->started}, NULL, self->transcript);
+  keep_checkpoint(self, desk, g_steal_pointer(&self->job), dirtied);
+}
+
 bool plan_job_hear_reply(PlanJob *self, Reply *reply, GError **error) {
   g_autoptr(JobMessage) message = job_receive(self->job, NULL, error);
   reply->query = self->query;
   reply->record = message ? record_decode(query_table[self->query].reply(), message->reply) : NULL;
   reply->text = file_map(self->job->out);
+  if (message && self->premise)
+    keep_desk(self, message->dirtied);
   return message && ((reply->record && reply->text) || fail_errno(error, "read the job's output"));
 }

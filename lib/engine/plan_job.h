@@ -18,8 +18,10 @@ struct Engine {
   char quiet_detail[128];
 };
 
-/// Makes sure that the step of a question has a checkpoint.
+/// Makes sure that a question has a checkpoint at its step, or a desk.
 bool engine_ensure_checkpoint(Engine *engine, const Question *question, GError **error);
+/// The desk that can answer a question now, or null.
+Node *engine_find_desk(Engine *engine, const Question *question);
 bool engine_recall(Engine *engine, const Question *question, Reply *reply);
 void engine_remember(Engine *engine, const Question *question, const Reply *reply);
 
@@ -34,6 +36,8 @@ typedef struct PlanJob {
   double step_seconds; ///< How long the step that was last heard of took, or ran before it failed.
   Job *job;
   QueryName query;
+  char *premise; ///< Of the desk that the job is to become, or null.
+  double started;
   guint index; ///< In a batch.
 } PlanJob;
 

@@ -101,8 +101,10 @@ GPtrArray *export_programs(Session *session, const char *opt, const char *input,
     input = "";
   }
   append_opt(session, opt, input, pending, out);
+  Settings settings = session->settings;
+  settings.elide_resources = settings_elide_resources(&settings, false);
   for (const SettingInfo *info = setting_table; info->name; info++) {
-    g_autofree char *value = setting_get(&session->settings, info);
+    g_autofree char *value = setting_get(&settings, info);
     if (!info->flag || !g_str_has_prefix(info->flag, "mlir-") ||
         g_strv_contains(STRINGS("off", "auto"), value))
       continue;

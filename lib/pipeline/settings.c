@@ -12,6 +12,7 @@ const Settings settings_defaults = {
     .job_memory = SETTING_AUTO,
     .threads = SETTING_AUTO,
     .elide = SETTING_AUTO,
+    .elide_resources = SETTING_AUTO,
     .color = SETTING_AUTO,
     .seed = 1,
     .verifier = true,
@@ -46,6 +47,9 @@ const SettingInfo setting_table[] = {
     {"elide", SETTING_COUNT, AT(elide),
      "Hide constants with more elements than this; auto is 64 on a terminal, off elsewhere",
      "mlir-elide-elementsattrs-if-larger"},
+    {"elide-resources", SETTING_COUNT, AT(elide_resources),
+     "Hide resources whose text is longer than this; auto is `elide`, but at least 256",
+     "mlir-elide-resource-strings-if-larger"},
     {"pager", SETTING_SWITCH, AT(pager), "Page output that overflows the screen", NULL},
     {"color", SETTING_WHEN, AT(color), "Colour the output", NULL},
     {"tolerance", SETTING_NUMBER, AT(tolerance),
@@ -163,6 +167,17 @@ char *setting_get(const Settings *settings, const SettingInfo *info) {
     return *(const int *)field > 0 ? g_strdup_printf("%d", *(const int *)field)
                                    : g_strdup(*(const int *)field ? "auto" : "off");
   }
+}
+
+int settings_elide(const Settings *settings, bool on_terminal) {
+  return settings->elide != SETTING_AUTO ? settings->elide : on_terminal ? 64 : 0;
+}
+
+int settings_elide_resources(const Settings *settings, bool on_terminal) {
+  int elements = settings_elide(settings, on_terminal);
+  if (settings->elide_resources != SETTING_AUTO)
+    return settings->elide_resources;
+  return elements ? MAX(elements, 256) : 0;
 }
 
 int64_t settings_job_memory(const Settings *settings) {

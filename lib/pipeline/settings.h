@@ -14,6 +14,7 @@ typedef struct {
   int64_t job_memory;
   int threads;
   int elide;
+  int elide_resources;
   int color;
   int seed;
   bool timing;
@@ -59,6 +60,10 @@ bool setting_set(Settings *settings, const SettingInfo *info, const char *value,
 
 /// The value as `setting_set` takes it.
 char *setting_get(const Settings *settings, const SettingInfo *info);
+
+/// The limits for printing, with `auto` worked out; 0 if nothing is elided.
+int settings_elide(const Settings *settings, bool on_terminal);
+int settings_elide_resources(const Settings *settings, bool on_terminal);
 
 /// What one job may use, with `auto` worked out.
 int64_t settings_job_memory(const Settings *settings);

@@ -54,7 +54,7 @@ void *channel_receive(int socket, const RecordType *type, int *fds, int fd_count
   do
     received = recvmsg(socket, &header, MSG_WAITALL | MSG_CMSG_CLOEXEC);
   while (received < 0 && errno == EINTR);
-  if (received != sizeof length || length > FILE_SIZE_LIMIT)
+  if (received != sizeof length || length > file_size_limit())
     return NULL;
   const struct cmsghdr *rights = CMSG_FIRSTHDR(&header);
   if (rights && fd_count)

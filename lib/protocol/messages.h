@@ -51,6 +51,10 @@ enum { LARGE_MODULE = 1500 };
 enum {
   REPEATABLE = 1 << 0,  ///< It gives the same reply each time, so that one may be remembered.
   HAS_EFFECTS = 1 << 1, ///< It must not start before the IR is known to be valid, nor run twice.
+  /// Most of its work depends only on its request's first field, which is an INLINE record. Its job
+  /// stays as a desk, whose forks answer the same query with that field. So its handler may keep
+  /// that work in static variables.
+  KEEPS_WORK = 1 << 2,
 };
 
 typedef struct {

@@ -107,7 +107,7 @@ static bool describe_point(Search *search, int point, json_t *report, GError **e
   g_auto(Comparison) comparison = {0};
   if (!place_of_point(search, point - 1, &places[0], error) ||
       !place_of_point(search, point, &places[1], error) ||
-      !session_compare(search->session, places, &request, false, &comparison, error))
+      !session_compare_hunks(search->session, places, &request, false, &comparison, error))
     return false;
   describe_diff(comparison.diff, report);
   return true;

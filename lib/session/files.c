@@ -115,13 +115,23 @@ bool session_check_dump_folder(Session *session, const char *folder, GError **er
   return true;
 }
 
-bool session_write_file(Session *session, const char *path, Span contents, bool force,
-                        GError **error) {
-  if (!session_check_output(session, path, force, error) || !file_write(path, contents, error))
-    return false;
+static bool note_written(Session *session, const char *path) {
   g_autofree char *stamp = file_stamp(path);
   set_text(&record_of(session, path)->written, stamp);
   return true;
+}
+
+bool session_write_file(Session *session, const char *path, Span contents, bool force,
+                        GError **error) {
+  return session_check_output(session, path, force, error) && file_write(path, contents, error) &&
+         note_written(session, path);
+}
+
+bool session_finish_draft(Session *session, const char *path, FileDraft *draft, bool force,
+                          GError **error) {
+  // Only a forced file can be one that is not easily made again.
+  return session_check_output(session, path, force, error) &&
+         file_draft_finish(draft, force, error) && note_written(session, path);
 }
 
 bool session_file_is_as_last_seen(Session *session, const char *path) {
@@ -217,9 +227,7 @@ bool session_append_to_file(Session *session, const char *path, Span more, GErro
   AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
   if (fd < 0 || !file_write_fd(fd, more))
     return fail_errno(error, "write %s", path);
-  g_autofree char *stamp = file_stamp(path);
-  set_text(&record_of(session, path)->written, stamp);
-  return true;
+  return note_written(session, path);
 }
 
 GPtrArray *session_input_paths(Session *session) {

@@ -4,6 +4,7 @@
 #define MLIRSH_SESSION_FILES_H
 
 #include "lib/session/session.h"
+#include "lib/support/file.h"
 
 GHashTable *session_files_new(void);
 
@@ -19,6 +20,9 @@ bool session_check_dump_folder(Session *session, const char *folder, GError **er
 /// Like file_write, if session_check_output allows it.
 bool session_write_file(Session *session, const char *path, Span contents, bool force,
                         GError **error);
+/// The same for a draft of that file.
+bool session_finish_draft(Session *session, const char *path, FileDraft *draft, bool force,
+                          GError **error);
 
 bool session_append_to_file(Session *session, const char *path, Span more, GError **error);
 

@@ -9,7 +9,7 @@
 static bool is_printing_flag(const char *word) {
   return !run_line_follows(word) &&
          g_regex_match_simple("^--mlir-(print-(ir-(before|after|module)|skip-regions|"
-                              "assume-verified|elementsattrs)|elide-resource|pretty-debuginfo)",
+                              "assume-verified|elementsattrs)|pretty-debuginfo)",
                               word, G_REGEX_RAW, 0);
 }
 

@@ -60,6 +60,8 @@ static json_t *settings_from_flags(const CommandLine *line, GError **error) {
     g_autofree char *value = setting_get(&scratch, info);
     json_object_set_new(values, info->name, json_string(value));
   }
+  if (json_object_get(values, "elide") && !json_object_get(values, "elide-resources"))
+    json_object_set_new(values, "elide-resources", json_string("off"));
   return g_steal_pointer(&values);
 }
 

@@ -4,16 +4,16 @@
 
 PrintStyle session_style(const Session *session, bool may_elide, bool on_terminal) {
   const Settings *settings = &session->settings;
-  int limit = settings->elide != SETTING_AUTO ? settings->elide : on_terminal ? 64 : 0;
-  bool elides = may_elide && limit;
+  int elements = may_elide ? settings_elide(settings, on_terminal) : 0;
+  int resources = may_elide ? settings_elide_resources(settings, on_terminal) : 0;
   return (PrintStyle){.generic = settings->generic,
                       .debug_info = settings->debug_info,
                       .local_scope = settings->local_scope,
                       .location_names = settings->location_names,
                       .value_users = settings->value_users,
                       .unique_ids = settings->unique_ids,
-                      .elide_elements = {elides, limit},
-                      .elide_resources = {elides && on_terminal, MAX(limit, 256)}};
+                      .elide_elements = {elements, elements},
+                      .elide_resources = {resources, resources}};
 }
 
 static OptionalInt limit_in(const json_t *words, const char *key) {

@@ -10,8 +10,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "lib/support/allocator.h"
 #include "lib/support/error.h"
 #include "lib/support/interrupt.h"
+#include "lib/support/machine.h"
 
 bool file_check_encoding(const char *name, Span *text, GError **error) {
   if (span_starts_with(*text, "\xff\xfe") || span_starts_with(*text, "\xfe\xff") ||
@@ -23,22 +25,26 @@ bool file_check_encoding(const char *name, Span *text, GError **error) {
   return true;
 }
 
+size_t file_size_limit(void) {
+  return machine_memory() / 2;
+}
+
 static bool refuse_size(const char *name, GError **error) {
-  return fail(error, FAILURE_IO, "%s is larger than the limit of %s", name,
-              figure_bytes(FILE_SIZE_LIMIT).text);
+  return fail(error, FAILURE_IO, "%s is larger than the limit of %s, half of the memory", name,
+              figure_bytes(file_size_limit()).text);
 }
 
 /// Reads through stdio, because a script on standard input may have buffered the start.
 static bool read_stream(FILE *stream, const char *name, GString *contents, GError **error) {
   for (;;) {
-    size_t used = contents->len, room = MAX(contents->allocated_len - used - 1, 1 << 16);
+    size_t used = contents->len, room = CLAMP(contents->allocated_len - used - 1, 1 << 12, 1 << 26);
     g_string_set_size(contents, used + room);
     g_string_set_size(contents, used + fread(contents->str + used, 1, room, stream));
     if (!interrupt_check(error))
       return false;
     if (ferror(stream))
       return fail_errno(error, "read %s", name);
-    if (contents->len > FILE_SIZE_LIMIT)
+    if (contents->len > file_size_limit())
       return refuse_size(name, error);
     // No text or bytecode starts with zeros, and /dev/zero should not be read to the limit.
     if (feof(stream) || (contents->len >= 8 && memcmp(contents->str, "\0\0\0\0\0\0\0", 8) == 0))
@@ -59,9 +65,10 @@ GBytes *file_read(const char *path, GError **error) {
   bool ok = true;
   if (S_ISDIR(status.st_mode))
     ok = fail(error, FAILURE_IO, "%s is a folder (directory), not a file", name);
-  else if ((size_t)status.st_size > FILE_SIZE_LIMIT)
+  else if ((size_t)status.st_size > file_size_limit())
     ok = refuse_size(name, error);
   g_autoptr(GString) contents = g_string_sized_new(ok ? status.st_size + 2 : 0);
+  allocator_use_huge_pages(contents->str, contents->len + (ok ? status.st_size : 0));
   ok = ok && read_stream(stream, name, contents, error);
   if (is_stdin)
     clearerr(stream);
@@ -122,28 +129,56 @@ static bool write_in_place(const char *path, Span contents, GError **error) {
          fail_errno(error, "write %s", path);
 }
 
-bool file_write(const char *path, Span contents, GError **error) {
+static bool is_stream(const char *path) {
+  struct stat status;
+  return (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
+         g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/dev/std");
+}
+
+FileDraft *file_draft_new(const char *path) {
   struct stat status;
   bool exists = stat(path, &status) == 0;
-  if ((exists && !S_ISREG(status.st_mode)) || g_str_has_prefix(path, "/dev/fd/") ||
-      g_str_has_prefix(path, "/dev/std")) {
+  g_autofree char *target = follow_links(path);
+  if (is_stream(path) || (exists && (access(path, W_OK) != 0 || !can_be_replaced(target))))
+    return NULL;
+  g_autofree char *name = g_strconcat(target, ".XXXXXX", NULL);
+  int fd = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, exists ? 0600 : 0666);
+  if (fd < 0)
+    return NULL;
+  if (exists)
+    fchmod(fd, status.st_mode & 0777);
+  return g_memdup2(&(FileDraft){fd, g_steal_pointer(&name), g_steal_pointer(&target)},
+                   sizeof(FileDraft));
+}
+
+bool file_draft_finish(FileDraft *draft, bool durably, GError **error) {
+  if ((durably && fsync(draft->fd) != 0) || rename(draft->name, draft->target) != 0)
+    return fail_errno(error, "write %s", draft->target);
+  g_clear_pointer(&draft->name, g_free);
+  return true;
+}
+
+void file_draft_free(FileDraft *draft) {
+  if (draft->name)
+    unlink(draft->name);
+  close(draft->fd);
+  g_free(draft->name);
+  g_free(draft->target);
+  g_free(draft);
+}
+
+bool file_write(const char *path, Span contents, GError **error) {
+  if (is_stream(path)) {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     return (fd >= 0 && file_write_fd(fd, contents)) || fail_errno(error, "write %s", path);
   }
-  if (exists && access(path, W_OK) != 0)
-    return fail_errno(error, "write %s", path);
-  g_autofree char *target = follow_links(path);
-  if (exists && !can_be_replaced(target))
+  bool exists = access(path, F_OK) == 0;
+  g_autoptr(FileDraft) draft = file_draft_new(path);
+  if (!draft && exists)
     return write_in_place(path, contents, error);
-  g_autoptr(GError) failure = NULL;
-  if (!g_file_set_contents_full(target, contents.data, (gssize)contents.length,
-                                G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                exists ? (int)(status.st_mode & 0777) : 0666, &failure))
-    return fail(error, FAILURE_IO, "cannot write %s:%s", path,
-                strrchr(failure->message, ':') ? strrchr(failure->message, ':') + 1 : " it failed");
-  if (exists)
-    chmod(target, status.st_mode & 0777);
-  return true;
+  if (!draft || !file_write_fd(draft->fd, contents))
+    return fail_errno(error, "write %s", path);
+  return file_draft_finish(draft, exists, error);
 }
 
 int file_in_memory(Span contents, GError **error) {

@@ -5,7 +5,7 @@
 #include "lib/support/text.h"
 
 /// The most that is read from one file.
-#define FILE_SIZE_LIMIT ((size_t)4 << 30)
+size_t file_size_limit(void);
 
 /// A file's bytes, followed by an uncounted NUL and without a UTF-8 byte-order mark. The path "-"
 /// is standard input. UTF-16 is refused by name.
@@ -17,6 +17,22 @@ bool file_check_encoding(const char *name, Span *text, GError **error);
 /// Gives a file new contents, and keeps all else about it: its links, owner, mode and attributes.
 /// Where that allows it, the file is replaced in one step.
 bool file_write(const char *path, Span contents, GError **error);
+
+/// A new file that is to take the place of another, or a name that is free, in one step.
+typedef struct {
+  int fd;
+  char *name; ///< Null once it is finished.
+  char *target;
+} FileDraft;
+
+/// Null if that cannot be done without changing more than the contents, or cannot be done at all.
+FileDraft *file_draft_new(const char *path);
+/// With `durably`, it waits for the disk first, so that a crash of the machine leaves one or the
+/// other.
+bool file_draft_finish(FileDraft *draft, bool durably, GError **error);
+/// Removes it unless it is finished.
+void file_draft_free(FileDraft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileDraft, file_draft_free)
 
 /// Writes everything; false, with errno set, if that fails.
 bool file_write_fd(int fd, Span contents);

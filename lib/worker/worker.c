@@ -150,7 +150,7 @@ static bool dispatch(QueryName query, const void *request, void *reply, FILE *ou
   }
 }
 
-G_GNUC_NORETURN static void answer(QueryName query) {
+static void answer(QueryName query) {
   const QueryInfo *info = &query_table[query];
   GError *error = NULL;
   void *reply = g_malloc0(info->reply()->size);
@@ -161,13 +161,16 @@ G_GNUC_NORETURN static void answer(QueryName query) {
   module_announce(&module, 0, "");
   if (!dispatch(query, record_borrow(info->request(), span_of_bytes(encoded)), reply, out, &error))
     give_up(error);
-  if (fflush(out) != 0)
+  bool is_written = !ferror(out);
+  if (fclose(out) != 0 || !is_written)
     give_up_for_errno("hold the output");
-  uplink_send((JobMessage){.reply = span_of_string(record_encode(info->reply(), reply))}, NULL);
-  _exit(0);
+  out_fd = -1;
+  uplink_send((JobMessage){.reply = span_of_string(record_encode(info->reply(), reply)),
+                           .dirtied = newly_dirtied()},
+              NULL);
 }
 
-/// Does a request. Returns only in a process that has become a checkpoint.
+/// Does a request. Returns only in a process that has become a checkpoint or a desk.
 static void work(const JobRequest *request) {
   g_autoptr(GError) error = NULL;
   const Slice *slice = request->slice;
@@ -192,6 +195,9 @@ static void work(const JobRequest *request) {
       return;
   }
   answer(request->query);
+  if (!request->stays)
+    _exit(0);
+  verifiers_clear(&progress.verifiers);
 }
 
 /// The shell watches memory, but not while it is blocked on its own output.

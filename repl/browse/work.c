@@ -105,8 +105,7 @@ static bool find_places(Session *session, Entry entry, Place places[2], GError *
 static bool fill_page(Page *page, const Browser *browser, Work work, GError **error) {
   Session *session = browser->session;
   Comparison *comparison = &page->comparison;
-  // Nothing is elided, since that could hide a change.
-  PrintRequest request = {session_style(session, false, false)};
+  PrintRequest request = {session_style(session, true, true)};
   Place places[2];
   if (!find_places(session, work.entry, places, error))
     return false;

@@ -6,12 +6,11 @@
 
 static bool show_diff(Shell *shell, const Place places[2], const json_t *arguments,
                       GError **error) {
-  // Nothing is elided, since that could hide a change.
-  PrintRequest request = {session_style(&shell->session, false, false),
+  PrintRequest request = {session_style(&shell->session, true, output_is_terminal()),
                           json_get_string(arguments, "symbol")};
   g_auto(Comparison) comparison = {0};
-  if (!session_compare(&shell->session, places, &request, json_get_bool(arguments, "exact"),
-                       &comparison, error))
+  if (!session_compare_hunks(&shell->session, places, &request, json_get_bool(arguments, "exact"),
+                             &comparison, error))
     return false;
   const Diff *diff = comparison.diff;
   g_autofree char *before = place_label(places[0]);

@@ -1,8 +1,11 @@
 // Commands that read and write the module: load, reload, print, emit and save.
-#include "lib/session/files.h"
+#include <unistd.h>
+
 #include "lib/exec/formats.h"
+#include "lib/irtext/elided.h"
 #include "lib/lit/lit.h"
 #include "lib/pipeline/host.h"
+#include "lib/session/files.h"
 #include "lib/session/load.h"
 #include "lib/session/place.h"
 #include "lib/session/steps.h"
@@ -72,6 +75,22 @@ static bool parse_range(const char *text, int *first, int *last, GError **error)
   return fail(error, FAILURE_USAGE, "--lines takes a range such as 10-40, not '%s'", text);
 }
 
+/// A print that has the wanted part as it is, and long constants elided elsewhere; or null.
+static GBytes *print_briefly(Session *session, Place place, PrintRequest request, int first,
+                             int last) {
+  if (request.style.elide_elements.given || (!request.symbol && last == G_MAXINT) ||
+      !plan_can(place.plan, CAN_USE_DIALECTS) || !place_known_census(session, place))
+    return NULL;
+  request.style.elide_elements = (OptionalInt){true, LONG_CONSTANT};
+  request.style.elide_resources = (OptionalInt){true, 1};
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(GBytes) ir = place_print(session, place, &request, &failure);
+  Span text = span_of_bytes(ir);
+  bool is_whole = ir && !span_find(span_lines(text, first, last), ELIDED_WORD) &&
+                  !span_find(span_lines(text, 1, last), "\n{-#");
+  return is_whole ? g_steal_pointer(&ir) : NULL;
+}
+
 static bool print(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   int first = 1, last = G_MAXINT;
@@ -83,7 +102,7 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
   Place place = shell->place.plan ? shell->place : (Place){session->plan};
   g_autoptr(GBytes) ir = json_get_string(arguments, "step")
                              ? place_print_failed(session, &request, error)
-                             : place_print(session, place, &request, error);
+                             : print_briefly(session, place, request, first, last) ?: place_print(session, place, &request, error);
   if (!ir)
     return false;
   Span text = range ? span_lines(span_of_bytes(ir), first, last) : span_of_bytes(ir);
@@ -116,30 +135,41 @@ static GBytes *with_other_parts(Session *session, Span ir, bool is_ir, GError **
   return g_string_free_to_bytes(whole);
 }
 
+static bool is_standard_output(const char *path) {
+  return g_strv_contains(STRINGS("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"), path);
+}
+
+static bool report_written(const char *path, size_t size) {
+  output_result("file", json_text(path));
+  output_result("bytes", json_integer((json_int_t)size));
+  output_confirm("wrote %s: %s", path, figure_bytes(size).text);
+  return true;
+}
+
+static bool has_other_parts(const Session *session, const char *path) {
+  const Source *source = source_as_loaded(session->plan->source);
+  return source->path && file_same(path, source->path) && source->choice.chunk &&
+         lit_part_count(span_of_bytes(source->file)) > 1;
+}
+
 bool write_output_file(Shell *shell, const json_t *arguments, Span contents, bool is_ir,
                        GError **error) {
   Session *session = &shell->session;
   const char *path = json_get_string(arguments, "file");
   bool force = json_get_bool(arguments, "force");
-  if (g_strv_contains(STRINGS("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"), path)) {
+  if (is_standard_output(path)) {
     output_bytes(contents);
     return true;
   }
-  const Source *source = source_as_loaded(session->plan->source);
   g_autoptr(GBytes) whole = NULL;
-  if (force && source->path && file_same(path, source->path) && source->choice.chunk &&
-      lit_part_count(span_of_bytes(source->file)) > 1) {
+  if (force && has_other_parts(session, path)) {
     whole = with_other_parts(session, contents, is_ir, error);
     if (!whole)
       return false;
     contents = span_of_bytes(whole);
   }
-  if (!session_write_file(session, path, contents, force, error))
-    return false;
-  output_result("file", json_text(path));
-  output_result("bytes", json_integer((json_int_t)contents.length));
-  output_confirm("wrote %s: %s", path, figure_bytes(contents.length).text);
-  return true;
+  return session_write_file(session, path, contents, force, error) &&
+         report_written(path, contents.length);
 }
 
 static bool check_level(const Format *format, const json_t *arguments, GError **error) {
@@ -169,15 +199,18 @@ static bool emit(Shell *shell, json_t *arguments, GError **error) {
   return text;
 }
 
-static GBytes *as_mlir(Session *session, Place place, bool is_text, GError **error) {
-  if (is_text) {
-    PrintRequest request = {session_style(session, false, false)};
-    request.style.local_scope = false; // It would leave the resources out.
+/// With a `sink`, as in a Question, the place must be one that is computed.
+static GBytes *as_mlir(Session *session, Place place, bool is_text, int sink, GError **error) {
+  PrintRequest request = {session_style(session, false, false)};
+  request.style.local_scope = false; // It would leave the resources out.
+  if (is_text && !sink)
     return place_print(session, place, &request, error);
-  }
   if (!backend_require(plan_backend(place.plan), CAN_RUN_PASSES, "saving in this form", error))
     return NULL;
-  return engine_ask_text(session->engine, &QUESTION(bytecode, place.plan, place.step, NULL), error);
+  Question question = is_text ? QUESTION(print, place.plan, place.step, &request)
+                              : QUESTION(bytecode, place.plan, place.step, NULL);
+  question.sink = sink;
+  return engine_ask_text(session->engine, &question, error);
 }
 
 /// MLIR text under one of these names would fail only later, in the program that reads it.
@@ -197,10 +230,26 @@ static bool save(Shell *shell, json_t *arguments, GError **error) {
   if (!check_extension(path, error) || !check_level(format, arguments, error))
     return false;
   bool is_text = !format && !g_str_has_suffix(path, ".mlirbc");
-  g_autoptr(GBytes) contents = format ? in_format(shell, format, arguments, error)
-                                      : as_mlir(&shell->session, shell->place, is_text, error);
-  place_warn_if_invalid(&shell->session, shell->place);
-  return contents && write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
+  Session *session = &shell->session;
+  bool force = json_get_bool(arguments, "force");
+  if (!is_standard_output(path) && !session_check_output(session, path, force, error))
+    return false;
+  // A module can be as large as memory, so where it can, the job writes the file itself.
+  g_autoptr(FileDraft) draft = format || !plan_can(shell->place.plan, CAN_RUN_PASSES) ||
+                                       is_standard_output(path) || has_other_parts(session, path)
+                                   ? NULL
+                                   : file_draft_new(path);
+  g_autoptr(GBytes) contents =
+      format ? in_format(shell, format, arguments, error)
+             : as_mlir(session, shell->place, is_text, draft ? draft->fd : 0, error);
+  place_warn_if_invalid(session, shell->place);
+  if (!contents && draft && failure_kind(*error) == FAILURE_IO)
+    g_prefix_error(error, "cannot write %s: ", path);
+  // An answer that was remembered has had no job.
+  if (!contents || !draft || lseek(draft->fd, 0, SEEK_END) == 0)
+    return contents && write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
+  return session_finish_draft(session, path, draft, force, error) &&
+         report_written(path, g_bytes_get_size(contents));
 }
 
 const Command file_commands[] = {

@@ -115,7 +115,10 @@ static bool blame(Shell *shell, json_t *arguments, GError **error) {
   if (glob ? !check_some_step_has(session, shell->place, subject, glob, error) : !op)
     return false;
   g_autoptr(Slice) slice = slice_new(shell->place.plan, 0, step);
-  BlameRequest request = {slice, glob, op ? op->index : 0};
+  BlameRequest request = {
+      {slice, (int64_t)engine_version(session->engine, shell->place.plan, step)},
+      glob,
+      op ? op->index : 0};
   g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "following the ops:", 0);
   g_auto(Reply) reply = {0};
   if (!engine_ask(session->engine, &QUESTION(blame, session->plan, 0, &request), &reply, error))

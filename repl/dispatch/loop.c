@@ -87,8 +87,8 @@ static bool read_body(Reader *reader, Entry *entry, GError **error) {
   entry->words = arrows - entry->command->str;
   entry->body = g_string_new(NULL);
   g_autoptr(GString) line = g_string_new(NULL);
-  while (read_line(reader, entry, line, FILE_SIZE_LIMIT - MIN(entry->body->len, FILE_SIZE_LIMIT),
-                   error)) {
+  while (read_line(reader, entry, line,
+                   file_size_limit() - MIN(entry->body->len, file_size_limit()), error)) {
     if (span_is(span_trim(span_of(line->str)), end))
       return true;
     g_string_append_c(g_string_append(entry->body, line->str), '\n');

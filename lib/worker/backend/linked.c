@@ -4,11 +4,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/support/allocator.h"
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
 #include "lib/worker/backend/backends.h"
 #include "lib/worker/backend/registry.h"
+#include "lib/worker/ir/constants.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/ir/counter.h"
 #include "lib/worker/ir/diagnostic.h"
@@ -71,6 +73,7 @@ static void drop_foreign_attributes(const Module *module) {
 static bool load(Module *module, const Source *source, GError **error) {
   if (source->is_handed_over)
     mlirContextSetAllowUnregisteredDialects(module->context, true);
+  allocator_expect(g_bytes_get_size(source->bytes)); // A large file is mostly constants.
   module->reproducer = json_object();
   MlirshParseConfig config = {module->wrapped, !module->is_excerpt, module->resources,
                               module_note_reproducer, module->reproducer};
@@ -113,8 +116,10 @@ static bool print(Module *module, const PrintStyle *style, const Printer *printe
   MlirOpPrintingFlags flags = printing_flags_new(style);
   if (module->verified || (module->is_partial && survives_custom_print(module, style)))
     mlirOpPrintingFlagsAssumeVerified(flags);
-  mlirshOperationPrint(module->op, flags, module->resources, printer->write, printer->data,
-                       printer->on_line, printer->line_data);
+  mlirshOperationPrint(
+      module->op, flags, module->resources,
+      &(MlirshPrinter){printer->write, printer->data, printer->on_line, printer->line_data,
+                       style->elide_resources.given ? constants_stand_in : NULL, (void *)style});
   mlirOpPrintingFlagsDestroy(flags);
   printer->write(span_of("\n"), printer->data);
   return true;
@@ -185,7 +190,7 @@ static bool print_failed(Module *module, const PrintFailedRequest *request, FILE
   if (runner_run_all(module, request->slice, &(Census){0}, &expected))
     return fail(error, FAILURE_USAGE, "that step no longer fails");
   module->verified = false; // The printer then checks, and falls back to the generic form.
-  return query_print(module, &request->print, &(Nothing){0}, out, error);
+  return query_print(module, &request->print, &(Printed){0}, out, error);
 }
 
 const Backend linked_backend = {

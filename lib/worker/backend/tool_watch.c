@@ -177,5 +177,5 @@ bool tool_print_failed(Module *module, const PrintFailedRequest *request, FILE *
   }
   g_autoptr(Source) left = source_from_text("what that step left", dump);
   return module_load(module, left, error) &&
-         query_print(module, &request->print, &(Nothing){0}, out, error);
+         query_print(module, &request->print, &(Printed){0}, out, error);
 }

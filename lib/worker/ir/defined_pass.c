@@ -62,7 +62,7 @@ static bool run_program(const DefinedPass *pass, MlirOperation op, GError **erro
   // Only an op with no parent is printed with its aliases and resources.
   bool is_root = mlirOperationEqual(op, pass->module->op);
   MlirOperation whole = is_root ? op : mlirOperationClone(op);
-  mlirshOperationPrint(whole, flags, (MlirshResources){NULL}, text_append, input, NULL, NULL);
+  mlirshOperationPrint(whole, flags, (MlirshResources){NULL}, &(MlirshPrinter){text_append, input});
   mlirOpPrintingFlagsDestroy(flags);
   if (!is_root)
     mlirOperationDestroy(whole);

@@ -13,8 +13,13 @@ typedef struct {
 } LineMap;
 
 LineMap *line_map_new(Module *module, const PrintStyle *style, GError **error);
+/// Writes tags, as constants_tags gives them, into the lines of their ops.
+void line_map_add_tags(LineMap *map, GHashTable *tags);
 void line_map_free(LineMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineMap, line_map_free)
+
+/// For answers that quote only the start of a line: the same lines, with no long constants.
+PrintStyle style_for_lines(PrintStyle style);
 
 /// The line of an op; for one that is not printed, that of the op around it.
 int line_map_line(LineMap *map, MlirOperation op);

@@ -3,6 +3,7 @@
 #include <llvm-c/Core.h>
 #include <mlir-c/RegisterEverything.h>
 #include <mlir-c/Target/LLVMIR.h>
+#include <unistd.h>
 
 #include "lib/support/json.h"
 #include "lib/worker/mlir/Tools.h"
@@ -30,7 +31,13 @@ void module_note_reproducer(Span key, Span value, void *entries) {
   json_object_setn_new(entries, key.data, key.length, json_text_n(value.data, value.length));
 }
 
+void module_advance(Module *module) {
+  module->history = module->history ?: g_string_new(NULL);
+  g_string_append_printf(module->history, "%x@%a ", getpid(), clock_seconds());
+}
+
 bool module_load(Module *module, const Source *source, GError **error) {
+  module_advance(module);
   module_announce(module, 0, "parsing");
   module->verified = true;
   return module->backend->load(module, source, error);
@@ -57,7 +64,7 @@ MlirOpPrintingFlags printing_flags_new(const PrintStyle *style) {
     mlirshOpPrintingFlagsPrintUniqueIds(flags);
   if (style->elide_elements.given)
     mlirOpPrintingFlagsElideLargeElementsAttrs(flags, style->elide_elements.value);
-  if (style->elide_resources.given)
+  if (style->elide_resources.given && !style->tagging) // The shell has to see the tags.
     mlirOpPrintingFlagsElideLargeResourceString(flags, style->elide_resources.value);
   return flags;
 }

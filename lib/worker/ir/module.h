@@ -39,6 +39,7 @@ struct Module {
   GBytes *text;       ///< For a back end that keeps it: the text or bytecode that `op` shows.
   uint64_t unseen;    ///< A hash of what the IR holds and `op` does not show.
   ToolState tool;
+  GString *history; ///< A word of its own for the loading, and for each step since.
 };
 
 /// Where printed IR goes.
@@ -58,6 +59,9 @@ void module_add_cause(const Module *module, GError **error);
 
 /// The MlirshParseConfig.onReproducer that fills a JSON object.
 void module_note_reproducer(Span key, Span value, void *entries);
+
+/// Notes that the IR is about to become one that no other process has.
+void module_advance(Module *module);
 
 /// Parses the source into `module->op`.
 bool module_load(Module *module, const Source *source, GError **error);

@@ -15,6 +15,7 @@ void step_run_clear(StepRun *run) {
 bool runner_run_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
                      GError **error) {
   module_announce(module, step->number, "");
+  module_advance(module);
   double started = clock_seconds();
   bool ok = module->backend->run_step(module, slice, step, run, error);
   if (run->seconds <= 0) // A tool tells how much of its time the passes took.

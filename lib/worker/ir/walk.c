@@ -22,6 +22,19 @@ MlirBlock op_next_block(MlirBlock block) {
              : next;
 }
 
+OpMatcher op_matcher_new(const char *glob) {
+  return (OpMatcher){glob, g_hash_table_new(NULL, NULL)};
+}
+
+bool op_matches(OpMatcher matcher, const char *name) {
+  gpointer answer = NULL;
+  if (!g_hash_table_lookup_extended(matcher.answers, name, NULL, &answer)) {
+    answer = GINT_TO_POINTER(text_matches_any(name, STRINGS(matcher.glob)));
+    g_hash_table_insert(matcher.answers, (gpointer)name, answer);
+  }
+  return answer;
+}
+
 const char *op_symbol(MlirOperation op) {
   MlirAttribute name = op_attribute(op, "sym_name");
   return !mlirAttributeIsNull(name) && mlirAttributeIsAString(name)
@@ -118,8 +131,11 @@ char *type_text(MlirType type) {
   return g_string_free(text, false);
 }
 
-char *attribute_text(MlirAttribute attribute) {
+char *attribute_text(MlirAttribute attribute, const MlirOpPrintingFlags *flags) {
   GString *text = g_string_new(NULL);
-  mlirAttributePrint(attribute, text_append, text);
+  if (flags)
+    mlirshAttributePrint(attribute, *flags, text_append, text);
+  else
+    mlirAttributePrint(attribute, text_append, text);
   return g_string_free(text, false);
 }

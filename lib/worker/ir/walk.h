@@ -29,6 +29,14 @@ static inline MlirAttribute op_attribute(MlirOperation op, const char *name) {
   return mlirshOperationGetAttribute(op, span_of(name));
 }
 
+/// A glob that remembers its answer for each name that op_name gave. It lives as long as the job.
+typedef struct {
+  const char *glob;
+  GHashTable *answers;
+} OpMatcher;
+OpMatcher op_matcher_new(const char *glob);
+bool op_matches(OpMatcher matcher, const char *name);
+
 /// The symbol that an op defines, followed by a NUL, or null.
 const char *op_symbol(MlirOperation op);
 
@@ -54,6 +62,7 @@ int op_line(MlirOperation op);
 char *location_text(MlirLocation location);
 
 char *type_text(MlirType type);
-char *attribute_text(MlirAttribute attribute);
+/// Without flags, nothing is elided.
+char *attribute_text(MlirAttribute attribute, const MlirOpPrintingFlags *flags);
 
 #endif

@@ -48,17 +48,90 @@ struct BufferedStream : detail::CallbackOstream {
 } // namespace
 
 void mlirshOperationPrint(MlirOperation op, MlirOpPrintingFlags flags, MlirshResources resources,
-                          MlirStringCallback callback, void *userData, MlirshLineCallback onLine,
-                          void *lineData) {
+                          const MlirshPrinter *printer) {
   AsmState::LocationMap lines;
-  AsmState state(unwrap(op), *unwrap(flags), onLine ? &lines : nullptr, unwrap(resources));
+  AsmState state(unwrap(op), *unwrap(flags), printer->onLine ? &lines : nullptr, unwrap(resources));
+  std::vector<std::pair<AsmResourceBlob *, ArrayRef<char>>> replaced;
+  auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(op)->getContext());
+  for (auto &entry : blobs.getBlobManager().blobMap)
+    if (AsmResourceBlob *blob = printer->standIn ? entry.second.getBlob() : nullptr) {
+      replaced.emplace_back(blob, blob->data);
+      MlirStringRef bytes =
+          printer->standIn({blob->data.data(), blob->data.size()}, printer->standInData);
+      blob->data = {bytes.data, bytes.length};
+    }
   {
-    BufferedStream stream(callback, userData);
+    BufferedStream stream(printer->write, printer->data);
     unwrap(op)->print(stream, state);
   }
-  if (onLine)
-    unwrap(op)->walk<WalkOrder::PreOrder>(
-        [&](Operation *each) { onLine(wrap(each), lines.lookup(each).first, lineData); });
+  for (auto [blob, data] : replaced)
+    blob->data = data;
+  if (printer->onLine)
+    unwrap(op)->walk<WalkOrder::PreOrder>([&](Operation *each) {
+      printer->onLine(wrap(each), lines.lookup(each).first, printer->lineData);
+    });
+}
+
+void mlirshAttributePrint(MlirAttribute attribute, MlirOpPrintingFlags flags,
+                          MlirStringCallback callback, void *userData) {
+  AsmState state(unwrap(attribute).getContext(), *unwrap(flags));
+  BufferedStream stream(callback, userData);
+  unwrap(attribute).print(stream, state);
+}
+
+namespace {
+struct ElidedWalk {
+  /// Whether it holds any.
+  template <typename Element> bool visit(Element element) {
+    if (!element || !barren.insert(element.getAsOpaquePointer()).second)
+      return false;
+    bool found = report(element);
+    element.walkImmediateSubElements([&](Attribute inner) { found |= visit(inner); },
+                                     [&](Type inner) { found |= visit(inner); });
+    if (found)
+      barren.erase(element.getAsOpaquePointer());
+    return found;
+  }
+  static bool report(Type) { return false; }
+  bool report(Attribute attribute) const {
+    if (!isa<DenseElementsAttr, SparseElementsAttr>(attribute) ||
+        !flags.shouldElideElementsAttr(cast<ElementsAttr>(attribute)))
+      return false;
+    auto numbers = dyn_cast<DenseIntOrFPElementsAttr>(attribute);
+    ArrayRef<char> bytes = numbers ? numbers.getRawData() : ArrayRef<char>();
+    callback(attribute, {bytes.data(), bytes.size()});
+    return true;
+  }
+
+  const OpPrintingFlags &flags;
+  std::function<void(Attribute, MlirStringRef)> callback;
+  DenseSet<const void *> barren;
+};
+} // namespace
+
+void mlirshOperationWalkElided(MlirOperation op, MlirOpPrintingFlags flags,
+                               void (*callback)(MlirOperation, MlirAttribute, MlirStringRef,
+                                                void *),
+                               void *userData) {
+  ElidedWalk walk = {*unwrap(flags)};
+  Operation *holder = nullptr;
+  walk.callback = [&](Attribute constant, MlirStringRef bytes) {
+    callback(wrap(holder), wrap(constant), bytes, userData);
+  };
+  unwrap(op)->walk<WalkOrder::PreOrder>([&](Operation *each) {
+    holder = each;
+    walk.visit<Attribute>(each->getRawDictionaryAttrs());
+    if (each->getPropertiesStorageSize())
+      walk.visit(each->getPropertiesAsAttribute());
+    if (walk.flags.shouldPrintDebugInfo())
+      walk.visit<Attribute>(LocationAttr(each->getLoc()));
+    for (Type type : each->getResultTypes())
+      walk.visit(type);
+    for (Region &region : each->getRegions())
+      for (Block &block : region)
+        for (Type type : block.getArgumentTypes())
+          walk.visit(type);
+  });
 }
 
 void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,

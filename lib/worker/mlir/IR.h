@@ -32,10 +32,28 @@ MlirOperation mlirshOperationParse(MlirContext context, MlirStringRef bytes, Mli
 
 typedef void (*MlirshLineCallback)(MlirOperation op, unsigned line, void *userData);
 
-/// Prints in large pieces; then `onLine`, if given, gets each op and its line, in preorder.
+typedef struct {
+  MlirStringCallback write; ///< It gets large pieces.
+  void *data;
+  MlirshLineCallback onLine; ///< If given, it then gets each op and its line, in preorder.
+  void *lineData;
+  /// If given, it gives the bytes to print in the place of those of a resource blob.
+  MlirStringRef (*standIn)(MlirStringRef blob, void *standInData);
+  void *standInData;
+} MlirshPrinter;
+
 void mlirshOperationPrint(MlirOperation op, MlirOpPrintingFlags flags, MlirshResources resources,
-                          MlirStringCallback callback, void *userData, MlirshLineCallback onLine,
-                          void *lineData);
+                          const MlirshPrinter *printer);
+
+void mlirshAttributePrint(MlirAttribute attribute, MlirOpPrintingFlags flags,
+                          MlirStringCallback callback, void *userData);
+
+/// Gives each constant that `flags` elide, with the op that holds it in an attribute, a type or a
+/// location. `bytes` is null for one that is not a plain array of numbers.
+void mlirshOperationWalkElided(MlirOperation op, MlirOpPrintingFlags flags,
+                               void (*callback)(MlirOperation holder, MlirAttribute constant,
+                                                MlirStringRef bytes, void *userData),
+                               void *userData);
 
 void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
                                   MlirStringCallback callback, void *userData);

@@ -1,7 +1,7 @@
 // Which steps and patterns made or removed some ops, grouped and counted.
-#include <fnmatch.h>
 
 #include "lib/worker/ir/query.h"
+#include "lib/worker/ir/walk.h"
 #include "lib/worker/queries/origins.h"
 
 /// The index of a key's group, which is `next` if the key is new.
@@ -57,18 +57,23 @@ static int largest_first(gconstpointer a, gconstpointer b, gpointer data G_GNUC_
 }
 
 HANDLE_QUERY(blame) {
-  Lives lives = lives_new();
-  if (!lineage_follow(module, request->slice, (LineageOptions){0}, &lives, error))
-    return false;
+  static Lives lives;
+  const Slice *slice = request->passage.slice;
+  if (!lives.lives) {
+    lives = lives_new();
+    if (!lineage_follow(module, slice, (LineageOptions){0}, &lives, error))
+      return false;
+  }
+  OpMatcher matcher = op_matcher_new(request->glob);
   GHashTable *groups = g_hash_table_new(g_str_hash, g_str_equal);
   if (!request->glob && request->index < (int)lives.survivors->len)
     add_present(&lives, life_at(&lives, g_array_index(lives.survivors, int, request->index)),
                 groups, &reply->present);
   for (int index = 1; request->glob && index < (int)lives.lives->len; index++) {
     const Life *each = life_at(&lives, index);
-    if (each->last_step < 0 || fnmatch(request->glob, each->name, 0) != 0)
+    if (each->last_step < 0 || !op_matches(matcher, each->name))
       continue;
-    if (each->last_step == request->slice->steps.count)
+    if (each->last_step == slice->steps.count)
       add_present(&lives, each, groups, &reply->present);
     else
       add_removed(&lives, each, groups, &reply->removed);

@@ -114,7 +114,7 @@ static const char *target_field(MlirOperation kernels, const char *name, const c
   if (mlirAttributeIsNull(targets))
     return usual;
   g_autofree char *pattern = g_strdup_printf("#nvvm\\.target<[^>]*\\b%s = \"([^\"]*)\"", name);
-  char **parts = g_regex_split_simple(pattern, attribute_text(targets), 0, 0);
+  char **parts = g_regex_split_simple(pattern, attribute_text(targets, NULL), 0, 0);
   return parts[1] ?: usual;
 }
 

@@ -1,5 +1,4 @@
 // Queries about ops by name or by line.
-#include <fnmatch.h>
 #include <mlir-c/BuiltinAttributes.h>
 
 #include "lib/irtext/disguise.h"
@@ -18,26 +17,23 @@ static char *shortened(Span text) {
   return g_strdelimit(g_strconcat(start, " ...", NULL), "\t\n", ' ');
 }
 
-/// `verdicts` remembers the answer for each op name.
-static bool matches(GHashTable *verdicts, const char *glob, MlirOperation op) {
-  gpointer verdict = NULL;
-  if (!g_hash_table_lookup_extended(verdicts, op_name(op), NULL, &verdict)) {
-    verdict = GINT_TO_POINTER(fnmatch(glob, op_name(op), 0) == 0);
-    g_hash_table_insert(verdicts, (gpointer)op_name(op), verdict);
-  }
-  return verdict;
+static LineMap *kept_map(Module *module, const PrintStyle *style, GError **error) {
+  static LineMap *map;
+  PrintStyle brief = style_for_lines(*style);
+  map = map ?: line_map_new(module, &brief, error);
+  return map;
 }
 
 HANDLE_QUERY(find) {
-  g_autoptr(LineMap) map = line_map_new(module, &request->style, error);
+  LineMap *map = kept_map(module, &request->style, error);
   if (!map)
     return false;
-  g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
+  OpMatcher matcher = op_matcher_new(request->glob);
   MlirOperation last_parent = {NULL};
   const char *symbol = NULL;
   for (guint i = 0; i < map->ops->len; i++) {
     MlirOperation op = op_at(map->ops, i);
-    if (!matches(verdicts, request->glob, op))
+    if (!op_matches(matcher, op_name(op)))
       continue;
     MlirOperation parent = op_symbol(op) ? op : mlirOperationGetParentOperation(op);
     if (!symbol || !mlirOperationEqual(parent, last_parent))
@@ -118,7 +114,9 @@ static RegionInfo describe_region(const Inspector *inspector, MlirRegion region)
 }
 
 static void describe_attribute(json_t *attributes, MlirNamedAttribute named) {
-  g_autofree char *text = shown(attribute_text(named.attribute));
+  PrintStyle style = style_for_lines((PrintStyle){0});
+  MlirOpPrintingFlags flags = printing_flags_new(&style);
+  g_autofree char *text = shown(attribute_text(named.attribute, &flags));
   json_object_set_new(attributes, mlirIdentifierStr(named.name).data, json_text(text));
 }
 
@@ -132,8 +130,22 @@ static json_t *describe_attributes(MlirOperation op) {
   return attributes;
 }
 
+static bool inspector_init(Inspector *inspector, Module *module, const PrintStyle *style,
+                           GError **error) {
+  PrintStyle brief = style_for_lines(*style);
+  MlirOpPrintingFlags flags = printing_flags_new(&brief);
+  if (module->verified)
+    mlirOpPrintingFlagsAssumeVerified(flags);
+  inspector->state = mlirAsmStateCreateForOperation(module->op, flags);
+  line_map_line(inspector->map, module->op); // This indexes the ops.
+  if (!(module->backend->abilities & CAN_USE_DIALECTS))
+    inspector->names = value_names_read(module, style, error);
+  return !*error;
+}
+
 HANDLE_QUERY(inspect) {
-  g_autoptr(LineMap) map = line_map_new(module, &request->style, error);
+  static Inspector inspector;
+  LineMap *map = inspector.map = kept_map(module, &request->style, error);
   int index = map ? line_map_find(map, request->line, error) : -1;
   if (index < 0)
     return false;
@@ -147,13 +159,8 @@ HANDLE_QUERY(inspect) {
                     shortened(span_of_string(location)),
                     op_enclosing_symbol(op) ?: "",
                     .attributes = describe_attributes(op)};
-  Inspector inspector = {
-      map, mlirAsmStateCreateForOperation(module->op, printing_flags_new(&request->style))};
-  if (!(module->backend->abilities & CAN_USE_DIALECTS)) {
-    inspector.names = value_names_read(module, &request->style, error);
-    if (!inspector.names)
-      return false;
-  }
+  if (!inspector.state.ptr && !inspector_init(&inspector, module, &request->style, error))
+    return false;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
     LIST_APPEND(reply->operands, describe_operand(&inspector, mlirOperationGetOperand(op, i)));
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)

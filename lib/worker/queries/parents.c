@@ -5,7 +5,8 @@
 #include "lib/worker/queries/lineage.h"
 
 HANDLE_QUERY(op_lines) {
-  g_autoptr(LineMap) map = line_map_new(module, request, error);
+  PrintStyle brief = style_for_lines(*request);
+  g_autoptr(LineMap) map = line_map_new(module, &brief, error);
   if (!map)
     return false;
   for (guint i = 0; i < map->ops->len; i++)

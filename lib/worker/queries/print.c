@@ -2,6 +2,7 @@
 #include "lib/irtext/ir_text.h"
 #include "lib/irtext/namesakes.h"
 #include "lib/support/json.h"
+#include "lib/worker/ir/constants.h"
 #include "lib/worker/ir/line_map.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
@@ -29,10 +30,23 @@ static Span lines_of(LineMap *map, MlirOperation op) {
   return ir_text_op_at(line_map_from(map, line_map_line(map, op)));
 }
 
+static bool write_tagged(Module *module, const PrintStyle *style, FILE *out, GError **error) {
+  g_autoptr(GHashTable) tags = constants_tags(module, style);
+  if (!g_hash_table_size(tags))
+    return module_write(module, style, out, error);
+  g_autoptr(LineMap) map = line_map_new(module, style, error);
+  if (!map)
+    return false;
+  line_map_add_tags(map, tags);
+  text_write(span_of_string(map->text), out);
+  return true;
+}
+
 /// A symbol is cut out of the whole print, so that its values and aliases have the same names.
 HANDLE_QUERY(print) {
+  reply->history = module->history->str;
   if (!request->symbol)
-    return module_write(module, &request->style, out, error);
+    return write_tagged(module, &request->style, out, error);
   MlirOperation op = op_find_symbol(module->op, request->symbol);
   if (mlirOperationIsNull(op))
     return refuse_symbol(module, request->symbol, error);
@@ -50,6 +64,9 @@ HANDLE_QUERY(print_namesakes) {
   g_autoptr(LineMap) map = line_map_new(module, &request->style, error);
   if (!map)
     return false;
+  g_autoptr(GHashTable) tags = constants_tags(module, &request->style);
+  line_map_add_tags(map, tags);
+  reply->history = module->history->str;
   g_autoptr(GPtrArray) all = op_list(module->op);
   g_autoptr(GArray) ops = g_array_new(false, false, sizeof(Span));
   for (guint i = 0; i < all->len; i++) {

@@ -1,0 +1,51 @@
+#include "lib/worker/ir/constants.h"
+
+#include <xxhash.h>
+
+#include "lib/irtext/elided.h"
+#include "lib/worker/ir/walk.h"
+
+static uint64_t tag_of(const PrintStyle *style, const void *address, Span bytes) {
+  return style->tagging == TAG_BY_ADDRESS ? (uintptr_t)address
+                                          : XXH3_64bits(bytes.data, bytes.length);
+}
+
+Span constants_stand_in(Span blob, void *data) {
+  const PrintStyle *style = data;
+  size_t words = style->elide_resources.value / 2 / sizeof(uint64_t) + 1;
+  if (blob.length < words * sizeof(uint64_t))
+    return blob;
+  if (!style->tagging)
+    return (Span){blob.data, words * sizeof(uint64_t)};
+  uint64_t *stand_in = g_new0(uint64_t, words);
+  *stand_in = tag_of(style, blob.data, blob);
+  return (Span){(const char *)stand_in, words * sizeof(uint64_t)};
+}
+
+typedef struct {
+  const PrintStyle *style;
+  GHashTable *by_op;
+  GHashTable *by_constant;
+} Tagger;
+
+static void note_constant(MlirOperation op, MlirAttribute constant, Span bytes, void *data) {
+  const Tagger *tagger = data;
+  gpointer tag = g_hash_table_lookup(tagger->by_constant, constant.ptr);
+  if (!tag) {
+    bool needs_text = !bytes.data && tagger->style->tagging == TAG_BY_CONTENT;
+    g_autofree char *text = needs_text ? attribute_text(constant, NULL) : NULL;
+    tag = GSIZE_TO_POINTER(tag_of(tagger->style, constant.ptr, text ? span_of(text) : bytes));
+    g_hash_table_insert(tagger->by_constant, (gpointer)constant.ptr, tag);
+  }
+  gpointer both[] = {g_hash_table_lookup(tagger->by_op, op.ptr), tag};
+  g_hash_table_insert(tagger->by_op, op.ptr,
+                      GSIZE_TO_POINTER(XXH3_64bits((const void *)both, sizeof both)));
+}
+
+GHashTable *constants_tags(const Module *module, const PrintStyle *style) {
+  g_autoptr(GHashTable) by_constant = g_hash_table_new(NULL, NULL);
+  Tagger tagger = {style, g_hash_table_new(NULL, NULL), by_constant};
+  if (style->tagging)
+    mlirshOperationWalkElided(module->op, printing_flags_new(style), note_constant, &tagger);
+  return tagger.by_op;
+}
