@@ -11,8 +11,7 @@ typedef struct {
   QueryName query;
   const void *request; ///< Borrowed; null stands for one that is all zeros.
   double time_limit;   ///< Replaces `set timeout`, if it is shorter.
-  int sink; ///< If not 0, a regular file, open for reading too, that gets the text in place of
-            ///< memory.
+  int sink;            ///< If not 0, a file, open for reading too, in which a job holds the text.
 } Question;
 
 /// The last argument points to the request, whose type is checked.

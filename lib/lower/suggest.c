@@ -4,6 +4,13 @@
 #include "lib/support/json.h"
 
 static const double HOLD_BACK_SECONDS = 1, REMOVER_SECONDS = 3;
+enum { SLOW_MODULE = 500 };
+
+/// Many passes fold and drop dead ops on the side; these are the ones that are meant to.
+static const char *const clean_ups[] = {"canonicalize", "cse", "symbol-dce", "inline", NULL};
+/// These change no op, and take long on a large module or on its constants.
+static const char *const reporters[] = {"view-op-graph", "print-ir", "print-op-stats",
+                                        "snapshot-op-locations", NULL};
 
 /// Kinds of result, the most useful first.
 typedef enum { NEXT_LOWERING, CLEAN_UP, LOWERING, REWRITE, SAME_COUNTS, ON_THE_SIDE, ASTRAY } Use;
@@ -18,6 +25,8 @@ typedef struct {
   double deadline;
   void (*found)(const Suggestion *, void *);
   void *data;
+  const GPtrArray *trials;
+  guint leading; // These first trials are shown as soon as all are done; 0 once they are.
 } Suggester;
 
 static int removed(const Suggester *suggester, const Trial *trial) {
@@ -46,8 +55,7 @@ static Use use_of(const Suggester *suggester, const Trial *trial) {
     return NEXT_LOWERING;
   if (!json_object_size(ops))
     return SAME_COUNTS;
-  // Many passes fold and drop dead ops on the side; these are the ones that are meant to.
-  if (g_strv_contains(STRINGS("canonicalize", "cse", "symbol-dce", "inline"), trial->pass))
+  if (g_strv_contains(clean_ups, trial->pass))
     return CLEAN_UP;
   g_autofree char *effect = effect_key(trial);
   if (json_get_int(suggester->effects, effect) > 4)
@@ -87,10 +95,15 @@ static void report(Suggester *suggester, const GArray *ranked, guint index) {
   suggester->found(&suggestion, suggester->data);
 }
 
-static void release(Suggester *suggester) {
+/// Passes on the results that are held, down to a kind.
+static void release(Suggester *suggester, Use least) {
   g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Ranked));
-  EACH (const Trial, trial, suggester->held) {
+  for (guint i = suggester->held->len; i-- > 0;) {
+    const Trial *trial = suggester->held->pdata[i];
     int use = (int)use_of(suggester, trial), left = -removed(suggester, trial);
+    if (use > (int)least)
+      continue;
+    g_ptr_array_remove_index(suggester->held, i);
     Ranked entry =
         suggester->glob && use != ASTRAY ? (Ranked){trial, left, use} : (Ranked){trial, use, left};
     g_array_append_val(ranked, entry);
@@ -98,7 +111,15 @@ static void release(Suggester *suggester) {
   g_array_sort(ranked, more_useful);
   for (guint i = 0; i < ranked->len; i++)
     report(suggester, ranked, i);
-  g_ptr_array_set_size(suggester->held, 0);
+}
+
+static bool are_done(const GPtrArray *trials, guint count) {
+  for (guint i = 0; i < count; i++) {
+    const Trial *trial = trials->pdata[i];
+    if (!trial->census && !trial->failure)
+      return false;
+  }
+  return true;
 }
 
 static bool on_trial(Trial *trial, void *data) {
@@ -109,14 +130,20 @@ static bool on_trial(Trial *trial, void *data) {
     json_count(suggester->effects, effect, 1);
     g_ptr_array_add(suggester->held, trial);
   }
-  if (clock_seconds() > suggester->deadline)
-    release(suggester);
+  if (clock_seconds() > suggester->deadline) {
+    release(suggester, ASTRAY);
+    suggester->deadline = clock_seconds() + HOLD_BACK_SECONDS;
+  } else if (suggester->leading && are_done(suggester->trials, suggester->leading)) {
+    release(suggester, CLEAN_UP);
+    suggester->leading = 0;
+  }
   return true;
 }
 
-/// The passes that the rules name for these ops come first, so that a long search shows them early.
+/// The passes that the rules name for these ops come first, and then those that clean up, so that a
+/// long search shows them early. `leading` counts both.
 static GPtrArray *trials_for(const Plan *plan, const Census *census, json_t *counts,
-                             const char *name_part) {
+                             const char *name_part, guint *leading) {
   GPtrArray *trials = trials_new();
   g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
   for (const Rule *rule = lowering_rules; rule->when; rule++) {
@@ -126,9 +153,13 @@ static GPtrArray *trials_for(const Plan *plan, const Census *census, json_t *cou
         g_hash_table_add(added, (gpointer)rule->pipeline))
       trials_add(trials, plan, rule->pipeline, census);
   }
+  EACH_STRING (name, clean_ups)
+    if (strstr(name, name_part) && g_hash_table_add(added, (gpointer)name))
+      trials_add(trials, plan, name, census);
+  *leading = trials->len;
   const GPtrArray *all = catalog_all();
   EACH (const PassEntry, entry, all)
-    if (!g_hash_table_contains(added, entry->name) &&
+    if (!g_hash_table_contains(added, entry->name) && !g_strv_contains(reporters, entry->name) &&
         (strstr(entry->name, name_part) ||
          (entry->origin != PASS_UPSTREAM && !pass_is_defined(entry))))
       trials_add(trials, plan, entry->name, census);
@@ -142,18 +173,26 @@ bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
     return false;
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "trying passes,", 0);
   g_autoptr(json_t) above = ops_above_target(census, "llvm");
-  g_autoptr(GPtrArray) trials = trials_for(plan, census, above, "");
+  guint leading = 0;
+  g_autoptr(GPtrArray) trials = trials_for(plan, census, above, "", &leading);
   g_autoptr(GPtrArray) held = g_ptr_array_new();
   g_autoptr(json_t) effects = json_object();
   g_autoptr(json_t) reported = json_object();
   // A small module's results all wait, so that their order does not depend on the machine's speed.
-  bool is_slow = census->total > LARGE_MODULE || plan_backend(plan)->patience >= HOLD_BACK_SECONDS;
-  Suggester suggester = {
-      census,  glob,     trials->len ? ((const Trial *)trials->pdata[0])->pass : NULL, held,
-      effects, reported, is_slow ? clock_seconds() + HOLD_BACK_SECONDS : G_MAXDOUBLE,  found,
-      data};
+  bool is_slow = census->total > SLOW_MODULE || plan_backend(plan)->patience >= HOLD_BACK_SECONDS;
+  Suggester suggester = {census,
+                         glob,
+                         trials->len ? ((const Trial *)trials->pdata[0])->pass : NULL,
+                         held,
+                         effects,
+                         reported,
+                         is_slow ? clock_seconds() + HOLD_BACK_SECONDS : G_MAXDOUBLE,
+                         found,
+                         data,
+                         trials,
+                         is_slow && !glob ? leading : 0};
   bool ok = trials_run(engine, plan, trials, on_trial, &suggester, error);
-  release(&suggester);
+  release(&suggester, ASTRAY);
   EACH (const Trial, trial, trials)
     if (trial->failure && failure_kind(trial->failure) >= FAILURE_CRASH &&
         failure_kind(trial->failure) <= FAILURE_MEMORY)
@@ -191,7 +230,7 @@ char *suggest_remover(Engine *engine, const Plan *plan, const char *op) {
     return NULL;
   g_autoptr(json_t) counts = json_pack("{si}", op, 1);
   g_autofree char *dialect = g_strdelimit(g_strndup(op, strcspn(op, ".")), "_", '-');
-  g_autoptr(GPtrArray) trials = trials_for(plan, census, counts, dialect);
+  g_autoptr(GPtrArray) trials = trials_for(plan, census, counts, dialect, &(guint){0});
   Remover search = {op, NULL, trials, clock_seconds() + REMOVER_SECONDS};
   trials_run(engine, plan, trials, on_remover_trial, &search, &failure);
   return search.remover ? g_strdup(search.remover->text) : NULL;

@@ -12,9 +12,9 @@ typedef struct {
 } Suggestion;
 
 /// Tries every pass on the result of `plan`, and calls `found` with each that changed it (with
-/// `glob`: that removed matching ops), most useful first; once the search has taken a second, as
-/// they come. Then it calls `found` with each that ran out of time or crashed, whose `failure` is
-/// set.
+/// `glob`: that removed matching ops), most useful first. On a large module the two most useful
+/// kinds come at once, and the rest every second. Then it calls `found` with each that ran out of
+/// time or crashed, whose `failure` is set.
 bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
                     void (*found)(const Suggestion *, void *), void *data, GError **error);
 

@@ -18,6 +18,7 @@
 #include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/uplink.h"
 #include "lib/worker/mlir/Memory.h"
+#include "lib/worker/mlir/Pass.h"
 #include "lib/worker/verifiers.h"
 
 /// A checkpoint is kept once it would save this much recomputing.
@@ -121,7 +122,9 @@ static bool report(const SliceStep *step, const StepRun *run, bool more, Progres
   g_auto(Census) census = census_take(&module);
   message.census = &census;
   if (step) {
+    module_start_threads(&module);
     runner_verify(&module, step, &census);
+    mlirshContextSetThreads(module.context, 1);
   } else {
     census.reproducer = json_get_string(module.reproducer, "pipeline");
     census.reproducer_is_unverified =

@@ -149,22 +149,13 @@ static bool build(Module *module, const Slice *slice, FILE *dump, GError **error
   return manager;
 }
 
-/// Threads slow a context down, so they are on only where several functions share the work.
-static void choose_threads(const Module *module, const Slice *slice) {
-  int threads = module->settings->threads;
-  bool pays = module->measures.size > LARGE_MODULE && module->measures.functions > 2;
-  bool wanted = threads > 1 || (threads == SETTING_AUTO && pays);
-  if (wanted && !slice->one_thread && !slice->definitions.count)
-    mlirshContextSetThreads(module->context, settings_parallel_jobs(module->settings));
-}
-
 static bool run_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
                      GError **error) {
   g_autoptr(Manager) manager = manager_new(module, slice, step, error);
   if (!manager)
     return false;
-  if (!counter_is_needed(step))
-    choose_threads(module, slice);
+  if (!counter_is_needed(step) && !slice->one_thread && !slice->definitions.count)
+    module_start_threads(module);
   // Between the passes of one step only MLIR's own verifier can look.
   bool has_several = manager->pass_count > 1;
   run->passes = has_several ? json_object() : NULL;

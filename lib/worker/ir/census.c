@@ -125,7 +125,14 @@ static void note_count(gpointer name, gpointer tally, gpointer ops) {
   json_count(ops, valid, ((const Tally *)tally)->count);
 }
 
-Census census_take(Module *module) {
+/// The counts that this process took last, and the IR that they are of.
+static struct {
+  Census census;
+  int functions;
+  uint64_t structure;
+} counted;
+
+static void count(const Module *module, uint64_t structure) {
   g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
   Counter counter = {.tallies = tallies, .types = types, .nests = json_object()};
@@ -138,15 +145,25 @@ Census census_take(Module *module) {
     json_count(kinds, ":loop-alloca", counter.loop_allocas);
   if (counter.elementwise)
     json_count(kinds, ":elementwise", counter.elementwise);
-  MlirshFingerprint now = mlirshOperationFingerprint(module->op, counter.total),
+  census_clear(&counted.census);
+  counted.census = (Census){counter.total, op_name(module->op), ops, counter.nests, kinds};
+  counted.functions = counter.functions;
+  counted.structure = structure;
+}
+
+Census census_take(Module *module) {
+  MlirshFingerprint now = mlirshOperationFingerprint(module->op),
                     before = module->measures.fingerprint;
   now.structure ^= module->unseen;
-  module->measures = (ModuleMeasures){now, counter.total, counter.functions};
-  return (Census){counter.total,
-                  op_name(module->op),
-                  ops,
-                  counter.nests,
-                  kinds,
+  if (!counted.census.ops || counted.structure != now.structure)
+    count(module, now.structure);
+  const Census *counts = &counted.census;
+  module->measures = (ModuleMeasures){now, counts->total, counted.functions};
+  return (Census){counts->total,
+                  counts->root,
+                  json_incref(counts->ops),
+                  json_incref(counts->nests),
+                  json_incref(counts->features),
                   .changed = now.structure != before.structure,
                   .relocated = now.locations != before.locations};
 }

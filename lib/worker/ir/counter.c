@@ -163,8 +163,7 @@ static void stop_if_due(void) {
 }
 
 static MlirshFingerprint fingerprint(void) {
-  bool is_root = mlirOperationEqual(counter.scope, counter.module->op);
-  return mlirshOperationFingerprint(counter.scope, is_root ? counter.module->measures.size : 0);
+  return mlirshOperationFingerprint(counter.scope);
 }
 
 static void open_stretch(const char *name) {

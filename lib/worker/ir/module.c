@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/support/json.h"
+#include "lib/worker/mlir/Pass.h"
 #include "lib/worker/mlir/Tools.h"
 
 void module_announce(Module *module, int step, const char *activity) {
@@ -29,6 +30,13 @@ void module_add_cause(const Module *module, GError **error) {
 
 void module_note_reproducer(Span key, Span value, void *entries) {
   json_object_setn_new(entries, key.data, key.length, json_text_n(value.data, value.length));
+}
+
+void module_start_threads(const Module *module) {
+  int threads = module->settings->threads;
+  bool pays = module->measures.size > LARGE_MODULE && module->measures.functions > 2;
+  if (threads > 1 || (threads == SETTING_AUTO && pays))
+    mlirshContextSetThreads(module->context, settings_parallel_jobs(module->settings));
 }
 
 void module_advance(Module *module) {

@@ -60,6 +60,10 @@ void module_add_cause(const Module *module, GError **error);
 /// The MlirshParseConfig.onReproducer that fills a JSON object.
 void module_note_reproducer(Span key, Span value, void *entries);
 
+/// Threads slow a context down, so this starts them only where several functions share the work.
+/// mlirshContextSetThreads ends them.
+void module_start_threads(const Module *module);
+
 /// Notes that the IR is about to become one that no other process has.
 void module_advance(Module *module);
 

@@ -191,14 +191,30 @@ struct Fingerprint {
   }
   void mix(const void *uniqued) { mix(reinterpret_cast<uintptr_t>(uniqued)); }
 
-  /// A number, unlike an address, stays the same when a pass rebuilds a value or a block.
-  void mixNumber(const void *thing) {
-    mix(numbers.try_emplace(thing, numbers.size()).first->second);
+  /// A number, unlike an address, stays the same when a pass rebuilds a block or an op. An op's
+  /// number is MLIR's own cache of its place, which is written only if need be, to spare the page.
+  uint64_t numberOf(Block *block) {
+    if (block == lastBlock)
+      return lastNumber;
+    auto [entry, isNew] = blocks.try_emplace(block, blocks.size());
+    if (isNew && block) {
+      unsigned place = 0;
+      for (Operation &op : *block)
+        if (place += Operation::kOrderStride; op.orderIndex != place)
+          op.orderIndex = place;
+    }
+    lastBlock = block;
+    return lastNumber = entry->second;
   }
 
-  void define(Value value) {
-    mixNumber(value.getImpl());
-    mix(value.getType().getAsOpaquePointer());
+  void use(Value value) {
+    if (auto result = dyn_cast_if_present<OpResult>(value)) {
+      mix(numberOf(result.getOwner()->getBlock()) << 32 | result.getResultNumber());
+      mix(result.getOwner()->orderIndex);
+    } else if (auto argument = cast_if_present<BlockArgument>(value)) {
+      mix(numberOf(argument.getOwner()) << 32 | argument.getArgNumber());
+      mix('%');
+    }
   }
 
   void visit(Operation &op) {
@@ -207,17 +223,17 @@ struct Fingerprint {
     mix(op.getRawDictionaryAttrs().getAsOpaquePointer());
     mix(op.getPropertiesStorageSize() ? size_t(op.hashProperties()) : 0);
     for (Value operand : op.getOperands())
-      mixNumber(operand.getImpl());
+      use(operand);
     for (Value result : op.getResults())
-      define(result);
+      mix(result.getType().getAsOpaquePointer());
     for (BlockOperand &successor : op.getBlockOperands())
-      mixNumber(successor.get());
+      mix(numberOf(successor.get()));
     for (Region &region : op.getRegions()) {
       mix('{');
       for (Block &block : region) {
-        mixNumber(&block);
+        mix(numberOf(&block));
         for (BlockArgument argument : block.getArguments()) {
-          define(argument);
+          mix(argument.getType().getAsOpaquePointer());
           mix(argument.getLoc());
         }
         for (Operation &child : block)
@@ -227,14 +243,15 @@ struct Fingerprint {
     }
   }
 
-  DenseMap<const void *, unsigned> numbers;
+  DenseMap<Block *, unsigned> blocks;
+  Block *lastBlock = nullptr;
+  uint64_t lastNumber = 0;
   MlirshFingerprint result = {};
 };
 } // namespace
 
-MlirshFingerprint mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint) {
+MlirshFingerprint mlirshOperationFingerprint(MlirOperation op) {
   Fingerprint fingerprint;
-  fingerprint.numbers.reserve(sizeHint);
   fingerprint.visit(*unwrap(op));
   return fingerprint.result;
 }

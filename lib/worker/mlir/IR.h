@@ -84,9 +84,8 @@ typedef struct {
 } MlirshFingerprint;
 
 /// Like mlir::OperationFingerPrint, but the same for IR that was rebuilt as it was. It holds
-/// addresses of uniqued storage, so it compares only within one process and its forks. `sizeHint`
-/// is about the number of ops.
-MlirshFingerprint mlirshOperationFingerprint(MlirOperation op, unsigned sizeHint);
+/// addresses of uniqued storage, so it compares only within one process and its forks.
+MlirshFingerprint mlirshOperationFingerprint(MlirOperation op);
 
 #ifdef __cplusplus
 }

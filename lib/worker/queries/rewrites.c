@@ -108,7 +108,7 @@ static void look_for_cycle(Lister *lister) {
   lister->next_look = lister->suspected ? count + lister->suspected : 2 * count;
   uint64_t before = lister->fingerprint;
   if (suspected || lister->suspected)
-    lister->fingerprint = mlirshOperationFingerprint(lister->module->op, 0).structure;
+    lister->fingerprint = mlirshOperationFingerprint(lister->module->op).structure;
   guint loose = count >= MOST_REPEATS ? cycle_length(lister->deeds, false) : 0;
   if (suspected && (lister->fingerprint == before || feed_each_other(lister->deeds, suspected)))
     end_in_cycle(lister, suspected, true);
