@@ -208,6 +208,11 @@ void cache_drop_checkpoint(Cache *cache, Node *node) {
   g_clear_pointer(&node->checkpoint, process_free);
 }
 
+void cache_drop_all_checkpoints(Cache *cache) {
+  while (cache->checkpoints->len)
+    cache_drop_checkpoint(cache, cache->checkpoints->pdata[0]);
+}
+
 /// The time that a checkpoint saves, less the longer it has lain unused. Evicting one adds its time
 /// to the next, so the old ones thin out evenly, and dear steps keep theirs.
 static double worth(const Cache *cache, const Node *node) {

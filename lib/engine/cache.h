@@ -55,6 +55,7 @@ int cache_known_prefix(const Plan *plan, const GPtrArray *path);
 /// `dirtied` is at least the memory that it does not share with the other checkpoints.
 void cache_add_checkpoint(Cache *cache, Node *node, Process *process, int64_t dirtied);
 void cache_drop_checkpoint(Cache *cache, Node *node);
+void cache_drop_all_checkpoints(Cache *cache);
 void cache_touch(Cache *cache, Node *node);
 
 /// Evicts checkpoints until they fit their limits, or only `keep` is left.

@@ -63,7 +63,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QuietScope, engine_end_quiet)
 /// Adds to the label of a quiet scope, as in "12 of 290".
 void engine_report_progress(Engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/// While this is on, no new checkpoint is kept. It saves their upkeep in a script's last run.
+/// While this is on, no checkpoint is kept. It saves their upkeep in a script's last run.
 void engine_set_ending(Engine *engine, bool ending);
 
 /// Drops what is known about a source, or about all if it is null.

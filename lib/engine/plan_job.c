@@ -127,6 +127,8 @@ bool plan_job_start(PlanJob *self, const Question *question, GError **error) {
     if ((!node || node->checkpoint) && !try_start(self, node, from, question, error))
       return false;
   }
+  if (engine->ending) // They end while the job works, and leave it their pages.
+    cache_drop_all_checkpoints(engine->cache);
   Job *job = self->job;
   job->on_log = on_log;
   job->on_tick = on_tick;

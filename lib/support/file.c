@@ -34,12 +34,37 @@ static bool refuse_size(const char *name, GError **error) {
               figure_bytes(file_size_limit()).text);
 }
 
+typedef struct {
+  int fd;
+  char *into;
+  size_t length;
+  off_t offset;
+} Piece;
+
+static gpointer read_piece(gpointer data) {
+  const Piece *piece = data;
+  ssize_t count = pread(piece->fd, piece->into, piece->length, piece->offset);
+  return GSIZE_TO_POINTER(MAX(count, 0));
+}
+
+/// Like fread. Filling fresh memory is most of the work, so two threads share a long read.
+static size_t read_some(FILE *stream, char *into, size_t length) {
+  enum { WORTH_A_THREAD = 16 << 20 };
+  off_t offset = length >= WORTH_A_THREAD ? ftello(stream) : -1;
+  size_t half = length / 2;
+  Piece second = {fileno(stream), into + half, half, offset + (off_t)half};
+  GThread *helper = offset < 0 ? NULL : g_thread_try_new("read", read_piece, &second, NULL);
+  size_t done = fread(into, 1, helper ? half : length, stream);
+  size_t more = helper ? GPOINTER_TO_SIZE(g_thread_join(helper)) : 0;
+  return more && done == half && fseeko(stream, (off_t)more, SEEK_CUR) == 0 ? done + more : done;
+}
+
 /// Reads through stdio, because a script on standard input may have buffered the start.
 static bool read_stream(FILE *stream, const char *name, GString *contents, GError **error) {
   for (;;) {
     size_t used = contents->len, room = CLAMP(contents->allocated_len - used - 1, 1 << 12, 1 << 26);
     g_string_set_size(contents, used + room);
-    g_string_set_size(contents, used + fread(contents->str + used, 1, room, stream));
+    g_string_set_size(contents, used + read_some(stream, contents->str + used, room));
     if (!interrupt_check(error))
       return false;
     if (ferror(stream))

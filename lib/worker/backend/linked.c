@@ -73,7 +73,7 @@ static void drop_foreign_attributes(const Module *module) {
 static bool load(Module *module, const Source *source, GError **error) {
   if (source->is_handed_over)
     mlirContextSetAllowUnregisteredDialects(module->context, true);
-  allocator_expect(g_bytes_get_size(source->bytes)); // A large file is mostly constants.
+  allocator_expect(2 * g_bytes_get_size(source->bytes)); // A large file is mostly constants.
   module->reproducer = json_object();
   MlirshParseConfig config = {module->wrapped, !module->is_excerpt, module->resources,
                               module_note_reproducer, module->reproducer};
