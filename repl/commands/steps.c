@@ -1,7 +1,9 @@
 // Commands that edit the pipeline.
 #include "lib/session/steps.h"
+#include "lib/irtext/elided.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/session/compare.h"
 #include "lib/session/place.h"
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
@@ -107,17 +109,18 @@ static bool check_same_result(Session *session, int number, const GPtrArray *ste
 
   g_autoptr(GError) failure = NULL;
   g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "comparing the expansion", 0);
-  g_autoptr(GBytes) before =
-      plan->source ? place_print(session, (Place){plan, number}, NULL, &failure) : NULL;
-  g_autoptr(GBytes) after =
-      before ? place_print(session, (Place){expanded, number + (int)steps->len - 1}, NULL, &failure)
-             : NULL;
+  bool before = plan->source && engine_reach(session->engine, plan, number, &failure);
+  Place places[] = {{plan, number}, {expanded, number + (int)steps->len - 1}};
+  PrintRequest request = {{.elide_elements = {true, LONG_CONSTANT}}};
+  g_auto(Comparison) results = {0};
+  bool same = before && session_compare(session, places, &request, true, &results, &failure) &&
+              !results.diff->added && !results.diff->removed;
   if (!interrupt_check(error))
     return false;
   if (!before)
     session_warn(session, "there is no result to compare the expansion with; a pipeline can "
                           "configure its passes in ways that their options do not show");
-  return !before || (after && g_bytes_equal(before, after)) ||
+  return !before || same ||
          fail(error, FAILURE_UNSUPPORTED,
               "%s cannot be expanded: it configures its passes in ways that their options do not "
               "show, and the IR would differ",

@@ -9,6 +9,7 @@ import functools
 import os
 import pathlib
 import random
+import re
 import signal
 import sys
 import tempfile
@@ -129,6 +130,16 @@ def check_run(shell, model, chance):
         command, model.plan, ok, output[-500:], shell.screen[-500:])
 
 
+def check_find(shell, model, chance):
+    source, steps = model.plan
+    step, op = chance.randint(0, len(steps)), chance.choice(["arith.constant", "arith.addi", "llvm.add"])
+    ok, output = shell.ask(f"find {op} {step}")
+    expected = oracle(source, steps[:step], model.generic, model.library)
+    lines = [number for number, line in enumerate((expected or "").split("\n"), 1) if re.search(rf'= "?{op}\b', line)]
+    assert (ok, [int(line.split()[0]) for line in output.splitlines()]) == (expected is not None, lines), (
+        op, step, model.plan, shell.screen[-500:])
+
+
 def live_one_life(shell, model, chance, count):
     for _ in range(count):
         if chance.random() < 0.05:
@@ -136,7 +147,7 @@ def live_one_life(shell, model, chance, count):
         if chance.random() < 0.1:
             model.change_files()
         if chance.random() < 0.35:
-            check_run(shell, model, chance)
+            chance.choice([check_run, check_run, check_find])(shell, model, chance)
             continue
         command, should_succeed = model.edit()
         if command == "undo" and not should_succeed:

@@ -1,17 +1,31 @@
 // A libFuzzer target for the parsers that the project wrote. An input's first byte picks one.
 // Commands really run, in the MCP sandbox, in the scratch folder that run.sh makes.
 #include "completions/complete.h"
+
+#include "lib/irtext/bytecode.h"
 #include "lib/irtext/diff.h"
+#include "lib/irtext/disguise.h"
+#include "lib/irtext/elided.h"
+#include "lib/irtext/generic.h"
 #include "lib/irtext/log_state.h"
+#include "lib/irtext/namesakes.h"
 #include "lib/lit/directives.h"
 #include "lib/lit/lit.h"
 #include "lib/pipeline/command_line.h"
+#include "lib/pipeline/help_text.h"
 #include "lib/pipeline/host.h"
+#include "lib/pipeline/parameters.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/pipeline/shell_line.h"
+#include "lib/support/file.h"
+#include "lib/worker/exec/literal.h"
+#include "lib/worker/exec/npy.h"
 #include "lib/worker/exec/printed.h"
+#include "lib/worker/ir/context.h"
 #include "lib/worker/setup.h"
 #include "repl/commands/commands.h"
 #include "repl/mcp/server.h"
+#include <sanitizer/lsan_interface.h>
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -47,6 +61,7 @@ static void fuzz_flags(Span text) {
   g_autoptr(GError) error = NULL;
   g_auto(CommandLine) line = {0};
   command_line_recognise(text.data);
+  g_autoptr(GPtrArray) commands = shell_line_parse(text.data, NULL);
   g_assert_true(command_line_parse(text.data, MODULE_OP, true, &line, &error) == !error);
 }
 
@@ -85,6 +100,58 @@ static void fuzz_text(Span text) {
   style_append_ir(coloured, text);
 }
 
+static void fuzz_tool_output(Span text) {
+  g_autoptr(GBytes) all = span_to_bytes(text);
+  g_autoptr(GBytes) disguised = disguise_types(text);
+  g_autoptr(GString) out =
+      g_string_new_len(span_of_bytes(disguised).data, (gssize)g_bytes_get_size(disguised));
+  disguise_remove(out);
+  generic_write_definitions(text, out);
+  generic_write_aliases(text, out);
+  generic_write_resources(text, out);
+  g_bytes_unref(generic_external_resources(text));
+  g_bytes_unref(generic_outline(generic_body(text)));
+  g_bytes_unref(namesakes_of(text, "f"));
+  g_bytes_unref(bytecode_rename(all, "a", "longer"));
+  GBytes *texts[] = {g_bytes_ref(all), g_bytes_ref(all)};
+  g_assert_cmpint(elided_number_tags(texts, 8), <=, 0);
+  g_assert_true(g_bytes_equal(texts[0], texts[1]));
+  g_bytes_unref(texts[0]);
+  g_bytes_unref(texts[1]);
+}
+
+static void fuzz_help(Span text) {
+  __lsan_disable(); // The catalogue keeps its entries for good.
+  help_text_passes(text);
+  help_text_dialects(text);
+  __lsan_enable();
+}
+
+static void fuzz_parameters(Span text) {
+  const char *options = strchrnul(text.data, '\n');
+  g_ptr_array_unref(parameters_as_options(text.data));
+  g_free(parameters_fill_script(text.data, options));
+  g_free(parameters_fill_pipeline(text.data, text.data, options));
+}
+
+/// The first byte picks the type.
+static void fuzz_argument(Span text) {
+  const char *const *types =
+      STRINGS("i32", "f16", "complex<f32>", "vector<2x3xi1>", "tensor<?x2xf32>",
+              "memref<?xi8, strided<[2]>>", "tensor<f64>", "memref<2xvector<2xf32>>");
+  __lsan_disable(); // A value lives as long as its job.
+  Value value;
+  GError *error = NULL;
+  g_assert_true(value_init(
+      &value, mlirTypeParseGet(context_for_names(), span_of(types[*text.data & 7])), &error));
+  Span rest = span_between(text.data + 1, span_end(text));
+  if (span_starts_with(rest, "\x93NUMPY") && file_write("a.npy", rest, NULL))
+    npy_read(&value, "a.npy", g_array_new(false, false, sizeof(uint64_t)), &error);
+  else
+    literal_read(&value, rest.data, &(GivenValue){0}, &error);
+  __lsan_enable();
+}
+
 static void fuzz_completion(Span text) {
   candidates_free(complete_line(command_syntaxes(), &shell.session, text.data));
 }
@@ -94,9 +161,10 @@ static void fuzz_mcp(Span text) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static const char letters[] = "spfrldtm";
-  static void (*const targets[])(Span) = {fuzz_script, fuzz_pipeline, fuzz_flags,      fuzz_lit,
-                                          fuzz_log,    fuzz_text,     fuzz_completion, fuzz_mcp};
+  static const char letters[] = "spfrldtmghoa";
+  static void (*const targets[])(Span) = {
+      fuzz_script,     fuzz_pipeline, fuzz_flags,       fuzz_lit,  fuzz_log,        fuzz_text,
+      fuzz_completion, fuzz_mcp,      fuzz_tool_output, fuzz_help, fuzz_parameters, fuzz_argument};
   const char *letter = size > 1 && data[0] ? strchr(letters, data[0]) : NULL;
   if (!letter)
     return -1;
