@@ -13,6 +13,7 @@ from harness import (FAULTY, FAULTY_PLUGIN, FILECHECK, INPUTS, LLVM, MLIRSH, OPT
                      memory_by_process, records, triggering)
 from kernels import kernels
 from measure import GROUPS, Model, Session, after, group, mlir_opt, report, row, script, timed, total
+from weights import again, weights
 
 SMALL = INPUTS / "loops.mlir"
 SMALL_FUNCTION = """
@@ -72,10 +73,12 @@ def cold(models):
 
 @group
 def stepped(models):
-    for model in (models["DeepSeek"], models["MobileNet"]):
+    for model in (models["DeepSeek"], models["MobileNet"], models["ResNet-50"]):
         baseline = total(*(mlir_opt(f"{number}.mlir" if number else model.path, [step], "-o", f"{number + 1}.mlir")
                            for number, step in enumerate(model.steps)))
         row(f"Stepped, {model.name}", script(*model.stepped(), "run"), baseline, 5)
+        row(f"Stepped, against its passes alone, {model.name}", after(model.load[:1], *model.stepped()[1:]),
+            lambda: sum(each["seconds"] for each in records(*model.stepped(), "list")[-1]["result"]["steps"]))
 
 
 @group
@@ -244,7 +247,7 @@ def memory(models):
         report(f"Memory after stepping, {model.name}", ours, peak, "MB", peak / ours)
 
 
-group(kernels)
+GROUPS.extend((kernels, weights, again))
 
 
 def main(corpus, *words):
@@ -253,9 +256,11 @@ def main(corpus, *words):
         os.chdir(folder)
         pathlib.Path("huge.mlir").write_text(generate.module(functions=1, loops=4000))
         pathlib.Path("many.mlir").write_text(generate.module(functions=4000, loops=1))
+        generate.Network(2, inline=False).write("resnet.mlir")
         models = {model.name: model for model in (
             Model("DeepSeek", deepseek["path"], deepseek["pipeline"]),
             Model("MobileNet", mobilenet["path"], mobilenet["pipeline"]),
+            Model("ResNet-50", "resnet.mlir", mobilenet["pipeline"]),
             Model("one huge function", "huge.mlir", generate.PIPELINE),
             Model("4,000 functions", "many.mlir", generate.PIPELINE))}
         print("| Work | mlirsh | Baseline | Ratio |\n|---|--:|--:|--:|")

@@ -19,12 +19,14 @@ def group(function):
 def timed(*argv, stdin=None, may_fail=False):
     """A function that gives the seconds of one run of a program."""
     def run():
-        with open(stdin or os.devnull) as source:
-            started = time.perf_counter()
-            done = subprocess.run([str(word) for word in argv], stdin=source, stdout=subprocess.DEVNULL,
-                                  stderr=subprocess.DEVNULL)
-            seconds = time.perf_counter() - started
-        assert may_fail or done.returncode == 0, argv
+        words = [str(word) for word in argv]
+        streams = [(os.POSIX_SPAWN_OPEN, 0, stdin or os.devnull, os.O_RDONLY, 0),
+                   (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0), (os.POSIX_SPAWN_DUP2, 1, 2)]
+        environment = dict(os.environb)
+        started = time.perf_counter()  # subprocess would add a millisecond of its own.
+        status = os.waitpid(os.posix_spawnp(words[0], words, environment, file_actions=streams), 0)[1]
+        seconds = time.perf_counter() - started
+        assert may_fail or status == 0, argv
         return seconds
     return run
 

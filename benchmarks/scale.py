@@ -5,8 +5,10 @@ import resource
 import tempfile
 
 import generate
-from benchmark import SMALL, Session
+from benchmark import SMALL
 from harness import memory_by_process
+from measure import Session
+from weights import write_bytecode
 
 
 def measure(commands):
@@ -28,8 +30,13 @@ def ops(count):
 
 
 def weights(megabytes):
-    generate.write_weights("m.mlir", megabytes)
-    return ["load m.mlir", "add symbol-dce,lower-affine", "run", "stats", "save m.mlirbc"]
+    write_bytecode("m.mlirbc", round(64 * (megabytes / 94) ** 0.5), inline=False)
+    return ["set elide 64", "load m.mlirbc", "apply canonicalize", "add cse,symbol-dce", "run", "save out.mlirbc"]
+
+
+def rewrites(count):
+    pathlib.Path("m.mlir").write_text(generate.rewrites(count // 2, guilty=0))
+    return ["load m.mlir", "add convert-arith-to-llvm", "rewrites 1", f"diff 1.{count // 2}", "blame llvm.mul"]
 
 
 def steps(count):
@@ -44,7 +51,8 @@ def main():
     print("| Input | Usual size | Ten times that |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for label, make, size in (("100,000 ops", ops, 100_000), ("50 MB of weights", weights, 50),
+        for label, make, size in (("100,000 ops", ops, 100_000), ("450 MB of weights", weights, 450),
+                                  ("10,000 rewrites in a step", rewrites, 10_000),
                                   ("200 steps, each added and run", steps, 200), ("10,000 commands", commands, 10_000)):
             print(f"| {label} | {measure(make(size))} | {measure(make(10 * size))} |", flush=True)
 
