@@ -39,6 +39,17 @@ static bool add_pass(Engine *engine, Plan **plan, const char *glob, const char *
   return take(plan, plan_splice(*plan, plan_length(*plan) + 1, 0, steps));
 }
 
+/// Static shapes leave thousands of assertions that cannot fail, and MLIR takes cubic time to name
+/// their messages.
+static bool drop_idle_checks(Engine *engine, Plan **plan, GError **error) {
+  enum { FEW = 32 };
+  int last = plan_length(*plan);
+  const Census *census = engine_census(engine, *plan, last, error);
+  return census &&
+         (counts_matching(census->ops, "cf.assert") <= FEW ||
+          rewrite(engine, plan, last, &QUESTION(drop_idle_assertions, *plan, last, NULL), error));
+}
+
 /// Brings the IR to the ops that have checks, and adds those.
 static bool add_checks(Engine *engine, Plan **plan, bool has_tosa, GError **error) {
   return (!has_tosa || take(plan, lower_to(engine, *plan, "linalg", error))) &&
@@ -47,7 +58,8 @@ static bool add_checks(Engine *engine, Plan **plan, bool has_tosa, GError **erro
          add_pass(engine, plan, "affine.*store", "lower-affine", error) &&
          rewrite(engine, plan, plan_length(*plan),
                  &QUESTION(assert_preconditions, *plan, plan_length(*plan), NULL), error) &&
-         add_pass(engine, plan, "*", MLIRSH_GUARDING_PASS, error);
+         add_pass(engine, plan, "*", MLIRSH_GUARDING_PASS, error) &&
+         drop_idle_checks(engine, plan, error);
 }
 
 Plan *guarded_lowering(Engine *engine, const Plan *plan, GError **error) {

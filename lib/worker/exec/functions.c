@@ -29,7 +29,11 @@ static TopOp *top_op_new(MlirOperation op) {
   PrintStyle style = {.local_scope = true, .elide_elements = {true, LONGEST_CONSTANT}};
   MlirOpPrintingFlags flags = printing_flags_new(&style);
   mlirOpPrintingFlagsAssumeVerified(flags);
-  mlirOperationPrintWithFlags(op, flags, text_append, text);
+  // To print an op that is not isolated, such as a global, MLIR would number the whole module.
+  MlirOperation alone = mlirshOperationIsIsolated(op) ? op : mlirOperationClone(op);
+  mlirOperationPrintWithFlags(alone, flags, text_append, text);
+  if (!mlirOperationEqual(alone, op))
+    mlirOperationDestroy(alone);
   TopOp *top = g_new(TopOp, 1);
   *top = (TopOp){op, g_ptr_array_new(), g_ptr_array_new()};
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
