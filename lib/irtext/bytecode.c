@@ -29,8 +29,11 @@ static uint64_t take_number(Span *rest) {
 
 static void append_number(GString *out, uint64_t value) {
   int length = MAX(1, ((int)g_bit_storage(value) + 6) / 7);
-  uint64_t encoded = GUINT64_TO_LE((value << 1 | 1) << (length - 1));
-  g_string_append_len(out, (const char *)&encoded, length);
+  bool is_long = length > NUMBER_BYTES;
+  if (is_long)
+    g_string_append_c(out, '\0');
+  uint64_t encoded = GUINT64_TO_LE(is_long ? value : (value << 1 | 1) << (length - 1));
+  g_string_append_len(out, (const char *)&encoded, MIN(length, NUMBER_BYTES));
 }
 
 /// The section has a count, the lengths in reverse order, and the strings, each with a NUL.

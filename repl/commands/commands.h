@@ -8,7 +8,8 @@
 /// In the order of `help`, for command_install.
 extern const CommandFamily command_families[];
 
-extern const Command file_commands[];
+extern const Command load_commands[];
+extern const Command write_commands[];
 extern const Command step_commands[];
 extern const Command history_commands[];
 extern const Command run_commands[];

@@ -5,7 +5,7 @@
 
 const CommandFamily command_families[] = {
     {"The module and the pipeline",
-     LISTS(file_commands, step_commands, history_commands, run_commands)},
+     LISTS(load_commands, write_commands, step_commands, history_commands, run_commands)},
     {"Settings", LISTS(setting_commands)},
     {"Seeing what happened", LISTS(compare_commands, query_commands, rewrite_commands,
                                    browse_commands, edit_commands, export_commands)},

@@ -5,7 +5,7 @@ import signal
 import unittest
 
 import generate
-from harness import OPT, Case, Live, call, children, records, shell
+from harness import FAULTY, OPT, Case, Live, call, children, records, shell
 
 BUFFERIZE = "one-shot-bufferize{bufferize-function-boundaries}"
 HOLDERS = {
@@ -54,7 +54,13 @@ class Elided(Case):
                     self.assertEqual([len(changed_lines(each)) for each in done[-4:]], [0, 0, 2, 2])
                     self.assertLess(max(len(each["output"]) for each in done), 1000)
 
-    def test_a_fold_of_a_constant_is_a_change_on_the_page(self):
+    def test_new_bytes_for_a_resource_are_a_change(self):
+        self.write("m.mlir", holding("resource").replace("arith.constant", "arith.constant {faulty.reweigh}"))
+        done = records("set elide 64", "apply faulty-reweigh", "apply faulty-reweigh", "diff 0 2", flags=["m.mlir"],
+                       program=FAULTY)
+        self.assertEqual([len(changed_lines(each)) for each in done[-3:]], [2, 2, 2])
+
+    def test_a_changed_value_is_a_change_on_the_page(self):
         self.write("m.mlir", holding("inline"))
         self.succeeds(shell("define other ! sed 's/7A\"/7B\"/'", "add other", "export html x.html", flags=["m.mlir"]))
         self.assertIn("&minus;1 +1", pathlib.Path("x.html").read_text())

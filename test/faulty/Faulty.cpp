@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/Func/IR/FuncOps.h>
+#include <mlir/IR/DialectResourceBlobManager.h>
 #include <mlir/IR/Matchers.h>
 #include <mlir/Pass/Pass.h>
 #include <mlir/Tools/Plugins/PassPlugin.h>
@@ -102,6 +103,17 @@ struct Signature : Fault<Signature> {
     function.front().insertArgument(0U, IndexType::get(&getContext()), op->getLoc());
     function.setType(FunctionType::get(&getContext(), function.front().getArgumentTypes(),
                                        function.getResultTypes()));
+  }
+};
+
+/// Gives a resource other bytes, under the same handle.
+struct Reweigh : Fault<Reweigh> {
+  static constexpr const char *argument = "faulty-reweigh";
+  void strike(Operation *op) {
+    auto handle = op->getAttrOfType<DenseResourceElementsAttr>("value").getRawHandle();
+    std::vector<char> bytes = handle.getBlob()->getData().vec();
+    bytes.back()++;
+    handle.getResource()->setBlob(HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, 1));
   }
 };
 
@@ -244,5 +256,5 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   using namespace faulty;
   return {MLIR_PLUGIN_API_VERSION, "faulty", "1",
           registerEach<Nameless, Crash, Exit, Hang, Memory, Allocate, Fail, Invalid, Signature,
-                       Verifier, Miscompile, Patterns, Narrow, Cycle>};
+                       Reweigh, Verifier, Miscompile, Patterns, Narrow, Cycle>};
 }

@@ -4,6 +4,7 @@
 
 #include "lib/irtext/elided.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/Constants.h"
 
 static uint64_t tag_of(const PrintStyle *style, const void *address, Span bytes) {
   return style->tagging == TAG_BY_ADDRESS ? (uintptr_t)address

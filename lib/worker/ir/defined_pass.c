@@ -13,6 +13,7 @@
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/Constants.h"
 
 typedef struct {
   Module *module;

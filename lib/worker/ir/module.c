@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/support/json.h"
+#include "lib/worker/mlir/Constants.h"
 #include "lib/worker/mlir/Pass.h"
 #include "lib/worker/mlir/Tools.h"
 
@@ -40,6 +41,7 @@ void module_start_threads(const Module *module) {
 }
 
 void module_advance(Module *module) {
+  mlirshContextPinResources(module->context);
   module->history = module->history ?: g_string_new(NULL);
   g_string_append_printf(module->history, "%x@%a ", getpid(), clock_seconds());
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "lib/protocol/backend.h"
+#include "lib/worker/mlir/Fingerprint.h"
 #include "lib/worker/mlir/IR.h"
 
 /// What the last census found.

@@ -79,61 +79,6 @@ void mlirshAttributePrint(MlirAttribute attribute, MlirOpPrintingFlags flags,
   unwrap(attribute).print(stream, state);
 }
 
-namespace {
-struct ElidedWalk {
-  /// Whether it holds any.
-  template <typename Element> bool visit(Element element) {
-    if (!element || !barren.insert(element.getAsOpaquePointer()).second)
-      return false;
-    bool found = report(element);
-    element.walkImmediateSubElements([&](Attribute inner) { found |= visit(inner); },
-                                     [&](Type inner) { found |= visit(inner); });
-    if (found)
-      barren.erase(element.getAsOpaquePointer());
-    return found;
-  }
-  static bool report(Type) { return false; }
-  bool report(Attribute attribute) const {
-    if (!isa<DenseElementsAttr, SparseElementsAttr>(attribute) ||
-        !flags.shouldElideElementsAttr(cast<ElementsAttr>(attribute)))
-      return false;
-    auto numbers = dyn_cast<DenseIntOrFPElementsAttr>(attribute);
-    ArrayRef<char> bytes = numbers ? numbers.getRawData() : ArrayRef<char>();
-    callback(attribute, {bytes.data(), bytes.size()});
-    return true;
-  }
-
-  const OpPrintingFlags &flags;
-  std::function<void(Attribute, MlirStringRef)> callback;
-  DenseSet<const void *> barren;
-};
-} // namespace
-
-void mlirshOperationWalkElided(MlirOperation op, MlirOpPrintingFlags flags,
-                               void (*callback)(MlirOperation, MlirAttribute, MlirStringRef,
-                                                void *),
-                               void *userData) {
-  ElidedWalk walk = {*unwrap(flags)};
-  Operation *holder = nullptr;
-  walk.callback = [&](Attribute constant, MlirStringRef bytes) {
-    callback(wrap(holder), wrap(constant), bytes, userData);
-  };
-  unwrap(op)->walk<WalkOrder::PreOrder>([&](Operation *each) {
-    holder = each;
-    walk.visit<Attribute>(each->getRawDictionaryAttrs());
-    if (each->getPropertiesStorageSize())
-      walk.visit(each->getPropertiesAsAttribute());
-    if (walk.flags.shouldPrintDebugInfo())
-      walk.visit<Attribute>(LocationAttr(each->getLoc()));
-    for (Type type : each->getResultTypes())
-      walk.visit(type);
-    for (Region &region : each->getRegions())
-      for (Block &block : region)
-        for (Type type : block.getArgumentTypes())
-          walk.visit(type);
-  });
-}
-
 void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
                                   MlirStringCallback callback, void *userData) {
   BufferedStream stream(callback, userData);
@@ -164,94 +109,10 @@ void mlirshOperationCopyAttributes(MlirOperation op, MlirOperation from) {
     unwrap(op)->copyProperties(unwrap(from)->getPropertiesStorage());
 }
 
-void mlirshContextForgetResources(MlirContext context) {
-  static std::vector<std::shared_ptr<DialectResourceBlobManager>> retired; // Attributes point here.
-  auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
-  retired.push_back(
-      std::exchange(blobs.blobManager, std::make_shared<DialectResourceBlobManager>()));
-}
-
 bool mlirshOperationIsIsolated(MlirOperation op) {
   return unwrap(op)->mightHaveTrait<OpTrait::IsIsolatedFromAbove>();
 }
 
 bool mlirshOperationMightBeTerminator(MlirOperation op) {
   return unwrap(op)->mightHaveTrait<OpTrait::IsTerminator>();
-}
-
-namespace {
-struct Fingerprint {
-  void mix(uint64_t word) { mix(result.structure, word); }
-  void mix(Location location) {
-    mix(result.locations, reinterpret_cast<uintptr_t>(location.getAsOpaquePointer()));
-  }
-  static void mix(uint64_t &hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    hash ^= hash >> 29;
-  }
-  void mix(const void *uniqued) { mix(reinterpret_cast<uintptr_t>(uniqued)); }
-
-  /// A number, unlike an address, stays the same when a pass rebuilds a block or an op. An op's
-  /// number is MLIR's own cache of its place, which is written only if need be, to spare the page.
-  uint64_t numberOf(Block *block) {
-    if (block == lastBlock)
-      return lastNumber;
-    auto [entry, isNew] = blocks.try_emplace(block, blocks.size());
-    if (isNew && block) {
-      unsigned place = 0;
-      for (Operation &op : *block)
-        if (place += Operation::kOrderStride; op.orderIndex != place)
-          op.orderIndex = place;
-    }
-    lastBlock = block;
-    return lastNumber = entry->second;
-  }
-
-  void use(Value value) {
-    if (auto result = dyn_cast_if_present<OpResult>(value)) {
-      mix(numberOf(result.getOwner()->getBlock()) << 32 | result.getResultNumber());
-      mix(result.getOwner()->orderIndex);
-    } else if (auto argument = cast_if_present<BlockArgument>(value)) {
-      mix(numberOf(argument.getOwner()) << 32 | argument.getArgNumber());
-      mix('%');
-    }
-  }
-
-  void visit(Operation &op) {
-    mix(op.getName().getAsOpaquePointer());
-    mix(op.getLoc());
-    mix(op.getRawDictionaryAttrs().getAsOpaquePointer());
-    mix(op.getPropertiesStorageSize() ? size_t(op.hashProperties()) : 0);
-    for (Value operand : op.getOperands())
-      use(operand);
-    for (Value result : op.getResults())
-      mix(result.getType().getAsOpaquePointer());
-    for (BlockOperand &successor : op.getBlockOperands())
-      mix(numberOf(successor.get()));
-    for (Region &region : op.getRegions()) {
-      mix('{');
-      for (Block &block : region) {
-        mix(numberOf(&block));
-        for (BlockArgument argument : block.getArguments()) {
-          mix(argument.getType().getAsOpaquePointer());
-          mix(argument.getLoc());
-        }
-        for (Operation &child : block)
-          visit(child);
-      }
-      mix('}');
-    }
-  }
-
-  DenseMap<Block *, unsigned> blocks;
-  Block *lastBlock = nullptr;
-  uint64_t lastNumber = 0;
-  MlirshFingerprint result = {};
-};
-} // namespace
-
-MlirshFingerprint mlirshOperationFingerprint(MlirOperation op) {
-  Fingerprint fingerprint;
-  fingerprint.visit(*unwrap(op));
-  return fingerprint.result;
 }

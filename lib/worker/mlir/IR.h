@@ -48,13 +48,6 @@ void mlirshOperationPrint(MlirOperation op, MlirOpPrintingFlags flags, MlirshRes
 void mlirshAttributePrint(MlirAttribute attribute, MlirOpPrintingFlags flags,
                           MlirStringCallback callback, void *userData);
 
-/// Gives each constant that `flags` elide, with the op that holds it in an attribute, a type or a
-/// location. `bytes` is null for one that is not a plain array of numbers.
-void mlirshOperationWalkElided(MlirOperation op, MlirOpPrintingFlags flags,
-                               void (*callback)(MlirOperation holder, MlirAttribute constant,
-                                                MlirStringRef bytes, void *userData),
-                               void *userData);
-
 void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
                                   MlirStringCallback callback, void *userData);
 
@@ -69,23 +62,11 @@ MlirLocation mlirshValueGetLocation(MlirValue value);
 /// Gives `op` the attributes and properties of another op of the same name.
 void mlirshOperationCopyAttributes(MlirOperation op, MlirOperation from);
 
-/// Frees the names of all resource blobs, so that parsing them again does not rename them.
-void mlirshContextForgetResources(MlirContext context);
-
 /// Whether the op is isolated from above, or is unregistered and so might be.
 bool mlirshOperationIsIsolated(MlirOperation op);
 
 /// Whether the op is a terminator, or is unregistered and so might be one.
 bool mlirshOperationMightBeTerminator(MlirOperation op);
-
-typedef struct {
-  uint64_t structure; ///< Everything but locations.
-  uint64_t locations;
-} MlirshFingerprint;
-
-/// Like mlir::OperationFingerPrint, but the same for IR that was rebuilt as it was. It holds
-/// addresses of uniqued storage, so it compares only within one process and its forks.
-MlirshFingerprint mlirshOperationFingerprint(MlirOperation op);
 
 #ifdef __cplusplus
 }
