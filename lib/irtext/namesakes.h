@@ -9,7 +9,7 @@ static inline bool is_alias_line(Span line) {
 }
 
 /// Writes the lines of `ops`, which are Spans of `text` in order, and of the aliases, which those
-/// may use. It writes nothing if there are no ops.
+/// may use, and of the resources that they name. It writes nothing if there are no ops.
 void namesakes_write(Span text, const GArray *ops, MlirStringCallback write, void *data);
 /// The same for the ops that define `symbol`, as far as the text alone shows them.
 GBytes *namesakes_of(Span text, const char *symbol);

@@ -50,8 +50,9 @@ class Elided(Case):
                     self.write("c.mlir", holding(kind, last="7B"))
                     done = records("set elide 64", "define same ! cat", "define other ! sed 's/7A\"/7B\"/'",
                                    "load c.mlir", "mark c", "load b.mlir", "mark b", "load a.mlir",
-                                   "diff b", "apply same", "diff c", "apply other", flags=flags)
-                    self.assertEqual([len(changed_lines(each)) for each in done[-4:]], [0, 0, 2, 2])
+                                   "diff b", "apply same", "diff b @f", "diff c", "diff c @f", "apply other",
+                                   flags=flags)
+                    self.assertEqual([len(changed_lines(each)) for each in done[-6:]], [0, 0, 0, 2, 2, 2])
                     self.assertLess(max(len(each["output"]) for each in done), 1000)
 
     def test_new_bytes_for_a_resource_are_a_change(self):

@@ -43,8 +43,8 @@ static bool next_word(Span *rest, Word *word) {
   at += *at == '-' && at + 1 < end && is_word_byte(at[1]);
   if (!is_word_byte(*at++))
     end = at;
-  while (at < end &&
-         (is_word_byte(*at) || (strchr("+-", *at) && at[-1] == 'e' && g_ascii_isdigit(at[-2]))))
+  while (at < end && (is_word_byte(*at) || ((*at == '+' || *at == '-') && at[-1] == 'e' &&
+                                            at - rest->data > 1 && g_ascii_isdigit(at[-2]))))
     at++;
   word->text = span_between(rest->data, at);
   *rest = span_between(at, span_end(*rest));
