@@ -193,7 +193,7 @@ def main(*chosen):
     os.environ.update(EDITOR="sed -i 1s/$/\\ /", VISUAL="")
     with tempfile.TemporaryDirectory() as top:
         generate.Network(4, inline=False, seed=7).write(f"{top}/large")
-        large = CALLER + pathlib.Path(f"{top}/large").read_text().replace("func.func @main", "func.func private @network")
+        large = CALLER + pathlib.Path(f"{top}/large").read_text().replace("@main", "private @network")
         small = (ROOT / "examples" / "matmul.mlir").read_text()
         lowerings = {f"{top}/{number}": prepare(f"{top}/{number}", text) for number, text in enumerate((small, large))}
         print("| Command |" + " Prompt | Pipe | JSON | MCP | Ratio |" * 2 + "\n|---|" + "--:|" * 10)

@@ -159,7 +159,7 @@ static void answer(QueryName query) {
   void *reply = g_malloc0(info->reply()->size);
   FILE *out = fdopen(out_fd, "w");
   GBytes *encoded = file_map(question_fd);
-  if (!encoded)
+  if (!out || !encoded)
     give_up_for_errno("read the question");
   module_announce(&module, 0, "");
   if (!dispatch(query, record_borrow(info->request(), span_of_bytes(encoded)), reply, out, &error))

@@ -37,7 +37,8 @@ class Elided(Case):
                                  call(OPT, path, f"--mlir-elide-resource-strings-if-larger={limit}").stdout, size)
 
     def test_resources_stay_if_asked(self):
-        path = self.write("m.mlir", "// RUN: mlir-opt %s --mlir-elide-elementsattrs-if-larger=8\n" + holding("resource"))
+        run_line = "// RUN: mlir-opt %s --mlir-elide-elementsattrs-if-larger=8\n"
+        path = self.write("m.mlir", run_line + holding("resource"))
         for commands in ([f"load {path} --run"], [f"load {path}", "set elide 8", "set elide-resources off"]):
             self.assertEqual(self.succeeds(shell(*commands, "run")), call(OPT, path).stdout)
 

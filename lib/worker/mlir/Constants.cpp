@@ -69,9 +69,9 @@ void mlirshContextForgetResources(MlirContext context) {
 }
 
 void mlirshContextPinResources(MlirContext context) {
+  static std::vector<AsmResourceBlob::DeleterFn> unused; // One may own its bytes.
   auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
   for (auto &entry : blobs.getBlobManager().blobMap)
     if (AsmResourceBlob *blob = entry.second.getBlob(); blob && blob->deleter)
-      new AsmResourceBlob::DeleterFn(
-          std::exchange(blob->deleter, nullptr)); // It may own the bytes.
+      unused.push_back(std::exchange(blob->deleter, nullptr));
 }
