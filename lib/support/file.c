@@ -9,100 +9,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/support/allocator.h"
 #include "lib/support/error.h"
-#include "lib/support/interrupt.h"
-#include "lib/support/machine.h"
 
-bool file_check_encoding(const char *name, Span *text, GError **error) {
-  if (span_starts_with(*text, "\xff\xfe") || span_starts_with(*text, "\xfe\xff") ||
-      (text->length >= 4 && !text->data[0] != !text->data[1] && !text->data[0] == !text->data[2] &&
-       !text->data[1] == !text->data[3]))
-    return fail(error, FAILURE_IO, "%s is UTF-16; save it as UTF-8", name);
-  if (span_starts_with(*text, "\xef\xbb\xbf"))
-    *text = span_between(text->data + 3, span_end(*text));
-  return true;
-}
-
-size_t file_size_limit(void) {
-  return machine_memory() / 2;
-}
-
-static bool refuse_size(const char *name, GError **error) {
-  return fail(error, FAILURE_IO, "%s is larger than the limit of %s, half of the memory", name,
-              figure_bytes(file_size_limit()).text);
-}
-
-typedef struct {
-  int fd;
-  char *into;
-  size_t length;
-  off_t offset;
-} Piece;
-
-static gpointer read_piece(gpointer data) {
-  const Piece *piece = data;
-  ssize_t count = pread(piece->fd, piece->into, piece->length, piece->offset);
-  return GSIZE_TO_POINTER(MAX(count, 0));
-}
-
-/// Like fread. Filling fresh memory is most of the work, so two threads share a long read.
-static size_t read_some(FILE *stream, char *into, size_t length) {
-  enum { WORTH_A_THREAD = 16 << 20 };
-  off_t offset = length >= WORTH_A_THREAD ? ftello(stream) : -1;
-  size_t half = length / 2;
-  Piece second = {fileno(stream), into + half, half, offset + (off_t)half};
-  GThread *helper = offset < 0 ? NULL : g_thread_try_new("read", read_piece, &second, NULL);
-  size_t done = fread(into, 1, helper ? half : length, stream);
-  size_t more = helper ? GPOINTER_TO_SIZE(g_thread_join(helper)) : 0;
-  return more && done == half && fseeko(stream, (off_t)more, SEEK_CUR) == 0 ? done + more : done;
-}
-
-/// Reads through stdio, because a script on standard input may have buffered the start.
-static bool read_stream(FILE *stream, const char *name, GString *contents, GError **error) {
-  for (;;) {
-    size_t used = contents->len, room = CLAMP(contents->allocated_len - used - 1, 1 << 12, 1 << 26);
-    g_string_set_size(contents, used + room);
-    g_string_set_size(contents, used + read_some(stream, contents->str + used, room));
-    if (!interrupt_check(error))
+bool file_write_fd(int fd, Span contents) {
+  while (contents.length) {
+    ssize_t written = write(fd, contents.data, contents.length);
+    if (written < 0 && errno != EINTR)
       return false;
-    if (ferror(stream))
-      return fail_errno(error, "read %s", name);
-    if (contents->len > file_size_limit())
-      return refuse_size(name, error);
-    // No text or bytecode starts with zeros, and /dev/zero should not be read to the limit.
-    if (feof(stream) || (contents->len >= 8 && memcmp(contents->str, "\0\0\0\0\0\0\0", 8) == 0))
-      return true;
+    if (written > 0)
+      contents = span_between(contents.data + written, span_end(contents));
   }
-}
-
-GBytes *file_read(const char *path, GError **error) {
-  bool is_stdin = strcmp(path, "-") == 0;
-  const char *name = is_stdin ? "standard input" : path;
-  FILE *stream = is_stdin ? stdin : fopen(path, "re");
-  if (!stream) {
-    fail_errno(error, "read %s", name);
-    return NULL;
-  }
-  struct stat status = {0};
-  fstat(fileno(stream), &status);
-  bool ok = true;
-  if (S_ISDIR(status.st_mode))
-    ok = fail(error, FAILURE_IO, "%s is a folder (directory), not a file", name);
-  else if ((size_t)status.st_size > file_size_limit())
-    ok = refuse_size(name, error);
-  g_autoptr(GString) contents = g_string_sized_new(ok ? status.st_size + 2 : 0);
-  allocator_use_huge_pages(contents->str, contents->len + (ok ? status.st_size : 0));
-  ok = ok && read_stream(stream, name, contents, error);
-  if (is_stdin)
-    clearerr(stream);
-  else
-    fclose(stream);
-  Span text = {contents->str, contents->len};
-  if (!ok || !file_check_encoding(name, &text, error))
-    return NULL;
-  g_string_erase(contents, 0, text.data - contents->str);
-  return g_string_free_to_bytes(g_steal_pointer(&contents));
+  return true;
 }
 
 int file_in_memory(Span contents, GError **error) {

@@ -8,17 +8,6 @@
 #include "lib/support/error.h"
 #include "lib/support/file.h"
 
-bool file_write_fd(int fd, Span contents) {
-  while (contents.length) {
-    ssize_t written = write(fd, contents.data, contents.length);
-    if (written < 0 && errno != EINTR)
-      return false;
-    if (written > 0)
-      contents = span_between(contents.data + written, span_end(contents));
-  }
-  return true;
-}
-
 /// Follows symbolic links to the name that holds, or will hold, the contents.
 static char *follow_links(const char *path) {
   char *target = g_strdup(path);
