@@ -43,14 +43,19 @@ typedef struct {
 } Trace;
 
 static int listener_new(void) {
-  seccomp_reset(NULL, 0); // Or it would give the listener of the last trace.
+
   scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
   seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
   seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
   for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
     seccomp_rule_add(filter, SCMP_ACT_NOTIFY, calls[i].number, 0);
-  int listener = seccomp_load(filter) == 0 ? seccomp_notify_fd(filter) : -1;
+  int original = seccomp_load(filter) == 0 ? seccomp_notify_fd(filter) : -1;
+  int listener = fcntl(original, F_DUPFD_CLOEXEC, 0);
   seccomp_release(filter);
+  // libseccomp remembers the descriptor until a reset, which may close it. So that has to be now,
+  // before its number can be another file's.
+  seccomp_reset(NULL, 0);
+  file_close(&original);
   return listener;
 }
 

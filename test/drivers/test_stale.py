@@ -1,6 +1,7 @@
 """No answer comes from a file or a state that is gone, and no file of the user's is lost."""
 import json
 import os
+import random
 import shutil
 import unittest
 
@@ -96,6 +97,18 @@ class Stale(Files):
         self.assertIn("p.so has changed", kept["diagnostics"][0]["message"])
         live.ok("reload")
         self.assertIn("constant 3", live.ok("run")["output"])
+
+    def test_tracing_what_a_step_reads_closes_no_other_file(self):
+        self.write("m.mlir", "func.func private @f()")
+        chance = random.Random(1)
+        live = self.live("define p ! cat")
+        for _ in range(150):
+            live.ok(chance.choice(["add p", "add p", "add cse", "add p,cse,p", "run --quiet", "run --fresh --quiet"]))
+            if chance.random() < 0.5:
+                self.assertIn("@f", live.ok("print")["output"])
+            if chance.random() < 0.15:
+                live.ok("clear")
+                live.ok("reload")
 
     def test_a_mark_keeps_its_definitions(self):
         self.schedule("old")
