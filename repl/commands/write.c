@@ -3,6 +3,7 @@
 
 #include "lib/exec/formats.h"
 #include "lib/irtext/elided.h"
+#include "lib/irtext/generic.h"
 #include "lib/lit/lit.h"
 #include "lib/session/files.h"
 #include "lib/session/place.h"
@@ -30,7 +31,7 @@ static GBytes *print_briefly(Session *session, Place place, PrintRequest request
   g_autoptr(GBytes) ir = place_print(session, place, &request, &failure);
   Span text = span_of_bytes(ir);
   bool is_whole = ir && !span_find(span_lines(text, first, last), ELIDED_WORD) &&
-                  !span_find(span_lines(text, 1, last), "\n{-#");
+                  (request.symbol || span_lines(generic_body(text), last, last).length);
   return is_whole ? g_steal_pointer(&ir) : NULL;
 }
 
@@ -167,32 +168,44 @@ static bool check_extension(const char *path, GError **error) {
   return true;
 }
 
-static bool save(Shell *shell, json_t *arguments, GError **error) {
-  const char *path = json_get_string(arguments, "file");
-  const Format *format = format_of_file(path);
-  if (!check_extension(path, error) || !check_level(format, arguments, error))
-    return false;
-  bool is_text = !format && !g_str_has_suffix(path, ".mlirbc");
+/// A module can be as large as memory, so where it can, the job writes the file itself.
+static FileDraft *draft_for(Shell *shell, const char *path) {
+  bool can_draft = plan_can(shell->place.plan, CAN_RUN_PASSES) && !is_standard_output(path) &&
+                   !has_other_parts(&shell->session, path);
+  return can_draft ? file_draft_new(path) : NULL;
+}
+
+static bool save_as_mlir(Shell *shell, const json_t *arguments, GError **error) {
   Session *session = &shell->session;
-  bool force = json_get_bool(arguments, "force");
-  if (!is_standard_output(path) && !session_check_output(session, path, force, error))
-    return false;
-  // A module can be as large as memory, so where it can, the job writes the file itself.
-  g_autoptr(FileDraft) draft = format || !plan_can(shell->place.plan, CAN_RUN_PASSES) ||
-                                       is_standard_output(path) || has_other_parts(session, path)
-                                   ? NULL
-                                   : file_draft_new(path);
+  const char *path = json_get_string(arguments, "file");
+  bool is_text = !g_str_has_suffix(path, ".mlirbc"), force = json_get_bool(arguments, "force");
+  g_autoptr(FileDraft) draft = draft_for(shell, path);
   g_autoptr(GBytes) contents =
-      format ? in_format(shell, format, arguments, error)
-             : as_mlir(session, shell->place, is_text, draft ? draft->fd : 0, error);
-  place_warn_if_invalid(session, shell->place);
+      as_mlir(session, shell->place, is_text, draft ? draft->fd : 0, error);
   if (!contents && draft && failure_kind(*error) == FAILURE_IO)
     g_prefix_error(error, "cannot write %s: ", path);
-  // An answer that was remembered has had no job.
-  if (!contents || !draft || lseek(draft->fd, 0, SEEK_END) == 0)
-    return contents && write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
+  if (!contents)
+    return false;
+  if (!draft || lseek(draft->fd, 0, SEEK_END) == 0) // An answer that was remembered had no job.
+    return write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
   return session_finish_draft(session, path, draft, force, error) &&
          report_written(path, g_bytes_get_size(contents));
+}
+
+static bool save(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  const char *path = json_get_string(arguments, "file");
+  const Format *format = format_of_file(path);
+  if (!check_extension(path, error) || !check_level(format, arguments, error) ||
+      (!is_standard_output(path) &&
+       !session_check_output(session, path, json_get_bool(arguments, "force"), error)) ||
+      !place_reach(session, shell->place, error))
+    return false;
+  place_warn_if_invalid(session, shell->place);
+  if (!format)
+    return save_as_mlir(shell, arguments, error);
+  g_autoptr(GBytes) contents = in_format(shell, format, arguments, error);
+  return contents && write_output_file(shell, arguments, span_of_bytes(contents), false, error);
 }
 
 const Command write_commands[] = {

@@ -2,7 +2,8 @@
 import os
 import unittest
 
-from harness import INPUTS, ROOT, Case, call, records, shell
+from harness import INPUTS, ROOT, Case, call, records, shell, wait_until
+from prompted import Prompted
 
 DOUBLE = """func.func @f(%x: i32) -> i32 {
   %two = arith.constant 2 : i32
@@ -83,6 +84,19 @@ class Sweep(Case):
         rows = records(*START, "add swap", f"sweep 1 B={benefits} OP=subi,addi")[-1]["result"]["variants"]
         self.assertEqual([(row["options"][-4:], row["compared"]) for row in rows],
                          [("addi", True)] * 10 + [("subi", False)] * 10)
+
+    def test_an_interrupt_keeps_the_best_so_far(self):
+        def interrupt():
+            wait_until(lambda: os.path.exists("now"))
+            prompt.interrupt()
+
+        with Prompted() as prompt:
+            stall = 'define stall ! ir=$(cat); case $ir in *shli*) touch now; sleep 99;; esac; echo "$ir"'
+            for command in (*START, stall, "add swap{OP=subi},stall"):
+                self.assertTrue(prompt.ask(command)[0])
+            _, table = prompt.ask("sweep 1 OP=addi,shli B=1,2,3,4,5,6,7,8", interrupt)
+            self.assertEqual(table.count("untried"), 8, table)
+            self.assertIn("OP=addi", prompt.ask("show")[1])
 
     def test_refusals_leave_the_step(self):
         for words, message in (("OP=subi,xori", "no variant works"), ("Q=1", "no option 'Q'"), ("OP", "is not like"),

@@ -5,11 +5,13 @@
 #include "lib/worker/exec/emit.h"
 
 static GHashTable *noted;
-static _Thread_local bool is_watching; // The program's own threads are not watched.
+static _Thread_local AllocationMode mode; // The program's own threads are not watched.
 
 static void *note(void *memory, size_t to_fill) {
-  if (is_watching && memory)
-    g_hash_table_add(noted, memset(memory, 0x5a, to_fill));
+  if (memory && mode == ALLOCATIONS_NOTED)
+    g_hash_table_add(noted, memory);
+  if (memory && mode == ALLOCATIONS_FILLED)
+    memset(memory, 0x5a, to_fill);
   return memory;
 }
 
@@ -38,9 +40,9 @@ void allocations_rewrite(LLVMModuleRef module) {
   redirect(&emitter, "calloc", (void *)allocate_zeros);
 }
 
-void allocations_watch(bool on) {
+void allocations_set_mode(AllocationMode wanted) {
   noted = noted ?: g_hash_table_new(NULL, NULL);
-  is_watching = on;
+  mode = wanted;
 }
 
 bool allocations_include(const void *address) {

@@ -8,8 +8,12 @@
 
 /// Sends the module's allocations through here. It is for MlirshJitConfig.finish.
 void allocations_rewrite(LLVMModuleRef module);
-/// While this is on, they are noted, and fresh memory is not zero.
-void allocations_watch(bool on);
+typedef enum {
+  ALLOCATIONS_PLAIN,
+  ALLOCATIONS_NOTED,
+  ALLOCATIONS_FILLED, ///< Fresh memory is not zero by luck.
+} AllocationMode;
+void allocations_set_mode(AllocationMode mode);
 /// Whether one that was noted began at this address.
 bool allocations_include(const void *address);
 

@@ -93,6 +93,7 @@ static bool gives_expected(const Module *module, const Call *call, Packed functi
   Callee callee = call->callee;
   callee.samples = call->expected;
   dup2(fileno(out), STDOUT_FILENO);
+  allocations_set_mode(ALLOCATIONS_FILLED);
   bool agrees = compare_agrees(module, &callee, function);
   fflush(stdout);
   return agrees && lseek(STDOUT_FILENO, 0, SEEK_END) == 0;
@@ -101,16 +102,24 @@ static bool gives_expected(const Module *module, const Call *call, Packed functi
 /// Calls the function once, and gives the results that its caller has to free.
 static GPtrArray *find_owned_results(Invocation *invocation) {
   Frame *frame = &invocation->frame;
+  allocations_set_mode(ALLOCATIONS_NOTED);
   invocation->packed(frame->slots->pdata);
+  allocations_set_mode(ALLOCATIONS_PLAIN);
   frame_take_results(frame);
   GPtrArray *owned = g_ptr_array_new();
-  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  for (Value *value = frame->values;
-       value < frame->values + frame->input_count + frame->output_count; value++)
-    if (g_hash_table_add(seen, value_allocation(value)) &&
-        value >= frame->values + frame->input_count && allocations_include(value_allocation(value)))
-      g_ptr_array_add(owned, value);
+  for (int i = 0; i < frame->output_count; i++)
+    if (allocations_include(value_allocation(frame_output(frame, i))))
+      g_ptr_array_add(owned, frame_output(frame, i));
   return owned;
+}
+
+/// Any call may return an argument, a global or an earlier result in the place of a new buffer.
+static bool is_borrowed(const Frame *frame, const Value *result) {
+  static const uintptr_t GLOBAL = 0xdeadbeef; // MLIR's lowering marks them so.
+  for (const Value *other = frame->values; other < result; other++)
+    if (value_allocation(other) == value_allocation(result))
+      return true;
+  return (uintptr_t)value_allocation(result) == GLOBAL;
 }
 
 /// Results that were never freed would make each call pay for fresh pages.
@@ -119,7 +128,8 @@ static void call_and_free(Invocation *invocation, const GPtrArray *owned) {
   if (owned->len)
     frame_take_results(&invocation->frame);
   EACH (const Value, value, owned)
-    free(value_allocation(value));
+    if (!is_borrowed(&invocation->frame, value))
+      free(value_allocation(value));
 }
 
 HANDLE_QUERY(bench) {
@@ -127,16 +137,13 @@ HANDLE_QUERY(bench) {
   dup2(STDIN_FILENO, STDOUT_FILENO); // That is /dev/null.
   if (!compile(module, request, allocations_rewrite, &invocation, error))
     return false;
-  allocations_watch(true);
   Pause pause = {.agrees = gives_expected(module, request, invocation.packed, out)};
   dup2(STDIN_FILENO, STDOUT_FILENO);
-  allocations_watch(false);
   int64_t memory = process_own_memory(getpid());
   for (GPtrArray *owned = NULL;;) {
     Resumption order = uplink_pause(module, pause);
     module_announce_program(module, "running the program");
     process_move_to_core(order.core);
-    allocations_watch(!owned);
     double started = clock_seconds();
     for (int calls = order.calls; calls > 0; calls--)
       if (owned)
