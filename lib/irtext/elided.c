@@ -65,5 +65,5 @@ int elided_number_tags(GBytes *texts[2], size_t longest) {
   g_hash_table_iter_init(&each, tags);
   for (gpointer tag = NULL; g_hash_table_iter_next(&each, NULL, &tag);)
     alone |= ((const Tag *)tag)->sides % 3;
-  return g_hash_table_size(tags) ? __builtin_popcount(alone) : -1;
+  return __builtin_popcount(alone);
 }

@@ -16,8 +16,7 @@ enum { LONG_CONSTANT = 256 };
 
 /// Both texts with each tag as a small number, as in `__elided__:3`, the same for the same tag. A
 /// hexadecimal string of more than `longest` bytes is left out too, and tagged by its content.
-/// Returns in how many of the texts a tag stands that the other lacks; -1 if there is no tag at
-/// all.
+/// Returns in how many of the texts a tag stands that the other lacks.
 int elided_number_tags(GBytes *texts[2], size_t longest);
 
 #endif

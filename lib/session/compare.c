@@ -78,8 +78,8 @@ static bool print_tagged(Session *session, const Place places[2], PrintRequest r
     g_auto(Prints) prints = {texts};
     if (!print_both(session, places, &request, &prints, error))
       return false;
-    int unmatched = elides ? elided_number_tags(texts, longest) : -1;
-    if (style->tagging != TAG_BY_ADDRESS || unmatched < 0 ||
+    int unmatched = elides ? elided_number_tags(texts, longest) : 0;
+    if (!prints.histories[0] || !prints.histories[1] ||
         (unmatched < 2 && (g_str_has_prefix(prints.histories[0], prints.histories[1]) ||
                            g_str_has_prefix(prints.histories[1], prints.histories[0]))))
       return true;
@@ -140,8 +140,11 @@ static bool hunks_have_tags(const Diff *diff) {
 
 bool session_compare_hunks(Session *session, const Place places[2], const PrintRequest *request,
                            bool exact, Comparison *comparison, GError **error) {
+  enum { MAY_HAVE_WEIGHTS = 1 << 20 };
   PrintRequest brief = *request;
-  if (!request->style.elide_elements.given && plan_can(places[1].plan, CAN_USE_DIALECTS)) {
+  if (!request->style.elide_elements.given &&
+      g_bytes_get_size(places[1].plan->source->bytes) > MAY_HAVE_WEIGHTS &&
+      plan_can(places[1].plan, CAN_USE_DIALECTS)) {
     brief.style.elide_elements = (OptionalInt){true, LONG_CONSTANT};
     if (!session_compare(session, places, &brief, exact, comparison, error))
       return false;

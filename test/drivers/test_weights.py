@@ -18,7 +18,7 @@ HOLDERS = {
 }
 
 
-def holding(kind, size=2000, last="7A"):
+def holding(kind, size=70000, last="7A"):
     digits = "".join(f"{i % 97:02X}" for i in range(size - 1)) + last
     return HOLDERS[kind].replace("T ", f"tensor<{size}xi8> ").replace("T}", f"tensor<{size}xi8>}}").replace(
         "T>", f"tensor<{size}xi8>>").replace("DIGITS", digits)
@@ -44,11 +44,11 @@ class Elided(Case):
 
     def test_a_diff_shows_a_changed_value_and_no_other(self):
         for kind in HOLDERS:
-            for flags in ([], ["--opt", OPT, "--outside"]):
-                with self.subTest(kind=kind, flags=flags):
-                    self.write("a.mlir", holding(kind))
-                    self.write("b.mlir", holding(kind) + "\n")
-                    self.write("c.mlir", holding(kind, last="7B"))
+            for size, flags in ((2000, []), (70000, []), (2000, ["--opt", OPT, "--outside"])):
+                with self.subTest(kind=kind, size=size, flags=flags):
+                    self.write("a.mlir", holding(kind, size))
+                    self.write("b.mlir", holding(kind, size) + "\n")
+                    self.write("c.mlir", holding(kind, size, last="7B"))
                     done = records("set elide 64", "define same ! cat", "define other ! sed 's/7A\"/7B\"/'",
                                    "load c.mlir", "mark c", "load b.mlir", "mark b", "load a.mlir",
                                    "diff b", "apply same", "diff b @f", "diff c", "diff c @f", "apply other",

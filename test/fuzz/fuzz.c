@@ -114,7 +114,7 @@ static void fuzz_tool_output(Span text) {
   g_bytes_unref(namesakes_of(text, "f"));
   g_bytes_unref(bytecode_rename(all, "a", "longer"));
   GBytes *texts[] = {g_bytes_ref(all), g_bytes_ref(all)};
-  g_assert_cmpint(elided_number_tags(texts, 8), <=, 0);
+  g_assert_cmpint(elided_number_tags(texts, 8), ==, 0);
   g_assert_true(g_bytes_equal(texts[0], texts[1]));
   g_bytes_unref(texts[0]);
   g_bytes_unref(texts[1]);

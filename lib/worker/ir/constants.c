@@ -6,9 +6,18 @@
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Constants.h"
 
+static bool has_used_addresses;
+
 static uint64_t tag_of(const PrintStyle *style, const void *address, Span bytes) {
-  return style->tagging == TAG_BY_ADDRESS ? (uintptr_t)address
-                                          : XXH3_64bits(bytes.data, bytes.length);
+  enum { QUICKLY_HASHED = 64 << 10 };
+  if (style->tagging != TAG_BY_ADDRESS || (bytes.data && bytes.length <= QUICKLY_HASHED))
+    return XXH3_64bits(bytes.data, bytes.length);
+  has_used_addresses = true;
+  return (uintptr_t)address;
+}
+
+const char *constants_history(const Module *module) {
+  return has_used_addresses ? module->history->str : NULL;
 }
 
 Span constants_stand_in(Span blob, void *data) {

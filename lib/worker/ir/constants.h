@@ -8,6 +8,9 @@
 /// finds it too long, so it gets one that is only just so. With tagging, that one holds the tag.
 Span constants_stand_in(Span blob, void *style);
 
+/// For Printed.history, after the print.
+const char *constants_history(const Module *module);
+
 /// The tag of each op that holds elided constants, by the op's `ptr`.
 GHashTable *constants_tags(const Module *module, const PrintStyle *style);
 

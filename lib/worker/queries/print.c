@@ -44,9 +44,11 @@ static bool write_tagged(Module *module, const PrintStyle *style, FILE *out, GEr
 
 /// A symbol is cut out of the whole print, so that its values and aliases have the same names.
 HANDLE_QUERY(print) {
-  reply->history = module->history->str;
-  if (!request->symbol)
-    return write_tagged(module, &request->style, out, error);
+  if (!request->symbol) {
+    bool ok = write_tagged(module, &request->style, out, error);
+    reply->history = constants_history(module);
+    return ok;
+  }
   MlirOperation op = op_find_symbol(module->op, request->symbol);
   if (mlirOperationIsNull(op))
     return refuse_symbol(module, request->symbol, error);
@@ -66,7 +68,7 @@ HANDLE_QUERY(print_namesakes) {
     return false;
   g_autoptr(GHashTable) tags = constants_tags(module, &request->style);
   line_map_add_tags(map, tags);
-  reply->history = module->history->str;
+  reply->history = constants_history(module);
   g_autoptr(GPtrArray) all = op_list(module->op);
   g_autoptr(GArray) ops = g_array_new(false, false, sizeof(Span));
   for (guint i = 0; i < all->len; i++) {
