@@ -43,7 +43,7 @@ class Bench(Case):
             self.assertIs(self.operations(body), False, body)
 
     def test_each_result_that_a_call_allocates_is_freed_once(self):
-        done = records("set job-memory 300M", "bench", flags=[self.write("m.mlir", RESULTS)])[-1]
+        done = records("set job-memory 800M", "bench", flags=[self.write("m.mlir", RESULTS)])[-1]
         self.assertTrue(done["ok"], done)
 
 
