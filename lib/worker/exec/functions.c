@@ -184,7 +184,7 @@ static void add_type(FunctionInfo *function, GPtrArray *types, MlirType type, bo
     function->needs_choosing |= is_input && value_size_is_open(&value, i);
 }
 
-static FunctionInfo describe(TopOps tops, TopOp *top) {
+static FunctionInfo describe(TopOps tops, TopOp *top, MlirSymbolTable *symbols) {
   MlirAttribute visibility = op_attribute(top->op, "sym_visibility");
   MlirType type = mlirTypeAttrGetValue(op_attribute(top->op, "function_type"));
   FunctionInfo function = {.name = op_symbol(top->op),
@@ -206,7 +206,7 @@ static FunctionInfo describe(TopOps tops, TopOp *top) {
   g_ptr_array_add(reached, top);
   close_over_references(tops, reached);
   function.hints = hints_of(reached);
-  function.operations = function.is_lowered ? 0 : operations_of(top->op);
+  function.operations = function.is_lowered ? 0 : operations_of(top->op, symbols);
   if (g_ptr_array_find_with_equal_func(top->words, "bufferization.buffer_layout", g_str_equal,
                                        NULL))
     function.obstacle = "an argument has a buffer layout that its type does not show";
@@ -220,9 +220,12 @@ static FunctionInfo describe(TopOps tops, TopOp *top) {
 
 HANDLE_QUERY(functions) {
   TopOps tops = top_ops_of(module);
+  MlirSymbolTable symbols = {NULL};
   EACH (TopOp, top, tops.all)
     if (is_function(top->op) && !mlirBlockIsNull(op_first_block(top->op)))
-      LIST_APPEND(reply->all, describe(tops, top));
+      LIST_APPEND(reply->all, describe(tops, top, &symbols));
+  if (!mlirSymbolTableIsNull(symbols))
+    mlirSymbolTableDestroy(symbols);
   return true;
 }
 

@@ -11,8 +11,8 @@
 // A count that cannot be told is NaN.
 
 typedef struct {
-  MlirSymbolTable symbols; // Made at the first call.
-  GHashTable *counts;      // By function.
+  MlirSymbolTable *symbols; // Made at the first call.
+  GHashTable *counts;       // By function.
   bool saw_linalg;
 } Counter;
 
@@ -65,14 +65,14 @@ static double count_body(Counter *counter, MlirOperation op) {
 }
 
 static double count_call(Counter *counter, MlirOperation call) {
-  if (mlirSymbolTableIsNull(counter->symbols)) {
+  if (mlirSymbolTableIsNull(*counter->symbols)) {
     MlirOperation top = call;
     while (!mlirOperationIsNull(mlirOperationGetParentOperation(top)))
       top = mlirOperationGetParentOperation(top);
-    counter->symbols = mlirSymbolTableCreate(top);
+    *counter->symbols = mlirSymbolTableCreate(top);
   }
   Span name = mlirFlatSymbolRefAttrGetValue(op_attribute(call, "callee"));
-  MlirOperation callee = mlirSymbolTableLookup(counter->symbols, name);
+  MlirOperation callee = mlirSymbolTableLookup(*counter->symbols, name);
   if (mlirOperationIsNull(callee) || mlirBlockIsNull(op_first_block(callee)))
     return touches_floats(call) && !g_str_has_prefix(name.data, "print") ? NAN : 0;
   double *count = g_hash_table_lookup(counter->counts, callee.ptr);
@@ -104,11 +104,9 @@ static double count_op(Counter *counter, MlirOperation op) {
   return strcmp(name, "math.fma") == 0 ? 2 : 1;
 }
 
-double operations_of(MlirOperation function) {
+double operations_of(MlirOperation function, MlirSymbolTable *symbols) {
   g_autoptr(GHashTable) counts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  Counter counter = {.counts = counts};
+  Counter counter = {.symbols = symbols, .counts = counts};
   double count = count_body(&counter, function);
-  if (!mlirSymbolTableIsNull(counter.symbols))
-    mlirSymbolTableDestroy(counter.symbols);
   return counter.saw_linalg && isfinite(count) ? count : 0;
 }

@@ -6,6 +6,7 @@
 
 /// 0 if they do none, or if the count could be wrong: for a dynamic size or trip count, a branch,
 /// or arithmetic that is not spelt out, as in a softmax.
-double operations_of(MlirOperation function);
+/// `symbols` starts null, and is kept for all the functions of a module; the caller destroys it.
+double operations_of(MlirOperation function, MlirSymbolTable *symbols);
 
 #endif
