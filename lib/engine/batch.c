@@ -49,13 +49,19 @@ static PlanJob *take_next_ready(GPtrArray *running) {
 static bool run_batch(Batch *batch, GError **error) {
   g_autoptr(GPtrArray) running = g_ptr_array_new_with_free_func((GDestroyNotify)paused_job_free);
   for (guint next = 0; !batch->is_ended && (next < batch->count || running->len);) {
-    bool has_room = next < batch->count && running->len < width_of(batch);
-    g_autoptr(PausedJob) plan_job = has_room ? g_new0(PlanJob, 1) : take_next_ready(running);
-    if (has_room && !batch->start(batch, next, plan_job, error))
-      return false;
-    if (has_room)
+    g_autoptr(PausedJob) plan_job = NULL;
+    bool is_running = false;
+    if (next < batch->count && running->len < width_of(batch)) {
+      plan_job = g_new0(PlanJob, 1);
+      if (!batch->start(batch, next, plan_job, error))
+        return false;
       plan_job->index = next++;
-    if (has_room ? plan_job->job != NULL : !batch->hear(batch, &plan_job))
+      is_running = plan_job->job != NULL;
+    } else {
+      plan_job = take_next_ready(running);
+      is_running = !batch->hear(batch, &plan_job);
+    }
+    if (is_running)
       g_ptr_array_add(running, g_steal_pointer(&plan_job));
     if (!interrupt_check(error))
       return false;

@@ -21,7 +21,6 @@ typedef struct {
 bool reference_init(Reference *reference, Engine *engine, const SweepOrder *order, const Plan *plan,
                     GError **error);
 void reference_clear(Reference *reference);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reference, reference_clear)
 
 /// Compares as `check` does. Fails if it differs, or cannot be executed though the reference can.
 bool reference_judge(Reference *reference, Variant *variant, GError **error);

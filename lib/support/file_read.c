@@ -86,7 +86,7 @@ GBytes *file_read(const char *path, GError **error) {
   else if ((size_t)status.st_size > file_size_limit())
     ok = refuse_size(name, error);
   g_autoptr(GString) contents = g_string_sized_new(ok ? status.st_size + 2 : 0);
-  allocator_use_huge_pages(contents->str, contents->len + (ok ? status.st_size : 0));
+  allocator_use_huge_pages(contents->str, ok ? status.st_size : 0);
   ok = ok && read_stream(stream, name, contents, error);
   if (is_stdin)
     clearerr(stream);

@@ -26,7 +26,7 @@ static bool run(const Shell *shell, const char *const *argv, const Span *given, 
   AUTO_CLOSE int input = given                    ? file_in_memory(*given, error)
                          : shell->stdin_is_script ? open("/dev/null", O_RDONLY | O_CLOEXEC)
                                                   : dup(STDIN_FILENO);
-  if (given && (input < 0 || lseek(input, 0, SEEK_SET) != 0))
+  if (given && input < 0)
     return false;
   int status = 0;
   if (!program_run(argv, input, &status, error))

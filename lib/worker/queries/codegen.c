@@ -11,6 +11,7 @@
 #endif
 
 #include "lib/protocol/form.h"
+#include "lib/worker/exec/emit.h"
 #include "lib/worker/ir/walk.h"
 
 typedef struct {
@@ -33,7 +34,7 @@ static LLVMTargetMachineRef machine_new(Target target, int level, GError **error
 
 static LLVMValueRef find_declaration(LLVMModuleRef ir, const char *prefix) {
   for (LLVMValueRef each = LLVMGetFirstFunction(ir); each; each = LLVMGetNextFunction(each))
-    if (LLVMIsDeclaration(each) && g_str_has_prefix(LLVMGetValueName2(each, &(size_t){0}), prefix))
+    if (LLVMIsDeclaration(each) && g_str_has_prefix(code_name(each), prefix))
       return each;
   return NULL;
 }
@@ -121,7 +122,7 @@ static const char *target_field(MlirOperation kernels, const char *name, const c
 /// Outlining gives every kernel of a function the same name, each in a module of its own.
 static void rename_namesakes(LLVMModuleRef ir, LLVMModuleRef others, const char *prefix) {
   for (LLVMValueRef each = LLVMGetFirstFunction(ir); each; each = LLVMGetNextFunction(each)) {
-    const char *name = LLVMGetValueName2(each, &(size_t){0});
+    const char *name = code_name(each);
     if (LLVMIsDeclaration(each) || !LLVMGetNamedFunction(others, name))
       continue;
     g_autofree char *longer = g_strconcat(prefix, "_", name, NULL);

@@ -1,6 +1,4 @@
 // Relating the ops of two steps by their locations.
-#include <fnmatch.h>
-
 #include "lib/support/json.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
@@ -14,10 +12,11 @@ static MlirOperation producer_of(MlirOperation op) {
 
 HANDLE_QUERY(op_positions) {
   g_autoptr(GPtrArray) ops = op_list(module->op);
+  OpMatcher matcher = op_matcher_new(request->glob);
   reply->ops = json_object();
   for (guint i = 0; i < ops->len; i++) {
     MlirOperation op = op_at(ops, i);
-    if (fnmatch(request->glob, op_name(op), 0) != 0)
+    if (!op_matches(matcher, op_name(op)))
       continue;
     if (request->of_producers)
       op = producer_of(op);

@@ -1,6 +1,4 @@
 // Why one op is as it is. Which op that will be is known only at the end, so all are watched.
-#include <fnmatch.h>
-
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/RewriteDrivers.h"
@@ -84,7 +82,7 @@ static void note_conflicts(MlirOperation root, MlirshAnalysis analysis, void *da
 }
 
 static bool copies_or_allocates(const Life *op) {
-  return fnmatch("*.alloc*", op->name, 0) == 0 || fnmatch("*.copy", op->name, 0) == 0;
+  return text_matches_any(op->name, STRINGS("*.alloc*", "*.copy"));
 }
 
 /// Those of the op for which bufferization made this one, or one that this stems from.
