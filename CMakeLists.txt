@@ -104,7 +104,7 @@ target_include_directories(mlirsh_library INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 add_library(mlirsh::mlirsh ALIAS mlirsh_library)
 
-# Empty libraries; see load_placeholders in lib/worker/exec/runtime.c.
+# Empty libraries; see load_placeholders in lib/worker/jit/runtime.c.
 file(CONFIGURE OUTPUT empty.c CONTENT "")
 foreach(name LLVM MLIR mlir_apfloat_wrappers)
   add_library(no-${name} MODULE ${PROJECT_BINARY_DIR}/empty.c)
@@ -113,9 +113,13 @@ foreach(name LLVM MLIR mlir_apfloat_wrappers)
   install(TARGETS no-${name} DESTINATION ${MLIRSH_PLACEHOLDERS})
 endforeach()
 
+set_source_files_properties(lib/worker/prove/solver.c PROPERTIES
+  INCLUDE_DIRECTORIES ${Z3_INCLUDE_DIR} COMPILE_DEFINITIONS MLIRSH_Z3_LIBRARY="${Z3_SONAME}")
+
 # GDB stops in this file, and shows its variables.
 set_source_files_properties(lib/worker/queries/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0;-fno-sanitize=all")
 
+include(cmake/Agent.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Inside.cmake)
 include(cmake/Install.cmake)

@@ -8,11 +8,14 @@ import re
 import sys
 import tempfile
 
+import find_shared  # noqa: F401
 import generate
-from harness import (FAULTY, FAULTY_PLUGIN, FILECHECK, INPUTS, LLVM, MLIRSH, OPT, ROOT, RUNNER, RUNTIME, call, cases,
-                     memory_by_process, records, triggering)
+from harness import (ATTACHED, FAULTY, FAULTY_PLUGIN, FILECHECK, INPUTS, LLVM, MLIRSH, OPT, ROOT, RUNNER, RUNTIME,
+                     STATIC_OPT, call, cases, memory_by_process, records, triggering)
 from kernels import kernels
 from measure import GROUPS, Model, Session, after, group, mlir_opt, report, row, script, timed, total
+from projects import attached, recorded
+from proofs import proofs
 from weights import again, weights
 
 SMALL = INPUTS / "loops.mlir"
@@ -234,6 +237,9 @@ def tool(models):
         row(f"{where} mlir-opt: 50 MB of weights through three passes",
             script("load weights.mlir", f"add {','.join(three)}", "run", flags=upstream),
             mlir_opt("weights.mlir", three), 3)
+    row("Attached to a tool: change the last pass and print, DeepSeek",
+        after(model.ran, f"replace {len(model.steps)} cse", "run", flags=ATTACHED),
+        timed(STATIC_OPT, model.path, f"--pass-pipeline=builtin.module({','.join([*model.steps[:-1], 'cse'])})"), 3)
 
 
 @group
@@ -247,7 +253,7 @@ def memory(models):
         report(f"Memory after stepping, {model.name}", ours, peak, "MB", peak / ours)
 
 
-GROUPS.extend((kernels, weights, again))
+GROUPS.extend((kernels, weights, again, proofs, attached, recorded))
 
 
 def main(corpus, *words):

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 
+import find_shared  # noqa: F401
 import generate
 from harness import FILECHECK, MLIRSH, OPT, ROOT, RUNNER, RUNTIME, TRANSLATE, records
 from measure import Session, timed

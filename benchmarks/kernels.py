@@ -4,6 +4,7 @@ import pathlib
 import re
 import sys
 
+import find_shared  # noqa: F401
 from harness import INPUTS, OPT, ROOT, RUNNER, RUNTIME, call, records
 from measure import report, row, script, timed
 

@@ -4,6 +4,7 @@ import pathlib
 import resource
 import tempfile
 
+import find_shared  # noqa: F401
 import generate
 from benchmark import SMALL
 from harness import memory_by_process

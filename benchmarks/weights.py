@@ -3,6 +3,7 @@ import os
 import subprocess
 import time
 
+import find_shared  # noqa: F401
 import generate
 from harness import MLIRSH, OPT, call, records
 from measure import after, mlir_opt, report, row, script

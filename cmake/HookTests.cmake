@@ -1,6 +1,6 @@
-# Programs for test/drivers/test_hooks.py, and the test of the bufferization shortcut.
+# Programs for test/worker/test_hooks.py, and the test of the bufferization shortcut.
 
-# Links test/hooks/`name` on libMLIR.so. MLIR's calls of any symbols that follow pass mlirsh by.
+# Links test/hooks/`name`, in the build folder, on libMLIR.so. MLIR's calls of any symbols that follow pass mlirsh by.
 function(mlirsh_hook_program name)
   add_executable(${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/hooks)
@@ -12,7 +12,7 @@ function(mlirsh_hook_program name)
   endforeach()
 endfunction()
 
-add_library(probe-main OBJECT test/hooks/probe.c)
+add_library(probe-main OBJECT test/worker/probe.c)
 target_link_libraries(probe-main PRIVATE mlirsh_options)
 
 mlirsh_hook_program(probe-shared)
@@ -33,10 +33,10 @@ target_sources(mlirsh-without-hooks PRIVATE repl/main.c)
 
 if(EXCLUSIVE_FOUND)
   mlirsh_hook_program(shortcut)
-  target_sources(shortcut PRIVATE test/hooks/shortcut.cpp)
+  target_sources(shortcut PRIVATE test/worker/shortcut.cpp)
   file(GLOB programs CONFIGURE_DEPENDS test/programs/*.mlir)
   list(FILTER programs EXCLUDE REGEX "/math.mlir$") # It needs MLIR 22, and has no branches.
-  add_test(NAME hooks/shortcut.cpp COMMAND shortcut ${PROJECT_SOURCE_DIR}/test/hooks/regions.mlir ${programs})
-  set_tests_properties(hooks/shortcut.cpp PROPERTIES
+  add_test(NAME worker/shortcut.cpp COMMAND shortcut ${PROJECT_SOURCE_DIR}/test/worker/regions.mlir ${programs})
+  set_tests_properties(worker/shortcut.cpp PROPERTIES
     ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:detect_container_overflow=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0)
 endif()

@@ -31,7 +31,9 @@ function(mlirsh_link_statically target)
   list(TRANSFORM libraries REPLACE "(.+)" "-l:lib\\1.a")
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${LINKER_SCRIPTS})
   target_link_libraries(${target} PRIVATE ${archives} ${libraries} m)
-  target_link_options(${target} PRIVATE ${USE_LLD} -no-pie -static-libstdc++ -static-libgcc
+  target_link_options(${target} PRIVATE ${USE_LLD} -no-pie
+    # ASan exports the functions that throw, so Z3 would unwind with half of each runtime.
+    "$<$<NOT:$<BOOL:${MLIRSH_SANITIZE}>>:-static-libstdc++;-static-libgcc>"
     # Merging strings scatters them, and each fork would then fault in far more pages.
     LINKER:-O0
     # For calling from GDB.

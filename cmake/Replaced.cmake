@@ -80,6 +80,12 @@ list(APPEND REPLACING_SOURCES lib/worker/mlir/Conflicts.cpp)
 mlirsh_replace(ANALYZE "mlir::bufferization::analyzeOp" MLIRBufferizationTransforms
   _ZN4mlir13bufferization9analyzeOpEPNS_9OperationERNS0_20OneShotAnalysisStateEPNS0_23BufferizationStatisticsE)
 
+list(APPEND REPLACING_SOURCES lib/worker/mlir/Distinct.cpp)
+if(THREADS_OWN_DISTINCT_ATTRIBUTES)
+  mlirsh_replace(DISTINCT "mlir::detail::DistinctAttributeUniquer::allocateStorage" MLIRIR
+    _ZN4mlir6detail24DistinctAttributeUniquer15allocateStorageEPNS_11MLIRContextENS_9AttributeE)
+endif()
+
 if(MLIRSH_BUFFERIZATION_SHORTCUT)
   mlirsh_replace(EXCLUSIVE "mlir::bufferization::AnalysisState::insideMutuallyExclusiveRegions" MLIRBufferizationDialect
     _ZN4mlir13bufferization13AnalysisState30insideMutuallyExclusiveRegionsEPNS_9OperationES3_)

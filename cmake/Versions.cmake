@@ -10,6 +10,8 @@ endif()
 if(LLVM_VERSION_MAJOR LESS 21)
   # Bufferization keeps no table of these answers yet.
   set(MLIRSH_BUFFERIZATION_SHORTCUT OFF)
+  # A `distinct` attribute is freed with the thread that made it.
+  set(THREADS_OWN_DISTINCT_ATTRIBUTES ON)
 endif()
 
 # The dialect of the ops pack and unpack, which `lower` takes apart.
@@ -19,27 +21,12 @@ if(LLVM_VERSION_MAJOR LESS 21)
 endif()
 set_source_files_properties(lib/lower/rules.c PROPERTIES COMPILE_DEFINITIONS MLIRSH_PACK_DIALECT="${PACK_DIALECT}")
 
-# The pass that guards programs for `check`. Printing each op into its message is slow, where it is optional.
-set(guarding_pass "generate-runtime-verification{verbose-level=0}")
-if(LLVM_VERSION_MAJOR LESS 22)
-  set(guarding_pass generate-runtime-verification)
-endif()
-set_source_files_properties(lib/exec/guarded.c PROPERTIES COMPILE_DEFINITIONS MLIRSH_GUARDING_PASS="${guarding_pass}")
-
-# That pass once held memref.reinterpret_cast to the bounds of its operand, which a valid program may exceed.
-set(checks_reinterpret_cast 0)
-if(LLVM_VERSION_MAJOR LESS 21)
-  set(checks_reinterpret_cast 1)
-endif()
-set_source_files_properties(lib/worker/exec/guards.c PROPERTIES
-  COMPILE_DEFINITIONS MLIRSH_CHECKS_REINTERPRET_CAST=${checks_reinterpret_cast})
-
 # The option of convert-vector-to-llvm with which `check` lowers vector.contract in a second way.
 set(other_contraction " vector-contract-lowering=outerproduct")
 if(LLVM_VERSION_MAJOR LESS 21)
   set(other_contraction "")
 endif()
-set_source_files_properties(lib/exec/routes.c PROPERTIES COMPILE_DEFINITIONS MLIRSH_OTHER_CONTRACTION="${other_contraction}")
+set_source_files_properties(lib/check/routes.c PROPERTIES COMPILE_DEFINITIONS MLIRSH_OTHER_CONTRACTION="${other_contraction}")
 
 set(RUNTIME_SUFFIX .so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}${LLVM_VERSION_SUFFIX})
 set(RUNTIME_LIBRARIES mlir_async_runtime mlir_c_runner_utils mlir_float16_utils mlir_runner_utils)

@@ -2,6 +2,7 @@
 
 #include "lib/pipeline/catalog.h"
 #include "lib/protocol/topics.h"
+#include "lib/session/place.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
 
@@ -62,9 +63,7 @@ static void offer_files(Candidates *candidates, const char *typed) {
 
 /// Tab never runs a pass for the first time: it looks at the last IR that is known.
 static int known_step(Session *session) {
-  return session->plan->source && plan_can(session->plan, CAN_RUN_PASSES)
-             ? engine_known(session->engine, session->plan)
-             : -1;
+  return place_last_computed(session, session->plan);
 }
 
 static void offer_symbols(Candidates *candidates, Session *session) {

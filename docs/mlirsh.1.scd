@@ -25,7 +25,7 @@ to standard error.
 # EXIT STATUS
 
 0 on success; 1 if a command of a script failed; 2 for a wrong command line; 130
-if a script was interrupted.
+if a script was interrupted; 141 if the reader of standard output has gone.
 
 # FILES
 
@@ -38,4 +38,5 @@ _$XDG_STATE_HOME/mlirsh/history_
 # ENVIRONMENT
 
 *EDITOR*, *VISUAL*, *MLIRSH_PAGER*, *PAGER*, *LESS*, *NO_COLOR*, *TERM* and
-*INPUTRC* have their usual meanings.
+*INPUTRC* have their usual meanings. *MLIRSH_LIBDEVICE* names NVIDIA's libdevice,
+for PTX.

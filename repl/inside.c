@@ -22,8 +22,10 @@ static bool lies_in(Span file, uint64_t offset, uint64_t size) {
   return offset <= file.length && size <= file.length - offset && offset % sizeof(uint64_t) == 0;
 }
 
-/// Whether an ELF file takes either form of MlirOptMain from a shared library.
-static bool imports_opt_main(Span file) {
+typedef enum { IMPORTED, IMPORTED_OR_DEFINED } SymbolUse;
+
+/// Whether one of `names` is among the dynamic symbols of an ELF file.
+static bool has_symbol(Span file, SymbolUse use, const char *const *names) {
   const Elf64_Ehdr *header = (const Elf64_Ehdr *)file.data;
   if (!lies_in(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
     return false;
@@ -35,11 +37,12 @@ static bool imports_opt_main(Span file) {
     const Elf64_Sym *symbols = (const Elf64_Sym *)(file.data + table->sh_offset);
     for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
       uint64_t offset = sections[table->sh_link].sh_offset + symbols[i].st_name;
-      if (symbols[i].st_shndx != SHN_UNDEF || offset >= file.length)
+      if ((use == IMPORTED && symbols[i].st_shndx != SHN_UNDEF) || offset >= file.length)
         continue;
       Span name = {file.data + offset, strnlen(file.data + offset, file.length - offset)};
-      if (span_is(name, MLIRSH_OPT_MAIN) || span_is(name, MLIRSH_OPT_MAIN_PARSED))
-        return true;
+      EACH_STRING (wanted, names)
+        if (span_is(name, wanted))
+          return true;
     }
   }
   return false;
@@ -61,16 +64,7 @@ static bool loads_our_mlir(const char *path) {
   return file_same(library, MLIRSH_MLIR_LIBRARY);
 }
 
-/// Only MlirOptMain follows these flags, and inside the tool it never runs.
-static bool is_for_the_driver(const char *flag) {
-  return g_regex_match_simple("^--?(allow-unreg|verify-|split-input|output-split|irdl|emit-"
-                              "bytecode|no-implicit-module|run-reproducer|log-|remarks|load-|"
-                              "disable-verifier|mlir-(print-ir|timing|pass-|debug-counter|generate-"
-                              "reproducer|diagnostic|disable-diagnostic|very-unsafe))",
-                              flag, G_REGEX_RAW, 0);
-}
-
-static const char *find_obstacle(const HostConfig *host, const char *path, const char *library) {
+static const char *find_obstacle(HostConfig *host, const char *path, const char *library) {
   if (g_getenv(REFUSAL_VARIABLE)) {
     g_unsetenv(REFUSAL_VARIABLE);
     return "it starts threads before it calls MlirOptMain";
@@ -78,25 +72,30 @@ static const char *find_obstacle(const HostConfig *host, const char *path, const
   AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   g_autoptr(GBytes) bytes = fd >= 0 ? file_map(fd) : NULL;
   Span file = span_of_bytes(bytes);
-  if (file.length < sizeof(Elf64_Ehdr) || !span_starts_with(file, ELFMAG) ||
+  if (fd < 0 || file.length < sizeof(Elf64_Ehdr) || !span_starts_with(file, ELFMAG) ||
       file.data[EI_CLASS] != ELFCLASS64)
     return "it is a script, or no program that mlirsh can read";
-  if (!imports_opt_main(file))
-    return "it does not take MlirOptMain from libMLIR.so";
+  host->refuses_preloading = true;
+  // Their runtimes want to be loaded first, and reserve more memory than a job may have.
+  if (has_symbol(file, IMPORTED_OR_DEFINED,
+                 STRINGS("__asan_init", "__hwasan_init", "__msan_init", "__tsan_init")))
+    return "it is built with a sanitizer";
   struct stat status;
   if (fstat(fd, &status) != 0 || status.st_mode & (S_ISUID | S_ISGID))
     return "it runs as another user";
+  host->refuses_preloading = false;
+  if (!has_symbol(file, IMPORTED, STRINGS(MLIRSH_OPT_MAIN, MLIRSH_OPT_MAIN_PARSED)))
+    return "it does not take MlirOptMain from libMLIR.so";
   if (!*MLIRSH_MLIR_LIBRARY || !g_file_test(library, G_FILE_TEST_EXISTS))
     return "this build of mlirsh has no library to preload";
   if (strpbrk(library, " :"))
     return "a library cannot be preloaded from a path with a space or a colon";
-  EACH_STRING (flag, host->tool_flags)
-    if (is_for_the_driver(flag))
-      return "one of its flags is for its own driver";
+  if (host_has_driver_flag(host, false)) // Inside the tool, MlirOptMain never runs.
+    return "one of its flags is for its own driver";
   return loads_our_mlir(path) ? NULL : "it has another libMLIR.so than mlirsh";
 }
 
-const char *inside_enter(const HostConfig *host, char **argv) {
+const char *inside_enter(HostConfig *host, char **argv) {
   g_autofree char *path = g_find_program_in_path(host->tool);
   g_autofree char *library = program_installed_file(MLIRSH_INSIDE_LIBRARY);
   const char *obstacle = find_obstacle(host, path, library);

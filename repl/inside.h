@@ -6,7 +6,7 @@
 #include "lib/pipeline/host.h"
 
 /// Replaces this process by the tool. If that is not known to be safe, it returns the reason.
-const char *inside_enter(const HostConfig *host, char **argv);
+const char *inside_enter(HostConfig *host, char **argv);
 
 /// In the tool: puts the environment back, and gives the shell's command line. That is `argv`
 /// itself in a program that mlirsh_add_shell made.

@@ -1,13 +1,22 @@
 #include "repl/options.h"
 
-#include "lib/export/journal.h"
 #include "lib/support/error.h"
+#include "lib/support/program.h"
 
 static Options options;
 
 static gboolean add_script(const char *name, const char *value, gpointer data G_GNUC_UNUSED,
                            GError **error G_GNUC_UNUSED) {
   g_ptr_array_add(options.scripts, g_strdup_printf("%c%s", name[strspn(name, "-")], value));
+  return true;
+}
+
+static gboolean set_tool(const char *name G_GNUC_UNUSED, const char *value,
+                         gpointer data G_GNUC_UNUSED, GError **error) {
+  if (options.host.tool)
+    return fail(error, FAILURE_USAGE, "only one --opt tool can be used, but '%s' follows '%s'",
+                value, options.host.tool);
+  options.host.tool = g_strdup(value);
   return true;
 }
 
@@ -26,7 +35,10 @@ const GOptionEntry option_table[] = {
            "COMMAND"),
     SCRIPT("file", 'f', "Run a script", "SCRIPT"),
     FLAG("interactive", 'i', interactive, "Go on to standard input after -c and -f"),
-    FLAG("resume", 0, resume, "Reopen the last prompt session of this folder"),
+    FLAG("resume", 0, resume,
+         "Reopen the last prompt session of this folder, or the one whose folder is FILE"),
+    TEXT("record", record, "Record a program first; the rest of the line is its command",
+         "COMMAND"),
     FLAG("keep-going", 0, keep_going, "Do not stop a script at its first failure"),
     FLAG("json", 0, json, "Answer each command with one line of JSON"),
     FLAG("mcp", 0, mcp, "Serve the Model Context Protocol on standard input and output"),
@@ -37,10 +49,9 @@ const GOptionEntry option_table[] = {
     TEXT("complete", complete, "Print what Tab would offer at the end of LINE", "LINE"),
     FLAG("whole-lines", 0, whole_lines,
          "With --complete: print each completed line, a tab and a description"),
-    TEXT("opt", host.tool,
-         "Use the dialects and passes of a project's own *-opt program; its flags go after --",
-         "TOOL"),
-    FLAG("outside", 0, host.outside, "With --opt: run beside the tool, and never inside it"),
+    {"opt", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_tool,
+     "Use the dialects and passes of a project's own *-opt program; its flags go after --", "TOOL"},
+    FLAG("outside", 0, host.outside, "With --opt: call the tool, and preload nothing into it"),
     LIST("shared-libs", host.shared_libs, "More libraries for exec, bench and check", "A,B"),
     FLAG("allow-unregistered-dialect", 0, allow_unregistered, "Accept ops of unknown dialects"),
     LIST("irdl-file", host.irdl_files, "Load the dialects of an IRDL file", "FILE"),
@@ -112,6 +123,8 @@ static bool check(char **rest, GError **error) {
     return fail(
         error, FAILURE_USAGE,
         "a saved session may start programs, so with --mcp, --resume needs --mcp-allow-all");
+  if (options.record && rest[0])
+    return fail(error, FAILURE_USAGE, "--record takes the place of a FILE, such as '%s'", rest[0]);
   if (options.host.outside && !options.host.tool)
     return fail(error, FAILURE_USAGE, "--outside needs --opt");
   if (options.host.tool_flags && *options.host.tool_flags[0] != '-')
@@ -135,8 +148,24 @@ static void take_tool_flags(char **words) {
     g_clear_pointer(words, g_free);
 }
 
+static void take_recorded_command(char **words) {
+  while (*words && strcmp(*words, "--record") != 0)
+    words++;
+  if (!*words || !words[1])
+    return;
+  g_clear_pointer(words, g_free);
+  GString *command = g_string_new(NULL);
+  for (words++; *words; words++) {
+    g_autofree char *word = g_steal_pointer(words);
+    g_autofree char *quoted = program_quote(word);
+    g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
+  }
+  options.record = g_string_free(command, false);
+}
+
 static bool parse_words(GStrv *words, GError **error) {
   g_autoptr(GOptionContext) context = context_new();
+  take_recorded_command(*words);
   if (g_strv_contains((const char *const *)*words, "--"))
     take_tool_flags(*words);
   double_dashes(*words);
@@ -147,27 +176,34 @@ static bool parse_words(GStrv *words, GError **error) {
 
 /// A saved session gets the plugins or tool that it had, unless the command line names some.
 static bool find_saved_session(GError **error) {
-  options.saved = store_entry_find(error);
-  const HostConfig *host = &options.host;
+  g_autofree char *folder = options.file && g_file_test(options.file, G_FILE_TEST_IS_DIR)
+                                ? g_steal_pointer(&options.file)
+                                : NULL;
+  options.saved = saved_session_open(folder, error);
+  HostConfig *host = &options.host;
   if (!options.saved || host->tool || host->pass_plugins || host->dialect_plugins ||
       host->irdl_files || host->shared_libs)
     return options.saved;
-  g_auto(GStrv) flags = journal_saved_flags(options.saved);
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_strv_builder_add(builder, "mlirsh");
-  EACH_STRING (flag, flags)
+  EACH_STRING (flag, options.saved->flags)
     g_strv_builder_add(builder, flag);
   g_auto(GStrv) words = g_strv_builder_end(builder);
-  return parse_words(&words, error);
+  if (!parse_words(&words, error))
+    return false;
+  saved_session_drop_missing(options.saved, host);
+  return true;
 }
 
 Options *options_parse(char **argv, GError **error) {
   options.scripts = g_ptr_array_new();
   g_auto(GStrv) words = g_strdupv(argv);
-  if (!parse_words(&words, error) || (options.resume && !find_saved_session(error)))
+  if (!parse_words(&words, error))
     return NULL;
   char **rest = words + 1 + (g_strcmp0(words[1], "--") == 0);
   options.file = g_strdup(rest[0]);
+  if (options.resume && !find_saved_session(error))
+    return NULL;
   options.host.sandboxed = options.mcp && !options.mcp_allow_all;
   split_at_commas(&options.host.shared_libs);
   anchor_paths(options.host.shared_libs);

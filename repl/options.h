@@ -2,11 +2,12 @@
 #ifndef MLIRSH_REPL_OPTIONS_H
 #define MLIRSH_REPL_OPTIONS_H
 
-#include "lib/export/store.h"
 #include "lib/pipeline/host.h"
+#include "lib/resume/saved.h"
 
 typedef struct {
   char *file;
+  char *record;       ///< A command for /bin/sh.
   GPtrArray *scripts; ///< In order: 'c' and a command, or 'f' and a path.
   HostConfig host;
   char *color;
@@ -14,7 +15,7 @@ typedef struct {
   gboolean whole_lines;
   gboolean interactive;
   gboolean resume;
-  StoreEntry *saved; ///< What --resume reopens.
+  SavedSession *saved; ///< What --resume reopens.
   gboolean keep_going;
   gboolean json;
   gboolean mcp;

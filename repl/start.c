@@ -4,6 +4,7 @@
 
 #include "completions/complete.h"
 #include "include/mlirsh.h"
+#include "lib/attach/attachment.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/program.h"
@@ -38,12 +39,12 @@ static void hold_standard_streams(void) {
       open("/dev/null", O_RDONLY);
 }
 
-static LoopStatus load_first_file(Shell *shell, const char *file) {
+static LoopStatus run_first(Shell *shell, const char *name, const char *key, const char *value) {
   g_autoptr(GError) failure = NULL;
-  g_autoptr(json_t) arguments = json_pack("{so}", "file", json_string_nocheck(file));
-  g_autofree char *line = g_strconcat("load ", file, NULL);
-  output_begin_command();
-  command_run(shell, command_find(span_of("load")), arguments, &failure);
+  g_autoptr(json_t) arguments = json_pack("{so}", key, json_string_nocheck(value));
+  g_autofree char *line = g_strconcat(name, " ", value, NULL);
+  output_begin_command(line);
+  command_run(shell, command_find(span_of(name)), arguments, &failure);
   return loop_conclude(shell, line, NULL, &failure);
 }
 
@@ -64,7 +65,9 @@ static bool goes_on(const Shell *shell, LoopStatus status) {
 
 /// FILE, then each -c and -f.
 static LoopStatus run_arguments(Shell *shell, const Options *options) {
-  LoopStatus worst = options->file ? load_first_file(shell, options->file) : LOOP_OK;
+  LoopStatus worst = options->record ? run_first(shell, "record", "command", options->record)
+                     : options->file ? run_first(shell, "load", "file", options->file)
+                                     : LOOP_OK;
   int line = 0;
   EACH (char, script, options->scripts) {
     if (!goes_on(shell, worst))
@@ -110,22 +113,43 @@ static void apply_options(Settings *settings, const Options *options) {
     setting_set(settings, setting_find("color", NULL), options->color, NULL);
 }
 
-/// The saved script starts from the defaults, so the rc file's settings give way to it.
-static LoopStatus resume(Shell *shell, const StoreEntry *saved) {
-  g_autofree char *script = g_build_filename(saved->path, STORE_SCRIPT, NULL);
-  Session *session = &shell->session;
-  session->settings = settings_defaults;
-  json_array_clear(session->debug_frames);
-  g_clear_pointer(&session->ir_printing, json_decref);
-  journal_check_files(saved, session);
+/// The steps and marks that follow must not get the module before.
+static void unload_if_load_failed(Reader *reader, const char *command) {
+  Session *session = reader->data;
+  g_autoptr(Plan) empty = plan_new(NULL, session->plan->anchor, NULL);
+  if (span_is(syntax_command_name(command), "load"))
+    session_commit(session, empty);
+}
+
+/// Runs all of a session of format 2. True if no command failed.
+static bool run_saved_script(Shell *shell, const char *path) {
+  FILE *file = fopen(path, "re");
+  if (!file)
+    return loop_run_file(shell, path, false) == LOOP_OK; // For its message.
+  Reader reader = reader_for_file(file, path);
+  reader.after_failure = unload_if_load_failed;
+  reader.data = &shell->session;
   bool keep_going = shell->keep_going;
-  shell->keep_going = false;
-  LoopStatus status = loop_run_file(shell, script, false);
+  shell->keep_going = true;
+  LoopStatus status = loop_run(shell, &reader);
   shell->keep_going = keep_going;
+  shell->session.settings.validate = true;
+  fclose(file);
+  return status == LOOP_OK;
+}
+
+static void resume(Shell *shell, SavedSession *saved) {
+  Session *session = &shell->session;
+  output_begin_command("resuming");
+  saved_session_restore(saved, session);
+  if (saved->script)
+    saved->is_whole &= run_saved_script(shell, saved->script);
   session_forget_history(session);
-  if (status != LOOP_OK)
-    output_message("note", "the session is back only up to there; all of it stays in %s", script);
-  return status;
+  command_show_warnings(session);
+  if (!saved->is_whole)
+    output_message("note", "the rest of the session is back; all of it stays in %s",
+                   saved->entry->path);
+  output_end_command(NULL);
 }
 
 static void run_prompt(Shell *shell, Journal *journal) {
@@ -133,6 +157,9 @@ static void run_prompt(Shell *shell, Journal *journal) {
   journal_save(journal);
   Reader reader = prompt_reader(&shell->session);
   loop_run(shell, &reader);
+  journal_save(journal);
+  command_show_warnings(&shell->session);
+  output_begin_command("saving the session");
   if (journal_has_saved(journal))
     output_report(STYLE_FAINT, "`mlirsh --resume` in this folder brings this session back.\n");
 }
@@ -141,23 +168,30 @@ static LoopStatus run(Shell *shell, Options *options) {
   bool reads_stdin = (!options->scripts->len || options->interactive) && !options->complete;
   bool prompts = reads_stdin && isatty(STDIN_FILENO) && output_format() == OUTPUT_TEXT;
   g_autoptr(GError) failure = NULL;
+  g_autoptr(SavedSession) saved = g_steal_pointer(&options->saved);
+  output_begin_command("starting");
   if (!session_refresh_host(&shell->session, &failure)) {
     LoopStatus status = loop_conclude(shell, "", NULL, &failure);
-    return options->mcp ? mcp_serve(shell, status) : status;
+    if (!saved)
+      return options->mcp ? mcp_serve(shell, status) : status;
+    g_ptr_array_add(
+        saved->missing,
+        g_strdup("the session lacks its plugins or tool until they work and you `reload`"));
   }
+  output_end_command(NULL);
   if (prompts && !options->no_rc)
     read_rc_file(shell);
   apply_options(&shell->session.settings, options);
   shell->stdin_is_script = reads_stdin && !prompts;
   g_autoptr(Journal) journal = prompts ? journal_new(&shell->session) : NULL;
-  LoopStatus status = options->saved ? resume(shell, options->saved) : LOOP_OK;
-  // A session that another shell holds, or that did not come back whole, is left as it is.
-  if (journal && options->saved && options->saved->lock >= 0 && status == LOOP_OK)
-    journal_adopt(journal, g_steal_pointer(&options->saved));
-  g_clear_pointer(&options->saved, store_entry_free);
+  if (saved)
+    resume(shell, saved);
   apply_options(&shell->session.settings, options);
-  if (status == LOOP_OK)
-    status = run_arguments(shell, options);
+  if (saved && journal)
+    journal_continue(journal, saved);
+  bool is_partial = saved && !saved->is_whole;
+  g_clear_pointer(&saved, saved_session_free);
+  LoopStatus status = run_arguments(shell, options);
   if (options->mcp)
     return mcp_serve(shell, status);
   if (prompts && !shell->quitting) {
@@ -167,11 +201,21 @@ static LoopStatus run(Shell *shell, Options *options) {
         options->complete ? print_completions(shell, options) : loop_run_file(shell, "-", true);
     status = MAX(status, rest);
   }
-  return status;
+  return is_partial && !prompts ? MAX(status, LOOP_FAILED) : status;
 }
 
 static int print_and_leave(const char *text) {
   return file_write_fd(STDOUT_FILENO, span_of(text)) ? 0 : 1;
+}
+
+static LoopStatus print_version(Shell *shell) {
+  g_autoptr(GError) ignored = NULL;
+  if (host_config()->tool)
+    session_refresh_host(&shell->session, &ignored);
+  g_autofree char *tool = host_describe_tool();
+  g_autofree char *text = g_strconcat("mlirsh " MLIRSH_VERSION " (MLIR " MLIRSH_MLIR_VERSION ")",
+                                      tool ? ", " : "", tool ?: "", "\n", NULL);
+  return print_and_leave(text) ? LOOP_FAILED : LOOP_OK;
 }
 
 static int start(char **argv, MlirDialectRegistry registry, bool is_inside, bool is_preloaded) {
@@ -194,12 +238,6 @@ static int start(char **argv, MlirDialectRegistry registry, bool is_inside, bool
   if (host->tool && !host->is_inside)
     host->why_beside = host->outside ? "--outside was given" : inside_enter(host, argv);
   worker_set_up(host, registry.ptr);
-  if (options->version) {
-    g_autofree char *tool = host_describe_tool();
-    g_autofree char *text = g_strconcat("mlirsh " MLIRSH_VERSION " (MLIR " MLIRSH_MLIR_VERSION ")",
-                                        tool ? ", " : "", tool ?: "", "\n", NULL);
-    return print_and_leave(text);
-  }
 
   interrupt_install();
   command_install(command_families);
@@ -211,8 +249,10 @@ static int start(char **argv, MlirDialectRegistry registry, bool is_inside, bool
                               : OUTPUT_TEXT,
               &shell.session.settings);
   apply_options(&shell.session.settings, options);
-  LoopStatus status = run(&shell, options);
+  LoopStatus status = options->version ? print_version(&shell) : run(&shell, options);
+  output_end_command(NULL);
   session_clear(&shell.session);
+  attachment_end();
   return (int)status;
 }
 

@@ -20,7 +20,8 @@ Span syntax_command_name(const char *line) {
 }
 
 ArgumentReader syntax_reader(const CommandSyntax *syntax, const char *line) {
-  return (ArgumentReader){syntax, span_end(syntax_command_name(line)), syntax->params, NULL};
+  return (ArgumentReader){
+      .syntax = syntax, .at = span_end(syntax_command_name(line)), .positional = syntax->params};
 }
 
 const Param *syntax_param_of_kind(const CommandSyntax *syntax, ParamKind kind) {
@@ -42,7 +43,8 @@ static void read_word(const char *start, Argument *argument) {
     else
       g_string_append_c(value, *at);
   }
-  *argument = (Argument){NULL, span_between(start, at), g_string_free(value, false), quote != 0};
+  *argument = (Argument){
+      .raw = span_between(start, at), .value = g_string_free(value, false), .unclosed = quote != 0};
 }
 
 /// A literal may have spaces inside brackets and around the colon before its type.
@@ -65,7 +67,8 @@ static bool is_file_name(const Argument *word) {
 
 static void take_raw(Argument *argument, const Param *param, Span raw) {
   argument_clear(argument);
-  *argument = (Argument){param, raw, span_copy(span_trim(raw)), false};
+  *argument =
+      (Argument){.param = param, .raw = raw, .value = span_copy(span_trim(raw)), .unclosed = false};
 }
 
 static bool match_flag(ArgumentReader *reader, Argument *argument) {

@@ -1,5 +1,6 @@
 #include "lib/engine/batch.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "lib/engine/plan_job.h"
@@ -100,9 +101,14 @@ static bool hear_answer(Batch *batch, PlanJob **plan_job) {
 
 bool engine_ask_all(Engine *engine, const Question *questions, guint count, AnswerCallback callback,
                     void *data, GError **error) {
-  return run_batch(&(Batch){engine, count, recall_or_start, hear_answer, .questions = questions,
-                            .callback = callback, .data = data},
-                   error);
+  Batch batch = {.engine = engine,
+                 .count = count,
+                 .start = recall_or_start,
+                 .hear = hear_answer,
+                 .questions = questions,
+                 .callback = callback,
+                 .data = data};
+  return run_batch(&batch, error);
 }
 
 static bool start_plan(Batch *batch, guint index, PlanJob *plan_job, GError **error) {
@@ -113,21 +119,36 @@ static bool start_plan(Batch *batch, guint index, PlanJob *plan_job, GError **er
   return !*error;
 }
 
+/// Alone, a plan has all the memory and all the open files. engine_reach also recovers from stale
+/// checkpoints, and from a job that was killed from outside.
+static bool may_pass_alone(const Batch *batch, const GError *failure) {
+  FailureKind kind = failure_kind(failure);
+  if (kind == FAILURE_STALE || failure_detail(failure)->signal == SIGKILL)
+    return true;
+  return width_of(batch) > 1 && (kind == FAILURE_MEMORY || kind == FAILURE_IO);
+}
+
 static bool hear_step(Batch *batch, PlanJob **plan_job) {
   GError **failure = &batch->failures[(*plan_job)->index];
   if (plan_job_hear_step(*plan_job, failure))
     return plan_job_at_query(*plan_job);
+  if (!may_pass_alone(batch, *failure))
+    plan_job_note_failure(*plan_job, *failure);
   engine_name_step((*plan_job)->plan, failure);
   return true;
 }
 
 bool engine_reach_all(Engine *engine, const GPtrArray *plans, GError **failures, GError **error) {
-  Batch batch = {engine, plans->len, start_plan, hear_step, .plans = plans, .failures = failures};
+  Batch batch = {.engine = engine,
+                 .count = plans->len,
+                 .start = start_plan,
+                 .hear = hear_step,
+                 .plans = plans,
+                 .failures = failures};
   if (!run_batch(&batch, error))
     return false;
-  // Alone, a plan has all the memory, and is tried again where that may help.
   for (guint i = 0; i < plans->len; i++)
-    if (failures[i] && failure_kind(failures[i]) != FAILURE_TIMEOUT) {
+    if (failures[i] && may_pass_alone(&batch, failures[i])) {
       g_clear_error(&failures[i]);
       engine_reach(engine, plans->pdata[i], plan_length(plans->pdata[i]), &failures[i]);
     }
@@ -150,9 +171,13 @@ static bool hear_pause(Batch *batch, PlanJob **plan_job) {
 
 bool engine_start_paused(Engine *engine, const Question *questions, guint count, FirstPause *pauses,
                          GError **error) {
-  return run_batch(
-      &(Batch){engine, count, start_query, hear_pause, .questions = questions, .pauses = pauses},
-      error);
+  Batch batch = {.engine = engine,
+                 .count = count,
+                 .start = start_query,
+                 .hear = hear_pause,
+                 .questions = questions,
+                 .pauses = pauses};
+  return run_batch(&batch, error);
 }
 
 pid_t paused_job_pid(const PausedJob *self) {

@@ -28,7 +28,10 @@ struct Cache {
 
 Cache *cache_new(const Settings *settings) {
   Cache *cache = g_new0(Cache, 1);
-  *cache = (Cache){settings, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
+  *cache = (Cache){.settings = settings,
+                   .roots = g_ptr_array_new(),
+                   .checkpoints = g_ptr_array_new(),
+                   .readers = g_ptr_array_new()};
   return cache;
 }
 
@@ -171,8 +174,8 @@ static bool holds_for(const Node *node, const Plan *plan, int number) {
     return false;
   if (result->census->is_open && !plan_nest_goes_on(plan, number) && !plan_step(plan, number)->stop)
     return false;
-  EACH_STRING (lender, result->run->lenders)
-    if (!plan_has_step(plan, lender))
+  EACH_STRING (dialect_step, result->run->dialect_steps)
+    if (!plan_has_step(plan, dialect_step))
       return false;
   return true;
 }
@@ -188,10 +191,14 @@ void cache_touch(Cache *cache, Node *node) {
   node->used = ++cache->clock;
 }
 
+static int64_t weigh(const Process *process, int64_t (*scale)(pid_t)) {
+  return scale(process->pid) + (process->companion ? scale(process->companion) : 0);
+}
+
 void cache_add_checkpoint(Cache *cache, Node *node, Process *process, int64_t dirtied) {
   cache_drop_checkpoint(cache, node);
   node->checkpoint = process;
-  node->resident = process_own_memory(process->pid);
+  node->resident = weigh(process, process_own_memory);
   // With huge pages one fault can bring in much more than one page, so growth counts too.
   const Node *above = node->parent;
   while (above && !above->checkpoint)
@@ -256,7 +263,7 @@ static int64_t measure(const Cache *cache) {
   process_wait_for_freed(); // Until then they share in the pages.
   int64_t total = 0;
   EACH (const Node, node, cache->checkpoints)
-    total += process_shared_memory(node->checkpoint->pid);
+    total += weigh(node->checkpoint, process_shared_memory);
   return total;
 }
 

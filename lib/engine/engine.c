@@ -3,10 +3,12 @@
 #include <signal.h>
 
 #include "lib/engine/plan_job.h"
+#include "lib/protocol/shared.h"
 #include "lib/support/allocator.h"
 #include "lib/support/interrupt.h"
 
 Engine *engine_new(const Settings *settings, EngineObserver observer) {
+  shared_open();
   Engine *engine = g_new(Engine, 1);
   *engine = (Engine){.settings = settings,
                      .observer = observer,
@@ -44,6 +46,10 @@ void engine_name_step(const Plan *plan, GError **error) {
   FailureDetail *detail = failure_detail(*error);
   if (!plan || detail->step < 1 || detail->step > plan_length(plan))
     return;
+  if (!plan_can(plan, CAN_RUN_PASSES)) { // Its steps are not those that the user sees.
+    g_prefix_error(error, "a replay ");
+    return;
+  }
   const Step *step = plan_step(plan, detail->step);
   if (!*detail->pass)
     g_strlcpy(detail->pass, step->name, sizeof detail->pass);
@@ -64,15 +70,6 @@ static bool has_trait(const Question *question, unsigned trait) {
   return question && query_table[question->query].traits & trait;
 }
 
-static void note_failed_step(const PlanJob *plan_job, const GError *failure) {
-  if (plan_job_at_query(plan_job) || !failure_is_from_pass(failure))
-    return;
-  StepResult *result = &((Node *)plan_job->path->pdata[plan_job->next])->result;
-  result->failed = true;
-  result->failure = failure_kind(failure);
-  result->seconds_to_fail = plan_job->step_seconds;
-}
-
 /// Runs the steps up to `step` that have to be run, and then the question, which may be null.
 static bool run_job(Engine *engine, const Plan *plan, int step, const Question *question,
                     Reply *reply, GError **error) {
@@ -81,14 +78,16 @@ static bool run_job(Engine *engine, const Plan *plan, int step, const Question *
     g_autoptr(GError) failure = NULL;
     g_auto(PlanJob) plan_job;
     plan_job_init(&plan_job, engine, plan, step);
-    if (plan_job_reach_query(&plan_job, question, &failure) &&
-        (!question || plan_job_hear_reply(&plan_job, reply, &failure)))
+    bool is_reached = plan_job_reach_query(&plan_job, question, &failure);
+    if (is_reached && question && question->meanwhile)
+      question->meanwhile(question->data);
+    if (is_reached && (!question || plan_job_hear_reply(&plan_job, reply, &failure)))
       return true;
     if (failure_kind(failure) == FAILURE_STALE && !was_stale) {
       was_stale = true;
       cache_forget_steps(engine->cache, plan_job.path->pdata[0]);
     } else if (!was_killed(failure) || attempt >= 3 || has_trait(question, HAS_EFFECTS)) {
-      note_failed_step(&plan_job, failure);
+      plan_job_note_failure(&plan_job, failure);
       engine_name_step(plan, &failure);
       return fail_with(error, &failure);
     }
@@ -204,6 +203,7 @@ GHashTable *engine_files_read(const Engine *engine) {
 void engine_tidy(Engine *engine) {
   cache_collect(engine->cache);
   cache_trim(engine->cache, NULL);
+  shared_end_scope(&(SharedScope){0});
   allocator_release();
   process_reap();
 }

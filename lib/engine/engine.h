@@ -72,7 +72,7 @@ void engine_forget(Engine *engine, const Source *source);
 /// Drops the results of the steps that read a file which has changed since; with `all`, of every
 /// step that read one. Call it between commands.
 void engine_forget_readers(Engine *engine, bool all);
-/// The set of the paths that steps have read, borrowed.
+/// The set of the paths that steps and queries have read, borrowed.
 GHashTable *engine_files_read(const Engine *engine);
 
 /// Frees what is no longer needed. Call it between commands.
@@ -80,5 +80,8 @@ void engine_tidy(Engine *engine);
 
 /// Puts "step 3, func.func(cse), " before the message of a failure that names a step.
 void engine_name_step(const Plan *plan, GError **error);
+
+/// Returns the one that it replaces.
+EngineObserver engine_swap_observer(Engine *engine, EngineObserver observer);
 
 #endif

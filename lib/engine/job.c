@@ -13,6 +13,7 @@
 #include "lib/protocol/channel.h"
 #include "lib/support/allocator.h"
 #include "lib/support/file.h"
+#include "lib/support/file_trace.h"
 #include "lib/support/interrupt.h"
 #include "lib/worker/stack.h"
 #include "lib/worker/worker.h"
@@ -143,9 +144,9 @@ static void relay(Job *job, off_t end, bool complete) {
       room *= 2;
       continue;
     }
-    Span lines = {piece, complete && is_last ? wanted
-                         : newline           ? (size_t)(newline + 1 - piece)
-                                             : 0};
+    Span lines = {piece, wanted};
+    if (!complete || !is_last)
+      lines.length = newline ? (size_t)(newline + 1 - piece) : 0;
     if (!lines.length)
       break;
     if (job->on_log)
@@ -162,6 +163,18 @@ static void stop(Job *job, FailureKind reason) {
   process_kill(job->process);
 }
 
+/// The bytes that it has written which are still in memory.
+static int64_t held_output(const Job *job) {
+  return (job->has_sink ? 0 : size_of(job->out)) + size_of(job->log) - job->relayed;
+}
+
+static bool holds_too_much(const Job *job) {
+  int64_t limit = job->memory_limit - held_output(job);
+  pid_t companion = job->status ? job->status->companion : 0;
+  return process_exceeds(job->process->pid, limit) ||
+         (companion && process_exceeds(companion, limit));
+}
+
 static void enforce_limits(Job *job, double seconds, bool weigh) {
   if (job->status && job->serial != job->status->serial) {
     job->serial = job->status->serial;
@@ -175,9 +188,7 @@ static void enforce_limits(Job *job, double seconds, bool weigh) {
     stop(job, FAILURE_INTERRUPTED);
   else if (timed && job->time_limit > 0 && job->elapsed > job->time_limit)
     stop(job, FAILURE_TIMEOUT);
-  else if (weigh && process_exceeds(job->process->pid, job->memory_limit -
-                                                           (job->has_sink ? 0 : size_of(job->out)) -
-                                                           size_of(job->log) + job->relayed))
+  else if (weigh && holds_too_much(job))
     stop(job, FAILURE_MEMORY);
 }
 
@@ -254,6 +265,8 @@ JobMessage *job_receive(Job *job, int *fd, GError **error) {
     return NULL;
   }
   relay(job, message->logged, true);
+  if (message->run && job->files_read)
+    file_trace_list(message->run->reads, job->files_read);
   if (message->failure) {
     fail_as_recorded(error, message->failure);
     return NULL;

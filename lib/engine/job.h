@@ -20,6 +20,7 @@ struct Job {
   int serial;
   bool stopped; ///< The shell killed it, for `stop_reason`.
   FailureKind stop_reason;
+  GHashTable *files_read; ///< Gains the paths that it says it has read. May be null.
   void (*on_log)(Span lines, void *data);   ///< May be null.
   void (*on_tick)(const Job *, void *data); ///< Called now and then while it is waited for.
   void *data;

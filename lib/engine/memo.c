@@ -22,13 +22,17 @@ static int64_t size_of(const Entry *entry) {
   return (int64_t)(entry->record->len + g_bytes_get_size(entry->text));
 }
 
-static void forget_oldest(Memo *memo) {
-  Entry *entry = g_queue_pop_tail(&memo->entries);
-  memo->size -= size_of(entry);
+static void entry_free(Entry *entry) {
   g_string_free(entry->key, true);
   g_string_free(entry->record, true);
   g_bytes_unref(entry->text);
   g_free(entry);
+}
+
+static void forget_oldest(Memo *memo) {
+  Entry *entry = g_queue_pop_tail(&memo->entries);
+  memo->size -= size_of(entry);
+  entry_free(entry);
 }
 
 void memo_free(Memo *memo) {
@@ -52,11 +56,17 @@ bool memo_recall(Memo *memo, const GString *key, Reply *reply) {
 }
 
 void memo_remember(Memo *memo, const GString *key, const Reply *reply, int64_t limit) {
-  Entry entry = {g_string_new_len(key->str, (gssize)key->len), reply->query,
-                 record_encode(query_table[reply->query].reply(), reply->record),
-                 g_bytes_ref(reply->text)};
-  g_queue_push_head(&memo->entries, g_memdup2(&entry, sizeof entry));
-  memo->size += size_of(&entry);
+  Entry *entry = g_new(Entry, 1);
+  *entry = (Entry){.key = g_string_new_len(key->str, (gssize)key->len),
+                   .query = reply->query,
+                   .record = record_encode(query_table[reply->query].reply(), reply->record),
+                   .text = g_bytes_ref(reply->text)};
+  if (size_of(entry) > limit) {
+    entry_free(entry);
+  } else {
+    g_queue_push_head(&memo->entries, entry);
+    memo->size += size_of(entry);
+  }
   while (memo->size > limit || memo->entries.length > ENTRY_LIMIT)
     forget_oldest(memo);
 }

@@ -2,7 +2,6 @@
 
 #include "lib/protocol/slice.h"
 #include "lib/support/file.h"
-#include "lib/support/file_trace.h"
 #include "lib/support/interrupt.h"
 
 enum { TRANSCRIPT_LIMIT = 1 << 20 };
@@ -130,6 +129,7 @@ bool plan_job_start(PlanJob *self, const Question *question, GError **error) {
   if (engine->ending) // They end while the job works, and leave it their pages.
     cache_drop_all_checkpoints(engine->cache);
   Job *job = self->job;
+  job->files_read = engine->files_read;
   job->on_log = on_log;
   job->on_tick = on_tick;
   job->data = self;
@@ -144,7 +144,6 @@ static void record(PlanJob *self, const StepRun *run, const Census *census) {
   node->result.failed = false;
   if (self->next > self->known)
     cache_record(self->engine->cache, node, run, census, self->transcript);
-  file_trace_list(run->reads, self->engine->files_read);
   g_string_truncate(self->transcript, 0);
 }
 
@@ -166,7 +165,9 @@ static bool refuse(PlanJob *self, const Census *census, GError **error) {
   return false;
 }
 
-static void keep_checkpoint(const PlanJob *self, Node *node, Job *job, int64_t dirtied) {
+static void keep_checkpoint(const PlanJob *self, Node *node, Job *job, pid_t companion,
+                            int64_t dirtied) {
+  job->process->companion = companion;
   cache_add_checkpoint(self->engine->cache, node, job_release(job), dirtied);
   cache_trim(self->engine->cache, node);
 }
@@ -198,8 +199,17 @@ bool plan_job_hear_step(PlanJob *self, GError **error) {
   int64_t dirtied = message->dirtied + (verdict ? verdict->dirtied : 0);
   if ((fork || message->stays) && !self->engine->ending)
     keep_checkpoint(self, node, fork ? g_steal_pointer(&fork) : g_steal_pointer(&self->job),
-                    dirtied);
+                    message->companion, dirtied);
   return true;
+}
+
+void plan_job_note_failure(const PlanJob *self, const GError *failure) {
+  if (plan_job_at_query(self) || !failure_is_from_pass(failure))
+    return;
+  StepResult *result = &node_at(self, self->next)->result;
+  result->failed = true;
+  result->failure = failure_kind(failure);
+  result->seconds_to_fail = self->step_seconds;
 }
 
 bool plan_job_reach_query(PlanJob *self, const Question *question, GError **error) {
@@ -209,12 +219,12 @@ bool plan_job_reach_query(PlanJob *self, const Question *question, GError **erro
   return ok;
 }
 
-static void keep_desk(PlanJob *self, int64_t dirtied) {
+static void keep_desk(PlanJob *self, const JobMessage *message) {
   Cache *cache = self->engine->cache;
   Node *node = node_at(self, (int)self->path->len - 1),
        *desk = cache_desk(cache, node, self->premise);
   cache_record(cache, desk, &(StepRun){clock_seconds() - self->started}, NULL, self->transcript);
-  keep_checkpoint(self, desk, g_steal_pointer(&self->job), dirtied);
+  keep_checkpoint(self, desk, g_steal_pointer(&self->job), message->companion, message->dirtied);
 }
 
 bool plan_job_hear_reply(PlanJob *self, Reply *reply, GError **error) {
@@ -223,6 +233,6 @@ bool plan_job_hear_reply(PlanJob *self, Reply *reply, GError **error) {
   reply->record = message ? record_decode(query_table[self->query].reply(), message->reply) : NULL;
   reply->text = file_map(self->job->out);
   if (message && self->premise)
-    keep_desk(self, message->dirtied);
+    keep_desk(self, message);
   return message && ((reply->record && reply->text) || fail_errno(error, "read the job's output"));
 }

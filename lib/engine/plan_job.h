@@ -11,7 +11,7 @@ struct Engine {
   EngineObserver observer;
   Cache *cache;
   Memo *memo;
-  GHashTable *files_read; ///< The path of each file that a step has read.
+  GHashTable *files_read; ///< The path of each file that a job has read.
   bool ending;
   const char *quiet_label; ///< Null outside a QuietScope.
   double quiet_limit;
@@ -52,6 +52,8 @@ bool plan_job_at_query(const PlanJob *plan_job);
 
 /// Hears of the next step, and keeps the checkpoint that comes with it.
 bool plan_job_hear_step(PlanJob *plan_job, GError **error);
+/// Marks the step that was being run as failed, if a pass is to blame.
+void plan_job_note_failure(const PlanJob *self, const GError *failure);
 
 /// Starts the job, and hears of all its steps.
 bool plan_job_reach_query(PlanJob *plan_job, const Question *question, GError **error);

@@ -12,6 +12,9 @@ typedef struct {
   const void *request; ///< Borrowed; null stands for one that is all zeros.
   double time_limit;   ///< Replaces `set timeout`, if it is shorter.
   int sink;            ///< If not 0, a file, open for reading too, in which a job holds the text.
+  /// If given, `engine_ask` calls it while the job works on the query. It may use the engine.
+  void (*meanwhile)(const void *data);
+  const void *data;
 } Question;
 
 /// The last argument points to the request, whose type is checked.

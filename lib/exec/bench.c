@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #include "lib/support/interrupt.h"
-#include "lib/support/json.h"
 
 enum { FEWEST_ROUNDS = 5, MOST_CALLS = 1 << 24 };
 /// Sampling ends early for a slow program, and for one that does not free what it allocates.
@@ -44,17 +43,19 @@ double runner_median(const Runner *runner) {
   return (sample_at(runner, (count - 1) / 2) + sample_at(runner, count / 2)) / 2;
 }
 
-json_t *runner_summary(const Runner *runner) {
+Timing runner_timing(const Runner *runner) {
   guint last = runner->samples->len - 1;
-  return json_pack("{sf sf sf sf sf si si}", "median", runner_median(runner), "low",
-                   sample_at(runner, last / 4), "high", sample_at(runner, last - last / 4), "min",
-                   sample_at(runner, 0), "max", sample_at(runner, last), "samples", last + 1,
-                   "calls", runner->calls);
+  return (Timing){.median = runner_median(runner),
+                  .min = sample_at(runner, 0),
+                  .max = sample_at(runner, last),
+                  .low = sample_at(runner, last / 4),
+                  .high = sample_at(runner, last - last / 4),
+                  .samples = (int)last + 1,
+                  .calls = runner->calls};
 }
 
-bool bench_within_noise(const json_t *a, const json_t *b) {
-  return json_get_number(a, "low") <= json_get_number(b, "high") &&
-         json_get_number(b, "low") <= json_get_number(a, "high");
+bool bench_within_noise(const Timing *a, const Timing *b) {
+  return a->low <= b->high && b->low <= a->high;
 }
 
 bool runners_compile(Engine *engine, const GPtrArray *runners, GError **error) {
@@ -147,7 +148,8 @@ static bool none_failed(const GPtrArray *runners, GError **error) {
   return true;
 }
 
-json_t *bench_run(Engine *engine, const PreparedCall *programs, guint count, GError **error) {
+bool bench_run(Engine *engine, const PreparedCall *programs, guint count, Timing *timings,
+               GError **error) {
   g_autoptr(GPtrArray) runners = g_ptr_array_new_with_free_func((GDestroyNotify)runner_free);
   for (guint i = 0; i < count; i++)
     g_ptr_array_add(runners, runner_new(&programs[i]));
@@ -155,11 +157,10 @@ json_t *bench_run(Engine *engine, const PreparedCall *programs, guint count, GEr
   for (int copy = 0; !copy || (copy < MOST_COPIES && count > 1 && clock_seconds() < deadline);
        copy++)
     if (!runners_compile(engine, runners, error) || !none_failed(runners, error))
-      return NULL;
+      return false;
   if (!take_samples(engine, runners, THOROUGH, error) || !none_failed(runners, error))
-    return NULL;
-  json_t *summaries = json_array();
-  EACH (const Runner, runner, runners)
-    json_array_append_new(summaries, runner_summary(runner));
-  return summaries;
+    return false;
+  for (guint i = 0; i < count; i++)
+    timings[i] = runner_timing(runners->pdata[i]);
+  return true;
 }

@@ -16,12 +16,18 @@ typedef struct {
   GError *failure;
 } Runner;
 
+/// The seconds of one call.
+typedef struct {
+  double median, min, max;
+  double low, high; ///< The quartiles.
+  int samples;      ///< 0 for a program that was not timed.
+  int calls;        ///< In each.
+} Timing;
+
 Runner *runner_new(const PreparedCall *program);
 void runner_free(Runner *runner);
 double runner_median(const Runner *runner);
-/// The seconds of one call as "median", "low" and "high" (the quartiles), "min" and "max", with the
-/// number of "samples" and the "calls" in each.
-json_t *runner_summary(const Runner *runner);
+Timing runner_timing(const Runner *runner);
 
 /// Compiles the programs side by side, each into one more process. A Runner may get a failure.
 bool runners_compile(Engine *engine, const GPtrArray *runners, GError **error);
@@ -29,9 +35,10 @@ bool runners_compile(Engine *engine, const GPtrArray *runners, GError **error);
 /// only on Ctrl-C.
 bool runners_race(Engine *engine, const GPtrArray *runners, GError **error);
 
-/// Compiles the programs, and times them thoroughly. Gives the summary of each.
-json_t *bench_run(Engine *engine, const PreparedCall *programs, guint count, GError **error);
+/// Compiles the programs, and times them thoroughly. `timings` has a place for each.
+bool bench_run(Engine *engine, const PreparedCall *programs, guint count, Timing *timings,
+               GError **error);
 /// Whether the middle halves of two timings overlap.
-bool bench_within_noise(const json_t *a, const json_t *b);
+bool bench_within_noise(const Timing *a, const Timing *b);
 
 #endif

@@ -1,25 +1,30 @@
 #include "lib/exec/execute.h"
 
-#include "lib/exec/guarded.h"
+#include "lib/exec/fortran.h"
 #include "lib/exec/handover.h"
-#include "lib/lower/clash.h"
 #include "lib/lower/lower.h"
 #include "lib/lower/rules.h"
 #include "lib/support/json.h"
 
 static Functions *functions_at(Engine *engine, const Plan *plan, int step, GError **error) {
   g_auto(Reply) reply = {0};
+  g_autoptr(Plan) part = plan_truncate(plan, step);
   g_autoptr(Plan) held =
-      plan_backend(plan)->executor ? plan_hand_over(engine, plan, step, error) : plan_ref(plan);
-  if (held)
-    engine_ask(engine, &QUESTION(functions, held, MIN(step, plan_length(held)), NULL), &reply,
-               error);
+      plan_backend(plan)->executor ? plan_hand_over(engine, plan, step, error) : plan_ref(part);
+  if (!held)
+    return NULL;
+  g_autoptr(json_t) names = NULL;
+  g_autoptr(json_t) inputs = fortran_argument_types(engine, part);
+  g_autoptr(Plan) named = fortran_restore_names(engine, plan, held, &names);
+  Declarations declarations = {.first_names = names, .inputs = inputs};
+  engine_ask(engine, &QUESTION(functions, named, plan_length(named), &declarations), &reply, error);
   return g_steal_pointer(&reply.record);
 }
 
 const FunctionInfo *functions_find(const Functions *functions, const char *name) {
   EACH_ITEM (function, functions->all)
-    if (g_strcmp0(function->name, name) == 0)
+    if (g_strcmp0(function->name, name) == 0 ||
+        (name && g_strcmp0(function->later_name, name) == 0))
       return function;
   return NULL;
 }
@@ -57,13 +62,18 @@ Functions *functions_of(Engine *engine, const Plan *plan, GError **error) {
     EACH_ITEM (function, later->all) {
       const FunctionInfo *before = functions_find(earlier, function->name);
       is_first_lowering &= !before || !before->is_lowered;
+      int form = function->hints.form;
       if (function->is_lowered && before)
         *function = *before;
+      function->hints.form = form;
     }
     functions = record_copy(Functions_type(), later);
     if (is_first_lowering)
       break;
   }
+  if (functions && has_foreign_ops(plan, engine_census(engine, plan, plan_length(plan), NULL)))
+    EACH_ITEM (function, functions->all)
+      function->hints.is_translated = true;
   return functions;
 }
 
@@ -88,37 +98,43 @@ const FunctionInfo *functions_choose(const Functions *functions, const char *nam
 void executable_clear(Executable *executable) {
   g_clear_pointer(&executable->lowered, plan_unref);
   g_clear_pointer(&executable->renamed, record_free);
+  guard_gaps_clear(&executable->gaps);
 }
 
 Plan *plan_isolate(Engine *engine, const Plan *plan, const char *const *names, GError **error) {
   g_autoptr(Functions) functions = functions_at(engine, plan, plan_length(plan), error);
   if (!functions || functions->all.count == (int)texts_count(names))
     return functions ? plan_ref(plan) : NULL;
-  g_autoptr(GBytes) copy = engine_ask_text(
-      engine, &QUESTION(isolate, plan, plan_length(plan), &(Isolation){names}), error);
-  return copy ? plan_from_copy(plan, span_of_bytes(copy)) : NULL;
+  return plan_with_step(plan, STEP_OF_QUERY(isolate, &(Isolation){names}));
 }
 
 bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, Lowering how,
                         Executable *executable, GError **error) {
   g_autoptr(Plan) held = plan_hand_over(engine, plan, plan_length(plan), error);
+  if (held)
+    plan_replace(&held, fortran_restore_names(engine, plan, held, NULL));
   g_autoptr(Plan) needed = held ? plan_isolate(engine, held, names, error) : NULL;
   g_autoptr(Plan) copy =
       needed ? plan_without_clashes(engine, needed, &executable->renamed, error) : NULL;
   const Census *census = copy ? engine_census(engine, copy, plan_length(copy), error) : NULL;
   if (!census)
     return false;
+  if (how == LOWER_CAUTIOUSLY && !is_lowered_to(census, "llvm"))
+    plan_replace(&copy, plan_with_step(copy, STEP_OF_QUERY(keep_meaning, NULL)));
   // IR that needs no more steps is not translated just to see that it can be: the JIT does that.
-  g_autoptr(json_t) above = ops_above_target(census, "llvm");
-  if (how == LOWER_GUARDED)
-    executable->lowered = guarded_lowering(engine, copy, error);
-  else if (json_object_size(above))
+  if (how == LOWER_GUARDED || how == LOWER_CHECKED)
+    executable->lowered =
+        guarded_lowering(engine, copy, how == LOWER_GUARDED ? GUARD_ASSUMED : GUARD_STATED,
+                         &executable->gaps, error);
+  else if (!is_lowered_to(census, "llvm"))
     executable->lowered = lower_search(
         engine, copy, (LowerOptions){"llvm", .cautious = how == LOWER_CAUTIOUSLY}, error);
   else
     executable->lowered = plan_ref(copy);
-  if (executable->lowered && executable->lowered->source == copy->source)
-    executable->first = plan_length(copy);
+  if (executable->lowered && held->source == plan->source)
+    plan_replace(&executable->lowered,
+                 fortran_restore_names(engine, plan, executable->lowered, NULL));
+  executable->first = plan_length(held);
   return executable->lowered;
 }
 

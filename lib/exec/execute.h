@@ -2,7 +2,7 @@
 #ifndef MLIRSH_EXEC_EXECUTE_H
 #define MLIRSH_EXEC_EXECUTE_H
 
-#include "lib/engine/engine.h"
+#include "lib/exec/guarded.h"
 
 /// The functions of a plan's result. A lowered one has the types and hints that it had before.
 Functions *functions_of(Engine *engine, const Plan *plan, GError **error);
@@ -10,20 +10,22 @@ const FunctionInfo *functions_find(const Functions *functions, const char *name)
 /// With no name: @main, or else @entry, or else the only public function, or else the only one.
 const FunctionInfo *functions_choose(const Functions *functions, const char *name, GError **error);
 
-/// A copy of a plan's result with only these functions and what they need. One that nothing calls
+/// The plan with a step that keeps only these functions and what they need. One that nothing calls
 /// must not keep the others from being lowered or linked.
 Plan *plan_isolate(Engine *engine, const Plan *plan, const char *const *names, GError **error);
 
 typedef enum {
   LOWER_FREELY,
   LOWER_CAUTIOUSLY, ///< With no optimisation.
-  LOWER_GUARDED,    ///< That, and with checks for undefined behaviour.
+  LOWER_CHECKED,    ///< That, and with GUARD_STATED.
+  LOWER_GUARDED,    ///< That, and with GUARD_ASSUMED.
 } Lowering;
 
 typedef struct {
   Plan *lowered;
   int first; ///< The steps after this one are the lowering.
   Renamed *renamed;
+  GuardGaps gaps;
 } Executable;
 
 void executable_clear(Executable *executable);

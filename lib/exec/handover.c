@@ -4,7 +4,8 @@
 
 /// One command asks several times, and the engine shares work only between plans of one source.
 static struct {
-  GBytes *printed;
+  guint64 source; ///< Its serial.
+  guint64 version;
   Plan *copy;
 } last;
 
@@ -18,12 +19,15 @@ static Plan *lower_foreign_ops(Engine *engine, const Plan *plan, GError **error)
   g_autoptr(GError) failure = NULL;
   Plan *lowered = lower_search(
       engine, plan, (LowerOptions){"llvm", .cautious = true, .only_foreign = true}, &failure);
-  if (!lowered && failure_kind(failure) == FAILURE_CHECK)
+  if (!lowered && failure_kind(failure) == FAILURE_CHECK) {
     fail(error, FAILURE_UNSUPPORTED,
          "mlirsh cannot compile these ops, and found no passes of %s that lower them: %s",
          host_config()->tool, failure_detail(failure)->cause);
-  else if (!lowered)
+    failure_advise(error, "add the passes that do, or use an earlier step; `lower llvm` tries all "
+                          "of the tool's passes");
+  } else if (!lowered) {
     fail_with(error, &failure);
+  }
   return lowered;
 }
 
@@ -35,6 +39,9 @@ static Plan *copy_for_executor(Engine *engine, const Plan *plan, GError **error)
   g_autoptr(Source) source = source_derive(plan->source, "<copy>", span_of_bytes(text), NULL, 0);
   source->backend = plan_backend(plan)->executor;
   source->is_handed_over = true;
+  g_ptr_array_set_size(source->absorbed, 0);
+  for (int number = plan_length(plan) + 1; number <= plan_length(lowered); number++)
+    g_ptr_array_add(source->absorbed, step_ref(plan_step(lowered, number)));
   g_autoptr(Plan) copy = plan_new(source, plan->anchor, NULL);
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "reading the tool's IR", 0);
   g_autoptr(GError) failure = NULL;
@@ -50,20 +57,32 @@ static Plan *copy_for_executor(Engine *engine, const Plan *plan, GError **error)
   return NULL;
 }
 
+/// The version of the result that first had the IR at the end of a plan, which must be known.
+static guint64 version_of_ir(Engine *engine, const Plan *plan) {
+  int step = plan_length(plan);
+  g_autoptr(GPtrArray) results = engine_results(engine, plan, step);
+  for (; step > 0; step--) {
+    const Census *census = ((const StepResult *)results->pdata[step])->census;
+    if (census->changed || census->relocated)
+      break;
+  }
+  return engine_version(engine, plan, step);
+}
+
 Plan *plan_hand_over(Engine *engine, const Plan *plan, int step, GError **error) {
   g_autoptr(Plan) part = plan_truncate(plan, step);
   if (!plan_backend(plan)->executor)
     return g_steal_pointer(&part);
-  g_autoptr(GBytes) printed = print_result(engine, part, error);
-  if (!printed)
+  if (!engine_reach(engine, part, step, error))
     return NULL;
-  if (!last.printed || !g_bytes_equal(printed, last.printed)) {
+  guint64 version = version_of_ir(engine, part);
+  if (!version || last.source != plan->source->serial || last.version != version) {
     Plan *copy = copy_for_executor(engine, part, error);
     if (!copy)
       return NULL;
-    g_clear_pointer(&last.printed, g_bytes_unref);
     g_clear_pointer(&last.copy, plan_unref);
-    last.printed = g_steal_pointer(&printed);
+    last.source = plan->source->serial;
+    last.version = version;
     last.copy = copy;
   }
   return plan_ref(last.copy);

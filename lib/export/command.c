@@ -63,7 +63,7 @@ static bool append_defined(const Session *session, const Step *step, const GPtrA
     g_autofree char *path = each->path ? g_canonicalize_filename(each->path, NULL) : NULL;
     g_autofree char *quoted = path ? program_quote(path) : NULL;
     g_autofree char *definition = one_line && path ? g_strdup_printf("define %s < %s", name, quoted)
-                                                   : export_definition(each, false, error);
+                                                   : export_definition(each, error);
     if (!definition)
       return false;
     append_word(g_string_append(out, " -c"), definition);

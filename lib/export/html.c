@@ -2,7 +2,7 @@
 #include "lib/export/html.h"
 
 #include "lib/export/export.h"
-#include "lib/session/compare.h"
+#include "lib/session/place_diff.h"
 #include "lib/support/json.h"
 
 static const char style[] = {
@@ -31,54 +31,56 @@ static void append_head(GString *out, const char *title) {
   g_string_append(out, "</title>\n");
 }
 
-static const StepResult *result_at(const GPtrArray *results, int step) {
-  return results->pdata[step];
+static const Census *census_at(const GPtrArray *censuses, int step) {
+  return censuses->pdata[step];
 }
 
-static void append_step_name(GString *out, const Plan *plan, int step) {
+static void append_step_name(GString *out, const GArray *rows, int step) {
   g_string_append_printf(out, "<tr><td>%d<td class=step><a href='#step-%d'>", step, step);
-  html_append_text(out, span_of(step ? plan_step(plan, step)->text : "source"));
+  html_append_text(out, span_of(step ? row_of(rows, step)->text : "source"));
   g_string_append(out, "</a>");
 }
 
-static void append_steps(GString *out, const Plan *plan, const GPtrArray *results, int known) {
+static void append_steps(GString *out, const GArray *rows, const GPtrArray *censuses, int known) {
+  static const char *const effects[] = {[STEP_UNKNOWN] = "'>",
+                                        [STEP_UNCHANGED] = " idle'>unchanged",
+                                        [STEP_RELOCATED] = "'>locations only",
+                                        [STEP_CHANGED] = "'>changed",
+                                        [STEP_FAILED] = " failed'>failed"};
   double total = 0, longest = 1e-9;
   for (int step = 1; step <= known; step++) {
-    total += result_at(results, step)->run->seconds;
-    longest = MAX(longest, result_at(results, step)->run->seconds);
+    total += row_of(rows, step)->inside ? 0 : row_of(rows, step)->seconds;
+    longest = MAX(longest, row_of(rows, step)->seconds);
   }
   g_string_append_printf(
       out,
       "<h2>Steps and timing</h2>\n<p>%s in all.\n<div class=wide><table>\n<tr><th>Step"
       "<th class=left>Pass<th>Ops<th class=left>Effect<th>Time<th>Share<th>\n",
       figure_seconds(total).text);
-  for (int step = 1; step <= plan_length(plan); step++) {
-    const StepResult *result = result_at(results, step);
-    append_step_name(out, plan, step);
+  for (int step = 1; step <= (int)rows->len; step++) {
+    const StepRow *row = row_of(rows, step);
+    append_step_name(out, rows, step);
     if (step > known)
       g_string_append_printf(out, "<td><td class='left failed'>%s\n",
-                             step == known + 1 ? "failed" : "not run");
+                             step == known + 1 || row->nested ? "failed" : "not run");
     else
       g_string_append_printf(
           out,
           "<td>%d<td class='left%s<td>%s<td>%.1f%%<td><div class=bar style='width:%dpx'></div>\n",
-          result->census->total,
-          result->census->changed     ? "'>changed"
-          : result->census->relocated ? "'>locations only"
-                                      : " idle'>unchanged",
-          figure_seconds(result->run->seconds).text, 100 * result->run->seconds / MAX(total, 1e-9),
-          (int)(260 * result->run->seconds / longest));
+          census_at(censuses, step)->total, effects[row->state], figure_seconds(row->seconds).text,
+          100 * row->seconds / MAX(total, 1e-9), (int)(260 * row->seconds / longest));
   }
   g_string_append(out, "</table></div>\n");
 }
 
-static void append_dialects(GString *out, const Plan *plan, const GPtrArray *results, int known) {
+static void append_dialects(GString *out, const GArray *steps, const GPtrArray *censuses,
+                            int known) {
   g_autoptr(json_t) rows = json_array();
   g_autoptr(json_t) peaks = json_object(); // In the order in which the dialects appear.
   const char *dialect = NULL;
   json_t *count = NULL;
   for (int step = 0; step <= known; step++) {
-    json_array_append_new(rows, counts_by_dialect(result_at(results, step)->census->ops));
+    json_array_append_new(rows, counts_by_dialect(census_at(censuses, step)->ops));
     json_object_foreach (json_array_get(rows, step), dialect, count)
       json_count(peaks, dialect, MAX(json_integer_value(count) - json_get_int(peaks, dialect), 0));
   }
@@ -87,7 +89,7 @@ static void append_dialects(GString *out, const Plan *plan, const GPtrArray *res
   json_object_foreach (peaks, dialect, count)
     html_append_text(g_string_append(out, "<th>"), span_of(dialect));
   for (int step = 0; step <= known; step++) {
-    append_step_name(g_string_append_c(out, '\n'), plan, step);
+    append_step_name(g_string_append_c(out, '\n'), steps, step);
     json_object_foreach (peaks, dialect, count) {
       int own = json_get_int(json_array_get(rows, step), dialect);
       g_string_append_printf(out, own ? "<td style='background:#3b82f6%02x'>%d" : "<td>",
@@ -105,18 +107,21 @@ static void open_step(const Page *page, int step, bool is_open, const char *clas
 }
 
 static bool append_change(Page *page, int step, GError **error) {
-  const Plan *plan = page->session->plan;
+  Place places[2];
   g_auto(Comparison) comparison = {0};
-  if (!session_compare(page->session, (Place[]){{plan, step - 1}, {plan, step}}, &page->print,
-                       false, &comparison, error))
+  if (!place_around(page->session, page->session->plan, step, 0, places, error) ||
+      !session_compare(page->session, places, &page->print, false, &comparison, error))
     return false;
   const Diff *diff = comparison.diff;
   int changes = diff->added + diff->removed;
   open_step(page, step, changes && changes <= 60, changes ? "" : "idle");
-  g_string_append_printf(page->out, changes ? "&minus;%d +%d</summary>" : "unchanged</summary>",
-                         diff->removed, diff->added);
+  if (changes)
+    g_string_append_printf(page->out, "&minus;%d +%d</summary>", diff->removed, diff->added);
+  else
+    g_string_append_printf(page->out, "%s</summary>",
+                           comparison.hidden ? "locations only" : "unchanged");
   g_autofree char *place = g_strdup_printf("%d", step);
-  html_append_diff(page->out, diff, place, html_follows(page, step) ? step : 0);
+  html_append_diff(page->out, &comparison, place, html_follows(page, step) ? step : 0);
   if (changes && !html_append_rewrites(page, step, error))
     return false;
   g_string_append(page->out, "</details>\n");
@@ -154,28 +159,58 @@ static bool append_changes(Page *page, GError **error) {
   return true;
 }
 
+/// Those of the steps up to the first that has no IR.
+static GPtrArray *take_censuses(Session *session, GError **failure, GError **error) {
+  const Plan *plan = session->plan;
+  int last = plan_length(plan);
+  if (!source_takes_pipeline(plan->source))
+    for (last = 0; last < plan_length(plan) && place_has_module((Place){plan, last + 1});)
+      last++;
+  else if (!engine_reach(session->engine, plan, last, failure) && !failure_is_from_pass(*failure))
+    fail_with(error, failure);
+  else
+    last = engine_known(session->engine, plan);
+  if (*error)
+    return NULL;
+  g_autoptr(GPtrArray) censuses = g_ptr_array_new_with_free_func(record_free);
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "counting ops:", 0);
+  for (int step = 0; step <= last; step++) {
+    engine_report_progress(session->engine, "step %d of %d", step, last);
+    Place place = {plan, step};
+    Census *census = place_is_idle(session, place)
+                         ? record_copy(Census_type(), census_at(censuses, step - 1))
+                         : place_census(session, place, error);
+    if (!census)
+      return NULL;
+    g_ptr_array_add(censuses, census);
+  }
+  return g_steal_pointer(&censuses);
+}
+
 bool export_html(Session *session, GString *out, GError **error) {
   const Plan *plan = session->plan;
   g_autoptr(GError) failure = NULL;
-  if (!engine_reach(session->engine, plan, plan_length(plan), &failure) &&
-      !failure_is_from_pass(failure))
-    return fail_with(error, &failure);
-  int known = engine_known(session->engine, plan);
-  g_autoptr(GPtrArray) results = engine_results(session->engine, plan, plan_length(plan));
-  g_autofree char *pipeline = plan_pipeline_text(plan);
+  g_autoptr(GPtrArray) censuses = take_censuses(session, &failure, error);
+  if (!censuses)
+    return false;
+  int known = (int)censuses->len - 1;
+  g_autoptr(GArray) rows = place_list(session);
+  g_autofree char *pipeline = plan->source->choice.recorded
+                                  ? span_copy(span_of_bytes(plan->source->bytes))
+                                  : plan_pipeline_text(plan);
   append_head(out, plan->source->name);
   html_append_text(g_string_append(out, "<h1 id=step-0>"), span_of(plan->source->name));
   html_append_text(g_string_append(out, "</h1>\n<p><code>"), span_of(pipeline));
   g_string_append(out, "</code>\n");
   if (failure)
     html_append_text(g_string_append(out, "<p class=failed>"), span_of(failure->message));
-  append_steps(out, plan, results, known);
-  append_dialects(out, plan, results, known);
+  append_steps(out, rows, censuses, known);
+  append_dialects(out, rows, censuses, known);
   bool is_heavy = g_bytes_get_size(plan->source->bytes) > SMALL_SOURCE_BYTES;
   g_autofree StepFacts *facts = g_new0(StepFacts, plan_length(plan) + 1);
   for (int step = 0; step <= known; step++) {
-    const Census *census = result_at(results, step)->census;
-    facts[step] = (StepFacts){is_heavy || census->total > SMALL_IR_OPS, census->changed};
+    facts[step] = (StepFacts){is_heavy || census_at(censuses, step)->total > SMALL_IR_OPS,
+                              step && row_of(rows, step)->state == STEP_CHANGED};
   }
   Page page = {session, out, {session_style(session, true, true)}, known, facts};
   if (!append_changes(&page, error))

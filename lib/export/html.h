@@ -2,8 +2,7 @@
 #ifndef MLIRSH_EXPORT_HTML_H
 #define MLIRSH_EXPORT_HTML_H
 
-#include "lib/irtext/diff.h"
-#include "lib/session/session.h"
+#include "lib/session/place_diff.h"
 
 /// Only a small step is run again to look into it, so a model's page stays light and quick.
 enum { SMALL_IR_OPS = 1000, SMALL_SOURCE_BYTES = 1 << 20 };
@@ -28,7 +27,8 @@ typedef struct {
 void html_append_text(GString *out, Span text);
 /// `place` is how the `diff` command names it. Rows say which line of which step they are, unless
 /// `followed_step` is 0.
-void html_append_diff(GString *out, const Diff *diff, const char *place, int followed_step);
+void html_append_diff(GString *out, const Comparison *comparison, const char *place,
+                      int followed_step);
 
 /// The rewrites of a step with their diffs, or a note on why they are not there.
 bool html_append_rewrites(Page *page, int step, GError **error);

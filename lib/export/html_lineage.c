@@ -90,7 +90,7 @@ json_t *html_lineage(const Page *page, GError **error) {
   for (int step = 0; step <= page->known; step++) {
     json_array_append_new(json_object_get(lineage, "steps"), json_null());
     g_autoptr(GError) failure = NULL;
-    if (!page->facts[step].is_large)
+    if (!page->facts[step].is_large && plan_can(page->session->plan, CAN_RUN_PASSES))
       describe_step(page, step, lineage, &failure);
     if (failure && failure_kind(failure) == FAILURE_INTERRUPTED) {
       fail_with(error, &failure);
@@ -112,7 +112,7 @@ void html_append_lineage_note(const Page *page) {
   if (followed)
     g_string_append(page->out,
                     "Click an op in a step's diff to mark where it came from and what it became. ");
-  if (followed < page->known)
+  if (followed < page->known && plan_can(page->session->plan, CAN_RUN_PASSES))
     g_string_append_printf(page->out,
                            "Ops are followed through %d of the %d steps. It is tried for " SMALL_IR
                            "; `blame` in mlirsh has no such limit.",

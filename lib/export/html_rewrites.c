@@ -1,7 +1,7 @@
 // The descent into a step: each rewrite with its N.K, its name and its diff.
 #include "lib/export/html.h"
-#include "lib/session/compare.h"
-#include "lib/session/rewrites.h"
+#include "lib/session/place_diff.h"
+#include "lib/session/rewrite_lists.h"
 
 /// Each rewrite that is shown costs a run of its step.
 enum { REWRITES_A_STEP = 200, REWRITES_A_PAGE = 1000 };
@@ -25,8 +25,7 @@ static bool append_change(const Page *page, int step, int k, GError **error) {
   Session *session = page->session;
   Place places[2];
   g_auto(Comparison) comparison = {0};
-  if (!place_inside(session, session->plan, step, k - 1, &places[0], error) ||
-      !place_inside(session, session->plan, step, k, &places[1], error) ||
+  if (!place_around(session, session->plan, step, k, places, error) ||
       !session_compare(session, places, &page->print, false, &comparison, error))
     return false;
   g_autoptr(Census) census = place_census(session, places[1], error);
@@ -37,7 +36,7 @@ static bool append_change(const Page *page, int step, int k, GError **error) {
     g_string_append_printf(page->out, "<p class=%s>", step > page->known ? "failed" : "note");
   append_field(page->out, "The IR is not valid here: ", census->cause, "</p>");
   g_autofree char *place = g_strdup_printf("%d.%d", step, k);
-  html_append_diff(page->out, comparison.diff, place, 0);
+  html_append_diff(page->out, &comparison, place, 0);
   return true;
 }
 

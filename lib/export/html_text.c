@@ -28,7 +28,7 @@ static void append_row(GString *out, const DiffRow *row, int followed_step) {
     g_string_append_printf(out, " data-at=%d:%d", followed_step - 1, row->old_line);
   else if (followed_step)
     g_string_append_printf(out, " data-at=%d:%d", followed_step, row->new_line);
-  g_string_append_printf(out, ">%c", row->mark);
+  g_string_append_printf(out, ">%c", diff_row_sign(row));
   if (other.data)
     diff_mark_words(cut_short(text), cut_short(other), append_piece, out);
   else
@@ -37,8 +37,13 @@ static void append_row(GString *out, const DiffRow *row, int followed_step) {
   g_string_append_printf(out, "</%s>", tag);
 }
 
-void html_append_diff(GString *out, const Diff *diff, const char *place, int followed_step) {
-  g_string_append(out, diff->added + diff->removed ? "<pre>" : "<pre>No change.");
+void html_append_diff(GString *out, const Comparison *comparison, const char *place,
+                      int followed_step) {
+  const Diff *diff = comparison->diff;
+  const char *note = comparison_note(comparison);
+  if (note)
+    g_string_append_printf(out, "<p class=note>%c%s.</p>", g_ascii_toupper(*note), note + 1);
+  g_string_append(out, note || diff->added + diff->removed ? "<pre>" : "<pre>No change.");
   guint shown = 0, left_out = 0;
   for (guint start = 0, end = 0; diff_next_hunk(diff, &start, &end);) {
     guint room = MIN(end - start, ROWS_A_DIFF - shown);

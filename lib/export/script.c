@@ -5,6 +5,7 @@
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/session/place.h"
+#include "lib/session/provider.h"
 #include "lib/session/steps.h"
 #include "lib/support/json.h"
 #include "lib/support/program.h"
@@ -14,9 +15,24 @@ static GBytes *print_source(Session *session, const Plan *plan, GError **error) 
                      &(PrintRequest){{.debug_info = session->settings.debug_info}}, error);
 }
 
+/// What a script cannot hold is printed, whatever the settings and the anchor have become since
+/// it was loaded.
 static GBytes *source_text(Session *session, const Plan *plan, GError **error) {
-  return source_is_bytecode(plan->source) ? print_source(session, plan, error)
-                                          : g_bytes_ref(plan->source->bytes);
+  Span bytes = span_of_bytes(plan->source->bytes);
+  if (!source_takes_pipeline(plan->source) ||
+      !(source_is_bytecode(plan->source) || memchr(bytes.data, '\0', bytes.length)))
+    return g_bytes_ref(plan->source->bytes);
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "printing the source", 0);
+  g_autoptr(GError) failure = NULL;
+  GBytes *text = print_source(session, plan, &failure);
+  if (text)
+    return text;
+  Settings own = session->settings;
+  session->settings.allow_unregistered = true;
+  g_autoptr(Plan) wrapped = plan_new(plan->source, MODULE_OP, NULL);
+  text = print_source(session, wrapped, error);
+  session->settings = own;
+  return text;
 }
 
 GBytes *export_source_text(Session *session, GError **error) {
@@ -38,77 +54,82 @@ static bool check_one_line(const char *command, GError **error) {
               "a name with a line break cannot be written into a script: %s", command);
 }
 
-void export_append_here_document(GString *out, Span text) {
+static void append_here_document(GString *out, Span text) {
   g_autofree char *end = export_end_marker(text);
   g_string_append_printf(out, "<<%s\n", end);
   text_append(text, out);
   g_string_append_printf(out, "%s%s", text.length && span_end(text)[-1] == '\n' ? "" : "\n", end);
 }
 
-char *export_definition(const PassEntry *entry, bool with_path, GError **error) {
+/// A command of several lines, or one that ends in a backslash, would not be read back as it is.
+static void append_program(GString *out, const char *command) {
+  if (!strpbrk(command, "\r\n") && !g_str_has_suffix(command, "\\")) {
+    g_string_append_printf(out, "! %s", command);
+    return;
+  }
+  g_autoptr(GString) escaped = g_string_new(command);
+  g_string_replace(escaped, "\\", "\\\\", 0);
+  g_string_replace(escaped, "\n", "\\n", 0);
+  g_string_replace(escaped, "\r", "\\r", 0);
+  g_autofree char *quoted = g_shell_quote(escaped->str);
+  g_string_append_printf(out, "! eval \"$(printf %%b %s)\"", quoted);
+}
+
+char *export_definition(const PassEntry *entry, GError **error) {
   g_autoptr(GString) command = g_string_new(NULL);
   g_string_printf(command, "define %s ", entry->name);
   // Only the name of its file marks a script as PDLL.
-  bool keeps_path = entry->path && (with_path || script_is_pdll(entry->path));
+  bool keeps_path = script_is_pdll(entry->path);
   g_autofree char *path = keeps_path ? program_quote(entry->path) : NULL;
   if (entry->origin == PASS_DEFINED_PIPELINE)
     g_string_append_printf(command, MODULE_OP "(%s)", entry->body);
   else if (entry->origin == PASS_DEFINED_PROGRAM)
-    g_string_append_printf(command, "! %s", entry->body);
+    append_program(command, entry->body);
   else if (path)
     g_string_append_printf(command, "< %s ", path);
   if (!check_one_line(command->str, error))
     return NULL;
   if (entry->origin == PASS_DEFINED_SCRIPT)
-    export_append_here_document(command, span_of(entry->body));
+    append_here_document(command, span_of(entry->body));
   return g_string_free(g_steal_pointer(&command), false);
 }
 
-char *export_host_flags(const char *const *more) {
-  const HostConfig *host = host_config();
-  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_auto(GStrv) extensions = host_extension_flags();
-  if (host->tool)
-    g_strv_builder_add_many(builder, "--opt", host->tool, NULL);
-  g_strv_builder_addv(builder, (const char **)extensions);
-  EACH_STRING (library, host->shared_libs)
-    g_strv_builder_add_many(builder, "--shared-libs", library, NULL);
-  if (host->outside)
-    g_strv_builder_add(builder, "--outside");
-  EACH_STRING (word, more)
-    g_strv_builder_add(builder, word);
-  if (host->tool_flags)
-    g_strv_builder_add(builder, "--");
-  EACH_STRING (flag, host->tool_flags)
-    g_strv_builder_add(builder, flag);
-  g_auto(GStrv) words = g_strv_builder_end(builder);
-  GString *text = g_string_new(NULL);
+static void append_how_to_run(GString *out) {
+  g_auto(GStrv) words = host_command_line();
+  g_string_append(out, "# Run with: mlirsh");
   EACH_STRING (word, words) {
+    if (strcmp(word, "--") == 0)
+      g_string_append(out, " -f SCRIPT");
     g_autofree char *quoted = program_quote(word);
-    g_string_append_printf(text, "%s ", g_strdelimit(quoted, "\r\n", '?'));
+    g_string_append_printf(out, " %s", g_strdelimit(quoted, "\r\n", '?'));
   }
-  return g_string_free(text, false);
+  g_string_append(out, host_config()->tool_flags ? "\n" : " -f SCRIPT\n");
 }
 
 /// Keeps track of the session that the script has built so far.
 typedef struct {
   Session *session;
-  LoadWriter write_load;
-  void *data;
   GString *out;
   Settings settings;
   const Source *source;
   const char *anchor;
   bool has_steps;
+  int changes;         // How many `undo` would take back.
   GHashTable *defined; // The definitions, by name.
 } Writer;
+
+/// A command that `undo` takes back.
+G_GNUC_PRINTF(2, 3) static void append_change(Writer *writer, const char *format, ...) {
+  FORMATTED(command, format);
+  g_string_append(writer->out, command);
+  writer->changes++;
+}
 
 static void append_settings(Writer *writer, Settings wanted) {
   for (const SettingInfo *info = setting_table; info->name; info++) {
     g_autofree char *value = setting_get(&wanted, info);
     g_autofree char *present = setting_get(&writer->settings, info);
-    bool is_personal =
-        !writer->write_load && g_strv_contains(STRINGS("color", "pager"), info->name);
+    bool is_personal = g_strv_contains(STRINGS("color", "pager"), info->name);
     if (strcmp(value, present) != 0 && !is_personal)
       g_string_append_printf(writer->out, "set %s %s\n", info->name, value);
   }
@@ -137,132 +158,149 @@ static bool append_tracing(const Session *session, GString *out, GError **error)
 
 /// A log has no pipeline to clear or to anchor.
 static void append_fresh_start(Writer *writer, const char *anchor) {
-  if (writer->source && writer->source->log)
+  if (!source_takes_pipeline(writer->source))
     return;
   if (writer->has_steps)
-    g_string_append(writer->out, "clear\n");
+    append_change(writer, "clear\n");
   if (g_strcmp0(writer->anchor, anchor) != 0)
-    g_string_append_printf(writer->out, "anchor %s\n", anchor);
+    append_change(writer, "anchor %s\n", anchor);
   writer->anchor = anchor;
   writer->has_steps = false;
 }
 
-/// Pipelines come last, since they may hold the others.
+static bool append_definition(Writer *writer, PassEntry *entry, GError **error) {
+  if (g_hash_table_lookup(writer->defined, entry->name) == entry)
+    return true;
+  g_autofree char *command = export_definition(entry, error);
+  if (!command)
+    return false;
+  if (entry->origin == PASS_DEFINED_PIPELINE)
+    append_fresh_start(writer, MODULE_OP);
+  g_string_append_printf(writer->out, "%s\n", command);
+  g_hash_table_insert(writer->defined, entry->name, entry);
+  return true;
+}
+
+/// Pipelines come last, since they may hold the others. Among them, a name becomes a pipeline only
+/// once the old pipelines, which may hold it as a pass, have been replaced.
+static int turn_of(const Writer *writer, const PassEntry *entry) {
+  const PassEntry *old = g_hash_table_lookup(writer->defined, entry->name);
+  return !entry->is_pipeline ? 0 : old && old->is_pipeline ? 1 : 2;
+}
+
 static bool append_definitions(Writer *writer, const Plan *plan, GError **error) {
-  for (PassOrigin origin = PASS_DEFINED_SCRIPT; origin >= PASS_DEFINED_PIPELINE; origin--)
-    EACH (PassEntry, entry, plan->definitions) {
-      if (entry->origin != origin || g_hash_table_lookup(writer->defined, entry->name) == entry)
-        continue;
-      g_autofree char *command = export_definition(entry, writer->write_load, error);
-      if (!command)
+  for (int turn = 0; turn <= 2; turn++)
+    EACH (PassEntry, entry, plan->definitions)
+      if (turn_of(writer, entry) == turn && !append_definition(writer, entry, error))
         return false;
-      if (origin == PASS_DEFINED_PIPELINE)
-        append_fresh_start(writer, MODULE_OP);
-      g_string_append_printf(writer->out, "%s\n", command);
-      g_hash_table_insert(writer->defined, entry->name, entry);
-    }
   return true;
 }
 
-static bool append_text_of_source(Writer *writer, const Plan *plan, GError **error) {
-  g_autoptr(GBytes) bytes = source_text(writer->session, plan, error);
-  if (bytes) {
-    g_string_append(writer->out, plan->source->choice.log ? "load --log " : "load ");
-    export_append_here_document(writer->out, span_of_bytes(bytes));
-    g_string_append_c(writer->out, '\n');
-  }
-  return bytes;
+/// A script cannot unload a module, but it can go back to before the first.
+static bool append_unloading(Writer *writer, GError **error) {
+  if (writer->changes > UNDO_LIMIT)
+    return fail(error, FAILURE_UNSUPPORTED,
+                "the marks have too many steps to be followed by no module; load one first");
+  for (; writer->changes; writer->changes--)
+    g_string_append(writer->out, "undo\n");
+  writer->source = NULL;
+  writer->anchor = MODULE_OP;
+  writer->has_steps = false;
+  return true;
 }
 
-static bool append_tool_flags(const Source *source, GString *out, GError **error) {
-  EACH_STRING (flag, source->tool_flags) {
-    g_autofree char *quoted = program_quote(flag);
-    if (!check_one_line(quoted, error))
-      return false;
-    g_string_append_printf(out, "add mlir-opt %s\n", quoted);
-  }
-  return true;
+/// What follows may have been valid only when it was typed, so the script does not validate it.
+static void append_settings_for(Writer *writer, const Source *source) {
+  Settings settings = session_settings_for(writer->session, source);
+  settings.validate = false;
+  append_settings(writer, settings);
 }
 
 static bool append_source(Writer *writer, const Plan *plan, GError **error) {
   const Source *source = plan->source;
-  // A RUN line that is read anew brings its own settings.
-  bool brings_settings = writer->write_load && source->choice.run && !source->origin;
-  Settings settings = session_settings_for(writer->session, source);
-  if (writer->source && writer->source->settings && writer->write_load)
-    writer->settings = session_settings_for(writer->session, NULL);
-  append_settings(writer, brings_settings ? session_settings_for(writer->session, NULL) : settings);
+  if (!source)
+    return append_unloading(writer, error);
+  g_autoptr(GBytes) text = source->choice.recorded ? g_bytes_ref(source->bytes)
+                                                   : source_text(writer->session, plan, error);
+  if (!text || (source->choice.recorded && !check_one_line(span_of_bytes(text).data, error)))
+    return false;
+  append_settings_for(writer, source);
   append_fresh_start(writer, plan->anchor);
-  if (!(writer->write_load ? writer->write_load(source, writer->out, writer->data, error)
-                           : append_text_of_source(writer, plan, error)))
-    return false;
-  if (!append_tool_flags(source, writer->out, error))
-    return false;
+  append_change(writer, "%s ", source_provider(source)->load_command);
+  if (source->choice.recorded)
+    text_append(span_of_bytes(text), writer->out);
+  else
+    append_here_document(writer->out, span_of_bytes(text));
+  g_string_append_c(writer->out, '\n');
+  EACH_STRING (flag, source->tool_flags) {
+    g_autofree char *quoted = program_quote(flag);
+    if (!check_one_line(quoted, error))
+      return false;
+    append_change(writer, "add mlir-opt %s\n", quoted);
+  }
   writer->source = source;
   writer->has_steps = true; // It may bring a pipeline, and an anchor too.
-  if (brings_settings || source->log || span_find(span_of_bytes(source->bytes), "mlir_reproducer"))
+  if (!source_takes_pipeline(source) || span_find(span_of_bytes(text), "mlir_reproducer"))
     writer->anchor = NULL;
-  for (const SettingInfo *info = setting_table; brings_settings && info->name; info++)
-    if (json_get_string(source->settings, info->name))
-      setting_set(&writer->settings, info, json_get_string(source->settings, info->name), NULL);
   return true;
 }
 
 static bool append_plan(Writer *writer, const Plan *plan, GError **error) {
   if (!append_definitions(writer, plan, error) ||
-      (plan->source && plan->source != writer->source && !append_source(writer, plan, error)))
+      (plan->source != writer->source && !append_source(writer, plan, error)))
     return false;
-  if (!plan_can(plan, CAN_RUN_PASSES))
+  if (!source_takes_pipeline(plan->source))
     return true;
   append_fresh_start(writer, plan->anchor);
   writer->has_steps = plan_length(plan);
   EACH (const Step, step, plan->steps) {
     g_autofree char *pipeline = step_text_to_add(step, plan->anchor);
-    g_string_append_printf(writer->out, "add %s\n", pipeline);
+    append_change(writer, "add %s\n", pipeline);
   }
   return true;
 }
 
-/// A module cannot be unloaded, so marks without one come first. Those of one source stand
-/// together.
-static int by_source(gconstpointer a, gconstpointer b, gpointer session) {
-  const Source *left = session_find_mark(session, *(const char *const *)a, NULL)->source;
-  const Source *right = session_find_mark(session, *(const char *const *)b, NULL)->source;
-  guint64 first = left ? left->serial : 0, second = right ? right->serial : 0;
-  return (first > second) - (first < second);
-}
-
-static bool append_marks(Writer *writer, GError **error) {
-  g_autoptr(GPtrArray) names = session_mark_names(writer->session);
-  g_ptr_array_sort_with_data(names, by_source, writer->session);
-  EACH (const char, name, names) {
-    g_autofree char *quoted = program_quote(name);
-    if (!check_one_line(quoted, error) ||
-        !append_plan(writer, session_find_mark(writer->session, name, NULL), error))
+static bool append_marks_of(Writer *writer, const Source *source, GPtrArray *names,
+                            GError **error) {
+  for (guint i = 0; i < names->len;) {
+    const Plan *plan = session_find_mark(writer->session, names->pdata[i], NULL);
+    if (plan->source != source) {
+      i++;
+      continue;
+    }
+    g_autofree char *quoted = program_quote(g_ptr_array_steal_index(names, i));
+    if (!append_plan(writer, plan, error))
       return false;
     g_string_append_printf(writer->out, "mark %s\n", quoted);
   }
   return true;
 }
 
-bool export_append_session(Session *session, LoadWriter write_load, void *data, GString *out,
-                           GError **error) {
-  g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
-  Writer writer = {session,           write_load, data, out, settings_defaults, .anchor = MODULE_OP,
-                   .defined = defined};
-  append_settings(&writer, session_settings_for(session, NULL));
-  if (!append_marks(&writer, error) || !append_plan(&writer, session->plan, error))
-    return false;
-  append_settings(&writer, session->settings);
-  return append_tracing(session, out, error);
+/// Marks without a module come first, and those of one source stand together.
+static bool append_marks(Writer *writer, GError **error) {
+  g_autoptr(GPtrArray) names = session_mark_names(writer->session);
+  bool ok = append_marks_of(writer, NULL, names, error);
+  while (ok && names->len)
+    ok = append_marks_of(writer, session_find_mark(writer->session, names->pdata[0], NULL)->source,
+                         names, error);
+  return ok;
 }
 
 bool export_script(Session *session, GString *out, GError **error) {
-  g_autofree char *flags = export_host_flags(STRINGS("-f", "SCRIPT"));
-  g_string_append_printf(out, "# Run with: mlirsh %s\n", g_strchomp(flags));
-  if (!export_append_session(session, NULL, NULL, out, error))
+  g_autoptr(GHashTable) defined = g_hash_table_new(g_str_hash, g_str_equal);
+  Writer writer = {.session = session,
+                   .out = out,
+                   .settings = settings_defaults,
+                   .anchor = MODULE_OP,
+                   .defined = defined};
+  append_how_to_run(out);
+  append_settings_for(&writer, NULL);
+  if (!append_tracing(session, out, error) || !append_marks(&writer, error) ||
+      !append_plan(&writer, session->plan, error))
     return false;
-  g_string_append(out, "run\n");
+  append_settings(&writer, session->settings);
+  if (session->plan->source)
+    g_string_append(out, source_takes_pipeline(session->plan->source) ? "run\n" : "list\n");
   return true;
 }
 
@@ -270,16 +308,35 @@ static bool is_defined(const Step *pass, void *unused G_GNUC_UNUSED) {
   return pass_is_defined(catalog_find(pass->name));
 }
 
-bool export_reproducer(Session *session, GString *out, GError **error) {
+/// The input of the pass that failed in a recording, and that pass.
+static GBytes *failed_input(Session *session, char **pipeline, GError **error) {
+  Place input = {session->plan};
+  *pipeline = place_provider(input)->failed_pipeline(input.plan, &input.step);
+  if (*pipeline)
+    return place_print_module(session, input, &(PrintRequest){{.debug_info = true}}, error);
+  fail(error, FAILURE_USAGE, "no pass of this recording failed; `save FILE N` writes any step");
+  return NULL;
+}
+
+static GBytes *own_input(Session *session, char **pipeline, GError **error) {
   g_autoptr(GPtrArray) steps = plan_expanded_steps(session->plan);
   EACH (const Step, step, steps)
-    if (step_any_pass(step, is_defined, NULL))
-      return fail(error, FAILURE_UNSUPPORTED,
-                  "mlir-opt has no pass for %s; `export command` can run it", step->text);
-  g_autoptr(GBytes) text = print_source(session, session->plan, error);
+    if (step_any_pass(step, is_defined, NULL)) {
+      fail(error, FAILURE_UNSUPPORTED, "mlir-opt has no pass for %s; `export command` can run it",
+           step->text);
+      return NULL;
+    }
+  *pipeline = plan_pipeline_text(session->plan);
+  return print_source(session, session->plan, error);
+}
+
+bool export_reproducer(Session *session, GString *out, GError **error) {
+  g_autofree char *joined = NULL;
+  g_autoptr(GBytes) text = (source_provider(session->plan->source)->failed_pipeline
+                                ? failed_input
+                                : own_input)(session, &joined, error);
   if (!text)
     return false;
-  g_autofree char *joined = plan_pipeline_text(session->plan);
   g_autoptr(GString) pipeline = g_string_new(joined);
   g_string_replace(pipeline, "\\", "\\\\", 0);
   g_string_replace(pipeline, "\"", "\\\"", 0);

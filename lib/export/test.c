@@ -1,7 +1,7 @@
 // The session as a lit test.
+#include "lib/diff/listing.h"
 #include "lib/export/export.h"
 #include "lib/irtext/ir_text.h"
-#include "lib/irtext/listing.h"
 #include "lib/session/place.h"
 
 /// FileCheck reads `[[` and `{{` as the start of a variable or a regular expression.
@@ -36,16 +36,17 @@ static void append_name(GString *out, Captures *captures, const ListingName *nam
                          *number - 1, first ? ":[^ ,]+" : "");
 }
 
-static void append_pattern(GString *out, Captures *captures, int line) {
+static void append_pattern(GString *out, Captures *captures, int entry, Span text) {
   const Listing *listing = captures->listing;
-  Span text = span_trim(listing->lines[line].text);
   if (*text.data == '^' && span_find(text, " //")) // The comment names the predecessors by number.
     text = span_trim(span_between(text.data, span_find(text, " //")));
   // A pattern may match inside a line, where `return` would match `llvm.return`.
   if (g_ascii_isalpha(*text.data) && !memchr(text.data, '.', strcspn(text.data, " \n")))
     g_string_append(out, "{{^ *}}");
   const char *done = text.data;
-  for (int i = listing->lines[line].first_name; i < listing->lines[line + 1].first_name; i++) {
+  for (int i = listing->lines[entry].first_name; i < listing->lines[entry + 1].first_name; i++) {
+    if (listing->names[i].text.data < text.data || listing->names[i].text.data >= span_end(text))
+      continue;
     append_literal(out, span_between(done, listing->names[i].text.data));
     append_name(out, captures, &listing->names[i]);
     done = span_end(listing->names[i].text);
@@ -59,16 +60,21 @@ static void append_checks(GString *out, Span result, const char *prefix) {
   g_autoptr(Listing) listing = listing_new(result);
   g_autofree int *numbers = g_new0(int, listing->name_count + 1);
   Captures captures = {listing, numbers, {0}};
-  for (int line = 0; line < listing->count; line++) {
-    Span text = listing->lines[line].text;
-    if (!span_trim(text).length) {
-      g_string_append_printf(out, "// %s-EMPTY:\n", prefix);
-      continue;
-    }
-    g_string_append_printf(out, "// %s%s %*s", prefix, line ? "-NEXT:" : ":     ",
-                           (int)ir_text_indent(text), "");
-    append_pattern(out, &captures, line);
-    g_string_append_c(out, '\n');
+  bool is_first = true;
+  for (int entry = 0; entry < listing->count; entry++) {
+    Span rest = listing->lines[entry].text, text = rest;
+    do { // An entry may have several lines, as a switch does.
+      span_next_line(&rest, &text);
+      if (!span_trim(text).length) {
+        g_string_append_printf(out, "// %s-EMPTY:\n", prefix);
+        continue;
+      }
+      g_string_append_printf(out, "// %s%s %*s", prefix,
+                             is_first ? ":     " : "-NEXT:", (int)ir_text_indent(text), "");
+      append_pattern(out, &captures, entry, span_trim(text));
+      g_string_append_c(out, '\n');
+      is_first = false;
+    } while (rest.length);
   }
 }
 

@@ -2,7 +2,10 @@
 // resources, so a change of their length moves nothing that is aligned.
 #include "lib/irtext/bytecode.h"
 
-enum { MAGIC_LENGTH = 4, STRING_SECTION = 0, IS_ALIGNED = 0x80, NUMBER_BYTES = 8 };
+#define MAGIC "ML\xefR"
+#define PRODUCER "MLIR"
+
+enum { STRING_SECTION = 0, IS_ALIGNED = 0x80, NUMBER_BYTES = 8 };
 
 /// Takes up to `length` bytes off `rest`.
 static Span take(Span *rest, uint64_t length) {
@@ -59,31 +62,90 @@ static GString *rename_in_section(Span section, Span from, Span to) {
   return out;
 }
 
+/// Takes all that comes before the sections off `rest`, and gives the producer. That is empty if
+/// this is no bytecode.
+static Span take_header(Span *rest) {
+  if (!span_is(take(rest, strlen(MAGIC)), MAGIC)) {
+    take(rest, rest->length);
+    return span_of("");
+  }
+  take_number(rest); // The version.
+  Span producer = take(rest, strnlen(rest->data, rest->length));
+  take(rest, 1);
+  return producer;
+}
+
+typedef struct {
+  unsigned kind;
+  const char *length_at;
+  Span contents;
+} Section;
+
+/// `start` is that of the whole bytecode, from which alignment counts.
+static Section take_section(const char *start, Span *rest) {
+  unsigned kind = take_fixed(rest, 1);
+  const char *length_at = rest->data;
+  uint64_t length = take_number(rest);
+  if (kind & IS_ALIGNED) {
+    uint64_t alignment = take_number(rest);
+    take(rest, -(uint64_t)(rest->data - start) & (alignment - 1));
+  }
+  return (Section){
+      .kind = kind & ~IS_ALIGNED, .length_at = length_at, .contents = take(rest, length)};
+}
+
 GBytes *bytecode_rename(GBytes *bytecode, const char *from, const char *to) {
   Span all = span_of_bytes(bytecode), rest = all;
-  if (!span_starts_with(all, "ML\xefR"))
-    return g_bytes_ref(bytecode);
-  take(&rest, MAGIC_LENGTH);
-  take_number(&rest);                               // The version.
-  take(&rest, strnlen(rest.data, rest.length) + 1); // The producer.
+  take_header(&rest);
   while (rest.length) {
-    uint64_t kind = take_fixed(&rest, 1);
-    Span before = span_between(all.data, rest.data);
-    uint64_t length = take_number(&rest);
-    if (kind & IS_ALIGNED) {
-      uint64_t alignment = take_number(&rest);
-      take(&rest, -(uint64_t)(rest.data - all.data) & (alignment - 1));
-    }
-    Span section = take(&rest, length);
-    if (kind != STRING_SECTION)
+    Section section = take_section(all.data, &rest);
+    if (section.kind != STRING_SECTION)
       continue;
-    g_autoptr(GString) strings =
-        rename_in_section(section, (Span){from, strlen(from) + 1}, (Span){to, strlen(to) + 1});
-    GString *out = g_string_new_len(before.data, (gssize)before.length);
+    g_autoptr(GString) strings = rename_in_section(section.contents, (Span){from, strlen(from) + 1},
+                                                   (Span){to, strlen(to) + 1});
+    GString *out = g_string_new_len(all.data, section.length_at - all.data);
     append_number(out, strings->len);
     text_append(span_of_string(strings), out);
     text_append(rest, out);
     return g_string_free_to_bytes(out);
   }
   return g_bytes_ref(bytecode);
+}
+
+Span bytecode_strings(Span bytecode) {
+  Span rest = bytecode;
+  take_header(&rest);
+  while (rest.length) {
+    Section section = take_section(bytecode.data, &rest);
+    if (section.kind == STRING_SECTION)
+      return section.contents;
+  }
+  return bytecode;
+}
+
+Span bytecode_producer(Span bytecode) {
+  return take_header(&bytecode);
+}
+
+int bytecode_release(Span bytecode) {
+  return producer_release(bytecode_producer(bytecode));
+}
+
+int producer_release(Span name) {
+  g_autofree char *producer = span_copy(name);
+  if (!g_str_has_prefix(producer, PRODUCER))
+    return 0;
+  return (int)MIN(g_ascii_strtoull(producer + strlen(PRODUCER), NULL, 10), G_MAXINT);
+}
+
+bool bytecode_same_sections(Span a, Span b) {
+  const char *a_start = a.data, *b_start = b.data;
+  take_header(&a);
+  take_header(&b);
+  while (a.length && b.length) {
+    Section ours = take_section(a_start, &a), theirs = take_section(b_start, &b);
+    if (ours.kind != theirs.kind || !span_equal(ours.contents, theirs.contents))
+      return false;
+  }
+  return !a.length && !b.length;
 }

@@ -13,6 +13,37 @@ bool ir_text_is_alias(Span line) {
   return ir_first_token(line).kind == IR_ALIAS;
 }
 
+static int brackets_opened(Span line) {
+  int opened = 0;
+  for (IrToken token; ir_next_token(&line, &token);)
+    opened += ir_token_is(token, '[') - ir_token_is(token, ']');
+  return opened;
+}
+
+/// `rest` is what follows the lines of the alias so far.
+static bool alias_goes_on(Span alias, Span rest) {
+  return rest.length && (strchr("]>})", *rest.data) ||
+                         (*rest.data == ' ' && strchr("[<{(,", span_end(alias)[-1])));
+}
+
+bool ir_text_next_entry(Span *rest, Span *entry) {
+  if (!span_next_line(rest, entry))
+    return false;
+  if (!entry->length)
+    return true;
+  Span line;
+  if (*entry->data == '#' || *entry->data == '!') {
+    while (alias_goes_on(*entry, *rest) && span_next_line(rest, &line) && line.length)
+      *entry = span_between(entry->data, span_end(line));
+    return true;
+  }
+  for (int open = span_end(*entry)[-1] == '[';
+       open > 0 && !span_starts_with(*rest, "\n") && span_next_line(rest, &line);
+       open += brackets_opened(line))
+    *entry = span_between(entry->data, span_end(line));
+  return true;
+}
+
 bool ir_text_is_module(Span line) {
   Span op = ir_first_token(line).text;
   return span_is(op, "module") || span_is(op, "\"builtin.module\"");
@@ -32,10 +63,34 @@ static bool continues_op(Span line, size_t op_indent) {
 Span ir_text_op_at(Span text) {
   size_t indent = ir_text_indent(text);
   Span rest = text, line;
-  span_next_line(&rest, &line);
-  for (Span after = rest; span_next_line(&after, &line) && continues_op(line, indent);)
+  ir_text_next_entry(&rest, &line);
+  for (Span after = rest; ir_text_next_entry(&after, &line) && continues_op(line, indent);)
     rest = after;
   return span_between(text.data, rest.data);
+}
+
+static bool is_among_results(IrToken token) {
+  return token.kind == IR_VALUE || token.kind == IR_SPACE || token.kind == IR_NUMBER ||
+         ir_token_is(token, ',') || ir_token_is(token, ':');
+}
+
+Span ir_text_op_name(Span line, bool *has_results) {
+  Span rest = span_trim(line), none = {"", 0};
+  IrToken token = ir_first_token(rest);
+  if (has_results)
+    *has_results = token.kind == IR_VALUE;
+  if (token.kind == IR_VALUE) {
+    while (ir_next_token(&rest, &token) && is_among_results(token))
+      continue;
+    if (!ir_token_is(token, '='))
+      return none;
+    rest = span_trim(rest);
+  }
+  if (!ir_next_token(&rest, &token))
+    return none;
+  if (token.kind == IR_STRING)
+    return span_starts_with(rest, "(") ? ir_token_name(token) : none;
+  return token.kind == IR_WORD && !span_starts_with(rest, " = ") ? token.text : none;
 }
 
 /// In generic form, the symbol is the attribute `sym_name`.
@@ -61,8 +116,8 @@ static Span custom_symbol(Span rest) {
       depth++;
     else if (depth)
       depth -= ir_token_is(token, '}') || ir_token_is(token, ')');
-    else if (token.kind == IR_SYMBOL)
-      return ir_token_name(token);
+    else if (token.kind == IR_SYMBOL) // One with a path is only referred to.
+      return span_starts_with(rest, "::") ? (Span){"", 0} : ir_token_name(token);
     else if (ir_token_is(token, '@')) // A name in quotes follows.
       return ir_token_name(ir_first_token(rest));
     else if (!is_keyword_or_setting(token))
@@ -150,12 +205,14 @@ static void append_without_locations(GString *out, Span line) {
   IrToken last = {IR_SPACE, {"", 0}}; // The last that is no space.
   for (IrToken token; ir_next_token(&line, &token);) {
     bool is_value = last.kind == IR_PUNCTUATION && strchr("=[<(,:", *last.text.data);
-    if (depth)
+    if (depth) {
       depth += ir_token_is(token, '(') - ir_token_is(token, ')');
-    else if (span_is(token.text, "loc") && span_starts_with(line, "(") && !is_value)
-      depth = ir_next_token(&line, &token);
-    else
+    } else if (token.kind == IR_SPACE && span_starts_with(line, "loc(") && !is_value) {
+      line = span_between(line.data + strlen("loc("), span_end(line));
+      depth = 1;
+    } else {
       text_append(token.text, out);
+    }
     last = token.kind == IR_SPACE ? last : token;
   }
 }

@@ -6,6 +6,10 @@
 
 size_t ir_text_indent(Span line);
 
+/// Takes an entry off `rest`: a line, with those that its op or alias runs on to. A list may be
+/// printed with an item to a line, at an indentation that has nothing to do with the op's.
+bool ir_text_next_entry(Span *rest, Span *entry);
+
 /// Whether the line starts with `#name` or `!name`, as the definition of an alias does.
 bool ir_text_is_alias(Span line);
 
@@ -19,6 +23,10 @@ static inline bool ir_text_opens_region(Span line) {
 
 /// The lines of the op whose first line starts `text`, with its regions.
 Span ir_text_op_at(Span text);
+
+/// The name of the op that a line starts, as it is written but without quotes; empty if the line
+/// cannot start one. `has_results` may be null.
+Span ir_text_op_name(Span line, bool *has_results);
 
 /// The name of the symbol that a line defines, without `@` or quotes; empty if it defines none.
 Span ir_text_defined_symbol(Span line);

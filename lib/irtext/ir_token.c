@@ -28,7 +28,7 @@ bool ir_next_token(Span *rest, IrToken *token) {
   const char *start = rest->data, *end = span_end(*rest), *at = start + 1;
   bool named = at < end && is_name_byte(*at);
   IrTokenKind kind = IR_PUNCTUATION;
-  if (*start == ' ') {
+  if (*start == ' ' || *start == '\n') {
     kind = IR_SPACE;
     while (at < end && *at == ' ')
       at++;

@@ -1,4 +1,4 @@
-// The one lexer of printed IR. It reads a line at a time, and accepts any bytes.
+// The one lexer of printed IR. It reads a line or an entry at a time, and accepts any bytes.
 #ifndef MLIRSH_IRTEXT_IR_TOKEN_H
 #define MLIRSH_IRTEXT_IR_TOKEN_H
 

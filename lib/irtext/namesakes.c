@@ -24,7 +24,7 @@ void namesakes_write(Span text, const GArray *ops, MlirStringCallback write, voi
   g_autoptr(GHashTable) resources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   guint next = 0;
   bool is_in_resources = false;
-  for (Span line; ops->len && span_next_line(&text, &line);) {
+  for (Span line; ops->len && ir_text_next_entry(&text, &line);) {
     while (next < ops->len && line.data >= span_end(g_array_index(ops, Span, next)))
       next++;
     is_in_resources |= span_is(line, "{-#");
@@ -33,7 +33,7 @@ void namesakes_write(Span text, const GArray *ops, MlirStringCallback write, voi
       note_resources(line, resources);
     if (is_in_resources)
       write_if_used(line, resources, write, data);
-    else if (is_in_op || is_alias_line(line))
+    else if (is_in_op || ir_text_is_alias(line))
       write(span_between(line.data, text.data), data);
   }
 }

@@ -4,10 +4,6 @@
 
 #include "lib/support/text.h"
 
-static inline bool is_alias_line(Span line) {
-  return line.length && strchr("#!", *line.data);
-}
-
 /// Writes the lines of `ops`, which are Spans of `text` in order, and of the aliases, which those
 /// may use, and of the resources that they name. It writes nothing if there are no ops.
 void namesakes_write(Span text, const GArray *ops, MlirStringCallback write, void *data);

@@ -7,7 +7,7 @@ enum { ALIAS_DEPTH_LIMIT = 100, CUT_LIMIT = 1 << 28 };
 
 Span outline_first_op(Span text) {
   Span line;
-  for (Span rest = text; span_next_line(&rest, &line); text = rest)
+  for (Span rest = text; ir_text_next_entry(&rest, &line); text = rest)
     if (line.length && !ir_text_is_alias(line))
       break;
   return text;
@@ -46,7 +46,7 @@ Outline *outline_new(Span text) {
   *outline = (Outline){
       text, g_ptr_array_new_with_free_func(g_free),
       g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref)};
-  for (Span rest = text, line; span_next_line(&rest, &line);) {
+  for (Span rest = text, line; ir_text_next_entry(&rest, &line);) {
     if (!starts_listed_op(line))
       continue;
     g_autofree char *key = key_of_line(line);
@@ -86,7 +86,7 @@ char *outline_first_symbol(Span text) {
 
 static GHashTable *read_aliases(Span text) {
   GHashTable *aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  for (Span line; span_next_line(&text, &line);) {
+  for (Span line; ir_text_next_entry(&text, &line);) {
     const char *equals = line.length && ir_text_is_alias(line) ? span_find(line, " = ") : NULL;
     if (equals)
       g_hash_table_insert(aliases, span_copy(span_between(line.data, equals)),

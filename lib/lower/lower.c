@@ -3,15 +3,12 @@
 // in turn. The engine keeps common prefixes, so a repeat costs only what differs.
 #include "lib/lower/lower.h"
 
-#include "lib/lower/clash.h"
 #include "lib/lower/rules.h"
-#include "lib/lower/schedule.h"
-#include "lib/lower/shorten.h"
-#include "lib/lower/softmax.h"
+#include "lib/lower/stages.h"
 #include "lib/lower/trial.h"
 #include "lib/support/json.h"
 
-enum { DESCENT_LIMIT = 80, FULL_SEARCH_LIMIT = 3 };
+enum { DESCENT_LIMIT = 80, FULL_SEARCH_LIMIT = 3, MANY_OWN_PASSES = 300 };
 
 typedef struct {
   Engine *engine;
@@ -19,17 +16,17 @@ typedef struct {
   const char *banned; // A choice that this descent may not make.
   int full_searches;
   GHashTable *needed;
-  GHashTable *ruinous; // The choices that hung or ate the memory, which are too dear to try again.
-  GError *error;       // Only Ctrl-C ends a search.
+  GHashTable *too_dear; // The choices that hung or ate the memory.
+  GError *error;        // What no other choice can get round, such as Ctrl-C.
 } Search;
 
 typedef struct {
   Plan *plan;
   Census *census;
-  json_t *above;
+  Leftovers above;
   GPtrArray *choices;
   GHashTable *seen; // The op counts that it has been through.
-  json_t *idle;     // For each rule that did nothing: the triggers that it had.
+  json_t *idle;     // For each rule that did nothing: the key of the triggers that it had.
   char *obstacle;   // The first error that it met.
   bool arrived;
 } Descent;
@@ -37,7 +34,7 @@ typedef struct {
 static void descent_free(Descent *descent) {
   plan_unref(descent->plan);
   record_free(descent->census);
-  json_decref(descent->above);
+  leftovers_clear(&descent->above);
   g_ptr_array_unref(descent->choices);
   g_hash_table_unref(descent->seen);
   json_decref(descent->idle);
@@ -47,19 +44,28 @@ static void descent_free(Descent *descent) {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Descent, descent_free)
 
 static char *census_key(const Census *census) {
-  g_autoptr(json_t) parts = json_pack("[OO]", census->ops, census->features);
-  return json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS);
+  return leftovers_key(&(Leftovers){.ops = census->ops, .features = census->features});
+}
+
+static bool was_idle_on(const Descent *descent, const char *rule, const Leftovers *triggers) {
+  g_autofree char *key = json_object_get(descent->idle, rule) ? leftovers_key(triggers) : NULL;
+  return key && strcmp(key, json_get_string(descent->idle, rule)) == 0;
+}
+
+static void note_idle(Descent *descent, const char *rule, const Leftovers *triggers) {
+  g_autofree char *key = leftovers_key(triggers);
+  json_object_set_new(descent->idle, rule, json_string(key));
 }
 
 static void move_to(const Search *search, Descent *descent, const Plan *plan,
                     const Census *census) {
   plan_replace(&descent->plan, plan_ref(plan));
   record_free(descent->census);
-  json_decref(descent->above);
+  leftovers_clear(&descent->above);
   descent->census = record_copy(Census_type(), census);
   descent->above = search->options.only_foreign
-                       ? ops_foreign_to(plan_backend(plan)->executor, census)
-                       : ops_above_target(census, search->options.target);
+                       ? (Leftovers){.ops = ops_foreign_to(plan_backend(plan)->executor, census)}
+                       : above_target(census, search->options.target);
   g_hash_table_add(descent->seen, census_key(census));
 }
 
@@ -72,41 +78,52 @@ static bool is_new(const Descent *descent, const Census *census) {
   return !g_hash_table_contains(descent->seen, key);
 }
 
-/// How many of the ops in `counts` a census no longer has.
-static int removed_from(json_t *counts, const Census *census) {
-  int removed = 0;
-  const char *name = NULL;
-  json_t *count = NULL;
-  json_object_foreach (counts, name, count) {
-    int left = json_get_int(*name == ':' ? census->features : census->ops, name);
-    removed += MAX((int)json_integer_value(count) - left, 0);
-  }
-  return removed;
-}
-
 static void note_obstacle(Search *search, Descent *descent, const char *choice, GError **failure) {
   const char *cause = failure_detail(*failure)->cause;
   if (failure_kind(*failure) == FAILURE_INTERRUPTED || failure_kind(*failure) == FAILURE_IO)
     search->error = g_steal_pointer(failure);
   else if (failure_kind(*failure) == FAILURE_TIMEOUT || failure_kind(*failure) == FAILURE_MEMORY)
-    g_hash_table_add(search->ruinous, g_strdup(choice));
-  if (*failure && !descent->obstacle)
-    descent->obstacle = g_strdup_printf("%s: %s", choice, *cause ? cause : (*failure)->message);
+    g_hash_table_add(search->too_dear, g_strdup(choice));
+  // That a module has no schedule is no news.
+  if (!*failure || descent->obstacle || strstr(cause, "with name: __transform_main"))
+    return;
+  const char *pass = failure_detail(*failure)->pass;
+  descent->obstacle = g_strdup_printf("%s: %s", *pass && strchr(choice, ',') ? pass : choice,
+                                      *cause ? cause : (*failure)->message);
 }
 
 static bool is_progress(const Descent *descent, const Census *census, const char *choice,
-                        json_t *triggers) {
+                        const Leftovers *triggers) {
   if (triggers)
-    return removed_from(triggers, census) && is_new(descent, census);
+    return leftovers_removed(triggers, census) && is_new(descent, census);
   // A change that leaves the counts as they were, such as refining types, is worth making once.
   return census->changed && (is_new(descent, census) || !has_chosen(descent, choice));
 }
 
-/// Runs the steps, and keeps them if they remove some of `triggers`, or with null change anything.
-static bool advance(Search *search, Descent *descent, const GPtrArray *steps, const char *choice,
-                    json_t *triggers) {
-  int length = plan_length(descent->plan);
-  g_autoptr(Plan) plan = plan_splice(descent->plan, length + 1, 0, steps);
+/// A conversion to SPIR-V puts a type that the device has in the place of any that it lacks.
+static bool keeps_types(Search *search, const Plan *plan, const char *choice) {
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) failure = NULL;
+  if (!strstr(choice, "-to-spirv") || !plan_can(plan, CAN_USE_DIALECTS) ||
+      engine_ask(search->engine, &QUESTION(check_spirv_types, plan, plan_length(plan), NULL),
+                 &reply, &failure))
+    return true;
+  // Only the first descent is the one that a failure speaks of.
+  if (!search->banned || failure_kind(failure) != FAILURE_UNSUPPORTED)
+    search->error = g_steal_pointer(&failure);
+  return false;
+}
+
+static Plan *with_steps(const Descent *descent, const GPtrArray *steps) {
+  return steps && steps->len ? plan_splice(descent->plan, plan_length(descent->plan) + 1, 0, steps)
+                             : NULL;
+}
+
+/// Moves on to a longer plan if it removes some of `triggers`, or with null changes anything.
+static bool advance(Search *search, Descent *descent, const Plan *plan, const char *choice,
+                    const Leftovers *triggers) {
+  if (!keeps_types(search, descent->plan, choice))
+    return false;
   g_autoptr(GError) failure = NULL;
   engine_report_progress(search->engine, "after %u step%s:", descent->choices->len,
                          PLURAL(descent->choices->len));
@@ -124,7 +141,7 @@ static bool advance(Search *search, Descent *descent, const GPtrArray *steps, co
 }
 
 static bool may_choose(const Search *search, const char *choice) {
-  return g_strcmp0(choice, search->banned) != 0 && !g_hash_table_contains(search->ruinous, choice);
+  return g_strcmp0(choice, search->banned) != 0 && !g_hash_table_contains(search->too_dear, choice);
 }
 
 static GPtrArray *steps_of_rule(Search *search, const Descent *descent, const Rule *rule) {
@@ -138,6 +155,28 @@ static GPtrArray *steps_of_rule(Search *search, const Descent *descent, const Ru
   return steps;
 }
 
+static bool suits_platform(Search *search, const Plan *plan, const Rule *rule) {
+  g_auto(Reply) reply = {0};
+  if (!(rule->flags & (RULE_VULKAN | RULE_OPENCL)))
+    return true;
+  if (!plan_can(plan, CAN_USE_DIALECTS))
+    return rule->flags & RULE_OPENCL;
+  return engine_ask(search->engine, &QUESTION(spirv_platform, plan, plan_length(plan), NULL),
+                    &reply, &search->error) &&
+         rule->flags & (REPLY(spirv_platform, &reply)->is_vulkan ? RULE_VULKAN : RULE_OPENCL);
+}
+
+/// Null if the rule has nothing to run.
+static Plan *plan_of_rule(Search *search, const Descent *descent, const Rule *rule) {
+  if (!suits_platform(search, descent->plan, rule))
+    return NULL;
+  if (rule->flags & RULE_FORMULAS)
+    return plan_with_formulas(search->engine, descent->plan, rule->pipeline, search->options.target,
+                              &search->error);
+  g_autoptr(GPtrArray) steps = steps_of_rule(search, descent, rule);
+  return with_steps(descent, steps);
+}
+
 static bool follow_rule(Search *search, Descent *descent, const Rule *rule) {
   // A descent that may not erase a schedule unread may still do so once it has applied it.
   const char *choice = rule->pipeline
@@ -145,23 +184,25 @@ static bool follow_rule(Search *search, Descent *descent, const Rule *rule) {
                               ? "erasing the applied schedules"
                               : "erasing the transform schedules";
   if (!rule_serves(rule, search->options.target) || !may_choose(search, choice) ||
-      (search->options.cautious && rule->flags & RULE_OPTIMISES))
+      (search->options.cautious && rule->flags & RULE_OPTIMISES) ||
+      (!search->options.standalone && rule->flags & RULE_STANDALONE))
     return false;
-  g_autoptr(json_t) triggers = rule_triggers(rule, descent->above);
-  g_autofree char *key = g_strconcat(rule->when, choice, NULL);
-  if (!json_object_size(triggers) || json_equal(triggers, json_object_get(descent->idle, key)))
+  g_auto(Leftovers) triggers = rule_triggers(rule, &descent->above);
+  g_autofree char *key = g_strdup_printf("%s %d %s", rule->when, rule->feature, choice);
+  if (!leftovers_exist(&triggers) || was_idle_on(descent, key, &triggers))
     return false;
-  g_autoptr(GPtrArray) steps = steps_of_rule(search, descent, rule);
-  if (!steps || !steps->len ||
-      !advance(search, descent, steps, choice, rule->flags & RULE_PREPARES ? NULL : triggers)) {
-    json_object_set(descent->idle, key, triggers);
+  int before = plan_length(descent->plan);
+  g_autoptr(Plan) plan = plan_of_rule(search, descent, rule);
+  if (!plan ||
+      !advance(search, descent, plan, choice, rule->flags & RULE_PREPARES ? NULL : &triggers)) {
+    note_idle(descent, key, &triggers);
     return false;
   }
   // What it has left of its ops, it would leave again.
-  json_object_set_new(descent->idle, key, rule_triggers(rule, descent->above));
-  EACH (const Step, step, steps)
-    if (rule->flags & RULE_NEEDED)
-      g_hash_table_add(search->needed, step_ref(step));
+  g_auto(Leftovers) left = rule_triggers(rule, &descent->above);
+  note_idle(descent, key, &left);
+  for (int added = before + 1; rule->flags & RULE_NEEDED && added <= plan_length(plan); added++)
+    g_hash_table_add(search->needed, step_ref(plan_step(plan, added)));
   return true;
 }
 
@@ -172,19 +213,22 @@ static bool follow_rules(Search *search, Descent *descent) {
   return false;
 }
 
-/// The ops of the highest dialect that is left. Casts come last.
-static json_t *highest_ops(json_t *above) {
-  json_t *highest = json_object(), *count = NULL;
+/// The ops of the highest dialect that is left. Casts and features come last.
+static Leftovers highest_of(const Leftovers *above) {
+  Leftovers highest = {.ops = json_object()};
   const char *name = NULL;
+  json_t *count = NULL;
   int top = G_MAXINT;
-  json_object_foreach (above, name, count) {
-    int level = *name == ':' || g_str_has_prefix(name, "builtin.") ? G_MAXINT : dialect_level(name);
+  json_object_foreach (above->ops, name, count) {
+    int level = g_str_has_prefix(name, "builtin.") ? G_MAXINT : dialect_level(name);
     if (level < top)
-      json_object_clear(highest);
+      json_object_clear(highest.ops);
     if (level <= top)
-      json_object_set(highest, name, count);
+      json_object_set(highest.ops, name, count);
     top = MIN(top, level);
   }
+  if (top == G_MAXINT)
+    highest.features = above->features;
   return highest;
 }
 
@@ -205,17 +249,34 @@ static bool goes_round(const Descent *descent, const Trial *trial) {
   return trial->census->total >= descent->census->total && has_chosen(descent, trial->pass);
 }
 
+/// Beside a tool each try starts a process, so a large project's passes take minutes to try. A user
+/// who asks for `lower` waits for that, and one who only wants to execute does not.
+static bool is_hurried(const Search *search) {
+  int own = 0;
+  const GPtrArray *all = catalog_all();
+  EACH (const PassEntry, entry, all)
+    own += pass_is_users_own(entry);
+  return search->options.only_foreign && own >= MANY_OWN_PASSES;
+}
+
+static bool is_named_as_lowering(const PassEntry *entry) {
+  return g_regex_match_simple("conver|lower|legalize|decompose|bufferiz|-to-", entry->name, 0, 0);
+}
+
 /// Tries the user's own passes and those named after the highest ops, or with `full` all the
 /// others.
 static bool try_catalog(Search *search, Descent *descent, bool full) {
-  g_autoptr(json_t) highest = highest_ops(descent->above);
+  g_auto(Leftovers) highest = highest_of(&descent->above);
   g_autoptr(GPtrArray) trials = trials_new();
+  bool hurried = is_hurried(search);
   const GPtrArray *all = catalog_all();
   EACH (const PassEntry, entry, all) {
+    if (hurried && (full || !is_named_as_lowering(entry)))
+      continue;
     bool own = pass_is_users_own(entry);
     // A project may have hundreds of passes, and beside its tool each try starts a process.
     bool likely =
-        names_a_dialect(entry, highest) || (own && plan_can(descent->plan, CAN_WATCH_PASSES));
+        names_a_dialect(entry, highest.ops) || (own && plan_can(descent->plan, CAN_USE_DIALECTS));
     if (likely != full &&
         (own || !search->options.cautious || g_str_has_prefix(entry->name, "convert-")) &&
         may_choose(search, entry->name) &&
@@ -228,14 +289,15 @@ static bool try_catalog(Search *search, Descent *descent, bool full) {
   int most = 0;
   EACH (const Trial, trial, trials) {
     int removed = trial->census && is_new(descent, trial->census) && !goes_round(descent, trial)
-                      ? removed_from(highest, trial->census)
+                      ? leftovers_removed(&highest, trial->census)
                       : 0;
     if (removed > most) {
       most = removed;
       best = trial;
     }
   }
-  return best && advance(search, descent, best->steps, best->pass, highest);
+  g_autoptr(Plan) plan = best ? with_steps(descent, best->steps) : NULL;
+  return plan && advance(search, descent, plan, best->pass, &highest);
 }
 
 static bool has_unknown_dialect(json_t *highest, const char *target) {
@@ -243,17 +305,19 @@ static bool has_unknown_dialect(json_t *highest, const char *target) {
       counts_matching(highest, "gpu.*") == counts_matching(highest, "*"))
     return false;
   const char *name = json_object_iter_key(json_object_iter(highest));
-  return *name != ':' && !g_str_has_prefix(name, "builtin.") && dialect_level(name) < 0;
+  return name && !g_str_has_prefix(name, "builtin.") && dialect_level(name) < 0;
 }
 
 static bool take_step(Search *search, Descent *descent) {
   // What an unknown dialect lowers to may need every rule, so it goes first.
-  g_autoptr(json_t) highest = highest_ops(descent->above);
-  if (has_unknown_dialect(highest, search->options.target) &&
-      !json_equal(highest, json_object_get(descent->idle, ""))) {
+  g_auto(Leftovers) highest = highest_of(&descent->above);
+  if (has_unknown_dialect(highest.ops, search->options.target) &&
+      !was_idle_on(descent, "", &highest)) {
     if (try_catalog(search, descent, false))
       return true;
-    json_object_set(descent->idle, "", highest);
+    if (search->error)
+      return false;
+    note_idle(descent, "", &highest);
   }
   if (follow_rules(search, descent))
     return true;
@@ -287,11 +351,11 @@ static Descent *descend(Search *search, const Plan *plan, const Census *census) 
                        .idle = json_object(),
                        .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
   move_to(search, descent, plan, census);
-  while (json_object_size(descent->above) && descent->choices->len < DESCENT_LIMIT &&
+  while (leftovers_exist(&descent->above) && descent->choices->len < DESCENT_LIMIT &&
          take_step(search, descent))
     continue;
   descent->arrived =
-      !search->error && !json_object_size(descent->above) && confirm(search, descent);
+      !search->error && !leftovers_exist(&descent->above) && confirm(search, descent);
   return descent;
 }
 
@@ -327,24 +391,29 @@ static void explain(Engine *engine, const Descent *descent, int first, const cha
   g_autoptr(Plan) added = plan_splice(descent->plan, 1, first, NULL);
   g_autofree char *steps = steps_print(added->steps, NULL);
   g_autoptr(GString) left = g_string_new(NULL);
-  g_autoptr(GPtrArray) names = json_keys_by_count(descent->above);
+  g_autoptr(GPtrArray) names = json_keys_by_count(descent->above.ops);
   // A cast only marks the border of what is left, so it is named last of all.
-  bool only_casts = json_object_size(descent->above) == 1;
+  bool only_casts = json_object_size(descent->above.ops) == 1;
   EACH (const char, name, names)
-    if (*name != ':' && left->len < 600 && (only_casts || strcmp(name, CAST_OP) != 0))
+    if (left->len < 600 && (only_casts || strcmp(name, CAST_OP) != 0))
       g_string_append_printf(left, "%s%s (%d)", left->len ? ", " : "", name,
-                             json_get_int(descent->above, name));
+                             json_get_int(descent->above.ops, name));
   fail(error, FAILURE_CHECK, "found no way to lower this to %s; nothing was changed", target);
   g_strlcpy(failure_detail(*error)->cause, left->str, sizeof failure_detail(*error)->cause);
   failure_advise(error, "it got this far: %s", *steps ? steps : "no step helps");
   if (left->len && !lacks_kernels(descent->census, target))
     failure_advise(error, "these ops remain: %s", left->str);
-  if (only_casts && json_object_get(descent->above, CAST_OP))
+  if (only_casts && json_object_get(descent->above.ops, CAST_OP))
     advise_on_casts(engine, descent->plan, first, error);
   if (lacks_kernels(descent->census, target))
     failure_advise(error, "%s is for GPU kernels, and no parallel loop here became one", target);
   if (descent->obstacle)
     failure_advise(error, "the first obstacle was %s", descent->obstacle);
+  // It goes on the last line, with the cause.
+  char *message = (*error)->message;
+  (*error)->message =
+      g_strconcat(message, "; rewrite that part of the source, or add a pass that lowers it", NULL);
+  g_free(message);
 }
 
 static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
@@ -352,16 +421,18 @@ static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GE
   if (!census)
     return NULL;
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "lowering,", 0);
-  g_autoptr(GHashTable) ruinous = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) too_dear = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GHashTable) needed =
       g_hash_table_new_full(NULL, NULL, (GDestroyNotify)step_unref, NULL);
-  Search search = {.engine = engine, .options = options, .needed = needed, .ruinous = ruinous};
+  Search search = {.engine = engine, .options = options, .needed = needed, .too_dear = too_dear};
   g_autoptr(Descent) first = descend(&search, plan, census);
   g_autoptr(Descent) other = NULL;
   for (guint i = 0;
        !first->arrived && !(other && other->arrived) && !search.error && i < first->choices->len;
        i++) {
     search.banned = first->choices->pdata[i];
+    if (strstr(search.banned, FORMULAS_PASS)) // Without it, a way might give wrong values.
+      continue;
     g_clear_pointer(&other, descent_free);
     other = descend(&search, plan, census);
   }
@@ -370,11 +441,20 @@ static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GE
     fail_with(error, &search.error);
   else if (!found)
     explain(engine, first, plan_length(plan), options.target, error);
-  if (*error)
+  if (!found || *error)
     return NULL;
   return options.shorten
              ? lower_shorten(engine, found->plan, plan_length(plan), options.target, needed, error)
              : plan_ref(found->plan);
+}
+
+Plan *plan_without_clashes(Engine *engine, const Plan *plan, Renamed **renamed, GError **error) {
+  g_auto(Reply) reply = {0};
+  if (!engine_ask(engine, &QUESTION(clashes, plan, plan_length(plan), NULL), &reply, error))
+    return NULL;
+  *renamed = g_steal_pointer(&reply.record);
+  return json_object_size((*renamed)->names) ? plan_with_step(plan, STEP_OF_QUERY(rename, *renamed))
+                                             : plan_ref(plan);
 }
 
 /// Lowers a copy in which no definition has a library's name, to see which names the lowering
@@ -399,7 +479,7 @@ Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GErro
     return NULL;
   g_autoptr(Plan) start =
       is_above_target("linalg.softmax", options.target) && plan_can(plan, CAN_USE_DIALECTS)
-          ? softmax_use_tensors(engine, plan, error)
+          ? plan_with_softmax_on_tensors(engine, plan, error)
           : plan_ref(plan);
   if (!start || (links && !check_names(engine, start, options, error)))
     return NULL;

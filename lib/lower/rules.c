@@ -6,7 +6,6 @@
 #include "lib/support/json.h"
 
 #define BUFFERIZE(options) "one-shot-bufferize{bufferize-function-boundaries" options "}"
-#define TENSORS ":tensor tensor.*"
 #define NO_PASS                                                                                    \
   MLIRSH_PACK_DIALECT ".pack " MLIRSH_PACK_DIALECT                                                 \
                       ".unpack linalg.softmax linalg.winograd_* vector.scan"
@@ -22,6 +21,7 @@
 #define GPUS LLVM_GPUS " " SPIRV
 #define ANY_LLVM LLVM " " LLVM_GPUS
 #define PLAIN_LAYOUTS " function-boundary-type-conversion=identity-layout-map"
+#define FINISH_SPIRV "spirv.module(spirv-lower-abi-attrs,spirv-update-vce)"
 #define KERNELS "gpu.launch gpu.func"
 
 const Rule lowering_rules[] = {
@@ -59,7 +59,7 @@ const Rule lowering_rules[] = {
     {"tosa.*", "tosa-optional-decompositions"},
 
     {"quant.*cast", "lower-quant-ops"},
-    {":quant", "strip-func-quant-types", NULL, RULE_PREPARES},
+    {"", "strip-func-quant-types", NULL, RULE_PREPARES, .feature = FEATURE_QUANT},
     {"quant.scast", "canonicalize", NULL, RULE_OPTIMISES},
     {"shape.num_elements", "shape-to-shape-lowering"},
     {"shape.cstr_*", "convert-shape-constraints"},
@@ -67,28 +67,35 @@ const Rule lowering_rules[] = {
 
     // Bufferization can lose the result of an op that it does not know, with no error. The
     // sparsifier goes all the way down, but lacks the last three of these passes.
-    {":elementwise", "convert-elementwise-to-linalg", NULL, RULE_NEEDED},
+    {"", "convert-elementwise-to-linalg", NULL, RULE_NEEDED, .feature = FEATURE_ELEMENTWISE},
     {"vector.mask", "lower-vector-mask"},
     {"vector.multi_reduction", "lower-vector-multi-reduction"},
     // LLVM's powi takes only a scalar exponent of 32 bits.
-    {"math.ipowi math.fpowi", "convert-math-to-funcs", NULL, RULE_NEEDED},
+    {"math.ipowi math.fpowi", "convert-math-to-funcs", NULL, RULE_NEEDED,
+     .not_for = GPUS " " EMITC},
 
-    {":sparse sparse_tensor.*", "sparsifier", LLVM},
-    {":sparse sparse_tensor.*", "sparsifier{enable-runtime-library=false}", LLVM},
-    {":sparse sparse_tensor.*", "linalg-generalize-named-ops,sparsification-and-bufferization"},
+    {"sparse_tensor.*", "sparsifier", LLVM, .feature = FEATURE_SPARSE},
+    {"sparse_tensor.*", "sparsifier{enable-runtime-library=false}", LLVM,
+     .feature = FEATURE_SPARSE},
+    {"sparse_tensor.*", "linalg-generalize-named-ops,sparsification-and-bufferization",
+     .feature = FEATURE_SPARSE},
     {"sparse_tensor.storage_specifier.*", "sparse-storage-specifier-to-llvm", LLVM},
 
-    {TENSORS, BUFFERIZE(PLAIN_LAYOUTS), GPUS " " EMITC},
-    {TENSORS, BUFFERIZE("")},
-    {TENSORS, BUFFERIZE(" allow-return-allocs-from-loops")},
-    {TENSORS,
+    // EmitC has no way to align a buffer.
+    {"tensor.*", BUFFERIZE(PLAIN_LAYOUTS " buffer-alignment=0"), EMITC, .feature = FEATURE_TENSOR},
+    {"tensor.*", BUFFERIZE(PLAIN_LAYOUTS), GPUS " " EMITC, .feature = FEATURE_TENSOR},
+    {"tensor.*", BUFFERIZE(""), .feature = FEATURE_TENSOR},
+    {"tensor.*", BUFFERIZE(" allow-return-allocs-from-loops"), .feature = FEATURE_TENSOR},
+    {"tensor.*",
      BUFFERIZE(
          " allow-return-allocs-from-loops function-boundary-type-conversion=identity-layout-map"
-         " unknown-type-conversion=identity-layout-map")},
+         " unknown-type-conversion=identity-layout-map"),
+     .feature = FEATURE_TENSOR},
     {"tensor.empty", "empty-tensor-to-alloc-tensor"},
     {"tensor.pad", "convert-tensor-to-linalg"},
-    {TENSORS, BUFFERIZE(" allow-return-allocs-from-loops copy-before-write")},
-    {TENSORS, "one-shot-bufferize"},
+    {"tensor.*", BUFFERIZE(" allow-return-allocs-from-loops copy-before-write"),
+     .feature = FEATURE_TENSOR},
+    {"tensor.*", "one-shot-bufferize", .feature = FEATURE_TENSOR},
     {"bufferization.to_*", "canonicalize", NULL, RULE_OPTIMISES},
     {"bufferization.*", "convert-bufferization-to-memref"},
     {"bufferization.dealloc", "bufferization-lower-deallocations"},
@@ -103,11 +110,14 @@ const Rule lowering_rules[] = {
     // A kernel for SPIR-V cannot take a view with a dynamic offset.
     {"memref.subview memref.*_shape", "cse,canonicalize,fold-memref-alias-ops", SPIRV, RULE_NEEDED,
      .with = "gpu.launch"},
+    // A loop with a call is not made parallel, and outlining takes the callee into the kernel.
+    {"math.ipowi math.fpowi", "convert-math-to-funcs", LLVM_GPUS, RULE_NEEDED,
+     .with = "gpu.launch"},
     {"gpu.launch", "gpu-launch-sink-index-computations,gpu-kernel-outlining", GPUS, RULE_NEEDED},
 
     {"linalg.*", "convert-linalg-to-affine-loops", "affine"},
     {"linalg.*", "convert-linalg-to-loops"},
-    {":layout", "normalize-memrefs"},
+    {"", "normalize-memrefs", .feature = FEATURE_LAYOUT},
 
     {"async.func async.call", "async-func-to-async-runtime"},
     {"async.execute async.await* async.create_group async.add_to_group",
@@ -116,7 +126,8 @@ const Rule lowering_rules[] = {
 
     // A loop's stack is not given back once it is branches. The hoisting would move heap buffers
     // too.
-    {":loop-alloca", "buffer-loop-hoisting", LLVM, RULE_NEEDED, .unless = "memref.alloc"},
+    {"", "buffer-loop-hoisting", LLVM, RULE_NEEDED, .unless = "memref.alloc",
+     .feature = FEATURE_LOOP_ALLOCA},
     // A transfer gets a buffer on the stack at the top of its loop, or with no loop of its
     // function.
     {"affine.for affine.parallel", "lower-affine", LLVM, RULE_NEEDED, .with = "vector.transfer_*"},
@@ -128,6 +139,9 @@ const Rule lowering_rules[] = {
     // LLVM has no intrinsic for these ops, or a formula that loses small arguments. The libm pass
     // fails on any math op that it does not know, and calls an rsqrt that libm lacks.
     {"math.clampf", "math-expand-ops{ops=clampf}"},
+    {"math.is*", FORMULAS_PASS, LLVM, RULE_NEEDED | RULE_FORMULAS | RULE_STANDALONE},
+    {"math.*", "gpu.module(" FORMULAS_PASS ")", GPUS, RULE_NEEDED | RULE_FORMULAS,
+     .with = "gpu.func"},
     {LIBM, "convert-math-to-libm", LLVM, RULE_NEEDED, .unless = "math.rsqrt"},
     {"math.expm1", INTRINSICS_THEN_LIBM, LLVM, RULE_NEEDED | RULE_PRELOADS},
     {LIBM, "convert-math-to-llvm{approximate-log1p=false},convert-math-to-libm", LLVM, RULE_NEEDED},
@@ -148,15 +162,19 @@ const Rule lowering_rules[] = {
      RULE_PREPARES},
     {"memref.alloc", "promote-buffers-to-stack{max-alloc-size-in-bytes=65536}", EMITC},
     {"arith.max* arith.min* arith.ceildiv* arith.floordiv*", "arith-expand", EMITC},
+    {"math.* arith.*", FORMULAS_PASS, EMITC, RULE_PREPARES | RULE_NEEDED | RULE_FORMULAS},
     {"math.*", "convert-math-to-emitc", EMITC},
     {SCALARS " scf.*", "convert-to-emitc", EMITC},
 
+    // The spirv.module of a shader is put beside its gpu.module, and that of a kernel inside.
+    {"gpu.func", "convert-gpu-to-spirv," FINISH_SPIRV, SPIRV,
+     RULE_PREPARES | RULE_NEEDED | RULE_VULKAN},
     {"gpu.func",
      "spirv-attach-target{ver=v1.0 "
      "caps=Addresses,Kernel,Int8,Int16,Int64,Float16,Float64,Vector16},"
      "transform-interpreter{entry-point=spirv_entry_points},convert-gpu-to-spirv{use-64bit-index},"
-     "gpu.module(spirv.module(spirv-lower-abi-attrs,spirv-update-vce))",
-     SPIRV, RULE_PREPARES | RULE_NEEDED | RULE_KERNELS},
+     "gpu.module(" FINISH_SPIRV ")",
+     SPIRV, RULE_PREPARES | RULE_NEEDED | RULE_KERNELS | RULE_OPENCL},
     {"memref.*", "map-memref-spirv-storage-class", SPIRV, RULE_PREPARES, .unless = KERNELS},
     {"scf.*", "convert-scf-to-spirv", SPIRV, .unless = KERNELS},
     {"func.*", "convert-func-to-spirv", SPIRV, .unless = KERNELS},
@@ -173,7 +191,7 @@ const Rule lowering_rules[] = {
     {"memref.*", "finalize-memref-to-llvm", ANY_LLVM},
     {"func.*", "convert-func-to-llvm", LLVM},
     {"math.*", "convert-math-to-libm", LLVM, .unless = "math.rsqrt"},
-    {"math.*", "math-expand-ops"},
+    {"math.*", "math-expand-ops", .not_for = SPIRV " " EMITC},
     {"complex.*", "convert-complex-to-libm", LLVM},
     {"arith.*", "arith-expand{include-f8e8m0 include-f4e2m1}"},
     {"arith.*f", "convert-arith-to-apfloat", LLVM},
@@ -206,18 +224,11 @@ int dialect_level(const char *op_or_dialect) {
 }
 
 /// A feature goes with the dialect that it belongs to.
-static const char *home_of(const char *name) {
-  static const char *const homes[][2] = {{":tensor", "tensor"}, {":sparse", "sparse_tensor"},
-                                         {":quant", "quant"},   {":elementwise", "shape"},
-                                         {":layout", "memref"}, {":loop-alloca", "scf"}};
-  for (size_t i = 0; i < G_N_ELEMENTS(homes); i++)
-    if (strcmp(name, homes[i][0]) == 0)
-      return homes[i][1];
-  return name;
-}
+static const char *const feature_homes[FEATURE_COUNT] = {
+    [FEATURE_TENSOR] = "tensor", [FEATURE_SPARSE] = "sparse_tensor", [FEATURE_QUANT] = "quant",
+    [FEATURE_LAYOUT] = "memref", [FEATURE_ELEMENTWISE] = "shape",    [FEATURE_LOOP_ALLOCA] = "scf"};
 
 bool is_above_target(const char *name, const char *target) {
-  name = home_of(name);
   if (strcmp(name, "builtin.module") == 0 || in_dialect(name, target))
     return false;
   // These stay beside the LLVM dialect, and are translated with it.
@@ -252,15 +263,23 @@ bool lacks_kernels(const Census *census, const char *target) {
   return is_llvm_gpu(target) && !counts_matching(census->ops, "gpu.*");
 }
 
-json_t *ops_above_target(const Census *census, const char *target) {
-  json_t *above = json_object(), *count = NULL;
+Leftovers above_target(const Census *census, const char *target) {
+  Leftovers above = {.ops = json_object()};
   const char *name = NULL;
-  json_t *const parts[] = {census->ops, census->features};
-  for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-    json_object_foreach (parts[i], name, count)
-      if (is_above_target(name, target) && !goes_with_kernels(name, census, target))
-        json_object_set(above, name, count);
+  json_t *count = NULL;
+  json_object_foreach (census->ops, name, count)
+    if (is_above_target(name, target) && !goes_with_kernels(name, census, target))
+      json_object_set(above.ops, name, count);
+  for (Feature feature = NO_FEATURE + 1; feature < FEATURE_COUNT; feature++)
+    if (is_above_target(feature_homes[feature], target) &&
+        !goes_with_kernels(feature_homes[feature], census, target))
+      above.features.count[feature] = census->features.count[feature];
   return above;
+}
+
+bool is_lowered_to(const Census *census, const char *target) {
+  g_auto(Leftovers) above = above_target(census, target);
+  return !leftovers_exist(&above);
 }
 
 json_t *ops_foreign_to(const Backend *backend, const Census *census) {
@@ -288,16 +307,25 @@ static bool any_matches(const char *patterns, json_t *counts) {
   return json_object_size(matches);
 }
 
-json_t *rule_triggers(const Rule *rule, json_t *counts) {
-  if ((rule->with && !any_matches(rule->with, counts)) ||
-      (rule->unless && any_matches(rule->unless, counts)))
-    return json_object();
-  return matching(rule->when, counts);
+Leftovers rule_triggers(const Rule *rule, const Leftovers *above) {
+  if ((rule->with && !any_matches(rule->with, above->ops)) ||
+      (rule->unless && any_matches(rule->unless, above->ops)))
+    return (Leftovers){.ops = json_object()};
+  Leftovers triggers = {.ops = matching(rule->when, above->ops)};
+  if (strcmp(rule->when, "*") == 0)
+    triggers.features = above->features;
+  triggers.features.count[rule->feature] = above->features.count[rule->feature];
+  return triggers;
+}
+
+static bool lists(const char *words, const char *word) {
+  g_auto(GStrv) each = g_strsplit(words, " ", -1);
+  return g_strv_contains((const char *const *)each, word);
 }
 
 bool rule_serves(const Rule *rule, const char *target) {
-  g_auto(GStrv) targets = rule->targets ? g_strsplit(rule->targets, " ", -1) : NULL;
-  return !targets || g_strv_contains((const char *const *)targets, target);
+  return (!rule->targets || lists(rule->targets, target)) &&
+         !(rule->not_for && lists(rule->not_for, target));
 }
 
 bool pass_leads_astray(const char *pass, const json_t *ops, const char *target) {
@@ -315,6 +343,13 @@ bool pass_leads_astray(const char *pass, const json_t *ops, const char *target) 
         !counts_matching(ops, glob))
       return true;
   }
+  // Alone, it gives a module that is for no device.
+  if (strcmp(pass, "convert-gpu-to-spirv") == 0 && strcmp(target, SPIRV) == 0)
+    return true;
+  // The first only approximates many ops, and no kernel can call the C library.
+  if ((strcmp(pass, "math-expand-ops") == 0 && lists(SPIRV " " EMITC, target)) ||
+      (g_str_has_suffix(pass, "-to-libm") && target_has_kernels(target)))
+    return true;
   return strcmp(target, LLVM) != 0 && !is_llvm_gpu(target) &&
          (strstr(pass, "-llvm") || strcmp(pass, "sparsifier") == 0);
 }

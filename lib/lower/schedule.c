@@ -1,5 +1,5 @@
-#include "lib/lower/schedule.h"
-
+// The steps of a lowering that deal with transform schedules.
+#include "lib/lower/stages.h"
 #include "lib/support/program.h"
 
 GPtrArray *schedule_erasing_steps(Engine *engine, const Plan *plan) {

@@ -1,19 +1,19 @@
-#include "lib/lower/shorten.h"
-
+// Dropping the steps of a lowering that it turns out not to need.
 #include "lib/engine/batch.h"
 #include "lib/lower/rules.h"
+#include "lib/lower/stages.h"
 #include "lib/lower/trial.h"
 #include "lib/support/json.h"
 
 /// Whether a rule that has one of the steps after `number` is called for by an op.
 static bool later_step_handles(const Plan *plan, int number, const char *op) {
-  g_autoptr(json_t) counts = json_pack("{si}", op, 1);
+  g_auto(Leftovers) one = {.ops = json_pack("{si}", op, 1)};
   for (int later = number + 1; later <= plan_length(plan); later++)
     for (const Rule *rule = lowering_rules; rule->when; rule++) {
       if (!rule->pipeline || !g_str_has_prefix(rule->pipeline, plan_step(plan, later)->name))
         continue;
-      g_autoptr(json_t) triggers = rule_triggers(rule, counts);
-      if (json_object_size(triggers))
+      g_auto(Leftovers) triggers = rule_triggers(rule, &one);
+      if (leftovers_exist(&triggers))
         return true;
     }
   return false;
@@ -45,9 +45,7 @@ typedef struct {
 
 static bool note_answer(guint index, Reply *reply, const GError *failure, void *data) {
   const Answers *answers = data;
-  g_autoptr(json_t) above =
-      failure ? NULL : ops_above_target(REPLY(try_steps, reply), answers->target);
-  answers->works[index] = above && !json_object_size(above);
+  answers->works[index] = !failure && is_lowered_to(REPLY(try_steps, reply), answers->target);
   return true;
 }
 
@@ -103,9 +101,8 @@ Plan *lower_shorten(Engine *engine, const Plan *plan, int first, const char *tar
   // With a step gone, those at the end may have nothing left to do.
   while (plan_length(shortest) < plan_length(plan) && plan_length(shortest) > first + 1) {
     const Census *census = engine_census(engine, shortest, plan_length(shortest) - 1, error);
-    g_autoptr(json_t) above = census ? ops_above_target(census, target) : NULL;
-    if (!above || json_object_size(above))
-      return above ? g_steal_pointer(&shortest) : NULL;
+    if (!census || !is_lowered_to(census, target))
+      return census ? g_steal_pointer(&shortest) : NULL;
     plan_replace(&shortest, plan_truncate(shortest, plan_length(shortest) - 1));
   }
   return g_steal_pointer(&shortest);

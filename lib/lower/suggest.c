@@ -142,15 +142,15 @@ static bool on_trial(Trial *trial, void *data) {
 
 /// The passes that the rules name for these ops come first, and then those that clean up, so that a
 /// long search shows them early. `leading` counts both.
-static GPtrArray *trials_for(const Plan *plan, const Census *census, json_t *counts,
+static GPtrArray *trials_for(const Plan *plan, const Census *census, const Leftovers *counts,
                              const char *name_part, guint *leading) {
   GPtrArray *trials = trials_new();
   g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
   for (const Rule *rule = lowering_rules; rule->when; rule++) {
-    g_autoptr(json_t) triggers = rule_triggers(rule, counts);
-    if (json_object_size(triggers) && rule_serves(rule, "llvm") && rule->pipeline &&
-        !(rule->flags & RULE_PRELOADS) && !strpbrk(rule->pipeline, " ,") &&
-        g_hash_table_add(added, (gpointer)rule->pipeline))
+    g_auto(Leftovers) triggers = rule_triggers(rule, counts);
+    if (leftovers_exist(&triggers) && rule_serves(rule, "llvm") && rule->pipeline &&
+        !(rule->flags & RULE_FORMULAS) && !(rule->flags & RULE_PRELOADS) &&
+        !strpbrk(rule->pipeline, " ,") && g_hash_table_add(added, (gpointer)rule->pipeline))
       trials_add(trials, plan, rule->pipeline, census);
   }
   EACH_STRING (name, clean_ups)
@@ -172,9 +172,9 @@ bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
   if (!census)
     return false;
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "trying passes,", 0);
-  g_autoptr(json_t) above = ops_above_target(census, "llvm");
+  g_auto(Leftovers) above = above_target(census, "llvm");
   guint leading = 0;
-  g_autoptr(GPtrArray) trials = trials_for(plan, census, above, "", &leading);
+  g_autoptr(GPtrArray) trials = trials_for(plan, census, &above, "", &leading);
   g_autoptr(GPtrArray) held = g_ptr_array_new();
   g_autoptr(json_t) effects = json_object();
   g_autoptr(json_t) reported = json_object();
@@ -230,7 +230,8 @@ char *suggest_remover(Engine *engine, const Plan *plan, const char *op) {
     return NULL;
   g_autoptr(json_t) counts = json_pack("{si}", op, 1);
   g_autofree char *dialect = g_strdelimit(g_strndup(op, strcspn(op, ".")), "_", '-');
-  g_autoptr(GPtrArray) trials = trials_for(plan, census, counts, dialect, &(guint){0});
+  g_autoptr(GPtrArray) trials =
+      trials_for(plan, census, &(Leftovers){.ops = counts}, dialect, &(guint){0});
   Remover search = {op, NULL, trials, clock_seconds() + REMOVER_SECONDS};
   trials_run(engine, plan, trials, on_remover_trial, &search, &failure);
   return search.remover ? g_strdup(search.remover->text) : NULL;

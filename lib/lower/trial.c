@@ -57,7 +57,7 @@ GPtrArray *trial_place(const Plan *plan, const char *pipeline, const Census *cen
 void trials_add(GPtrArray *trials, const Plan *plan, const char *pipeline, const Census *census) {
   GPtrArray *steps = trial_place(plan, pipeline, census);
   // Passes that run in another program cannot be confined.
-  if (steps && !plan_can(plan, CAN_WATCH_PASSES) &&
+  if (steps && !plan_can(plan, CAN_USE_DIALECTS) &&
       pass_touches_files(catalog_find(((const Step *)steps->pdata[0])->name)))
     g_clear_pointer(&steps, g_ptr_array_unref);
   if (steps)
@@ -75,7 +75,7 @@ static bool needs_confining(const Plan *plan, const Slice *slice) {
   bool has_effects = false;
   EACH_ITEM (step, slice->steps)
     has_effects |= step->has_effects;
-  return has_effects && plan_can(plan, CAN_WATCH_PASSES) && !slice->definitions.count;
+  return has_effects && plan_can(plan, CAN_USE_DIALECTS) && !slice->definitions.count;
 }
 
 typedef struct {

@@ -218,8 +218,10 @@ bool pass_has_effects(const PassEntry *entry) {
 CatalogScope catalog_begin_scope(const PassRegistry *inner) {
   if (inner == registry)
     return (CatalogScope){0};
-  CatalogScope scope = {registry, g_steal_pointer(&entries), g_steal_pointer(&sorted),
-                        g_steal_pointer(&foreign_dialects)};
+  CatalogScope scope = {.registry = registry,
+                        .entries = g_steal_pointer(&entries),
+                        .sorted = g_steal_pointer(&sorted),
+                        .dialects = g_steal_pointer(&foreign_dialects)};
   registry = inner;
   return scope;
 }

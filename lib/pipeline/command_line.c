@@ -1,7 +1,6 @@
 #include "lib/pipeline/command_line.h"
 
 #include "lib/pipeline/catalog.h"
-#include "lib/pipeline/pasted.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/pipeline/shell_line.h"
 #include "lib/pipeline/tool_help.h"
@@ -302,12 +301,18 @@ static bool read_line(Reader *reader) {
 bool command_line_parse(const char *text, const char *root, bool any_dialect, CommandLine *line,
                         GError **error) {
   g_autofree char *clean = pasted_clean(text);
-  return read_line(&(Reader){clean, root, any_dialect, line, error, .pasted = true});
+  return read_line(&(Reader){.text = clean,
+                             .root = root,
+                             .any_dialect = any_dialect,
+                             .line = line,
+                             .error = error,
+                             .pasted = true});
 }
 
 bool command_line_parse_run(const char *text, const char *root, bool any_dialect, CommandLine *line,
                             GError **error) {
-  return read_line(&(Reader){text, root, any_dialect, line, error});
+  return read_line(&(Reader){
+      .text = text, .root = root, .any_dialect = any_dialect, .line = line, .error = error});
 }
 
 const char *command_line_flag(const CommandLine *line, const char *name) {

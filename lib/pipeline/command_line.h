@@ -41,4 +41,8 @@ bool command_line_is_opt(const char *word);
 /// next word, and moves `index` to the last word used.
 const char *command_line_take_value(const char *const *words, guint *index, const char *name);
 
+/// The command with plain dashes, quotes and spaces, and without prompts, RUN markers, continuation
+/// marks and comments. Text in plain quotes stays as it is.
+char *pasted_clean(const char *text);
+
 #endif

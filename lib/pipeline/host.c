@@ -46,7 +46,27 @@ bool host_is_outdated(void) {
 void host_leave_tool(const char *why) {
   config->is_inside = false;
   config->why_beside = why;
+  config->attachment = NULL;
   config->backend = config->tool_backend;
+}
+
+void host_attach(const Attachment *attachment, const Backend *backend) {
+  config->attachment = attachment;
+  config->backend = backend;
+}
+
+bool host_has_driver_flag(const HostConfig *host, bool after_reading) {
+  EACH_STRING (flag, host->tool_flags)
+    if (g_regex_match_simple(
+            "^--?(verify-|split-input|output-split|emit-bytecode|run-reproducer|log-|remarks|"
+            "mlir-(print-ir|timing|pass-|debug-counter|generate-reproducer))",
+            flag, G_REGEX_RAW, 0) ||
+        (!after_reading &&
+         g_regex_match_simple("^--?(allow-unreg|irdl|no-implicit-module|load-|disable-verifier|"
+                              "mlir-(diagnostic|disable-diagnostic|very-unsafe))",
+                              flag, G_REGEX_RAW, 0)))
+      return true;
+  return false;
 }
 
 char *host_describe_tool(void) {
@@ -54,6 +74,17 @@ char *host_describe_tool(void) {
     return NULL;
   if (config->is_inside)
     return g_strconcat("inside ", config->tool, NULL);
+  if (config->attachment) {
+    static const char *const features[] = {[GROUP_LINES] = "a quick `find`",
+                                           [GROUP_TAGS] = "quick diffs of large constants",
+                                           [GROUP_REWRITES] = "its rewrites"};
+    GString *text = g_string_append(g_string_new("attached to "), config->tool);
+    for (int group = GROUP_REWRITES, count = 0; group > GROUP_BASE; group--)
+      if (config->attachment->lacks[group])
+        g_string_append_printf(text, "%s without %s, since %s", count++ ? "; and" : ", but",
+                               features[group], config->attachment->lacks[group]);
+    return g_string_free(text, false);
+  }
   return g_strconcat("beside ", config->tool, config->why_beside ? ", since " : NULL,
                      config->why_beside, NULL);
 }
@@ -82,6 +113,21 @@ GStrv host_extension_flags(void) {
   return g_strv_builder_end(builder);
 }
 
+GStrv host_command_line(void) {
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_auto(GStrv) extensions = host_extension_flags();
+  if (config->tool)
+    g_strv_builder_add_many(builder, "--opt", config->tool, NULL);
+  g_strv_builder_addv(builder, (const char **)extensions);
+  add_flags(builder, "--shared-libs=", config->shared_libs);
+  if (config->outside)
+    g_strv_builder_add(builder, "--outside");
+  if (config->tool_flags)
+    g_strv_builder_add(builder, "--");
+  add_flags(builder, "", config->tool_flags);
+  return g_strv_builder_end(builder);
+}
+
 GStrv host_tool_command(const char *const *flags) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_auto(GStrv) extensions = host_extension_flags();
@@ -99,5 +145,7 @@ char *host_stamp(void) {
   append_stamps(stamp, (const char *const *)config->irdl_files);
   g_autofree char *tool = config->tool ? g_find_program_in_path(config->tool) : NULL;
   append_stamps(stamp, STRINGS(tool));
+  if (config->attachment)
+    append_stamps(stamp, (const char *const *)config->attachment->files);
   return g_string_free(stamp, false);
 }

@@ -2,9 +2,18 @@
 #ifndef MLIRSH_PIPELINE_HOST_H
 #define MLIRSH_PIPELINE_HOST_H
 
+#include "agent/protocol.h"
 #include "lib/support/base.h"
 
 typedef struct Backend Backend;
+
+/// An --opt tool that runs with the agent in it.
+typedef struct {
+  int door;                   ///< An ASK_FORK here gives a process that is about to read its flags.
+  char **files;               ///< The real program, and the libraries that have its MLIR.
+  char *lacks[GROUP_IF_USED]; ///< For each SymbolGroup: why it cannot be used, or null.
+  json_t *known;              ///< The `producer` and the `anchors` that the probes have found.
+} Attachment;
 
 typedef struct {
   char **pass_plugins;
@@ -13,15 +22,16 @@ typedef struct {
   char **shared_libs; ///< For programs that are executed.
   char *tool;         ///< The --opt program that parses, runs and prints, or null.
   char **tool_flags;  ///< What follows `--`.
-  gboolean outside;   ///< The shell is not to run inside the tool.
+  gboolean outside;   ///< The shell is to run beside the tool.
   /// The shell runs inside a project's program, and has exactly its dialects and passes.
   bool is_inside;
-  const char *why_beside; ///< Why it does not run inside the tool.
-  bool sandboxed;         ///< Jobs may not open files or start programs.
-  bool embeds_dialects;   ///< A program that embeds the shell has brought some.
-  const Backend *backend; ///< Of every module.
-  const Backend *log_backend;
-  const Backend *tool_backend;
+  bool refuses_preloading;
+  const char *why_beside;       ///< Why it is neither inside the tool nor attached.
+  const Attachment *attachment; ///< Null unless it is attached.
+  bool sandboxed;               ///< Jobs may not open files or start programs.
+  bool embeds_dialects;         ///< A program that embeds the shell has brought some.
+  const Backend *backend;       ///< Of every module.
+  const Backend *tool_backend, *attached_backend, *replay_backend;
 } HostConfig;
 
 /// The configuration must last as long as the process.
@@ -33,7 +43,12 @@ const HostConfig *host_config(void);
 bool host_is_outdated(void);
 /// From now on the tool is called, as a program of its own.
 void host_leave_tool(const char *why);
-/// "inside TOOL" or "beside TOOL, since ..."; null if there is no tool.
+/// From now on the IR is held in the tool. Both must last until the next such call.
+void host_attach(const Attachment *attachment, const Backend *backend);
+/// Whether a flag of the tool is one that only MLIR's own driver follows. With `after_reading`,
+/// only those count that it follows once it has read the module.
+bool host_has_driver_flag(const HostConfig *host, bool after_reading);
+/// "inside TOOL", "attached to TOOL" or "beside TOOL, since ..."; null if there is no tool.
 char *host_describe_tool(void);
 
 /// Whether plugins, IRDL files or a tool beside the shell add to what is linked in.
@@ -41,6 +56,9 @@ bool host_is_extended(void);
 
 /// The flags that name the plugins and IRDL files, as mlir-opt and mlirsh take them.
 GStrv host_extension_flags(void);
+
+/// The words that start another mlirsh with this one's tool, plugins and libraries.
+GStrv host_command_line(void);
 
 /// The command that runs the --opt tool with those flags and then `flags`.
 GStrv host_tool_command(const char *const *flags);

@@ -40,9 +40,10 @@ GPtrArray *parameters_as_options(const char *body) {
     if (!mention.fallback.data || default_of(body, mention.name).data != mention.fallback.data)
       continue;
     PassOption *option = g_new(PassOption, 1);
-    *option = (PassOption){span_copy(mention.name), g_strdup("string"),
-                           g_strdup_printf("%.*s by default", SPAN_ARGS(mention.fallback)),
-                           json_object()};
+    *option = (PassOption){.name = span_copy(mention.name),
+                           .type = g_strdup("string"),
+                           .help = g_strdup_printf("%.*s by default", SPAN_ARGS(mention.fallback)),
+                           .values = json_object()};
     g_ptr_array_add(options, option);
   }
   return options;

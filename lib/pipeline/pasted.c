@@ -1,5 +1,5 @@
-#include "lib/pipeline/pasted.h"
-
+// Undoes what web pages, word processors and terminals do to a command that is copied from them.
+#include "lib/pipeline/command_line.h"
 #include "lib/support/base.h"
 
 #define QUOTED "(?:'[^']*'|\"(?:[^\"\\\\]|\\\\.)*+\")(*SKIP)(*FAIL)|"

@@ -39,6 +39,12 @@ Plan *plan_splice(const Plan *plan, int first, int removed, const GPtrArray *ste
   return result;
 }
 
+Plan *plan_with_step(const Plan *plan, Step *step) {
+  g_autoptr(GPtrArray) steps = steps_new();
+  g_ptr_array_add(steps, step);
+  return plan_splice(plan, plan_length(plan) + 1, 0, steps);
+}
+
 Plan *plan_stopped(const Plan *plan, int number, int stop) {
   g_autoptr(Step) partial = step_partial(plan_step(plan, number), stop);
   g_autoptr(GPtrArray) steps = steps_of(partial);
@@ -93,6 +99,8 @@ typedef struct {
 static bool survey_pass(const Step *pass, void *data) {
   const Surveyor *surveyor = data;
   StepSurvey *survey = surveyor->survey;
+  if (step_is_built_in(pass))
+    return false;
   const PassEntry *entry = catalog_find_with(surveyor->plan->definitions, pass->name);
   survey->has_effects |= pass_has_effects(entry);
   survey->reads_files |= pass_may_read_files(entry, *pass->options);

@@ -20,6 +20,9 @@ Plan *plan_new(const Source *source, const char *anchor, const GPtrArray *steps)
 /// The plan with `removed` steps from step `first` on replaced by `steps`, which may be null.
 Plan *plan_splice(const Plan *plan, int first, int removed, const GPtrArray *steps);
 
+/// The plan with one more step, whose reference it takes.
+Plan *plan_with_step(const Plan *plan, Step *step);
+
 /// The plan with `definition` in the place of any other of its name.
 Plan *plan_with_definition(const Plan *plan, const PassEntry *definition);
 /// How many steps at the start of two plans give the same IR for certain; -1 if not even the

@@ -16,6 +16,7 @@ const Settings settings_defaults = {
     .color = SETTING_AUTO,
     .seed = 1,
     .verifier = true,
+    .validate = true,
     .pager = true,
 };
 
@@ -32,6 +33,8 @@ const SettingInfo setting_table[] = {
      "Threads for passes, and jobs for searches; auto is one a core", NULL},
     {"timing", SETTING_SWITCH, AT(timing), "Show the time of each pass after run", NULL},
     {"verifier", SETTING_SWITCH, AT(verifier), "Verify the IR after each pass", "verify-each"},
+    {"validate", SETTING_SWITCH, AT(validate),
+     "Refuse a bad module, step or definition at once; off leaves that to run", NULL},
     {"allow-unregistered-dialect", SETTING_SWITCH, AT(allow_unregistered),
      "Accept ops of unknown dialects", "allow-unregistered-dialect"},
     {"generic", SETTING_SWITCH, AT(generic), "Print ops in generic form", "mlir-print-op-generic"},
@@ -53,7 +56,7 @@ const SettingInfo setting_table[] = {
     {"pager", SETTING_SWITCH, AT(pager), "Page output that overflows the screen", NULL},
     {"color", SETTING_WHEN, AT(color), "Colour the output", NULL},
     {"tolerance", SETTING_NUMBER, AT(tolerance),
-     "How far an f32 may differ in check, where a pass may round it differently", NULL},
+     "The relative error that check allows a function such as tanh, in f32", NULL},
     {"seed", SETTING_COUNT, AT(seed), "Seed of the random arguments of exec, bench and check",
      NULL},
     {0},
@@ -160,7 +163,7 @@ char *setting_get(const Settings *settings, const SettingInfo *info) {
   case SETTING_NUMBER:
     return *(const double *)field == 0 && info->kind == SETTING_SECONDS
                ? g_strdup("off")
-               : g_strdup_printf("%g", *(const double *)field);
+               : g_strdup_printf("%.15g", *(const double *)field);
   case SETTING_BYTES:
     return print_bytes(*(const int64_t *)field);
   default:

@@ -19,6 +19,7 @@ typedef struct {
   int seed;
   bool timing;
   bool verifier;
+  bool validate;
   bool allow_unregistered;
   bool generic;
   bool debug_info;

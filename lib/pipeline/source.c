@@ -82,7 +82,8 @@ void source_unref(Source *source) {
   g_clear_pointer(&source->origin, source_unref);
   g_clear_pointer(&source->absorbed, g_ptr_array_unref);
   json_decref(source->settings);
-  g_clear_pointer(&source->log, log_free);
+  if (source->provided)
+    source->free_provided(source->provided);
   g_free(source);
 }
 

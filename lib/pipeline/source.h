@@ -2,8 +2,8 @@
 #ifndef MLIRSH_PIPELINE_SOURCE_H
 #define MLIRSH_PIPELINE_SOURCE_H
 
-#include "lib/irtext/log.h"
 #include "lib/pipeline/host.h"
+#include "lib/support/error.h"
 #include "lib/support/text.h"
 
 /// How a file was asked for, so that `reload` can ask again. Zero means not given.
@@ -12,7 +12,10 @@ typedef struct {
   int chunk;
   int run;
   bool log;
+  bool recorded; ///< The bytes are a command that was recorded.
 } SourceChoice;
+
+typedef struct StepProvider StepProvider;
 
 /// Shared, and not changed once it is in a plan.
 typedef struct Source Source;
@@ -28,8 +31,10 @@ struct Source {
       *settings; ///< The values, by name, that a RUN line asks for while this is loaded; or null.
   char **tool_flags;      ///< For the --opt tool, from a RUN line or a pasted command; or null.
   const Backend *backend; ///< Null for the host's.
-  Log *log;               ///< Null for a module.
-  guint64 serial;         ///< Different for each source.
+  const StepProvider *provider; ///< Null if its steps are computed from a pipeline.
+  void *provided;               ///< The provider's own.
+  GDestroyNotify free_provided;
+  guint64 serial; ///< Different for each source.
   bool is_from_pipe;
   bool is_handed_over; ///< Another MLIR printed it, so it may have attributes of unknown dialects.
   char *stamp;         ///< Of the file just before it was read (see file_stamp), or null.
@@ -50,6 +55,12 @@ Source *source_with_tool_flags(const Source *source, const GPtrArray *flags);
 /// The source as it was loaded, before any edit.
 static inline const Source *source_as_loaded(const Source *source) {
   return source && source->origin ? source->origin : source;
+}
+
+/// Whether its steps are the user's own. If not they come with it, and are neither saved nor
+/// carried over to another source. `source` may be null.
+static inline bool source_takes_pipeline(const Source *source) {
+  return !source || !source->provider;
 }
 
 Source *source_ref(const Source *source);

@@ -6,6 +6,8 @@
 
 #define MODULE_OP "builtin.module"
 #define ANY_OP "any"
+/// Starts the name of a step that mlirsh adds to a copy, and that is no pass.
+#define BUILT_IN_PREFIX "mlirsh."
 
 enum { NESTING_LIMIT = 64, STEP_LIMIT = 20000 };
 
@@ -39,6 +41,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Step, step_unref)
 /// Whether it runs on ops inside the root, and not on the root.
 static inline bool step_is_nested(const Step *step) {
   return step->nest[0] || step->group;
+}
+
+static inline bool step_is_built_in(const Step *step) {
+  return g_str_has_prefix(step->name, BUILT_IN_PREFIX);
 }
 
 /// How many levels of nesting two neighbouring steps share.

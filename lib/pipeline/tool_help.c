@@ -21,7 +21,7 @@ static bool is_binary(const char *path) {
 static char *cache_path(const char *topic) {
   g_auto(GStrv) argv = host_tool_command(STRINGS(topic));
   g_autofree char *program = g_find_program_in_path(argv[0]);
-  if (!program || !is_binary(program))
+  if (!program || !(host_config()->attachment || is_binary(program)))
     return NULL;
   g_autofree char *command = g_strjoinv("\n", argv);
   g_autofree char *key = g_strconcat(program, "\n", command, NULL);
@@ -49,6 +49,17 @@ void tool_help_remember(const char *topic, Span answer) {
   g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }
 
+static void fail_without_help(ProgramResult result, GError **error) {
+  const char *tool = host_config()->tool;
+  Span said = span_trim(span_lines(span_trim(span_of_bytes(result.err)), 1, 1));
+  g_autofree char *fate = program_describe_status(result.status);
+  if (result.status != 0 && said.length)
+    fail(error, FAILURE_USAGE, "`%s --help` %s: %.*s", tool, fate, SPAN_ARGS(said));
+  else
+    fail(error, FAILURE_USAGE, "%s is not like mlir-opt: its --help has no --pass-pipeline", tool);
+  failure_advise(error, "--opt needs a project's *-opt program, and one that runs by itself");
+}
+
 GBytes *tool_help_read(GError **error) {
   GBytes *kept = tool_help_recall("--help");
   if (kept)
@@ -58,8 +69,7 @@ GBytes *tool_help_read(GError **error) {
   if (!program_capture((const char *const *)argv, span_of(""), NULL, &result, error))
     return NULL;
   if (!span_find(span_of_bytes(result.out), "--pass-pipeline")) {
-    fail(error, FAILURE_USAGE, "%s is not like mlir-opt: its --help has no --pass-pipeline",
-         host_config()->tool);
+    fail_without_help(result, error);
     return NULL;
   }
   tool_help_remember("--help", span_of_bytes(result.out));

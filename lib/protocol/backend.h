@@ -1,18 +1,23 @@
-// Where IR comes from: the MLIR that is linked in, an --opt tool, or a log. Each fills one Backend,
-// in lib/worker/backend. Other code asks what a back end can do, and never which one it is.
+// How a job holds IR: in the MLIR that is linked in, in or through an --opt tool, or as the text of
+// a log. Each fills one Backend. Other code asks what a back end can do, and never which one it is.
 #ifndef MLIRSH_PROTOCOL_BACKEND_H
 #define MLIRSH_PROTOCOL_BACKEND_H
+
+#include <sys/types.h>
 
 #include "lib/pipeline/plan.h"
 #include "lib/pipeline/registry.h"
 #include "lib/protocol/messages.h"
 
 typedef enum {
-  CAN_RUN_PASSES = 1 << 0,   ///< Steps are computed. Without this they are stored, and read-only.
-  CAN_WATCH_PASSES = 1 << 1, ///< Passes run inside a job, which can hook, stop and confine them.
-  CAN_USE_DIALECTS =
-      1 << 2,           ///< A job knows the IR's dialects, so it can verify, rewrite or compile.
-  CAN_EXECUTE = 1 << 3, ///< The IR can be brought to a job that translates and compiles it.
+  CAN_RUN_PASSES = 1 << 0,   ///< Steps can be added and run.
+  CAN_WATCH_PASSES = 1 << 1, ///< A job hears of each rewrite, and can stop a pass there.
+  CAN_USE_DIALECTS = 1 << 2, ///< They are in the job, which can rewrite, compile and confine.
+  CAN_EXECUTE = 1 << 3,      ///< The IR can be brought to a job that translates and compiles it.
+  CAN_GIVE_COMMAND = 1 << 4, ///< Passes run in a program, which `command` and `input` start anew.
+  CAN_RUN_WHOLE = 1 << 5,    ///< `run_whole` is quicker than going step by step.
+  CAN_TAG = 1 << 6,          ///< A print can tell elided constants apart.
+  CAN_HOLD_MODULE = 1 << 7,  ///< A job has the whole module of any step, as ops.
 } Ability;
 
 // These belong to the worker; see lib/worker/ir/module.h.
@@ -29,14 +34,25 @@ struct Backend {
   double step_overhead;
   /// Answers the catalogue's questions, in the shell's own process.
   const PassRegistry *registry;
+  /// Whether the passes can print an LLVM_DEBUG type. It is also asked in the shell.
+  bool (*can_print_topic)(const char *topic);
+  /// The back end that takes over the printed IR to execute it, if it is not this one.
+  const Backend *executor;
 
-  // The rest is called in a job. Those after `print` are only for one that can run passes.
+  // The rest is called in a job. What it keeps besides `module->op` goes in `module->state`.
 
   /// Readies the context, once in a process.
   bool (*prepare)(Module *module, GError **error);
   /// Makes `module->op` of a source.
   bool (*load)(Module *module, const Source *source, GError **error);
   bool (*print)(Module *module, const PrintStyle *style, const Printer *printer, GError **error);
+
+  // These may be left out; see lib/worker/backend/defaults.h.
+
+  /// Forks the job, as process_fork does. Each side then has IR of its own, wherever that is held.
+  pid_t (*fork)(Module *module);
+  /// Makes `module->op`, if `load` and `run_step` leave that until it is needed.
+  bool (*look)(Module *module, GError **error);
   bool (*write_bytecode)(Module *module, FILE *out, GError **error);
   /// Checks `module->op` after it was changed directly, and takes it as the IR.
   bool (*verify)(Module *module, GError **error);
@@ -48,8 +64,7 @@ struct Backend {
   bool (*begin)(Module *module, const Slice *slice, GError **error);
   bool (*run_step)(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
                    GError **error);
-  /// May be null. Prints the result of a whole slice, more quickly than step by step. It
-  /// says nothing about a failure.
+  /// Prints the result of a whole slice. It says nothing about a failure.
   bool (*run_whole)(Module *module, const WholeRun *whole, FILE *out, GError **error);
 
   /// Runs a slice as one pipeline, with debug topics and IR printing. The result need only be kept
@@ -58,9 +73,9 @@ struct Backend {
   /// Runs a step that fails, and prints what it leaves.
   bool (*print_failed)(Module *module, const PrintFailedRequest *request, FILE *out,
                        GError **error);
-
-  // These are for one that runs passes in a program of its own, and are otherwise null.
-
+  /// Runs the one step of a slice, and writes its rewrites as the query `rewrites` does.
+  bool (*list_rewrites)(Module *module, const RewritesRequest *request, RewritesEnd *end, FILE *out,
+                        GError **error);
   /// The command that runs a slice on standard input, and prints in `style`.
   GStrv (*command)(const Module *module, const Slice *slice, const PrintStyle *style,
                    GError **error);
@@ -68,10 +83,6 @@ struct Backend {
   bool (*attempts)(Module *module, const Slice *slice, Attempts *attempts, GError **error);
   /// What that command has to read.
   Span (*input)(Module *module);
-  /// Whether that program prints LLVM_DEBUG types. It is also asked in the shell.
-  bool (*has_debug_types)(void);
-  /// The back end that takes over the printed IR to execute it.
-  const Backend *executor;
 };
 
 /// `source` may be null.

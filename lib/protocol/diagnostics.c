@@ -17,6 +17,21 @@ bool diagnostics_next(Span *log, Span *text, json_t **record) {
   return log->data > start;
 }
 
+void diagnostic_give_cause(GError **error, const char *cause) {
+  FailureDetail *detail = failure_detail(*error);
+  g_strlcpy(detail->cause, cause, sizeof detail->cause);
+  Span line = {cause, strcspn(cause, "\n")};
+  // That advice is about MLIR's own flags and functions.
+  const char *end = span_find(line, ". If this is intended") ?: span_end(line);
+  Span gist = span_trim(span_between(cause, end));
+  if (!gist.length)
+    return;
+  bool is_cut = !*end && line.length >= sizeof detail->cause - 1;
+  g_autofree char *valid = g_utf8_make_valid(gist.data, (gssize)gist.length);
+  g_autofree char *message = (*error)->message;
+  (*error)->message = g_strconcat(message, ": ", valid, is_cut ? "..." : "", NULL);
+}
+
 char *diagnostic_illegal_op(const char *message) {
   static const char lead[] = "failed to legalize operation '";
   if (!g_str_has_prefix(message, lead))

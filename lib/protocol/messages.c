@@ -1,5 +1,7 @@
 #include "lib/protocol/messages.h"
 
+#include "lib/protocol/diagnostics.h"
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations.
 #define DESCRIBE(kind, name, inner)                                                                \
   {#name, kind, offsetof(Self, name), sizeof(((Self *)0)->name), inner},
@@ -31,7 +33,8 @@
 
 const QueryInfo query_table[] = {
 #define RECORD(...)
-#define QUERY(name, Request, Reply, traits) [QUERY_##name] = {Request##_type, Reply##_type, traits},
+#define QUERY(name, Request, Reply, traits)                                                        \
+  [QUERY_##name] = {#name, Request##_type, Reply##_type, traits},
 #include "lib/protocol/messages.def" // NOLINT(readability-duplicate-include)
 };
 
@@ -48,8 +51,32 @@ bool fail_as_recorded(GError **error, const Failure *failure) {
 
 bool fail_invalid(GError **error, const Census *census, int number) {
   fail(error, FAILURE_VERIFIER, "left IR that the verifier rejects");
-  FailureDetail *detail = failure_detail(*error);
-  detail->step = number;
-  g_strlcpy(detail->cause, census->cause, sizeof detail->cause);
+  failure_detail(*error)->step = number;
+  diagnostic_give_cause(error, census->cause);
   return false;
+}
+
+Step *step_of_query(QueryName query, const void *request) {
+  const QueryInfo *info = &query_table[query];
+  g_assert(info->traits & IS_STEP);
+  g_autoptr(GString) bytes = request ? record_encode(info->request(), request) : NULL;
+  g_autofree char *name = g_strconcat(BUILT_IN_PREFIX, info->name, NULL);
+  g_autofree char *options = bytes ? g_base64_encode((const guchar *)bytes->str, bytes->len) : NULL;
+  return step_new(NULL, name, options, NULL);
+}
+
+QueryName query_of_step(const char *text, void **request) {
+  if (!g_str_has_prefix(text, BUILT_IN_PREFIX))
+    return NO_QUERY;
+  g_auto(GStrv) parts = g_strsplit_set(text + strlen(BUILT_IN_PREFIX), "{}", -1);
+  for (QueryName query = NO_QUERY + 1; query < G_N_ELEMENTS(query_table); query++) {
+    const QueryInfo *info = &query_table[query];
+    if (!(info->traits & IS_STEP) || strcmp(info->name, parts[0]) != 0)
+      continue;
+    gsize length = 0;
+    char *bytes = parts[1] ? (char *)g_base64_decode(parts[1], &length) : NULL;
+    *request = bytes ? record_adopt(info->request(), bytes, length) : NULL;
+    return query;
+  }
+  return NO_QUERY;
 }

@@ -4,6 +4,8 @@
 #define MLIRSH_PROTOCOL_MESSAGES_H
 
 #include "lib/pipeline/source.h"
+#include "lib/pipeline/step.h"
+#include "lib/protocol/kinds.h"
 #include "lib/protocol/record.h"
 #include "lib/protocol/status.h"
 #include "lib/support/error.h"
@@ -55,9 +57,13 @@ enum {
   /// stays as a desk, whose forks answer the same query with that field. So its handler may keep
   /// that work in static variables.
   KEEPS_WORK = 1 << 2,
+  /// It changes the IR and has no reply, so it can be a step of a plan; see step_of_query.
+  IS_STEP = 1 << 3,
+  BLIND = 1 << 4, ///< It does not use `module->op`, or calls module_look first.
 };
 
 typedef struct {
+  const char *name;
   const RecordType *(*request)(void);
   const RecordType *(*reply)(void);
   unsigned traits;
@@ -65,6 +71,12 @@ typedef struct {
 
 /// By QueryName.
 extern const QueryInfo query_table[];
+
+/// A built-in step, which does such a query. The request is a part of its text, and so of its key.
+Step *step_of_query(QueryName query, const void *request);
+#define STEP_OF_QUERY(name, ...) step_of_query(QUERY_##name, (const name##_request *){__VA_ARGS__})
+/// The reverse, from the text of a step; NO_QUERY for a pass. Free `request` with record_free.
+QueryName query_of_step(const char *text, void **request);
 
 /// A GError as a record that borrows from it, and back.
 Failure failure_as_record(const GError *error);

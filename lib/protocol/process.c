@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/sibling.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"
 
@@ -19,20 +20,6 @@ static GHashTable *unreaped; // Each pid's Process; null once that is freed.
 
 pid_t process_shell_pid(void) {
   return shell;
-}
-
-/// glibc has no fork that takes flags. Like its fork, this has the kernel update the thread id that
-/// glibc caches. Fork handlers only take and release locks, which one thread does not need.
-static pid_t fork_sibling(void) {
-  pid_t *thread_id = NULL;
-  unsigned long flags = CLONE_PARENT | SIGCHLD;
-  if (prctl(PR_GET_TID_ADDRESS, &thread_id) == 0 && thread_id)
-    flags |= CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID;
-#ifdef __x86_64__
-  return (pid_t)syscall(SYS_clone, flags, NULL, NULL, thread_id, NULL);
-#else
-  return (pid_t)syscall(SYS_clone, flags, NULL, NULL, NULL, thread_id);
-#endif
 }
 
 pid_t process_fork(void) {

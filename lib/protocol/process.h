@@ -10,6 +10,7 @@
 /// The shell's handle on a worker.
 typedef struct {
   pid_t pid;
+  pid_t companion; ///< The process that holds its IR and dies with it, or 0.
   int socket;
   bool reaped;
   int status;

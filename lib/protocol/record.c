@@ -22,15 +22,26 @@ void *list_make_room(void *items, int count, size_t size) {
   return count & (count - 1) ? items : g_realloc_n(items, MAX(2 * count, 1), size);
 }
 
+/// Most fields are a few bytes, for which a call into GLib would be most of the work.
+static inline void put_raw(GString *out, const void *data, size_t length) {
+  size_t end = out->len + length;
+  if (end >= out->allocated_len)
+    g_string_set_size(out, end);
+  memcpy(out->str + end - length, data, length);
+  out->str[out->len = end] = '\0';
+}
+
 static void put_length(GString *out, bool is_there, uint64_t length) {
   length = is_there ? length + 1 : 0;
-  g_string_append_len(out, (const char *)&length, sizeof length);
+  put_raw(out, &length, sizeof length);
 }
 
 static void put_bytes(GString *out, const void *data, size_t length) {
   put_length(out, data, length);
-  if (data)
-    g_string_append_c(g_string_append_len(out, data, (gssize)length), '\0');
+  if (!data)
+    return;
+  put_raw(out, data, length);
+  put_raw(out, "", 1);
 }
 
 /// What has to come before a number that is to lie at `offset`.
@@ -57,7 +68,7 @@ static void put_field(GString *out, const Field *field, const void *at) {
     put_text(out, *(const char *const *)at);
     break;
   case FIELD_BYTES:
-    g_string_append_len(out, (const char *)&(uint64_t){0}, (gssize)padding_at(out->len));
+    put_raw(out, &(uint64_t){0}, padding_at(out->len));
     put_bytes(out, ((const Span *)at)->data, ((const Span *)at)->length);
     break;
   case FIELD_TEXTS: {
@@ -88,7 +99,7 @@ static void put_field(GString *out, const Field *field, const void *at) {
     put_length(out, ((const OptionalInt *)at)->given, (unsigned)((const OptionalInt *)at)->value);
     break;
   default:
-    g_string_append_len(out, at, (gssize)field->size);
+    put_raw(out, at, field->size);
   }
 }
 

@@ -13,27 +13,28 @@ Slice *slice_new(const Plan *plan, int from, int to) {
   for (int number = 1; number <= plan_length(plan); number++) {
     StepSurvey survey = {.definitions = used};
     g_autofree char *text = plan_survey_step(plan, number, &survey);
-    const char *kept = g_hash_table_lookup(seen, text);
+    const Step *step = plan_step(plan, number);
+    const char *kept = step_is_built_in(step) ? step->text : g_hash_table_lookup(seen, text);
     if (!kept) {
       kept = text;
       g_hash_table_add(seen, text);
       g_ptr_array_add(pipeline, g_steal_pointer(&text));
     }
     if (number > from && number <= to)
-      steps[number - from - 1] = (SliceStep){number,
-                                             kept,
-                                             survey.has_effects,
-                                             survey.reads_files,
-                                             plan_nest_goes_on(plan, number),
-                                             plan_step(plan, number)->stop};
+      steps[number - from - 1] = (SliceStep){.number = number,
+                                             .text = kept,
+                                             .has_effects = survey.has_effects,
+                                             .reads_files = survey.reads_files,
+                                             .nest_goes_on = plan_nest_goes_on(plan, number),
+                                             .stop = step->stop};
   }
   g_autofree Definition *definitions = g_new(Definition, used->len + 1);
   for (guint i = 0; i < used->len; i++)
     definitions[i] = definition_as_record(used->pdata[i]);
-  return record_copy(Slice_type(), &(Slice){plan->anchor,
-                                            {steps, to - from},
-                                            (const char *const *)pipeline->pdata,
-                                            {definitions, (int)used->len}});
+  return record_copy(Slice_type(), &(Slice){.anchor = plan->anchor,
+                                            .steps = {steps, to - from},
+                                            .pipeline = texts_of(pipeline),
+                                            .definitions = {definitions, (int)used->len}});
 }
 
 const Definition *slice_find_definition(const Slice *slice, const char *name) {

@@ -9,6 +9,7 @@ typedef struct {
   _Atomic int serial;      ///< Goes up when the time limit starts anew.
   _Atomic int step;        ///< The step being run, or 0.
   _Atomic bool in_program; ///< It runs the user's program, which the time limit covers too.
+  _Atomic int companion;   ///< The process that holds its IR, if it has one.
   char pass[96];           ///< The pass being run.
   char activity[48];       ///< What else it is doing, for people to read, such as "parsing".
   char cause[256];         ///< The first error diagnostic of the step.

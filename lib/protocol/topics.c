@@ -31,9 +31,11 @@ static bool file_can_print(const char *path, const char *topic) {
 }
 
 bool topic_can_print(const char *topic) {
+  return host_config()->backend->can_print_topic(topic);
+}
+
+bool topic_is_compiled_in(const char *topic) {
   const HostConfig *host = host_config();
-  if (host->backend->has_debug_types)
-    return host->backend->has_debug_types();
   bool can =
       MLIRSH_LLVM_ASSERTIONS || (host->embeds_dialects && file_can_print("/proc/self/exe", topic));
   EACH_STRING (plugin, host->pass_plugins)

@@ -25,6 +25,8 @@ bool topic_is_own(const char *topic);
 
 /// Whether any code here could print under an LLVM_DEBUG type.
 bool topic_can_print(const char *topic);
+/// Backend.can_print_topic, for passes that are in this program or its plugins.
+bool topic_is_compiled_in(const char *topic);
 
 /// Sets which of the shell's own topics are on.
 void topics_choose(const char *const *names, bool on[TOPIC_COUNT]);

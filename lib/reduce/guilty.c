@@ -2,12 +2,12 @@
 
 #include <sys/wait.h>
 
+#include "lib/check/prove.h"
 #include "lib/reduce/halving.h"
-#include "lib/reduce/probe.h"
-#include "lib/session/compare.h"
-#include "lib/session/rewrites.h"
+#include "lib/reduce/judge.h"
+#include "lib/session/place_diff.h"
+#include "lib/session/rewrite_lists.h"
 #include "lib/support/interrupt.h"
-#include "lib/support/json.h"
 
 /// The status with which a command says that it cannot tell, as for `git bisect run`.
 enum { CANNOT_TELL = 125 };
@@ -33,6 +33,12 @@ struct Search {
   int points;
   int executions;
 };
+
+void guilty_rewrite_free(GuiltyRewrite *guilty) {
+  record_free(guilty->rewrite);
+  g_free(guilty->diff);
+  g_free(guilty);
+}
 
 static bool list_points(Search *search, GError **error) {
   if (plan_can(search->plan, CAN_WATCH_PASSES)) {
@@ -77,31 +83,28 @@ static PointState judge_point(int point, void *data, GError **error) {
   return state;
 }
 
-static void describe_diff(const Diff *diff, json_t *report) {
+static void describe_diff(const Diff *diff, GuiltyRewrite *report) {
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint start = 0, end = 0; diff_next_hunk(diff, &start, &end);) {
     g_autofree char *heading = diff_hunk_heading(diff, start, end);
     g_string_append_printf(text, "%s\n", heading);
     for (guint i = start; i < end; i++)
-      g_string_append_printf(text, "%c%.*s\n", diff_row(diff, i)->mark,
+      g_string_append_printf(text, "%c%.*s\n", diff_row_sign(diff_row(diff, i)),
                              SPAN_ARGS(diff_row_text(diff_row(diff, i))));
   }
   g_autofree char *start = span_copy(span_lines(span_of_string(text), 1, DIFF_LINES));
-  g_autofree char *brief = text_abridge(start);
-  json_object_update_new(report, json_pack("{so sb si si}", "diff", json_text(brief), "diff_is_cut",
-                                           strcmp(brief, text->str) != 0, "removed", diff->removed,
-                                           "added", diff->added));
+  report->diff = text_abridge(start);
+  report->diff_is_cut = strcmp(report->diff, text->str) != 0;
+  report->removed = diff->removed;
+  report->added = diff->added;
 }
 
-static bool describe_point(Search *search, int point, json_t *report, GError **error) {
+static bool describe_point(Search *search, int point, GuiltyRewrite *report, GError **error) {
   static const Rewrite no_pattern = {.name = "a fold, or other work that is no pattern"};
   const Rewrite *rewrite = search->rewrites ? search->rewrites->all->pdata[point - 1]
                            : point > 1 ? &REPLY(attempts, &search->attempts)->each.at[point - 2]
                                        : &no_pattern;
-  json_object_update_new(report,
-                         json_pack("{so so* so*}", "name", json_text(rewrite->name), "op",
-                                   rewrite->op ? json_text(rewrite->op) : NULL, "location",
-                                   rewrite->location ? json_text(rewrite->location) : NULL));
+  report->rewrite = record_copy(Rewrite_type(), rewrite);
   Place places[2];
   PrintRequest request = {session_style(search->session, false, false)};
   g_auto(Comparison) comparison = {0};
@@ -113,7 +116,7 @@ static bool describe_point(Search *search, int point, json_t *report, GError **e
   return true;
 }
 
-static json_t *narrow(Search *search, GError **error) {
+static GuiltyRewrite *narrow(Search *search, GError **error) {
   if (!list_points(search, error))
     return NULL;
   if (!search->points) {
@@ -126,20 +129,23 @@ static json_t *narrow(Search *search, GError **error) {
   if (!interrupt_check(error))
     return NULL;
   int offset = search->rewrites ? 0 : 1;
-  g_autoptr(json_t) report =
-      json_pack("{si ss si si si si sb}", "step", search->step, "unit",
-                search->rewrites ? "rewrite" : "attempt", "of", search->points - offset, "first",
-                bounds.good + 1 - offset, "last", bounds.bad - offset, "executions",
-                search->executions, "finished", is_finished);
+  g_autoptr(GuiltyRewrite) report = g_new(GuiltyRewrite, 1);
+  *report = (GuiltyRewrite){.step = search->step,
+                            .counts_attempts = !search->rewrites,
+                            .count = search->points - offset,
+                            .first = bounds.good + 1 - offset,
+                            .last = bounds.bad - offset,
+                            .executions = search->executions,
+                            .is_finished = is_finished};
   if (bounds.bad == bounds.good + 1 && !describe_point(search, bounds.bad, report, error))
     return NULL;
   return g_steal_pointer(&report);
 }
 
-static json_t *search_step(Search search, GError **error) {
+static GuiltyRewrite *search_step(Search search, GError **error) {
   g_auto(QuietScope) quiet = engine_begin_quiet(search.session->engine, "finding the rewrite",
                                                 search.deadline > 0 ? UNASKED_SECONDS : 0);
-  json_t *report = narrow(&search, error);
+  GuiltyRewrite *report = narrow(&search, error);
   reply_clear(&search.attempts);
   return report;
 }
@@ -154,16 +160,17 @@ static PointState judge_execution(Search *search, Place place, const Census *cen
   g_autoptr(GPtrArray) subjects = g_ptr_array_new();
   g_ptr_array_add(subjects, search->accused);
   search->executions++;
+  Round round = {engine, plan, functions, search->session->last_check};
   if (!functions ||
-      !subjects_compare(&(Round){engine, plan, functions, &(CheckOrder){0}}, subjects, error))
+      !(search->accused->formula ? subjects_prove : subjects_compare)(&round, subjects, error))
     return POINT_UNKNOWN;
   const Finding *finding = search->accused->finding;
   if (finding && finding->difference)
     return POINT_BAD;
-  return finding && finding->compared ? POINT_GOOD : POINT_UNKNOWN;
+  return finding && (finding->compared || finding->is_proved) ? POINT_GOOD : POINT_UNKNOWN;
 }
 
-json_t *guilty_of_difference(Session *session, int step, Subject *accused, GError **error) {
+GuiltyRewrite *guilty_of_difference(Session *session, int step, Subject *accused, GError **error) {
   subject_keep_failing_input(accused);
   return search_step((Search){session, session->plan, step, judge_execution, .accused = accused},
                      error);
@@ -180,7 +187,7 @@ static PointState judge_command(Search *search, Place place, const Census *censu
   return result.status ? POINT_BAD : POINT_GOOD;
 }
 
-json_t *guilty_of_command(Session *session, int step, const char *command, GError **error) {
+GuiltyRewrite *guilty_of_command(Session *session, int step, const char *command, GError **error) {
   return search_step((Search){session, session->plan, step, judge_command, .command = command},
                      error);
 }
@@ -193,8 +200,8 @@ static PointState judge_validity(Search *search, Place place G_GNUC_UNUSED, cons
   return g_str_has_prefix(census->cause, search->cause) ? POINT_BAD : POINT_UNKNOWN;
 }
 
-json_t *guilty_of_invalid_ir(Session *session, const Plan *plan, const GError *failure,
-                             GError **error) {
+GuiltyRewrite *guilty_of_invalid_ir(Session *session, const Plan *plan, const GError *failure,
+                                    GError **error) {
   const FailureDetail *detail = failure_detail(failure);
   const Census *before = place_known_census(session, (Place){plan, detail->step - 1});
   if (!before || before->is_open || !session->settings.verifier) {

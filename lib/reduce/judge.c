@@ -1,10 +1,11 @@
 #include "lib/reduce/judge.h"
 
-#include "lib/exec/check.h"
+#include "lib/check/check.h"
 #include "lib/exec/execute.h"
 #include "lib/lower/trial.h"
 #include "lib/pipeline/host.h"
-#include "lib/reduce/probe.h"
+#include "lib/protocol/kinds.h"
+#include "lib/protocol/shared.h"
 #include "lib/support/interrupt.h"
 
 /// With no `set timeout`, a step that takes this many times a search's usual limit counts as
@@ -60,12 +61,35 @@ static char *checked_signature(const Judge *judge, const Plan *plan) {
   return g_string_free(text, false);
 }
 
-static GError *failure_of_steps(const Judge *judge, const Plan *plan) {
+static Symptom symptom_of(const CheckReport *report) {
+  const Subject *subject =
+      report && report->steps.count ? report->steps.at[report->steps.count - 1].differing : NULL;
+  if (!subject)
+    return NO_SYMPTOM;
+  switch ((DifferenceKind)subject->finding->difference->kind) {
+  case DIFFERENT_SIZE:
+    return WRONG_SIZE;
+  case DIFFERENT_NUMBER:
+  case DIFFERENT_PRINT:
+    return WRONG_VALUE;
+  case NOW_STOPS:
+  case NOW_KILLS_JOB:
+    return DOES_NOT_FINISH;
+  default:
+    return BECOMES_UNDEFINED;
+  }
+}
+
+/// `symptom` is set only if the steps are checked.
+static GError *failure_of_steps(const Judge *judge, const Plan *plan, Symptom *symptom) {
   Engine *engine = judge->session->engine;
   GError *failure = NULL;
   g_auto(QuietScope) limit = engine_begin_quiet(engine, "", judge->time_limit);
-  if (engine_reach(engine, plan, plan_length(plan), &failure) && judge->goal == KEEP_MISCOMPILE)
-    json_decref(check_plan(engine, plan, &judge->order, NULL, &failure));
+  if (!engine_reach(engine, plan, plan_length(plan), &failure) || judge->goal != KEEP_MISCOMPILE)
+    return failure;
+  g_auto(SharedScope) samples G_GNUC_UNUSED = shared_begin_scope();
+  g_autoptr(CheckReport) report = check_plan(engine, plan, &judge->order, &failure);
+  *symptom = symptom_of(report);
   return failure;
 }
 
@@ -118,11 +142,11 @@ GError *judge_begin(Judge *judge, const Plan *plan, GError **error) {
                           : HANG_FACTOR * trial_time_limit(session->engine, plan, census);
   if (judge->command)
     return begin_with_command(judge, plan, error);
-  g_autoptr(GError) failure = failure_of_steps(judge, plan);
+  g_autoptr(GError) failure = failure_of_steps(judge, plan, &judge->symptom);
   if (!failure && plan_can(plan, CAN_EXECUTE) && !host_config()->sandboxed) {
     judge->goal = KEEP_MISCOMPILE;
     judge->order = session->last_check ? *session->last_check : (CheckOrder){0};
-    failure = failure_of_steps(judge, plan);
+    failure = failure_of_steps(judge, plan, &judge->symptom);
     if (failure && failure_detail(failure)->step)
       prepare_checks(judge, plan, failure);
   }
@@ -148,8 +172,9 @@ GError *judge_plan(const Judge *judge, const Plan *plan, const GError *wanted) {
   g_autofree char *signature = judge->signature ? checked_signature(judge, plan) : NULL;
   if (g_strcmp0(signature, judge->signature) != 0)
     return NULL;
-  g_autoptr(GError) got = failure_of_steps(judge, plan);
-  if (!is_alike(wanted, got))
+  Symptom symptom = NO_SYMPTOM;
+  g_autoptr(GError) got = failure_of_steps(judge, plan, &symptom);
+  if (!is_alike(wanted, got) || symptom != judge->symptom)
     return NULL;
   const FailureDetail *a = failure_detail(wanted), *b = failure_detail(got);
   return strcmp(a->pass, b->pass) == 0 && has_same_stack(a, b) ? g_steal_pointer(&got) : NULL;

@@ -2,9 +2,13 @@
 #ifndef MLIRSH_REDUCE_JUDGE_H
 #define MLIRSH_REDUCE_JUDGE_H
 
+#include "lib/session/place.h"
 #include "lib/session/session.h"
+#include "lib/support/program.h"
 
 typedef enum { KEEP_FAILED_STEP, KEEP_MISCOMPILE, KEEP_FAILED_COMMAND } Goal;
+
+typedef enum { NO_SYMPTOM, WRONG_SIZE, WRONG_VALUE, BECOMES_UNDEFINED, DOES_NOT_FINISH } Symptom;
 
 typedef struct {
   Session *session;
@@ -12,6 +16,7 @@ typedef struct {
   Goal goal;
   double time_limit; ///< For a step.
   CheckOrder order;  ///< For a miscompile. Its texts are the session's.
+  Symptom symptom;   ///< Of the miscompile.
   char *signature;   ///< Of the function that the order has literals for; or null.
   double command_limit;
   int command_status;  ///< As waitpid gives it.
@@ -29,5 +34,11 @@ GError *judge_plan(const Judge *judge, const Plan *plan, const GError *wanted);
 
 /// Whether a plan whose steps gave `got`, which may be null, is worth judging.
 bool judge_is_promising(const Judge *judge, const GError *wanted, const GError *got);
+
+/// Gives the IR at a place to a command for /bin/sh, which accepts it if the status is 0. Fails if
+/// there is no such IR, if the command cannot be run, or if it outlasts `seconds`, unless that is
+/// 0.
+bool probe_run(Session *session, Place place, const char *command, double seconds,
+               ProgramResult *result, GError **error);
 
 #endif

@@ -1,5 +1,5 @@
-#include "lib/reduce/probe.h"
-
+// Judging IR by a command of the user's, for `bisect !` and `reduce !`.
+#include "lib/reduce/judge.h"
 #include <sys/wait.h>
 
 enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127 };

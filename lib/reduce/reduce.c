@@ -1,9 +1,10 @@
 #include "lib/reduce/reduce.h"
 
 #include "lib/engine/batch.h"
-#include "lib/protocol/mutations.h"
+#include "lib/lower/rules.h"
+#include "lib/protocol/kinds.h"
 #include "lib/reduce/judge.h"
-#include "lib/reduce/numbers.h"
+#include "lib/reduce/shrink_numbers.h"
 #include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "lib/support/interrupt.h"
@@ -118,6 +119,19 @@ static void set_text(Reducer *reducer, GBytes *printed) {
   engine_report_progress(reducer->session->engine, "%d lines left:", reducer->best->lines);
 }
 
+/// Whether other numbers or attributes in `text` leave the source as consistent as it was. MLIR's
+/// verifiers check shapes and `check` runs the source, but a project's op may take any on trust.
+static bool keeps_shapes_consistent(const Reducer *reducer, Span text) {
+  const Plan *plan = reducer->best->plan;
+  const Backend *upstream = plan_backend(plan)->executor;
+  if (!upstream || reducer->judge.goal == KEEP_MISCOMPILE)
+    return true;
+  g_autoptr(GError) failure = NULL;
+  const Census *census = engine_census(reducer->session->engine, plan, 0, &failure);
+  g_autoptr(json_t) ops = census ? ops_foreign_to(upstream, census) : NULL;
+  return census && !numbers_change_shapes_of(ops, reducer->text, text);
+}
+
 /// Tries the next few chunks of `size` targets before `*end`, side by side, and moves `*end` past
 /// those that are done with. A mutant counts only once its printed text has failed in the same way
 /// too.
@@ -144,6 +158,8 @@ static bool try_chunks(Reducer *reducer, Mutation mutation, int size, int *end) 
   for (int i = 0; i < count; i++) {
     *end -= shrunk ? 0 : size;
     if (!shrunk && texts[i] && may_go_on(reducer) &&
+        (mutation != MUTATE_ATTRIBUTES ||
+         keeps_shapes_consistent(reducer, span_of_bytes(texts[i]))) &&
         (shrunk = try_plan(reducer, plan_with_text(plan, span_of_bytes(texts[i]), 0))))
       set_text(reducer, g_steal_pointer(&texts[i]));
     g_clear_pointer(&texts[i], g_bytes_unref);
@@ -180,10 +196,12 @@ static void reprint(Reducer *reducer) {
     set_text(reducer, printed);
 }
 
-static bool try_texts(Reducer *reducer, const GPtrArray *texts) {
+static bool try_texts(Reducer *reducer, NumbersEdit edit, const GPtrArray *texts) {
   EACH (const GString, text, texts) {
     if (!may_go_on(reducer))
       break;
+    if (edit != NUMBERS_SPLAT && !keeps_shapes_consistent(reducer, span_of_string(text)))
+      continue;
     bool shrunk = try_plan(reducer, plan_with_text(reducer->best->plan, span_of_string(text), 0));
     engine_tidy(reducer->session->engine);
     if (shrunk) {
@@ -201,7 +219,7 @@ static bool shrink_numbers(Reducer *reducer) {
       g_autoptr(GPtrArray) texts = numbers_edit(reducer->text, edit, index);
       if (!texts)
         break;
-      if (try_texts(reducer, texts))
+      if (try_texts(reducer, edit, texts))
         shrunk = true;
       else
         index++;

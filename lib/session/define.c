@@ -46,7 +46,9 @@ static GPtrArray *read_body(Session *session, const char *pipeline, GError **err
   if (!steps || strcmp(usual, pipeline) == 0)
     return g_steal_pointer(&steps);
   GPtrArray *open =
-      resolve_pipeline(pipeline, anchor, session_accepts_any_dialect(session), NULL, error);
+      session->settings.validate
+          ? resolve_pipeline(pipeline, anchor, session_accepts_any_dialect(session), NULL, error)
+          : steps_parse(pipeline, anchor, error);
   if (!open)
     failure_advise(error, "a parameter stands in an option's value, as in pass{size=${N:-8}}");
   return open;
@@ -85,7 +87,7 @@ bool session_define_program(Session *session, const char *name, const char *comm
 
 bool session_define_script(Session *session, const char *name, const char *path, const char *text,
                            GError **error) {
-  if (!backend_require(host_config()->backend, CAN_WATCH_PASSES, "a pattern or script", error) ||
+  if (!backend_require(host_config()->backend, CAN_USE_DIALECTS, "a pattern or script", error) ||
       !check_name(name, error))
     return false;
   g_autoptr(GBytes) bytes = text ? NULL : session_read_file(session, path, NULL, error);
@@ -101,7 +103,8 @@ bool session_define_script(Session *session, const char *name, const char *path,
   g_autoptr(PassEntry) definition = definition_new(name, PASS_DEFINED_SCRIPT, text, path);
   Definition script = definition_as_record(definition);
   g_auto(Reply) reply = {0};
-  if (!engine_ask(session->engine, &QUESTION(check_script, NULL, 0, &script), &reply, error))
+  if (session->settings.validate &&
+      !engine_ask(session->engine, &QUESTION(check_script, NULL, 0, &script), &reply, error))
     return false;
   session_set_definition(session, definition);
   return true;

@@ -1,17 +1,16 @@
 #include "lib/session/files.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
 
+#include "lib/lit/text/parts.h"
 #include "lib/pipeline/host.h"
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
 
 typedef struct {
-  bool is_input;
-  char *written; // Its stamp after the session last wrote it, or null.
-  char *read;    // The same before it last read it.
-  char *noticed; // The same when the user was last told of a change.
+  FileHistory history;
+  char *noticed; // Its stamp when the user was last told of a change.
   // The last comparison with a copy, so that a file which was only touched is read only once.
   char *compared;
   guint64 copy;
@@ -19,8 +18,7 @@ typedef struct {
 } FileRecord;
 
 static void file_record_free(FileRecord *record) {
-  g_free(record->written);
-  g_free(record->read);
+  g_free(record->history.written);
   g_free(record->noticed);
   g_free(record->compared);
   g_free(record);
@@ -42,51 +40,106 @@ static void set_text(char **field, const char *text) {
   *field = g_strdup(text);
 }
 
-// A file has many names, so it is known by its stamp or by its inode.
-
-static gboolean was_written_as(gpointer path G_GNUC_UNUSED, gpointer record, gpointer stamp) {
-  return g_strcmp0(((const FileRecord *)record)->written, stamp) == 0;
+/// Differs whenever the bytes of a file do. A stamp can miss a change that follows a write within
+/// one tick of the clock, so it serves only for files that take longer than that to read.
+static char *fingerprint(const char *path) {
+  enum { HASHED_SIZE_LIMIT = 16 << 20 };
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > HASHED_SIZE_LIMIT)
+    return file_stamp(path);
+  g_autofree char *contents = NULL;
+  gsize length = 0;
+  return g_file_get_contents(path, &contents, &length, NULL) ? span_digest((Span){contents, length})
+                                                             : file_stamp(path);
 }
 
-static gboolean is_same_file(gpointer path, gpointer unused G_GNUC_UNUSED, gpointer other) {
-  return file_same(path, other);
+typedef enum { WRITTEN_BY_OTHERS, WRITTEN_IN_PART, WRITTEN_WHOLE } Authorship;
+
+/// How much of a file, as it is now, the session wrote. A file has many names, so all are tried.
+static Authorship authorship_of(Session *session, const char *path) {
+  g_autofree char *now = NULL;
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, session->files);
+  for (gpointer name = NULL, record = NULL; g_hash_table_iter_next(&each, &name, &record);) {
+    const FileHistory *history = &((const FileRecord *)record)->history;
+    if (!history->written || !file_same(name, path))
+      continue;
+    now = now ?: fingerprint(path);
+    if (strcmp(now, history->written) == 0)
+      return history->keeps_foreign_bytes ? WRITTEN_IN_PART : WRITTEN_WHOLE;
+  }
+  return WRITTEN_BY_OTHERS;
 }
 
-static gboolean is_same_input(gpointer path, gpointer record, gpointer other) {
-  return ((const FileRecord *)record)->is_input && file_same(path, other);
-}
-
-static bool is_own_output(Session *session, const char *path) {
-  g_autofree char *stamp = file_stamp(path);
-  return g_hash_table_find(session->files, was_written_as, stamp);
+static bool note_written(Session *session, const char *path, Authorship authorship) {
+  FileHistory *history = &record_of(session, path)->history;
+  g_free(history->written);
+  history->written = fingerprint(path);
+  history->keeps_foreign_bytes = authorship != WRITTEN_WHOLE;
+  return true;
 }
 
 void session_note_input(Session *session, const char *path) {
-  record_of(session, path)->is_input |= !is_own_output(session, path);
+  record_of(session, path)->history.is_input = true;
 }
 
 GBytes *session_read_file(Session *session, const char *path, char **stamp, GError **error) {
   g_autofree char *before = file_stamp(path);
-  GBytes *bytes = file_read(path, error);
+  bool is_for_tool = host_config()->tool && !host_config()->is_inside;
+  GBytes *bytes = (is_for_tool ? file_read_to_hold : file_read)(path, error);
   if (!bytes)
     return NULL;
   session_note_input(session, strcmp(path, "-") == 0 ? "/dev/stdin" : path);
-  set_text(&record_of(session, path)->read, before);
   if (stamp)
     *stamp = g_steal_pointer(&before);
   return bytes;
 }
 
+void session_each_file(Session *session, FileVisitor visit, void *data) {
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, engine_files_read(session->engine));
+  for (gpointer path = NULL; g_hash_table_iter_next(&each, &path, NULL);)
+    session_note_input(session, path);
+  g_hash_table_iter_init(&each, session->files);
+  for (gpointer path = NULL, record = NULL; g_hash_table_iter_next(&each, &path, &record);) {
+    const FileHistory *history = &((const FileRecord *)record)->history;
+    if (history->is_input || history->written)
+      visit(path, history, data);
+  }
+}
+
+void session_restore_file(Session *session, const char *path, const FileHistory *history) {
+  FileHistory *own = &record_of(session, path)->history;
+  own->is_input |= history->is_input;
+  own->keeps_foreign_bytes = history->keeps_foreign_bytes;
+  set_text(&own->written, history->written);
+}
+
+static void collect_input(const char *path, const FileHistory *history, void *paths) {
+  if (history->is_input && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    g_ptr_array_add(paths, g_strdup(path));
+}
+
+GPtrArray *session_input_paths(Session *session) {
+  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+  session_each_file(session, collect_input, paths);
+  return paths;
+}
+
 static bool is_input(Session *session, const char *path) {
-  return g_hash_table_find(session->files, is_same_input, (gpointer)path) ||
-         (!is_own_output(session, path) &&
-          g_hash_table_find(engine_files_read(session->engine), is_same_file, (gpointer)path));
+  g_autoptr(GPtrArray) inputs = session_input_paths(session);
+  EACH (const char, input, inputs)
+    if (file_same(input, path))
+      return true;
+  return false;
 }
 
 bool session_check_output(Session *session, const char *path, bool force, GError **error) {
   if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
     return true;
-  if (host_config()->sandboxed && !is_own_output(session, path))
+  if (authorship_of(session, path) == WRITTEN_WHOLE)
+    return true;
+  if (host_config()->sandboxed)
     return fail(error, FAILURE_DENIED,
                 "%s exists, and this server did not write it; choose another name, or start the "
                 "server with --mcp-allow-all",
@@ -102,41 +155,70 @@ bool session_check_output(Session *session, const char *path, bool force, GError
 bool session_check_dump_folder(Session *session, const char *folder, GError **error) {
   g_autofree char *real_folder = realpath(folder, NULL);
   g_autofree char *inside = g_build_filename(real_folder ?: folder, "/", NULL);
-  GHashTableIter files;
-  g_hash_table_iter_init(&files, session->files);
-  for (gpointer path = NULL, record = NULL; g_hash_table_iter_next(&files, &path, &record);) {
-    g_autofree char *real = ((const FileRecord *)record)->is_input ? realpath(path, NULL) : NULL;
+  g_autoptr(GPtrArray) inputs = session_input_paths(session);
+  EACH (const char, path, inputs) {
+    g_autofree char *real = realpath(path, NULL);
     if (real && g_str_has_prefix(real, inside) &&
         fnmatch("*/[0-9]*_*.mlir", real + strlen(inside), 0) == 0)
-      return fail(error, FAILURE_USAGE,
-                  "the dumps could replace %s, which this session has read; choose another dir=",
-                  (const char *)path);
+      return fail(
+          error, FAILURE_USAGE,
+          "the dumps could replace %s, which this session has read; choose another dir=", path);
   }
-  return true;
-}
-
-static bool note_written(Session *session, const char *path) {
-  g_autofree char *stamp = file_stamp(path);
-  set_text(&record_of(session, path)->written, stamp);
   return true;
 }
 
 bool session_write_file(Session *session, const char *path, Span contents, bool force,
                         GError **error) {
   return session_check_output(session, path, force, error) && file_write(path, contents, error) &&
-         note_written(session, path);
+         note_written(session, path, WRITTEN_WHOLE);
 }
 
 bool session_finish_draft(Session *session, const char *path, FileDraft *draft, bool force,
                           GError **error) {
   // Only a forced file can be one that is not easily made again.
   return session_check_output(session, path, force, error) &&
-         file_draft_finish(draft, force, error) && note_written(session, path);
+         file_draft_finish(draft, force, error) && note_written(session, path, WRITTEN_WHOLE);
 }
 
-bool session_file_is_as_last_seen(Session *session, const char *path) {
-  g_autofree char *stamp = file_stamp(path);
-  return g_strcmp0(record_of(session, path)->read, stamp) == 0 || is_own_output(session, path);
+bool session_append_to_file(Session *session, const char *path, Span more, GError **error) {
+  if (!session_check_output(session, path, false, error))
+    return false;
+  struct stat status;
+  bool is_new = stat(path, &status) != 0 || !status.st_size;
+  Authorship authorship = is_new ? WRITTEN_WHOLE : authorship_of(session, path);
+  return file_append(path, more, error) && note_written(session, path, authorship);
+}
+
+bool session_splits_file(const Session *session, const char *path) {
+  const Source *source = source_as_loaded(session->plan->source);
+  if (!source || !source->path || !file_same(path, source->path) ||
+      !source_takes_pipeline(source) || source_is_bytecode(source))
+    return false;
+  if (source->choice.chunk)
+    return lit_part_count(span_of_bytes(source->file)) > 1;
+  // Text that only stands for the file may have come from one of its parts.
+  g_autoptr(GBytes) file = source->stamp ? NULL : file_read(path, NULL);
+  return file && lit_part_count(span_of_bytes(file)) > lit_part_count(span_of_bytes(source->file));
+}
+
+bool session_write_part(Session *session, Span ir, bool force, GError **error) {
+  const Source *source = source_as_loaded(session->plan->source);
+  const char *path = source->path;
+  if (!session_check_output(session, path, force, error))
+    return false;
+  g_autoptr(GBytes) file = file_read(path, error);
+  if (!file)
+    return false;
+  Span now = span_of_bytes(file), loaded = span_of_bytes(source->file);
+  int part = source->choice.chunk;
+  Authorship authorship = authorship_of(session, path);
+  if (lit_part_count(now) != lit_part_count(loaded) ||
+      (authorship == WRITTEN_BY_OTHERS &&
+       !span_equal(lit_part_text(now, part), lit_part_text(loaded, part))))
+    return fail(error, FAILURE_USAGE,
+                "%s has changed on disk, so its parts may have moved; choose another name", path);
+  g_autoptr(GBytes) whole = lit_replace_part(now, part, ir);
+  return file_write(path, span_of_bytes(whole), error) && note_written(session, path, authorship);
 }
 
 /// A here-document does not keep the way that its lines ended.
@@ -219,30 +301,4 @@ void session_notice_changes(Session *session, bool warn) {
         !holds(session, entry->path, stamp, span_of(entry->body), (guint64)entry->serial << 1 | 1))
       warn_of_change(session, entry->path);
   }
-}
-
-bool session_append_to_file(Session *session, const char *path, Span more, GError **error) {
-  if (!session_check_output(session, path, false, error))
-    return false;
-  AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-  if (fd < 0 || !file_write_fd(fd, more))
-    return fail_errno(error, "write %s", path);
-  return note_written(session, path);
-}
-
-GPtrArray *session_input_paths(Session *session) {
-  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-  GHashTableIter each;
-  g_hash_table_iter_init(&each, session->files);
-  for (gpointer path = NULL, record = NULL; g_hash_table_iter_next(&each, &path, &record);)
-    if (((const FileRecord *)record)->read || ((const FileRecord *)record)->is_input)
-      g_ptr_array_add(paths, g_strdup(path));
-  g_hash_table_iter_init(&each, engine_files_read(session->engine));
-  for (gpointer path = NULL; g_hash_table_iter_next(&each, &path, NULL);)
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-      g_ptr_array_add(paths, g_strdup(path));
-  char *tool = host_config()->tool ? g_find_program_in_path(host_config()->tool) : NULL;
-  if (tool)
-    g_ptr_array_add(paths, tool);
-  return paths;
 }

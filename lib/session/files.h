@@ -6,14 +6,25 @@
 #include "lib/session/session.h"
 #include "lib/support/file.h"
 
+/// What decides whether a file may be replaced.
+typedef struct {
+  bool is_input;            ///< A command, a step or the shell's start has read it.
+  char *written;            ///< Tells the bytes that the session last left there; or null.
+  bool keeps_foreign_bytes; ///< That write only added to the file, or replaced a part of it.
+} FileHistory;
+
 GHashTable *session_files_new(void);
+
+typedef void (*FileVisitor)(const char *path, const FileHistory *history, void *data);
+void session_each_file(Session *session, FileVisitor visit, void *data);
+void session_restore_file(Session *session, const char *path, const FileHistory *history);
 
 /// Like file_read. It notes the file as an input, and gives its `stamp` if that is not null.
 GBytes *session_read_file(Session *session, const char *path, char **stamp, GError **error);
 void session_note_input(Session *session, const char *path);
 
-/// Fails if writing `path` would replace an input, unless `force` allows that. A file that the
-/// session wrote before it read it is its own. In the sandbox no other may be replaced at all.
+/// The one rule for overwriting. A file whose every byte is what the session last wrote may be
+/// replaced. Any other input needs `force`, and in the sandbox no other file may be replaced.
 bool session_check_output(Session *session, const char *path, bool force, GError **error);
 /// Fails if MLIR's dumps into `folder` could replace an input.
 bool session_check_dump_folder(Session *session, const char *folder, GError **error);
@@ -26,13 +37,16 @@ bool session_finish_draft(Session *session, const char *path, FileDraft *draft, 
 
 bool session_append_to_file(Session *session, const char *path, Span more, GError **error);
 
-/// The paths that it or its steps have read, and the tool's.
+/// Whether the present source is only a part of this file.
+bool session_splits_file(const Session *session, const char *path);
+/// Puts `ir` in the place of that part.
+bool session_write_part(Session *session, Span ir, bool force, GError **error);
+
+/// The inputs that are regular files.
 GPtrArray *session_input_paths(Session *session);
 
 /// Whether the file that a source was loaded from still holds the same.
 bool session_file_is_as_loaded(Session *session, const Source *source);
-/// Whether the file is as the session last read or wrote it.
-bool session_file_is_as_last_seen(Session *session, const char *path);
 
 /// Call it before each command. It drops the results of steps whose files have changed. With `warn`
 /// it warns, once for each change, of the copied files that have.

@@ -1,7 +1,19 @@
 #include "lib/session/place.h"
 
-#include "lib/session/rewrites.h"
-#include "lib/session/stored.h"
+#include "lib/diff/elided.h"
+#include "lib/irtext/generic.h"
+#include "lib/session/provider.h"
+#include "lib/session/rewrite_lists.h"
+
+bool place_locate(Place *place, Locating how, GError **error) {
+  const StepProvider *provider = place_provider(*place);
+  return !provider->locate || provider->locate(place, how, error);
+}
+
+int place_step_before(const Plan *plan, int step) {
+  const StepProvider *provider = source_provider(plan->source);
+  return provider->step_before ? provider->step_before(plan, step) : step - 1;
+}
 
 /// Whether the step has a result of its own for its last rewrite to stand for.
 static bool ends_well(Session *session, const Rewrites *rewrites) {
@@ -9,12 +21,12 @@ static bool ends_well(Session *session, const Rewrites *rewrites) {
     return false;
   g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "running the step,", 0);
   g_autoptr(GError) failure = NULL;
-  return engine_reach(session->engine, rewrites->plan, rewrites->step, &failure);
+  return place_reach(session, (Place){rewrites->plan, rewrites->step}, &failure);
 }
 
 bool place_inside(Session *session, const Plan *plan, int step, int k, Place *place,
                   GError **error) {
-  *place = (Place){plan, step - 1};
+  *place = (Place){plan, place_step_before(plan, step)};
   if (!k)
     return true;
   const Rewrites *rewrites = session_rewrites(session, plan, step, error);
@@ -30,6 +42,14 @@ bool place_inside(Session *session, const Plan *plan, int step, int k, Place *pl
   place->plan = plan_stopped(plan, step, place->rewrite->stop);
   g_ptr_array_add(session->held_plans, (Plan *)place->plan);
   return true;
+}
+
+bool place_around(Session *session, const Plan *plan, int step, int k, Place places[2],
+                  GError **error) {
+  places[0] = (Place){.plan = plan, .step = place_step_before(plan, step)};
+  places[1] = (Place){.plan = plan, .step = step};
+  return !k || (place_inside(session, plan, step, k - 1, &places[0], error) &&
+                place_inside(session, plan, step, k, &places[1], error));
 }
 
 bool place_text_is_inside(const char *text) {
@@ -76,126 +96,132 @@ char *place_label(Place place) {
 }
 
 GBytes *place_print(Session *session, Place place, const PrintRequest *request, GError **error) {
-  if (!plan_can(place.plan, CAN_RUN_PASSES))
-    return stored_print(place.plan, place.step, request ? request->symbol : NULL, error);
-  return engine_ask_text(session->engine, &QUESTION(print, place.plan, place.step, request), error);
+  return place_print_into(session, place, request, 0, error);
+}
+
+GBytes *place_print_into(Session *session, Place place, const PrintRequest *request, int sink,
+                         GError **error) {
+  return place_locate(&place, LOCATE_IR, error)
+             ? place_provider(place)->print_into(session, place, request, sink, error)
+             : NULL;
+}
+
+bool place_elide_for_first_try(Place place, PrintStyle *style) {
+  if (style->elide_elements.given || !plan_can(place.plan, CAN_TAG))
+    return false;
+  style->elide_elements = (OptionalInt){.given = true, .value = LONG_CONSTANT};
+  style->elide_resources = (OptionalInt){.given = true, .value = 1};
+  return true;
+}
+
+GBytes *place_print_for_lines(Session *session, Place place, const PrintRequest *request, int first,
+                              int last, GError **error) {
+  PrintRequest brief = *request;
+  if ((request->symbol || last != G_MAXINT) && place_known_census(session, place) &&
+      place_elide_for_first_try(place, &brief.style)) {
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) ir = place_print(session, place, &brief, &failure);
+    Span text = span_of_bytes(ir);
+    if (ir && !span_find(span_lines(text, first, last), ELIDED_WORD) &&
+        (request->symbol || span_lines(generic_body(text), last, last).length))
+      return g_steal_pointer(&ir);
+  }
+  return place_print(session, place, request, error);
 }
 
 GBytes *place_print_module(Session *session, Place place, const PrintRequest *request,
                            GError **error) {
-  return plan_can(place.plan, CAN_RUN_PASSES) ? place_print(session, place, request, error)
-                                              : stored_module(place.plan, place.step, error);
+  return place_locate(&place, LOCATE_IR, error)
+             ? place_provider(place)->print_module(session, place, request, error)
+             : NULL;
 }
 
 bool place_has_module(Place place) {
-  if (plan_can(place.plan, CAN_RUN_PASSES))
-    return true;
-  g_autoptr(GBytes) module = stored_module(place.plan, place.step, NULL);
-  return module;
+  return place_provider(place)->has_module(place);
 }
 
 Plan *place_go_on_from(Place place, Span text) {
-  const Plan *old = place.plan;
-  if (!plan_can(old, CAN_RUN_PASSES)) {
-    g_autoptr(Source) source = source_from_text("<edit>", text);
-    return plan_new(source, MODULE_OP, NULL);
-  }
-  g_autoptr(Source) source = source_derive(old->source, "<edit>", text, old->steps, place.step);
-  g_autoptr(Plan) later = plan_splice(old, 1, place.step, NULL);
-  return plan_new(source, later->anchor, later->steps);
+  return place_provider(place)->go_on_from(place, text);
 }
 
 bool place_find(Session *session, Place place, const FindRequest *request, Reply *reply,
                 GError **error) {
-  if (!plan_can(place.plan, CAN_RUN_PASSES)) {
-    g_autoptr(GBytes) dumps = stored_print(place.plan, place.step, NULL, error);
-    g_autoptr(Plan) plan = dumps ? stored_plan_of_dumps(dumps) : NULL;
-    return plan && engine_ask(session->engine, &QUESTION(find, plan, 0, request), reply, error);
-  }
-  const Census *census = engine_census(session->engine, place.plan, place.step, error);
-  if (!census || !counts_matching(census->ops, request->glob))
-    return census;
-  return engine_ask(session->engine, &QUESTION(find, place.plan, place.step, request), reply,
-                    error);
+  return place_locate(&place, LOCATE_IR, error) &&
+         place_provider(place)->find(session, place, request, reply, error);
 }
 
 Census *place_census(Session *session, Place place, GError **error) {
-  if (!plan_can(place.plan, CAN_RUN_PASSES)) {
-    g_autoptr(GBytes) dump = stored_print(place.plan, place.step, NULL, error);
-    return dump ? stored_census(session, dump, error) : NULL;
-  }
-  return engine_census_copy(session->engine, place.plan, place.step, error);
+  Census *counts[2] = {NULL, NULL};
+  if (place_locate(&place, LOCATE_IR, error))
+    place_provider(place)->count_both(session, (Place[]){{0}, place}, counts, error);
+  return counts[1];
 }
 
-Census *place_census_before(Session *session, const Place places[2], GError **error) {
-  if (places[0].plan != places[1].plan || plan_can(places[0].plan, CAN_RUN_PASSES))
-    return place_census(session, places[0], error);
-  g_autoptr(GBytes) dump =
-      stored_earlier(session, places[0].plan, places[0].step, places[1].step, error);
-  return dump ? stored_census(session, dump, error) : NULL;
+bool place_count_both(Session *session, const Place places[2], Census *counts[2], GError **error) {
+  const StepProvider *provider = place_provider(places[1]);
+  if (!provider->locate && (!places[0].plan || place_provider(places[0]) == provider))
+    return provider->count_both(session, places, counts, error);
+  counts[0] = places[0].plan ? place_census(session, places[0], error) : NULL;
+  counts[1] = *error ? NULL : place_census(session, places[1], error);
+  return counts[1];
+}
+
+bool place_count_change(Session *session, Place place, const char *glob, CountChange *change,
+                        GError **error) {
+  return place_provider(place)->count_change(session, place, glob, change, error);
 }
 
 GBytes *place_print_failed(Session *session, const PrintRequest *request, GError **error) {
-  int stored = plan_can(session->plan, CAN_RUN_PASSES) ? 0 : stored_failed_step(session->plan);
-  if (stored)
-    return stored_print(session->plan, stored, request->symbol, error);
-  if (!session->failure) {
-    fail(error, FAILURE_USAGE, "no step has failed");
-    return NULL;
-  }
-  const Plan *plan = session->failed_plan;
-  int step = failure_detail(session->failure)->step;
-  FailureKind kind = failure_kind(session->failure);
-  if (kind != FAILURE_PASS && kind != FAILURE_VERIFIER) {
-    fail(error, FAILURE_UNSUPPORTED,
-         "step %d left no IR, since its process ended; `print %d` shows what it was given", step,
-         step - 1);
-    return NULL;
-  }
-  g_autoptr(Slice) slice = slice_new(plan, step - 1, step);
-  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "running the failed step", 0);
-  return engine_ask_text(
-      session->engine,
-      &QUESTION(print_failed, plan, step - 1, &(PrintFailedRequest){slice, *request}), error);
+  return source_provider(session->plan->source)->print_failed(session, request, error);
 }
 
-static json_t *describe_result(const StepResult *result) {
-  const Census *census = result->census;
-  return json_pack("{sf si ss ss*}", "seconds", result->run->seconds, "ops", census->total, "state",
-                   census->changed || census->relocated ? "changed" : "unchanged", "only",
-                   census->relocated && !census->changed ? "locations" : NULL);
+static void clear_row(void *row) {
+  g_free(((StepRow *)row)->text);
+  g_free(((StepRow *)row)->symbols);
 }
 
-json_t *place_list(Session *session) {
-  const Plan *plan = session->plan;
-  if (!plan_can(plan, CAN_RUN_PASSES))
-    return stored_list(plan);
-  json_t *rows = json_array();
-  int known = plan->source ? engine_known(session->engine, plan) : -1;
-  g_autoptr(GPtrArray) results =
-      plan->source ? engine_results(session->engine, plan, plan_length(plan)) : NULL;
-  for (int number = 1; number <= plan_length(plan); number++) {
-    json_t *row = json_pack("{si ss}", "step", number, "text", plan_step(plan, number)->text);
-    const StepResult *result = results ? results->pdata[number] : NULL;
-    if (result && number <= known)
-      json_object_update_new(row, describe_result(result));
-    else if (result && result->failed)
-      json_object_update_new(row, json_pack("{ss ss}", "state", "failed", "failure",
-                                            failure_kind_name(result->failure)));
-    json_array_append_new(rows, row);
-  }
+GArray *place_list_of(Session *session, const Plan *plan) {
+  GArray *rows = g_array_new(false, true, sizeof(StepRow));
+  g_array_set_clear_func(rows, clear_row);
+  g_array_set_size(rows, plan_length(plan));
+  source_provider(plan->source)->list(session, plan, (StepRow *)rows->data);
   return rows;
 }
 
+int place_last_computed(Session *session, const Plan *plan) {
+  return source_provider(plan->source)->last_computed(session, plan);
+}
+
+static const StepResult *known_result(Session *session, Place place) {
+  g_autoptr(GError) failure = NULL;
+  if ((place.rewrite && !place_locate(&place, LOCATE_IR, &failure)) ||
+      place_last_computed(session, place.plan) < place.step)
+    return NULL;
+  g_autoptr(GPtrArray) results = engine_results(session->engine, place.plan, place.step);
+  return results->pdata[place.step];
+}
+
 const Census *place_known_census(Session *session, Place place) {
-  bool is_known = plan_can(place.plan, CAN_RUN_PASSES) &&
-                  engine_known(session->engine, place.plan) >= place.step;
-  return is_known ? engine_census(session->engine, place.plan, place.step, NULL) : NULL;
+  const StepResult *result = known_result(session, place);
+  return result ? result->census : NULL;
+}
+
+bool place_is_idle(Session *session, Place place) {
+  const Census *census = place_known_census(session, place);
+  const StepProvider *provider = place_provider(place);
+  return place.step && !place.rewrite &&
+         (provider->is_idle ? provider->is_idle(place)
+                            : census && !census->changed && !census->relocated);
+}
+
+const GString *place_transcript(Session *session, Place place) {
+  const StepResult *result = known_result(session, place);
+  return result ? result->transcript : NULL;
 }
 
 bool place_reach(Session *session, Place place, GError **error) {
-  return !plan_can(place.plan, CAN_RUN_PASSES) ||
-         engine_reach(session->engine, place.plan, place.step, error);
+  return place_locate(&place, LOCATE_IR, error) &&
+         place_provider(place)->reach(session, place, error);
 }
 
 void place_warn_if_invalid(Session *session, Place place) {

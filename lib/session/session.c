@@ -1,5 +1,6 @@
 #include "lib/session/session.h"
 
+#include "lib/attach/attachment.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/definitions.h"
 #include "lib/pipeline/host.h"
@@ -159,9 +160,11 @@ bool session_redo(Session *session, GError **error) {
 }
 
 bool session_mark(Session *session, const char *name, GError **error) {
-  if (!name[strspn(name, G_CSET_DIGITS)] || strchr("-@", *name) || !g_utf8_validate(name, -1, NULL))
+  if (!name[strspn(name, G_CSET_DIGITS)] || strchr("-@", *name) || strpbrk(name, "\r\n") ||
+      !g_utf8_validate(name, -1, NULL))
     return fail(error, FAILURE_USAGE,
-                "'%s' cannot name a mark: it would be read as a step, flag or symbol", name);
+                "'%s' cannot name a mark: it would be read as a step, flag, symbol or second line",
+                name);
   g_tree_replace(session->marks, g_strdup(name), plan_ref(session->plan));
   return true;
 }
@@ -223,7 +226,7 @@ static bool check_tool_flags(GError **error) {
 bool session_refresh_host(Session *session, GError **error) {
   if (host_is_outdated()) {
     session_warn(session,
-                 "%s has been rebuilt, so mlirsh now runs beside it; to run inside it again, quit "
+                 "%s has been rebuilt, so mlirsh no longer runs inside it; to do that again, quit "
                  "and use `mlirsh --resume`",
                  host_config()->tool);
     engine_forget(session->engine, NULL);
@@ -231,11 +234,17 @@ bool session_refresh_host(Session *session, GError **error) {
     catalog_init(host_config()->backend->registry);
     g_clear_pointer(&session->host_stamp, g_free);
   }
+  g_autofree char *tool = host_config()->tool ? g_find_program_in_path(host_config()->tool) : NULL;
+  if (tool)
+    session_note_input(session, tool);
+  EACH_STRING (library, host_config()->shared_libs)
+    session_note_input(session, library);
   if (!host_is_extended())
     return check_tool_flags(error);
   g_autofree char *stamp = host_stamp();
-  if (g_strcmp0(stamp, session->host_stamp) == 0)
+  if (g_strcmp0(stamp, session->host_stamp) == 0 && !attachment_is_broken())
     return true;
+  engine_forget(session->engine, NULL);
   const HostConfig *host = host_config();
   char **const extensions[] = {host->pass_plugins, host->dialect_plugins, host->irdl_files};
   for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
@@ -243,6 +252,8 @@ bool session_refresh_host(Session *session, GError **error) {
       session_note_input(session, path);
       copies_take(path);
     }
+  if (!attachment_start(error))
+    return false;
   catalog_all(); // So that the job can tell what the plugins add.
   g_autoptr(GBytes) help =
       engine_ask_text(session->engine, &QUESTION(list_passes, NULL, 0, NULL), error);
@@ -250,8 +261,9 @@ bool session_refresh_host(Session *session, GError **error) {
     return false;
   catalog_adopt(span_of_bytes(help));
   tool_help_adopt(span_of_bytes(help));
-  engine_forget(session->engine, NULL);
+  if (!check_tool_flags(error) || !attachment_probe(session->engine, error))
+    return false;
   g_free(session->host_stamp);
-  session->host_stamp = g_steal_pointer(&stamp);
-  return check_tool_flags(error);
+  session->host_stamp = host_stamp();
+  return true;
 }

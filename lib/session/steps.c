@@ -8,8 +8,8 @@
 #include "lib/support/json.h"
 
 bool session_accepts_any_dialect(const Session *session) {
-  return session->settings.allow_unregistered || host_is_extended() ||
-         host_config()->embeds_dialects;
+  return session->settings.allow_unregistered || !session->settings.validate ||
+         host_is_extended() || host_config()->embeds_dialects;
 }
 
 /// `flagged`, if given, is a plan whose source gains the flags that are the tool's own.
@@ -37,7 +37,13 @@ static GPtrArray *read_steps(Session *session, const char *text, const char *anc
     size_t length = strlen(text);
     bool quoted = length >= 2 && strchr("'\"", *text) && text[length - 1] == *text;
     g_autofree char *bare = quoted ? g_strndup(text + 1, length - 2) : g_strdup(text);
-    steps = resolve_pipeline(bare, anchor, any_dialect, session->warnings, error);
+    // Without validation, what is not refused still gets the nesting that it needs.
+    bool validates = session->settings.validate;
+    g_autoptr(GError) refusal = NULL;
+    steps = resolve_pipeline(bare, anchor, any_dialect, session->warnings,
+                             validates ? error : &refusal);
+    if (refusal)
+      steps = steps_parse(bare, anchor, error);
   }
   return steps && session_check_steps(session, anchor, steps, error) ? g_steal_pointer(&steps)
                                                                      : NULL;
@@ -77,7 +83,7 @@ bool session_check_steps(Session *session, const char *anchor, const GPtrArray *
                          GError **error) {
   g_autoptr(GPtrArray) doubtful = steps_new();
   EACH (const Step, step, steps)
-    if (step_any_pass(step, needs_building, NULL))
+    if (session->settings.validate && step_any_pass(step, needs_building, NULL))
       g_ptr_array_add(doubtful, step_ref(step));
   g_autoptr(GBytes) built = doubtful->len ? build(session, anchor, doubtful, false, error) : NULL;
   return built || !doubtful->len;
@@ -184,7 +190,7 @@ static void warn_if_idle(Session *session, const Plan *plan, int number, json_t 
 }
 
 void session_warn_of_idle_steps(Session *session, const Plan *plan) {
-  if (!plan->source || !plan_can(plan, CAN_RUN_PASSES))
+  if (!plan->source || !source_takes_pipeline(plan->source))
     return;
   g_autoptr(GPtrArray) results = engine_results(session->engine, plan, plan_length(plan));
   for (int number = 1; number <= plan_length(plan); number++) {

@@ -41,8 +41,10 @@ void copies_take(const char *path) {
     return;
   while (sendfile(to, from, NULL, G_MAXINT) > 0)
     continue;
-  Copy copy = {g_strdup(path), g_steal_pointer(&stamp), to,
-               g_strdup_printf("/proc/%d/fd/%d", getpid(), to)};
+  Copy copy = {.path = g_strdup(path),
+               .stamp = g_steal_pointer(&stamp),
+               .fd = to,
+               .copy_path = g_strdup_printf("/proc/%d/fd/%d", getpid(), to)};
   g_ptr_array_add(copies, g_memdup2(&copy, sizeof copy));
 }
 

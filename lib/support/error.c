@@ -104,3 +104,21 @@ json_t *failure_to_json(const GError *error) {
   }
   return json;
 }
+
+GError *failure_from_json(const json_t *json) {
+  FailureKind kind = FAILURE_USAGE;
+  for (size_t i = 0; i < G_N_ELEMENTS(kind_names); i++)
+    if (g_strcmp0(kind_names[i], json_get_string(json, "kind")) == 0)
+      kind = (FailureKind)i;
+  GError *error =
+      g_error_new_literal(mlirsh_error_quark(), (int)kind, json_get_string(json, "message") ?: "");
+  FailureDetail *detail = failure_detail(error);
+  detail->step = json_get_int(json, "step");
+  detail->signal = json_get_int(json, "signal");
+  g_strlcpy(detail->pass, json_get_string(json, "pass") ?: "", sizeof detail->pass);
+  g_strlcpy(detail->cause, json_get_string(json, "cause") ?: "", sizeof detail->cause);
+  g_autofree const char **names = json_to_strings(json_object_get(json, "stack"));
+  g_autofree char *stack = g_strjoinv("\n", (char **)names);
+  g_strlcpy(detail->stack, stack, sizeof detail->stack);
+  return error;
+}

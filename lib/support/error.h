@@ -56,5 +56,6 @@ FailureDetail *failure_detail(const GError *error);
 bool failure_is_from_pass(const GError *error);
 
 json_t *failure_to_json(const GError *error);
+GError *failure_from_json(const json_t *json);
 
 #endif

@@ -5,7 +5,6 @@
 #include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,15 +19,6 @@ bool file_write_fd(int fd, Span contents) {
       contents = span_between(contents.data + written, span_end(contents));
   }
   return true;
-}
-
-int file_in_memory(Span contents, GError **error) {
-  int fd = memfd_create("mlirsh", MFD_CLOEXEC);
-  if (fd >= 0 && file_write_fd(fd, contents) && lseek(fd, 0, SEEK_SET) == 0)
-    return fd;
-  fail_errno(error, "make a file in memory");
-  file_close(&fd);
-  return -1;
 }
 
 GBytes *file_map(int fd) {
@@ -48,6 +38,12 @@ bool file_same(const char *a, const char *b) {
   struct stat left, right;
   return stat(a, &left) == 0 && stat(b, &right) == 0 && left.st_dev == right.st_dev &&
          left.st_ino == right.st_ino;
+}
+
+bool file_is_open_as(const char *path, int fd) {
+  struct stat named, held;
+  return stat(path, &named) == 0 && fstat(fd, &held) == 0 && named.st_dev == held.st_dev &&
+         named.st_ino == held.st_ino;
 }
 
 char *file_expand_home(const char *path) {
@@ -78,12 +74,6 @@ char *file_in_config_folder(const char *name) {
 
 char *file_in_cache_folder(const char *name) {
   return in_xdg_folder(g_get_user_cache_dir(), ".cache", name);
-}
-
-void file_die_with(int fd, int victim) {
-  fcntl(fd, F_SETOWN, victim);
-  fcntl(fd, F_SETSIG, SIGKILL);
-  fcntl(fd, F_SETFL, O_ASYNC);
 }
 
 void file_close(int *fd) {

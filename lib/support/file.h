@@ -11,12 +11,18 @@ size_t file_size_limit(void);
 /// is standard input. UTF-16 is refused by name.
 GBytes *file_read(const char *path, GError **error);
 
+/// From now on file_read adds each path, escaped as a URI is, to this object. Null stops that.
+void file_note_reads_in(json_t *paths);
+/// Adds a record of file_trace, which it takes, to that object.
+void file_note_reads(json_t *record);
+
 /// Refuses text that starts as UTF-16 does, and moves past a UTF-8 byte-order mark.
 bool file_check_encoding(const char *name, Span *text, GError **error);
 
 /// Gives a file new contents, and keeps all else about it: its links, owner, mode and attributes.
 /// Where that allows it, the file is replaced in one step.
 bool file_write(const char *path, Span contents, GError **error);
+bool file_append(const char *path, Span contents, GError **error);
 
 /// A new file that is to take the place of another, or a name that is free, in one step.
 typedef struct {
@@ -37,8 +43,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileDraft, file_draft_free)
 /// Writes everything; false, with errno set, if that fails.
 bool file_write_fd(int fd, Span contents);
 
+/// The same for the rest of a regular file. Ctrl-C ends it.
+bool file_copy(int from, int to);
+
 /// A file with no name, which vanishes with its last descriptor; -1 on failure.
 int file_in_memory(Span contents, GError **error);
+
+enum { FILE_WORTH_HOLDING = 4 << 20 };
+/// As file_map, for a file in memory that will not change. If it is large, file_in_memory gives
+/// that very file for those bytes, and no copy.
+GBytes *file_hold(int fd);
+/// As file_read, for bytes that other programs are to read.
+GBytes *file_read_to_hold(const char *path, GError **error);
 
 /// Everything in an open regular file, without copying it.
 GBytes *file_map(int fd);
@@ -47,6 +63,8 @@ GBytes *file_map(int fd);
 char *file_stamp(const char *path);
 
 bool file_same(const char *a, const char *b);
+/// Whether a descriptor is open on this file.
+bool file_is_open_as(const char *path, int fd);
 
 /// Replaces a leading `~` or `~user` by that home folder.
 char *file_expand_home(const char *path);
@@ -55,9 +73,6 @@ char *file_expand_home(const char *path);
 char *file_in_state_folder(const char *name);
 char *file_in_config_folder(const char *name);
 char *file_in_cache_folder(const char *name);
-/// Has the kernel kill `victim`, a process or if negative a group, as soon as `fd` can be read or
-/// its other end closes. Clearing O_ASYNC undoes that.
-void file_die_with(int fd, int victim);
 
 void file_close(int *fd);
 

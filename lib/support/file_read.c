@@ -1,4 +1,6 @@
 // The part of file.h that reads files.
+#include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,7 +47,8 @@ static size_t read_some(FILE *stream, char *into, size_t length) {
   enum { WORTH_A_THREAD = 16 << 20 };
   off_t offset = length >= WORTH_A_THREAD ? ftello(stream) : -1;
   size_t half = length / 2;
-  Piece second = {fileno(stream), into + half, half, offset + (off_t)half};
+  Piece second = {
+      .fd = fileno(stream), .into = into + half, .length = half, .offset = offset + (off_t)half};
   GThread *helper = offset < 0 ? NULL : g_thread_try_new("read", read_piece, &second, NULL);
   size_t done = fread(into, 1, helper ? half : length, stream);
   size_t more = helper ? GPOINTER_TO_SIZE(g_thread_join(helper)) : 0;
@@ -70,7 +73,22 @@ static bool read_stream(FILE *stream, const char *name, GString *contents, GErro
   }
 }
 
+static json_t *noted_reads;
+
+void file_note_reads_in(json_t *paths) {
+  noted_reads = paths;
+}
+
+void file_note_reads(json_t *record) {
+  json_object_update_new(noted_reads, record);
+}
+
 GBytes *file_read(const char *path, GError **error) {
+  if (noted_reads) {
+    g_autofree char *key = g_uri_escape_string(path, "/", false);
+    g_autofree char *stamp = file_stamp(path);
+    json_object_set_new(noted_reads, key, json_string(stamp));
+  }
   bool is_stdin = strcmp(path, "-") == 0;
   const char *name = is_stdin ? "standard input" : path;
   FILE *stream = is_stdin ? stdin : fopen(path, "re");
@@ -97,4 +115,28 @@ GBytes *file_read(const char *path, GError **error) {
     return NULL;
   g_string_erase(contents, 0, text.data - contents->str);
   return g_string_free_to_bytes(g_steal_pointer(&contents));
+}
+
+bool file_copy(int from, int to) {
+  enum { PIECE = 1 << 26 };
+  ssize_t count = -1;
+  while (!interrupt_requested() && (count = sendfile(to, from, NULL, PIECE)) > 0)
+    continue;
+  return count == 0;
+}
+
+GBytes *file_read_to_hold(const char *path, GError **error) {
+  struct stat status;
+  bool is_large = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                  status.st_size >= FILE_WORTH_HOLDING &&
+                  (size_t)status.st_size <= file_size_limit();
+  AUTO_CLOSE int file = is_large ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  AUTO_CLOSE int copy = file >= 0 ? file_in_memory((Span){0}, NULL) : -1;
+  g_autoptr(GBytes) bytes = copy >= 0 && file_copy(file, copy) ? file_hold(copy) : NULL;
+  Span text = span_of_bytes(bytes);
+  // What is out of the ordinary is left to the ordinary way.
+  if (text.length >= FILE_WORTH_HOLDING && file_check_encoding(path, &text, NULL) &&
+      text.length == g_bytes_get_size(bytes))
+    return g_steal_pointer(&bytes);
+  return file_read(path, error);
 }

@@ -9,28 +9,52 @@
 #include <seccomp.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/support/file.h"
 
-/// A record maps each path, escaped as in a URI, to its stamp or to one of these.
-#define ANY_FOLDER "a folder"
+/// A record maps each path, escaped as in a URI, to its stamp or to UNTRACED. The stamp of a folder
+/// whose contents do not matter starts with BARE_FOLDER.
+#define BARE_FOLDER "a folder"
 #define UNTRACED "not traced"
 
 enum { NONE = -1, STACK_BYTES = 64 << 20, PARTING_MILLISECONDS = 50 };
 
+typedef enum {
+  FINDS,    ///< It learns what the path leads to, and who may use that.
+  MEASURES, ///< It learns its size and times too.
+  OPENS,
+} Look;
+
 /// Which argument of a system call is the folder, the path and the flags of `open`.
 static const struct {
-  int number, folder, path, flags;
+  int number;
+  Look look;
+  int folder, path, flags;
 } calls[] = {
-    {SCMP_SYS(open), NONE, 0, 1},       {SCMP_SYS(openat), 0, 1, 2},
-    {SCMP_SYS(openat2), 0, 1, NONE},    {SCMP_SYS(execve), NONE, 0, NONE},
-    {SCMP_SYS(stat), NONE, 0, NONE},    {SCMP_SYS(lstat), NONE, 0, NONE},
-    {SCMP_SYS(newfstatat), 0, 1, NONE}, {SCMP_SYS(statx), 0, 1, NONE},
-    {SCMP_SYS(access), NONE, 0, NONE},  {SCMP_SYS(faccessat), 0, 1, NONE},
-    {SCMP_SYS(faccessat2), 0, 1, NONE},
+    {SCMP_SYS(open), OPENS, NONE, 0, 1},
+    {SCMP_SYS(openat), OPENS, 0, 1, 2},
+    {SCMP_SYS(openat2), OPENS, 0, 1, NONE},
+    {SCMP_SYS(execve), OPENS, NONE, 0, NONE},
+    {SCMP_SYS(execveat), OPENS, 0, 1, NONE},
+    {SCMP_SYS(stat), MEASURES, NONE, 0, NONE},
+    {SCMP_SYS(lstat), MEASURES, NONE, 0, NONE},
+    {SCMP_SYS(newfstatat), MEASURES, 0, 1, NONE},
+    {SCMP_SYS(statx), MEASURES, 0, 1, NONE},
+    {SCMP_SYS(getxattr), MEASURES, NONE, 0, NONE},
+    {SCMP_SYS(lgetxattr), MEASURES, NONE, 0, NONE},
+    {SCMP_SYS(listxattr), MEASURES, NONE, 0, NONE},
+    {SCMP_SYS(llistxattr), MEASURES, NONE, 0, NONE},
+    {SCMP_SYS(access), FINDS, NONE, 0, NONE},
+    {SCMP_SYS(faccessat), FINDS, 0, 1, NONE},
+    {SCMP_SYS(faccessat2), FINDS, 0, 1, NONE},
+    {SCMP_SYS(readlink), FINDS, NONE, 0, NONE},
+    {SCMP_SYS(readlinkat), FINDS, 0, 1, NONE},
+    {SCMP_SYS(chdir), FINDS, NONE, 0, NONE},
+    {SCMP_SYS(statfs), FINDS, NONE, 0, NONE},
 };
 
 typedef struct {
@@ -84,34 +108,75 @@ static char *path_of(const struct seccomp_notif *call, int folder_index, int pat
   return folder ? g_build_filename(folder, name, NULL) : NULL;
 }
 
+/// With `bare`, a folder's stamp leaves out what is in it. A link's has its text, since its target
+/// may not exist.
+static char *stamp_of(const char *path, bool bare) {
+  struct stat status;
+  g_autofree char *target =
+      bare && stat(path, &status) == 0 && S_ISDIR(status.st_mode)
+          ? g_strdup_printf(BARE_FOLDER " %ju:%o:%u:%u", (uintmax_t)status.st_ino, status.st_mode,
+                            status.st_uid, status.st_gid)
+          : file_stamp(path);
+  g_autofree char *link = g_file_read_link(path, NULL);
+  g_autofree char *text = g_uri_escape_string(link ?: "", "/", false);
+  return g_strconcat(target, " ", text, NULL);
+}
+
+/// Shells and interpreters look at these folders whatever they are asked to do, and files come and
+/// go in them all the time: the working, home and temporary folders, and those above them.
+static bool is_busy(const char *path) {
+  if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+    return false;
+  g_autofree char *working = g_get_current_dir();
+  EACH_STRING (start, STRINGS(working, g_get_home_dir(), g_get_tmp_dir())) {
+    g_autofree char *folder = g_strconcat(start, "/", NULL);
+    for (char *slash = NULL; (slash = strrchr(folder, '/')); *slash = '\0') {
+      slash[1] = '\0';
+      if (file_same(folder, path))
+        return true;
+    }
+  }
+  return false;
+}
+
+/// A path that is not known spoils the record.
+static bool is_worth_noting(json_t *record, const char *path) {
+  if (!path)
+    json_object_set_new(record, "", json_string(UNTRACED));
+  return path && *path &&
+         !text_matches_any(path, STRINGS("/proc/*", "/sys/*", "/dev/fd/*", "/dev/std*",
+                                         "/dev/null*", "/dev/tty*", "/dev/urandom*"));
+}
+
+void file_trace_add(json_t *record, const char *path) {
+  if (!is_worth_noting(record, path))
+    return;
+  g_autofree char *key = g_uri_escape_string(path, "/", false);
+  g_autofree char *stamp = stamp_of(path, false);
+  json_object_set_new(record, key, json_string(stamp));
+}
+
 static void note(const Trace *trace, const struct seccomp_notif *call) {
   size_t i = 0;
   while (calls[i].number != call->data.nr)
     i++;
   g_autofree char *path = path_of(call, calls[i].folder, calls[i].path);
-  if (!path)
-    json_object_set_new(trace->record, "", json_string(UNTRACED));
-  if (!path || !*path)
+  if (!is_worth_noting(trace->record, path))
     return;
-  EACH_STRING (special, STRINGS("/proc/", "/sys/", "/dev/fd/", "/dev/std", "/dev/null", "/dev/tty",
-                                "/dev/urandom"))
-    if (g_str_has_prefix(path, special))
-      return;
   g_autofree char *key = g_uri_escape_string(path, "/", false);
-  int flags = calls[i].flags == NONE ? O_PATH : (int)call->data.args[calls[i].flags];
+  int flags = calls[i].flags == NONE ? O_RDONLY : (int)call->data.args[calls[i].flags];
   if (flags & (O_TRUNC | O_EXCL))
     json_object_set_new(trace->made, key, json_true());
-  const char *known = json_string_value(json_object_get(trace->record, key));
   if ((flags & O_ACCMODE) != O_RDONLY &&
       ((flags & O_ACCMODE) == O_WRONLY || (flags & O_TMPFILE) == O_TMPFILE))
     return;
-  if (json_object_get(trace->made, key) ||
-      (known && (flags & O_PATH || strcmp(known, ANY_FOLDER) != 0)))
+  const char *known = json_string_value(json_object_get(trace->record, key));
+  if (json_object_get(trace->made, key) || (known && !g_str_has_prefix(known, BARE_FOLDER)))
     return;
-  // What is in a folder matters only if it is listed.
-  bool only_folder = flags & O_PATH && g_file_test(path, G_FILE_TEST_IS_DIR);
-  g_autofree char *stamp = only_folder ? g_strdup(ANY_FOLDER) : file_stamp(path);
-  json_object_set_new(trace->record, key, json_string(stamp));
+  Look look = flags & O_PATH ? MEASURES : calls[i].look;
+  g_autofree char *stamp = stamp_of(path, look == FINDS || (look == MEASURES && is_busy(path)));
+  if (!known || !g_str_has_prefix(stamp, BARE_FOLDER))
+    json_object_set_new(trace->record, key, json_string(stamp));
 }
 
 /// Lets calls go on until `until` can be read, none comes in time, or the filter has no user left.
@@ -151,7 +216,12 @@ static void leave_a_listener(int listener) {
 json_t *file_trace(void (*action)(void *), void *data) {
   AUTO_CLOSE int progress = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
   g_autoptr(json_t) made = json_object();
-  Trace trace = {action, data, -1, progress, json_object(), made};
+  Trace trace = {.action = action,
+                 .data = data,
+                 .listener = -1,
+                 .progress = progress,
+                 .record = json_object(),
+                 .made = made};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
@@ -177,10 +247,8 @@ bool file_trace_is_current(json_t *record) {
   json_t *then = NULL;
   json_object_foreach (record, key, then) {
     g_autofree char *path = g_uri_unescape_string(key, NULL);
-    bool only_folder = strcmp(json_string_value(then), ANY_FOLDER) == 0;
-    g_autofree char *now = only_folder ? NULL : file_stamp(path);
-    if (only_folder ? !g_file_test(path, G_FILE_TEST_IS_DIR)
-                    : strcmp(now, json_string_value(then)) != 0)
+    g_autofree char *now = stamp_of(path, g_str_has_prefix(json_string_value(then), BARE_FOLDER));
+    if (strcmp(now, json_string_value(then)) != 0)
       return false;
   }
   return true;

@@ -48,7 +48,8 @@ static bool write_in_place(const char *path, Span contents, GError **error) {
 static bool is_stream(const char *path) {
   struct stat status;
   return (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
-         g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/dev/std");
+         g_str_has_prefix(path, "/dev/fd/") || g_str_has_prefix(path, "/proc/self/fd/") ||
+         file_is_open_as(path, STDERR_FILENO);
 }
 
 FileDraft *file_draft_new(const char *path) {
@@ -83,11 +84,17 @@ void file_draft_free(FileDraft *draft) {
   g_free(draft);
 }
 
+bool file_append(const char *path, Span contents, GError **error) {
+  // A second description of the file would have an offset of its own.
+  AUTO_CLOSE int fd = file_is_open_as(path, STDERR_FILENO)
+                          ? dup(STDERR_FILENO)
+                          : open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  return (fd >= 0 && file_write_fd(fd, contents)) || fail_errno(error, "write %s", path);
+}
+
 bool file_write(const char *path, Span contents, GError **error) {
-  if (is_stream(path)) {
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return (fd >= 0 && file_write_fd(fd, contents)) || fail_errno(error, "write %s", path);
-  }
+  if (is_stream(path))
+    return file_append(path, contents, error);
   bool exists = access(path, F_OK) == 0;
   g_autoptr(FileDraft) draft = file_draft_new(path);
   if (!draft && exists)

@@ -44,9 +44,11 @@ void interrupt_restore_defaults(void) {
   signal(SIGXFSZ, SIG_DFL);
 }
 
-void interrupt_set_listener(void (*listener)(void)) {
+InterruptListener interrupt_set_listener(InterruptListener listener) {
+  InterruptListener before = listen_once;
   listen_once = listener;
   listening_process = getpid();
+  return before;
 }
 
 void interrupt_listen(void) {

@@ -13,7 +13,9 @@ void interrupt_restore_defaults(void);
 
 /// Gives this process, but not its forks, another source of interrupts. Whoever waits calls
 /// interrupt_listen now and then, and so `listener`, which may call interrupt_request.
-void interrupt_set_listener(void (*listener)(void));
+/// It gives the listener before.
+typedef void (*InterruptListener)(void);
+InterruptListener interrupt_set_listener(InterruptListener listener);
 void interrupt_listen(void);
 
 void interrupt_request(void);

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/sibling.h"
 #include "lib/support/error.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
@@ -23,6 +24,11 @@ void program_keep_data_limit(void) {
   getrlimit(RLIMIT_DATA, &data_limit);
 }
 
+void program_restore_data_limit(void) {
+  if (data_limit.rlim_max)
+    setrlimit(RLIMIT_DATA, &data_limit);
+}
+
 void program_result_clear(ProgramResult *result) {
   g_clear_pointer(&result->out, g_bytes_unref);
   g_clear_pointer(&result->err, g_bytes_unref);
@@ -30,8 +36,7 @@ void program_result_clear(ProgramResult *result) {
 
 static void set_up_foreground(gpointer unused G_GNUC_UNUSED) {
   interrupt_restore_defaults();
-  if (data_limit.rlim_max)
-    setrlimit(RLIMIT_DATA, &data_limit);
+  program_restore_data_limit();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
@@ -94,14 +99,44 @@ bool program_capture(const char *const *argv, Span input, const Span *second_inp
   return (result->out && result->err) || fail_errno(error, "read the output of %s", argv[0]);
 }
 
+bool program_start(const char *const *argv, const int fds[2], Resident *resident, GError **error) {
+  AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+  int lifeline[2];
+  if (pipe2(lifeline, O_CLOEXEC) != 0)
+    return fail_errno(error, "make a pipe");
+  *resident = (Resident){.lifeline = lifeline[1]};
+  bool ok = start(argv, set_up_background, lifeline, (int[]){null, null, null},
+                  (int[]){fds[0], fds[1], lifeline[0]}, (int[]){3, 4, LIFELINE_FD}, 3,
+                  &resident->leader, error);
+  close(lifeline[0]);
+  if (ok)
+    suspend_include(resident->leader);
+  else
+    close(lifeline[1]);
+  return ok;
+}
+
+void program_stop(Resident *resident) {
+  if (!resident->leader)
+    return;
+  suspend_forget(resident->leader);
+  close(resident->lifeline);
+  waitpid(resident->leader, NULL, 0);
+  *resident = (Resident){0};
+}
+
 bool program_run(const char *const *argv, int input_fd, int *status, GError **error) {
   GPid pid = 0;
   if (!start(argv, set_up_foreground, NULL, (int[]){input_fd, -1, -1}, NULL, NULL, 0, &pid, error))
     return false;
   // On a terminal Ctrl-C reaches the program too, and it decides what that means.
-  while (waitpid(pid, status, 0) < 0 && errno == EINTR)
-    if (interrupt_requested() && !isatty(STDIN_FILENO))
+  AUTO_CLOSE int ended = (int)syscall(SYS_pidfd_open, pid, 0);
+  while (waitpid(pid, status, WNOHANG) == 0) {
+    interrupt_listen();
+    if (poll(&(struct pollfd){ended, POLLIN, 0}, 1, TICK_MILLISECONDS) < 0 &&
+        interrupt_requested() && !isatty(STDIN_FILENO))
       kill(pid, SIGINT);
+  }
   return true;
 }
 

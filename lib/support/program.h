@@ -16,11 +16,23 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProgramResult, program_result_clear)
 /// Programs get the limit on data that this process has now, whatever its forks set for themselves.
 /// One that is built with a sanitizer reserves terabytes.
 void program_keep_data_limit(void);
+/// For a fork that is about to become a program.
+void program_restore_data_limit(void);
 
 /// Runs a program to its end with `input` on standard input and `second_input`, if not null, on
 /// descriptor 3. Fails only if it cannot be started or is interrupted; its status is in `result`.
 bool program_capture(const char *const *argv, Span input, const Span *second_input,
                      ProgramResult *result, GError **error);
+
+/// A program that stays in the background, with all that it starts.
+typedef struct {
+  pid_t leader;
+  int lifeline;
+} Resident;
+
+/// Its standard streams lead nowhere, and `fds` become its descriptors 3 and 4.
+bool program_start(const char *const *argv, const int fds[2], Resident *resident, GError **error);
+void program_stop(Resident *resident);
 
 /// Runs a program in the foreground on the shell's own output streams. It reads `input_fd`.
 bool program_run(const char *const *argv, int input_fd, int *status, GError **error);

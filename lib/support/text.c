@@ -1,5 +1,8 @@
 #include "lib/support/text.h"
 
+#include <inttypes.h>
+#include <xxhash.h>
+
 #include <fnmatch.h>
 #include <time.h>
 
@@ -11,6 +14,11 @@ Span span_of_bytes(GBytes *bytes) {
 
 GBytes *span_to_bytes(Span span) {
   return g_string_free_to_bytes(g_string_new_len(span.data, (gssize)span.length));
+}
+
+char *span_digest(Span span) {
+  XXH128_hash_t hash = XXH3_128bits(span.data, span.length);
+  return g_strdup_printf("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
 
 Span span_trim(Span span) {
@@ -96,7 +104,7 @@ static unsigned edit_distance(Span word, const char *other) {
   return rows[length % 3][word.length];
 }
 
-const char *text_nearest(const char *word, const GPtrArray *candidates) {
+static const char *nearest_to(const char *word, const GPtrArray *candidates) {
   size_t length = strlen(word);
   if (length == 0 || length > LONGEST_WORD)
     return NULL;
@@ -118,7 +126,7 @@ const char *text_nearest(const char *word, const GPtrArray *candidates) {
 }
 
 char *text_did_you_mean(const char *word, const GPtrArray *candidates) {
-  const char *nearest = text_nearest(word, candidates);
+  const char *nearest = nearest_to(word, candidates);
   return nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : g_strdup("");
 }
 
@@ -192,4 +200,9 @@ double clock_seconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+const char *span_intern(Span span) {
+  g_autofree char *text = span_copy(span);
+  return g_intern_string(text);
 }

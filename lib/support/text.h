@@ -33,6 +33,8 @@ static inline const char *span_find(Span span, const char *needle) {
 static inline char *span_copy(Span span) {
   return g_strndup(span.data ?: "", span.length);
 }
+/// As g_intern_string.
+const char *span_intern(Span span);
 /// Its data is null for a null string.
 static inline Span span_of_string(const GString *text) {
   return text ? (Span){text->str, text->len} : (Span){NULL, 0};
@@ -41,6 +43,9 @@ Span span_of_bytes(GBytes *bytes);
 
 /// A copy, followed by an uncounted NUL, as MLIR's parser needs it.
 GBytes *span_to_bytes(Span span);
+
+/// 32 hexadecimal digits that tell these bytes from any others.
+char *span_digest(Span span);
 
 Span span_trim(Span span);
 
@@ -65,10 +70,7 @@ bool text_matches_any(const char *word, const char *const *globs);
 /// A GCompareFunc for arrays of strings.
 int text_compare(gconstpointer a, gconstpointer b);
 
-/// The candidate that `word` is most likely a misspelling of, or null.
-const char *text_nearest(const char *word, const GPtrArray *candidates);
-
-/// "; did you mean 'NEAREST'?", or an empty string.
+/// "; did you mean 'NEAREST'?", if `word` is likely a misspelling of a candidate; or else "".
 char *text_did_you_mean(const char *word, const GPtrArray *candidates);
 
 /// Appends `text` with control characters, but for newline and tab, spelt as escapes.

@@ -16,8 +16,9 @@ void mlirshRegisterPass(MlirPass (*create)(void *userData), void *userData) {
 
 void worker_set_up(HostConfig *host, void *registry) {
   host->backend = host->tool && !host->is_inside ? &tool_backend : &linked_backend;
-  host->log_backend = &log_backend;
   host->tool_backend = &tool_backend;
+  host->attached_backend = &attached_backend;
+  host->replay_backend = &replay_backend;
   host->embeds_dialects = registry;
   host_init(host);
   context_set_embedded((MlirDialectRegistry){registry});

@@ -52,7 +52,9 @@ static GPtrArray *telling_names(const Crash *crash) {
   GPtrArray *names = g_ptr_array_new();
   const Function *first_own = NULL;
   for (int i = 0; i < crash->count && names->len < SHOWN_FRAMES; i++) {
-    if (strstr(crash->frames[i].file, "/libc.so") || (crash->overflowed && !recurs(crash, i)))
+    if (strstr(crash->frames[i].file, "/libc.so") ||
+        g_str_has_suffix(crash->frames[i].file, MLIRSH_AGENT) ||
+        (crash->overflowed && !recurs(crash, i)))
       continue;
     const Function *function = function_of(&crash->frames[i]);
     if (names->len && strcmp(function->name, PASS_CALLER) == 0)

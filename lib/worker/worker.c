@@ -6,11 +6,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "agent/sibling.h"
 #include "lib/protocol/process.h"
 #include "lib/support/allocator.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
 #include "lib/support/sandbox.h"
+#include "lib/worker/backend/defaults.h"
 #include "lib/worker/ir/census.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/ir/crash.h"
@@ -26,8 +28,10 @@ static const double WORTH_A_CHECKPOINT = 0.002;
 /// A checkpoint that holds more memory than this gives back what it has freed.
 enum { WORTH_RELEASING = 32 << 20 };
 
-static Module module;
+static Backend backend;
+static Module module = {.backend = &backend, .access = &local_access};
 static int out_fd = -1, question_fd = -1;
+static StepRun query_run; // It lists the files that the query has read.
 
 /// The way through a job's steps.
 typedef struct {
@@ -44,12 +48,14 @@ static int64_t newly_dirtied(void) {
   long faults = usage.ru_minflt - (counter == getpid() ? counted : 0);
   counted = usage.ru_minflt;
   counter = getpid();
+  faults += module.companion.faults - module.companion.counted_faults;
+  module.companion.counted_faults = module.companion.faults;
   return (int64_t)faults * getpagesize();
 }
 
 G_GNUC_NORETURN static void give_up(const GError *error) {
   Failure failure = failure_as_record(error);
-  uplink_send((JobMessage){.failure = &failure}, NULL);
+  uplink_send((JobMessage){.run = &query_run, .failure = &failure}, NULL);
   _exit(0);
 }
 
@@ -75,7 +81,7 @@ static bool fork_checkpoint(JobMessage message, const SliceStep *step, Progress 
   int ends[2], verdict[2] = {-1, -1};
   if (!channel_open(ends, NULL) || (!message.census && pipe2(verdict, O_CLOEXEC) != 0))
     give_up_for_errno("make a socket or a pipe");
-  pid_t pid = process_fork();
+  pid_t pid = backend.fork(&module);
   if (pid < 0)
     give_up_for_errno("fork a checkpoint");
   if (pid == 0) {
@@ -93,6 +99,7 @@ static bool fork_checkpoint(JobMessage message, const SliceStep *step, Progress 
   if (!message.census)
     verifiers_add(&progress->verifiers, verdict[0]);
   message.checkpoint = pid;
+  message.companion = module.forked_companion;
   message.dirtied = newly_dirtied();
   uplink_send(message, &ends[0]);
   close(ends[0]);
@@ -103,14 +110,14 @@ static bool fork_checkpoint(JobMessage message, const SliceStep *step, Progress 
 /// true in a process that is now a checkpoint.
 static bool report(const SliceStep *step, const StepRun *run, bool more, Progress *progress) {
   JobMessage message = {.run = run};
-  progress->unsaved += run->seconds + module.backend->step_overhead;
+  progress->unsaved += run->seconds + backend.step_overhead;
   int cores = MIN(settings_parallel_jobs(module.settings), VERIFIER_LIMIT);
   verifiers_await(&progress->verifiers, &module, cores - 1);
 
   // A large module is verified on another core while this process goes on. Whatever it does
   // meanwhile is thrown away if the IR was invalid.
   if (more && step && module.measures.size > LARGE_MODULE &&
-      module.backend->abilities & CAN_USE_DIALECTS) {
+      (backend.abilities & CAN_USE_DIALECTS || module.companion.pid)) {
     bool is_checkpoint = fork_checkpoint(message, step, progress);
     if (!is_checkpoint)
       module.verified = module.settings->verifier && !step->nest_goes_on && !step->stop;
@@ -134,6 +141,7 @@ static bool report(const SliceStep *step, const StepRun *run, bool more, Progres
       (progress->unsaved > WORTH_A_CHECKPOINT || (step && step->has_effects)))
     return fork_checkpoint(message, step, progress);
   message.stays = !more;
+  message.companion = module.companion.pid;
   message.dirtied = more ? 0 : newly_dirtied();
   uplink_send(message, NULL);
   if (census.invalid)
@@ -161,16 +169,36 @@ static void answer(QueryName query) {
   GBytes *encoded = file_map(question_fd);
   if (!out || !encoded)
     give_up_for_errno("read the question");
+  if (!(info->traits & BLIND) && !module_look(&module, &error))
+    give_up(error);
   module_announce(&module, 0, "");
+  file_note_reads_in(query_run.reads = json_object());
   if (!dispatch(query, record_borrow(info->request(), span_of_bytes(encoded)), reply, out, &error))
     give_up(error);
   bool is_written = !ferror(out);
   if (fclose(out) != 0 || !is_written)
     give_up_for_errno("hold the output");
   out_fd = -1;
-  uplink_send((JobMessage){.reply = span_of_string(record_encode(info->reply(), reply)),
+  uplink_send((JobMessage){.run = &query_run,
+                           .reply = span_of_string(record_encode(info->reply(), reply)),
+                           .companion = module.companion.pid,
                            .dirtied = newly_dirtied()},
               NULL);
+}
+
+/// Runs a step, which may be a built-in one.
+static bool run_step(const Slice *slice, const SliceStep *step, StepRun *run, GError **error) {
+  void *request = NULL;
+  QueryName query = query_of_step(step->text, &request);
+  if (!query)
+    return runner_run_traced_step(&module, slice, step, run, error);
+  module_announce(&module, step->number, "");
+  module_advance(&module);
+  double started = clock_seconds();
+  bool ok = dispatch(query, request, &(Nothing){0}, NULL, error);
+  run->seconds = clock_seconds() - started;
+  record_free(request);
+  return ok;
 }
 
 /// Does a request. Returns only in a process that has become a checkpoint or a desk.
@@ -185,14 +213,14 @@ static void work(const JobRequest *request) {
     if (report(NULL, &(StepRun){clock_seconds() - started}, slice || request->query, &progress))
       return;
   }
-  if (slice && !module.backend->begin(&module, slice, &error))
+  if (slice && !backend.begin(&module, slice, &error))
     give_up(error);
   for (int i = 0; slice && i < slice->steps.count; i++) {
     const SliceStep *step = &slice->steps.at[i];
     if (step->has_effects)
       verifiers_await(&progress.verifiers, &module, 0);
     g_auto(StepRun) run = {0};
-    if (!runner_run_traced_step(&module, slice, step, &run, &error))
+    if (!run_step(slice, step, &run, &error))
       give_up(error);
     if (report(step, &run, i + 1 < slice->steps.count || request->query, &progress))
       return;
@@ -217,6 +245,7 @@ static void limit_memory(const Settings *settings G_GNUC_UNUSED) {
 static void begin_job(const JobRequest *request, const int fds[JOB_FD_COUNT]) {
   static Settings settings;
   module.status = request->status;
+  module.status->companion = module.companion.pid;
   settings = module.status->settings;
   module.settings = &settings;
   uplink_replace(fds[JOB_SOCKET]);
@@ -242,7 +271,7 @@ static JobRequest *serve(void) {
         channel_receive(uplink_socket(), JobRequest_type(), fds, JOB_FD_COUNT);
     if (!request)
       _exit(0);
-    pid_t pid = process_fork();
+    pid_t pid = backend.fork(&module);
     if (pid == 0) {
       begin_job(request, fds);
       return g_steal_pointer(&request);
@@ -255,12 +284,12 @@ static JobRequest *serve(void) {
 }
 
 /// Keeps only the job's own descriptors, as 3 and up, so that it holds open nothing of the shell's.
-static void shed_descriptors(const int from[JOB_FD_COUNT], int to[JOB_FD_COUNT]) {
-  int above = 3 + JOB_FD_COUNT;
-  for (int i = 0; i < JOB_FD_COUNT; i++)
-    to[i] = from[i] >= above ? from[i] : fcntl(from[i], F_DUPFD, above);
-  for (int i = 0; i < JOB_FD_COUNT; i++)
-    to[i] = dup3(to[i], 3 + i, O_CLOEXEC);
+static void shed_descriptors(int *fds, int count) {
+  int above = 3 + count;
+  for (int i = 0; i < count; i++)
+    fds[i] = fds[i] >= above ? fds[i] : fcntl(fds[i], F_DUPFD, above);
+  for (int i = 0; i < count; i++)
+    fds[i] = dup3(fds[i], 3 + i, O_CLOEXEC);
   closefrom(above);
   AUTO_CLOSE int null = open("/dev/null", O_RDWR);
   if (null >= 0)
@@ -287,15 +316,17 @@ void worker_main(const JobRequest *request, const int fds[JOB_FD_COUNT]) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   mlirshInstallBadAllocHandler(on_exhaustion);
   crash_watch();
-  int own[JOB_FD_COUNT];
-  shed_descriptors(fds, own);
+  const Attachment *attachment = host_config()->attachment;
+  int own[JOB_FD_COUNT + 1] = {[JOB_FD_COUNT] = attachment ? attachment->door : -1};
+  memcpy(own, fds, JOB_FD_COUNT * sizeof *own);
+  shed_descriptors(own, JOB_FD_COUNT + (attachment != NULL));
+  module.door = own[JOB_FD_COUNT];
   begin_job(request, own);
-  module.backend = source_backend(request->source);
+  backend = backend_with_defaults(*source_backend(request->source));
   module.wrapped = request->wrapped;
   module.resources = mlirshResourcesCreate();
   g_autoptr(GError) error = NULL;
-  if (!module.backend->prepare(&module, &error) ||
-      (host_config()->sandboxed && !sandbox_enter(&error)))
+  if (!backend.prepare(&module, &error) || (host_config()->sandboxed && !sandbox_enter(&error)))
     give_up(error);
   work(request);
   for (;;) {

@@ -4,10 +4,9 @@
 
 #include <unistd.h>
 
-#include "lib/engine/observer.h"
+#include "lib/engine/engine.h"
 #include "lib/support/interrupt.h"
-#include "repl/browse/draw.h"
-#include "repl/browse/keys.h"
+#include "repl/browse/browser.h"
 #include "repl/browse/screen.h"
 #include "repl/browse/work.h"
 #include "repl/view/output.h"
@@ -62,6 +61,12 @@ static void on_progress(const char *text, void *data G_GNUC_UNUSED) {
 static void loop(Browser *browser) {
   browser_draw(browser);
   work_note_steps(browser);
+  const Plan *plan = browser->session->plan;
+  if (!source_takes_pipeline(plan->source) && plan_length(plan) > browser_rows(browser)) {
+    browser->folds_steps = true;
+    browser_relist(browser, browser_selection(browser));
+    browser_say(browser, "nested and unchanged steps are folded; Enter opens one, and u all");
+  }
   while (!browser->is_leaving) {
     browser_draw(browser);
     state.work = work_wanted(browser);

@@ -14,7 +14,7 @@ void browser_init(Browser *browser, Session *session) {
 }
 
 void browser_clear(Browser *browser) {
-  json_decref(browser->steps);
+  g_clear_pointer(&browser->steps, g_array_unref);
   for (int step = 0; step <= plan_length(browser->session->plan); step++)
     g_clear_pointer(&browser->folds[step].rewrites, g_ptr_array_unref);
   g_free(browser->folds);
@@ -33,11 +33,13 @@ const Rewrite *browser_rewrite(const Browser *browser, Entry entry) {
   return entry.rewrite ? browser->folds[entry.step].rewrites->pdata[entry.rewrite - 1] : NULL;
 }
 
-const char *browser_step_text(const Browser *browser, int step) {
+StepRow browser_step(const Browser *browser, int step) {
   if (!step)
-    return "source";
-  return json_get_string(json_array_get(browser->steps, step - 1), "text")
-             ?: plan_step(browser->session->plan, step)->text;
+    return (StepRow){.text = "source", .brief = "source", .is_reached = true};
+  if (browser->steps)
+    return g_array_index(browser->steps, StepRow, step - 1);
+  const Step *planned = plan_step(browser->session->plan, step);
+  return (StepRow){.text = planned->text, .brief = planned->leaf};
 }
 
 void browser_select(Browser *browser, int index) {
@@ -49,11 +51,21 @@ void browser_select(Browser *browser, int index) {
   browser->selected = index;
 }
 
+static bool is_folded(const Browser *browser, int step) {
+  StepRow row = browser_step(browser, step);
+  for (int around = row.inside; around; around = browser_step(browser, around).inside)
+    if (!browser->folds[around].shows_nested)
+      return true;
+  return row.state == STEP_UNCHANGED && !row.inside;
+}
+
 void browser_relist(Browser *browser, Entry entry) {
   Entry before = browser_selection(browser);
   g_array_set_size(browser->entries, 0);
   for (int step = 0; step <= plan_length(browser->session->plan); step++) {
     const Fold *fold = &browser->folds[step];
+    if (browser->folds_steps && step != entry.step && is_folded(browser, step))
+      continue;
     int count = fold->is_open && fold->rewrites ? (int)fold->rewrites->len : 0;
     if (step == entry.step)
       browser->selected = (int)browser->entries->len + (entry.rewrite <= count ? entry.rewrite : 0);

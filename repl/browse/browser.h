@@ -2,7 +2,8 @@
 #ifndef MLIRSH_REPL_BROWSE_BROWSER_H
 #define MLIRSH_REPL_BROWSE_BROWSER_H
 
-#include "lib/session/rewrites.h"
+#include "lib/session/rewrite_lists.h"
+#include "lib/session/row.h"
 #include "repl/browse/page.h"
 #include "repl/view/terminal.h"
 
@@ -14,12 +15,13 @@ typedef struct {
 
 typedef struct {
   bool is_open;
+  bool shows_nested;   ///< The steps that ran inside it.
   GPtrArray *rewrites; ///< Null until they are listed.
 } Fold;
 
 typedef struct {
   Session *session;
-  json_t *steps; ///< As place_list gives them; null at first.
+  GArray *steps; ///< As place_list gives them; null at first.
   Fold *folds;   ///< By step.
   GArray *entries;
   int selected;
@@ -28,7 +30,8 @@ typedef struct {
 
   Page *page; ///< That of the selected entry, or null until it is made.
   bool shows_whole;
-  bool in_text; ///< The keys go to the right pane.
+  bool folds_steps; ///< Those that are nested or unchanged are left out.
+  bool in_text;     ///< The keys go to the right pane.
 
   GError *failure;      ///< Why the pipeline gets no further, or null.
   GString *failure_log; ///< What that job wrote.
@@ -54,7 +57,8 @@ static inline Entry browser_selection(const Browser *browser) {
 
 /// Null for a step.
 const Rewrite *browser_rewrite(const Browser *browser, Entry entry);
-const char *browser_step_text(const Browser *browser, int step);
+/// Step 0 has one too. It lasts until the rows are noted again.
+StepRow browser_step(const Browser *browser, int step);
 
 /// Selects the entry that is nearest to `index`.
 void browser_select(Browser *browser, int index);
@@ -68,5 +72,14 @@ int browser_rows(const Browser *browser);
 /// A narrow window has only the pane that the keys go to; the other's width is 0.
 int browser_list_width(const Browser *browser);
 int browser_text_width(const Browser *browser);
+
+/// `key` is as screen_key gives it.
+void browser_press(Browser *browser, int key);
+
+/// It also notes the window's size, and scrolls the selection into view.
+void browser_draw(Browser *browser);
+
+/// The column of a line at which its byte `at` is drawn.
+int draw_column_of(const Line *line, const char *at);
 
 #endif

@@ -1,7 +1,7 @@
-#include "repl/browse/draw.h"
-
-#include "lib/support/json.h"
+// Drawing the two panes and the help line.
+#include "repl/browse/browser.h"
 #include "repl/browse/screen.h"
+#include "repl/view/list_view.h"
 #include "repl/view/output.h"
 
 enum { STATE_WIDTH = 10, TIME_WIDTH = 9, NAME_WIDTH = 14, CHARACTER_BYTES = 4 };
@@ -24,21 +24,15 @@ static Strip take_end(Strip *strip, int width) {
 }
 
 static void draw_step(const Browser *browser, int step, Strip strip) {
-  const json_t *row = step ? json_array_get(browser->steps, step - 1) : NULL;
-  const json_t *seconds = json_object_get(row, "seconds");
-  const char *state = json_get_string(row, "state") ?: "";
-  Style style = strcmp(state, "failed") == 0      ? STYLE_ERROR
-                : strcmp(state, "unchanged") == 0 ? STYLE_FAINT
-                                                  : STYLE_PLAIN;
+  StepRow row = browser_step(browser, step);
+  Style style = row.state == STEP_FAILED      ? STYLE_ERROR
+                : row.state == STEP_UNCHANGED ? STYLE_FAINT
+                                              : STYLE_PLAIN;
   if (strip.width >= NAME_WIDTH + STATE_WIDTH + TIME_WIDTH)
     put(take_end(&strip, TIME_WIDTH), STYLE_FAINT, "%*s", TIME_WIDTH,
-        seconds ? figure_seconds(json_number_value(seconds)).text : "");
-  put(take_end(&strip, STATE_WIDTH), style, " %s", state);
-  // The nesting would crowd the name out, and the title has it. A log's says which op was dumped.
-  const Plan *plan = browser->session->plan;
-  put(strip, style, "%3d %s", step,
-      step && plan_can(plan, CAN_RUN_PASSES) ? plan_step(plan, step)->leaf
-                                             : browser_step_text(browser, step));
+        row.is_measured ? figure_seconds(row.seconds).text : "");
+  put(take_end(&strip, STATE_WIDTH), style, " %s", step_state_name(row.state) ?: "");
+  put(strip, style, "%3d %s%s%s", step, row.inside ? "  " : "", row.nested ? "+ " : "", row.brief);
 }
 
 static void draw_list(Browser *browser, int first_row, int width) {
@@ -100,7 +94,7 @@ static void draw_titles(const Browser *browser, Strip list, Strip text) {
     put(text, STYLE_STRONG, " %s %d.%d, %s", view, entry.step, entry.rewrite,
         browser_rewrite(browser, entry)->name);
   else
-    put(text, STYLE_STRONG, " %s %d, %s", view, entry.step, browser_step_text(browser, entry.step));
+    put(text, STYLE_STRONG, " %s %d, %s", view, entry.step, browser_step(browser, entry.step).text);
   screen_highlight(focus);
 }
 

@@ -1,7 +1,5 @@
-#include "repl/browse/keys.h"
-
-#include "lib/support/json.h"
-#include "repl/browse/draw.h"
+// What each key does. None of it waits for a job.
+#include "repl/browse/browser.h"
 #include "repl/browse/screen.h"
 
 enum { FAR = G_MAXINT / 2, CONTROL_L = '\f' };
@@ -30,8 +28,8 @@ static void move(Browser *browser, int rows) {
 }
 
 static bool is_unchanged(const Browser *browser, Entry entry) {
-  const char *state = json_get_string(json_array_get(browser->steps, entry.step - 1), "state");
-  return !entry.step || (!entry.rewrite && g_strcmp0(state, "unchanged") == 0);
+  return !entry.step ||
+         (!entry.rewrite && browser_step(browser, entry.step).state == STEP_UNCHANGED);
 }
 
 /// After the last change of a page comes the next entry that is not known to change nothing.
@@ -56,7 +54,7 @@ static bool entry_matches(const Browser *browser, int index) {
   Entry entry = browser_entry(browser, index);
   const Rewrite *rewrite = browser_rewrite(browser, entry);
   if (!rewrite)
-    return strstr(browser_step_text(browser, entry.step), browser->sought);
+    return strstr(browser_step(browser, entry.step).text, browser->sought);
   EACH_STRING (
       name, STRINGS(rewrite->name, rewrite->op ?: "", rewrite->made ?: "", rewrite->erased ?: ""))
     if (strstr(name, browser->sought))
@@ -134,7 +132,11 @@ static void open_or_close(Browser *browser) {
     browser_say(browser, "the source has no rewrites");
     return;
   }
-  browser->folds[step].is_open = !browser->folds[step].is_open;
+  Fold *fold = &browser->folds[step];
+  if (browser->folds_steps && browser_step(browser, step).nested && !fold->is_open)
+    fold->shows_nested = !fold->shows_nested;
+  else
+    fold->is_open = !fold->is_open;
   browser_relist(browser, (Entry){step});
 }
 
@@ -194,6 +196,10 @@ void browser_press(Browser *browser, int key) {
     break;
   case '\t':
     browser->in_text = !browser->in_text;
+    break;
+  case 'u':
+    browser->folds_steps = !browser->folds_steps;
+    browser_relist(browser, browser_selection(browser));
     break;
   case 'w':
     browser->shows_whole = !browser->shows_whole;

@@ -1,8 +1,8 @@
 #include "repl/browse/page.h"
 
 #include "lib/protocol/diagnostics.h"
-#include "repl/view/diagnostic_text.h"
 #include "repl/view/output.h"
+#include "repl/view/views.h"
 
 enum { NARROWEST_NOTE = 36 };
 enum { MARKED_BYTES = 1 << 14 }; // In a longer line, the words that changed are not looked for.
@@ -123,7 +123,7 @@ static void append_row(GString *out, const DiffRow *row, Span text) {
     brush.plain = row->mark == '-' ? STYLE_REMOVED : STYLE_ADDED;
     brush.marked = row->mark == '-' ? STYLE_REMOVED_WORD : STYLE_ADDED_WORD;
   }
-  style_append(out, (Span){&row->mark, 1}, brush.plain, output_is_colored());
+  style_append(out, (Span){&(char){diff_row_sign(row)}, 1}, brush.plain, output_is_colored());
   if (row->counterpart.data && diff_row_text(row).length + row->counterpart.length < MARKED_BYTES)
     diff_mark_words(diff_row_text(row), row->counterpart, paint, &brush);
   else

@@ -3,7 +3,7 @@
 #ifndef MLIRSH_REPL_BROWSE_PAGE_H
 #define MLIRSH_REPL_BROWSE_PAGE_H
 
-#include "lib/session/compare.h"
+#include "lib/session/place_diff.h"
 #include "repl/view/style.h"
 
 typedef enum { LINE_NOTE, LINE_DIFF, LINE_IR } LineKind;

@@ -1,16 +1,14 @@
 #include "repl/browse/work.h"
 
 #include "lib/support/interrupt.h"
-#include "lib/support/json.h"
 
 void work_note_steps(Browser *browser) {
-  json_decref(browser->steps);
+  g_clear_pointer(&browser->steps, g_array_unref);
   browser->steps = place_list(browser->session);
 }
 
 static bool has_run(const Browser *browser, int step) {
-  return !step || !plan_can(browser->session->plan, CAN_RUN_PASSES) ||
-         json_object_get(json_array_get(browser->steps, step - 1), "seconds");
+  return browser_step(browser, step).is_reached;
 }
 
 Work work_wanted(const Browser *browser) {
@@ -55,7 +53,8 @@ static void list_rewrites(Browser *browser, int step) {
   if (interrupt_requested())
     return;
   browser->folds[step] =
-      rewrites ? (Fold){rewrites->all->len > 0, g_ptr_array_ref(rewrites->all)} : (Fold){0};
+      rewrites ? (Fold){rewrites->all->len > 0, .rewrites = g_ptr_array_ref(rewrites->all)}
+               : (Fold){0};
   browser_relist(browser, (Entry){step, browser->wanted_rewrite});
   browser->wanted_rewrite = 0;
   if (rewrites && !rewrites->all->len)
@@ -84,22 +83,9 @@ static void describe_rewrite(Page *page, const Rewrite *rewrite) {
 }
 
 static void add_transcript(Page *page, Session *session, int step) {
-  if (!step || !plan_can(session->plan, CAN_RUN_PASSES))
-    return;
-  g_autoptr(GPtrArray) results = engine_results(session->engine, session->plan, step);
-  const StepResult *result = results->pdata[step];
-  if (result->transcript)
-    page_add_log(page, span_of_string(result->transcript), session->plan->source);
-}
-
-static bool find_places(Session *session, Entry entry, Place places[2], GError **error) {
-  for (int i = 0; i < 2; i++) {
-    places[i] = (Place){session->plan, entry.step - 1 + i};
-    if (entry.rewrite &&
-        !place_inside(session, session->plan, entry.step, entry.rewrite - 1 + i, &places[i], error))
-      return false;
-  }
-  return true;
+  const GString *transcript = step ? place_transcript(session, (Place){session->plan, step}) : NULL;
+  if (transcript)
+    page_add_log(page, span_of_string(transcript), session->plan->source);
 }
 
 static bool fill_page(Page *page, const Browser *browser, Work work, GError **error) {
@@ -107,11 +93,11 @@ static bool fill_page(Page *page, const Browser *browser, Work work, GError **er
   Comparison *comparison = &page->comparison;
   PrintRequest request = {session_style(session, true, true)};
   Place places[2];
-  if (!find_places(session, work.entry, places, error))
+  if (!place_around(session, session->plan, work.entry.step, work.entry.rewrite, places, error))
     return false;
   g_autoptr(GError) no_diff = NULL;
   if (work.entry.step && !session_compare(session, places, &request, false, comparison, &no_diff)) {
-    if (plan_can(session->plan, CAN_RUN_PASSES))
+    if (failure_kind(no_diff) != FAILURE_USAGE)
       return fail_with(error, &no_diff);
     page_note(page, STYLE_NOTE, "%s", no_diff->message); // A log may lack the IR before.
   }
@@ -123,21 +109,20 @@ static bool fill_page(Page *page, const Browser *browser, Work work, GError **er
     comparison->texts[1] = place_print(session, places[1], &request, error);
   if (*error)
     return false;
-  g_autoptr(Census) census =
-      plan_can(session->plan, CAN_RUN_PASSES) ? place_census(session, places[1], error) : NULL;
-  if (*error)
-    return false;
+  const Census *census = place_known_census(session, places[1]);
   if (census && census->is_open)
     page_note(page, STYLE_WARNING, "the IR is not valid here: %s", census->cause);
   if (work.entry.rewrite)
     describe_rewrite(page, browser_rewrite(browser, work.entry));
   else
     add_transcript(page, session, work.entry.step);
+  if (comparison->hidden)
+    page_note(page, STYLE_NOTE, "%s", comparison_note(comparison));
   if (whole)
     page_add_ir(page);
   else if (comparison->diff->removed || comparison->diff->added)
     page_add_diff(page);
-  else
+  else if (!comparison->hidden)
     page_note(page, STYLE_NOTE, "no change; w shows the whole IR");
   return true;
 }
@@ -164,7 +149,7 @@ void work_do(Browser *browser, Work work, const GString *log) {
     list_rewrites(browser, work.entry.step);
   else
     make_page(browser, work, log);
-  if (plan_can(browser->session->plan, CAN_RUN_PASSES))
+  if (!has_run(browser, plan_length(browser->session->plan))) // From then on the rows stay.
     work_note_steps(browser);
   session_release_places(browser->session);
   engine_tidy(browser->session->engine);

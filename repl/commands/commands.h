@@ -3,18 +3,19 @@
 #define MLIRSH_REPL_COMMANDS_H
 
 #include "repl/dispatch/command.h"
-#include "repl/dispatch/foreground.h"
 
 /// In the order of `help`, for command_install.
 extern const CommandFamily command_families[];
 
 extern const Command load_commands[];
+extern const Command record_commands[];
+extern const Command list_commands[];
 extern const Command write_commands[];
 extern const Command step_commands[];
 extern const Command history_commands[];
 extern const Command run_commands[];
 extern const Command setting_commands[];
-extern const Command compare_commands[];
+extern const Command diff_commands[];
 extern const Command query_commands[];
 extern const Command rewrite_commands[];
 extern const Command browse_commands[];
@@ -39,20 +40,47 @@ char *op_glob(const char *pattern);
 void confirm_plan(const Shell *shell, const char *verb);
 
 #define FUNCTION_PARAM                                                                             \
-  {"function", PARAM_SYMBOL, "@FUNCTION",                                                          \
-   "The function; @main, @entry or the only one by default", .optional = true}
+  {.key = "function",                                                                              \
+   .kind = PARAM_SYMBOL,                                                                           \
+   .label = "@FUNCTION",                                                                           \
+   .help = "The function; @main, @entry or the only one by default",                               \
+   .optional = true}
 #define LITERALS_PARAM                                                                             \
-  {"arguments",      PARAM_LITERAL,   "ARG", "An MLIR literal, such as 3 or dense<1.0>",           \
-   .optional = true, .repeated = true}
+  {.key = "arguments",                                                                             \
+   .kind = PARAM_LITERAL,                                                                          \
+   .label = "ARG",                                                                                 \
+   .help = "An MLIR literal, such as 3 or dense<1.0>",                                             \
+   .optional = true,                                                                               \
+   .repeated = true}
 #define LEVEL_PARAM                                                                                \
-  {"level", PARAM_CHOICE, "0..3", "LLVM's optimisation level", "-O", STRINGS("0", "1", "2", "3")}
+  {.key = "level",                                                                                 \
+   .kind = PARAM_CHOICE,                                                                           \
+   .label = "0..3",                                                                                \
+   .help = "LLVM's optimisation level",                                                            \
+   .flag = "-O",                                                                                   \
+   .words = STRINGS("0", "1", "2", "3")}
 
-#define OUTPUT_FILE_PARAM {"file", PARAM_FILE, "FILE", "Where to write; - is standard output"}
+#define OUTPUT_FILE_PARAM                                                                          \
+  {.key = "file",                                                                                  \
+   .kind = PARAM_FILE,                                                                             \
+   .label = "FILE",                                                                                \
+   .help = "Where to write; - is standard output"}
 #define FORCE_PARAM                                                                                \
-  {"force", PARAM_FLAG, NULL, "Allow replacing a file that the session has read", "--force"}
+  {.key = "force",                                                                                 \
+   .kind = PARAM_FLAG,                                                                             \
+   .help = "Allow replacing a file that the session has read",                                     \
+   .flag = "--force"}
 /// Writes the file that those two arguments name, or standard output for "-". Where only one part
 /// of that file is loaded, contents that are `is_ir` replace that part, and others are refused.
 bool write_output_file(Shell *shell, const json_t *arguments, Span contents, bool is_ir,
                        GError **error);
+
+/// A word with no wildcard may be any part of a name, since those of patterns and passes are long.
+bool name_matches(const char *glob, const char *name);
+/// Shows how the steps up to two places differ. If the IR does too, the places become where it
+/// starts to.
+bool diff_steps(Session *session, Place places[2], bool *differs, GError **error);
+/// `command` is for /bin/sh.
+bool record_program(Shell *shell, const char *command, GError **error);
 
 #endif

@@ -46,21 +46,34 @@ static bool define(Shell *shell, json_t *arguments, GError **error) {
 }
 
 const Command define_commands[] = {
-    {{"define",
-      "Make a pass of your own from a pipeline, a program or a script",
-      "`define NAME PIPELINE` names a pipeline. `define NAME ! COMMAND` pipes the IR through a "
-      "program; a non-zero exit, or output that does not parse, is a pass failure. `define NAME < "
-      "FILE` applies PDL "
-      "patterns, a .pdll file or a transform script, and `define NAME <<END` takes those from the "
-      "lines up to "
-      "END. In a pipeline or a script, `${NAME:-DEFAULT}` makes NAME an option of the pass. Steps "
-      "follow a new definition at once, but a mark keeps the old one.",
-      "define tidy canonicalize,cse",
-      {{"name", PARAM_WORD, "NAME", "The name of the new pass"},
-       {"body", PARAM_PIPELINE, "PIPELINE|! COMMAND|< FILE|<<END", "What it does",
-        .optional = true},
-       {"text", PARAM_HEREDOC, NULL, "The patterns or the script itself"}}},
-     0,
-     define},
+    {
+        .syntax.name = "define",
+        .syntax.summary = "Make a pass of your own from a pipeline, a program or a script",
+        .syntax.details = "`define NAME PIPELINE` names a pipeline. `define NAME ! COMMAND` pipes "
+                          "the IR through a "
+                          "program; a non-zero exit, or output that does not parse, is a pass "
+                          "failure. `define NAME < "
+                          "FILE` applies PDL "
+                          "patterns, a .pdll file or a transform script, and `define NAME <<END` "
+                          "takes those from the "
+                          "lines up to "
+                          "END. In a pipeline or a script, `${NAME:-DEFAULT}` makes NAME an option "
+                          "of the pass. Steps "
+                          "follow a new definition at once, but a mark keeps the old one.",
+        .syntax.example = "define tidy canonicalize,cse",
+        .syntax.params = {{.key = "name",
+                           .kind = PARAM_WORD,
+                           .label = "NAME",
+                           .help = "The name of the new pass"},
+                          {.key = "body",
+                           .kind = PARAM_PIPELINE,
+                           .label = "PIPELINE|! COMMAND|< FILE|<<END",
+                           .help = "What it does",
+                           .optional = true},
+                          {.key = "text",
+                           .kind = PARAM_HEREDOC,
+                           .help = "The patterns or the script itself"}},
+        .run = define,
+    },
     {0},
 };

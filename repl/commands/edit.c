@@ -1,5 +1,6 @@
 // Changing the IR by hand in the middle of a pipeline.
 #include <glib/gstdio.h>
+#include <unistd.h>
 
 #include "lib/session/define.h"
 #include "lib/session/parse.h"
@@ -9,9 +10,15 @@
 #include "repl/commands/commands.h"
 
 static bool edit_file(const Shell *shell, const char *path, GError **error) {
-  const char *editor = "vi";
+  const char *editor =
+      isatty(STDIN_FILENO) && !shell->stdin_is_script && output_format() == OUTPUT_TEXT ? "vi"
+                                                                                        : NULL;
   EACH_STRING (variable, STRINGS("VISUAL", "EDITOR"))
     editor = *(g_getenv(variable) ?: "") ? g_getenv(variable) : editor;
+  if (!editor)
+    return fail(
+        error, FAILURE_USAGE,
+        "there is no terminal for an editor to use; set $EDITOR to a program that needs none");
   g_autofree char *command = g_strconcat(editor, " \"$1\"", NULL);
   return run_in_foreground(shell, STRINGS("/bin/sh", "-c", command, "sh", path), "the editor",
                            error);
@@ -112,14 +119,13 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
   g_autoptr(GBytes) after = before ? run_editor(shell, span_of_bytes(before), error) : NULL;
   if (!after)
     return false;
-  // A stored step becomes a live module even as it is.
-  bool is_live = plan_can(session->plan, CAN_RUN_PASSES);
-  if (!reopens && (is_live || *error) && g_bytes_equal(before, after)) {
+  g_autoptr(Plan) plan = place_go_on_from(place, span_of_bytes(after));
+  // A module with no origin, as from a log, is new even if its text is not.
+  if (!reopens && (plan->source->origin || *error) && g_bytes_equal(before, after)) {
     if (!*error)
       output_message("note", "the text is as it was, so nothing has changed");
     return !*error;
   }
-  g_autoptr(Plan) plan = place_go_on_from(place, span_of_bytes(after));
   if (*error || !session_parse(session, plan, error)) {
     keep_rejected(session, place.step, after, error);
     return false;
@@ -131,17 +137,29 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
 }
 
 const Command edit_commands[] = {
-    {{"edit",
-      "Change the IR at a step in $EDITOR, and go on from there",
-      "The result becomes the source, followed by the later steps. An edit that does not parse, or "
-      "whose editor fails, is kept, and the next `edit` opens it again. In a log, the whole module "
-      "as of that step becomes a live one, with no steps. `edit NAME` opens a definition, or its "
-      "file.",
-      "edit 2",
-      {STEP_PARAM,
-       {"name", PARAM_PASS, "NAME", "A defined pass to edit instead", .optional = true},
-       {"discard", PARAM_FLAG, NULL, "Drop a kept edit and start over", "--discard"}}},
-     NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
-     edit},
+    {
+        .syntax.name = "edit",
+        .syntax.summary = "Change the IR at a step in $EDITOR, and go on from there",
+        .syntax.details = "The result becomes the source, followed by the later steps. An edit "
+                          "that does not parse, or "
+                          "whose editor fails, is kept, and the next `edit` opens it again. In a "
+                          "log, the whole module "
+                          "as of that step becomes a live one, with no steps. `edit NAME` opens a "
+                          "definition, or its "
+                          "file.",
+        .syntax.example = "edit 2",
+        .syntax.params = {STEP_PARAM,
+                          {.key = "name",
+                           .kind = PARAM_PASS,
+                           .label = "NAME",
+                           .help = "A defined pass to edit instead",
+                           .optional = true},
+                          {.key = "discard",
+                           .kind = PARAM_FLAG,
+                           .help = "Drop a kept edit and start over",
+                           .flag = "--discard"}},
+        .traits = NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
+        .run = edit,
+    },
     {0},
 };

@@ -1,13 +1,12 @@
 // Commands that execute the IR: exec, bench and check.
 #include <math.h>
 
+#include "lib/check/check.h"
 #include "lib/exec/bench.h"
-#include "lib/exec/check.h"
 #include "lib/reduce/guilty.h"
-#include "lib/session/compare.h"
+#include "lib/session/place_diff.h"
 #include "repl/commands/commands.h"
-#include "repl/view/check_view.h"
-#include "repl/view/guilty_view.h"
+#include "repl/view/views.h"
 
 static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level,
                     PreparedCall *program, GError **error) {
@@ -57,24 +56,6 @@ static bool exec(Shell *shell, json_t *arguments, GError **error) {
   return ok;
 }
 
-static void show_timing(const char *name, int width, const json_t *own, const json_t *first) {
-  double median = json_get_number(own, "median"), ratio = json_get_number(first, "median") / median;
-  output_printf(STYLE_STRONG, "%-*s %11s", width, name, figure_seconds(median).text);
-  output_printf(STYLE_PLAIN, " +- %4.1f%%  (min %s, max %s; %d samples of %d call%s)",
-                50 * (json_get_number(own, "high") - json_get_number(own, "low")) / median,
-                figure_seconds(json_get_number(own, "min")).text,
-                figure_seconds(json_get_number(own, "max")).text, json_get_int(own, "samples"),
-                json_get_int(own, "calls"), PLURAL(json_get_int(own, "calls")));
-  if (json_object_get(own, "gflops"))
-    output_printf(STYLE_VALUE, "  %.1f GFLOP/s", json_get_number(own, "gflops"));
-  bool overlap = bench_within_noise(own, first);
-  if (own != first)
-    output_printf(overlap ? STYLE_FAINT : STYLE_GOOD, "  %.2fx %s%s",
-                  ratio >= 1 ? ratio : 1 / ratio, ratio >= 1 ? "faster" : "slower",
-                  overlap ? ", within the noise" : "");
-  output_printf(STYLE_PLAIN, "\n");
-}
-
 /// As the source has them, since later steps turn linalg ops into loops. 0 if they are not known.
 static double count_operations(Engine *engine, const Plan *plan, const PreparedCall *program) {
   g_autoptr(Plan) source = plan_truncate(plan, 0);
@@ -114,21 +95,23 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
     operations[programs->len - 1] = count_operations(shell->session.engine, place.plan, program);
     width = MAX(width, (int)strlen(name));
   }
-  json_t *timings =
-      bench_run(shell->session.engine, (const PreparedCall *)programs->data, programs->len, error);
-  size_t index = 0;
-  json_t *timing = NULL;
-  json_array_foreach (timings, index, timing) {
-    json_object_set_new(timing, "name", json_text(names[index]));
-    const char *chosen = g_array_index(programs, PreparedCall, index).chosen;
-    json_object_set_new(timing, "arguments", json_text(chosen ? chosen + 1 : ""));
-    if (operations[index] > 0)
-      json_object_set_new(timing, "gflops",
-                          json_real(operations[index] / json_get_number(timing, "median") / 1e9));
-    show_timing(names[index], width, timing, json_array_get(timings, 0));
+  Timing timings[MARK_LIMIT];
+  if (!bench_run(shell->session.engine, (const PreparedCall *)programs->data, programs->len,
+                 timings, error))
+    return false;
+  json_t *rows = json_array();
+  for (guint i = 0; i < programs->len; i++) {
+    bench_show(&timings[i], &timings[0], names[i], width, operations[i]);
+    json_t *row = bench_timing_json(&timings[i]);
+    const char *chosen = g_array_index(programs, PreparedCall, i).chosen;
+    json_object_set_new(row, "name", json_text(names[i]));
+    json_object_set_new(row, "arguments", json_text(chosen ? chosen + 1 : ""));
+    if (operations[i] > 0)
+      json_object_set_new(row, "gflops", json_real(operations[i] / timings[i].median / 1e9));
+    json_array_append_new(rows, row);
   }
-  output_result("timings", timings);
-  return timings;
+  output_result("timings", rows);
+  return true;
 }
 
 static bool check(Shell *shell, json_t *arguments, GError **error) {
@@ -144,24 +127,22 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
     return false;
   g_autoptr(Plan) other = against ? plan_truncate(place.plan, place.step) : NULL;
   g_autofree char *label = against ? place_label(place) : NULL;
-  g_autoptr(Subject) accused = NULL;
-  g_autoptr(json_t) report =
+  g_autoptr(CheckReport) report =
       against ? check_pair(session->engine, other, session->plan, session->last_check, error)
-              : check_plan(session->engine, session->plan, session->last_check, &accused, error);
+              : check_plan(session->engine, session->plan, session->last_check, error);
+  if (!report)
+    return false;
   check_show(report, session->plan, label);
-  if (accused) {
+  if (report->accused && !against) {
     output_flush();
     g_autoptr(GError) failure = NULL;
-    json_t *rewrite =
-        guilty_of_difference(session, failure_detail(*error)->step, accused, &failure);
+    g_autoptr(GuiltyRewrite) rewrite =
+        guilty_of_difference(session, failure_detail(*error)->step, report->accused, &failure);
     guilty_show(rewrite, failure);
   }
-  EACH_STRING (key, STRINGS("steps", "functions"))
-    output_result(key, json_incref(json_object_get(report, key)));
   int unchecked = 0;
-  const json_t *rows = json_object_get(report, "steps");
-  for (size_t i = 0; i < json_array_size(rows); i++)
-    unchecked += g_strcmp0(json_get_string(json_array_get(rows, i), "state"), "unchecked") == 0;
+  EACH_ITEM (row, report->steps)
+    unchecked += row->verdict == VERDICT_UNCHECKED;
   if (unchecked && !*error)
     session_warn(session, "%d step%s unchecked", unchecked, unchecked == 1 ? " is" : "s are");
   if (*error && failure_kind(*error) == FAILURE_CHECK && failure_detail(*error)->step)
@@ -171,41 +152,61 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
 }
 
 const Command execute_commands[] = {
-    {{"exec",
-      "Compile the result with the JIT and run it",
-      "A copy is lowered first if need be. It prints what the program prints, then each result, "
-      "then each memref argument. Arguments that are left out are chosen to fit, from `set seed`.",
-      "exec @matmul dense<1.0>",
-      {FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM}},
-     NEEDS_MODULE | RUNS_PROGRAMS,
-     exec,
-     CAN_EXECUTE},
-    {{"bench",
-      "Time the compiled program, or several marks side by side",
-      "Compiling is not timed. After a warm-up the marks take turns; the figure is the median of "
-      "one call, with half the interquartile range. It uses -O3 unless told. It gives GFLOP/s "
-      "where the source's linalg ops tell the count.",
-      "bench @matmul",
-      {{"marks", PARAM_PLACE, "MARK", "A mark or a step; the present result by default",
-        .optional = true, .repeated = true},
-       FUNCTION_PARAM,
-       LEVEL_PARAM,
-       LITERALS_PARAM}},
-     NEEDS_MODULE | RUNS_PROGRAMS,
-     bench,
-     CAN_EXECUTE},
-    {{"check",
-      "Execute the source and each step, and fail at the first that behaves differently",
-      "With no function named, it checks every public one. For the arguments that are left out it "
-      "tries thousands of inputs, and sets aside those on which the source is undefined. A "
-      "difference comes with an `exec` line that shows it.",
-      "check",
-      {FUNCTION_PARAM,
-       {"against", PARAM_PLACE, "PLACE", "Compare only the result, with this step or mark",
-        "--against"},
-       LITERALS_PARAM}},
-     NEEDS_MODULE | RUNS_PROGRAMS,
-     check,
-     CAN_EXECUTE},
+    {
+        .syntax.name = "exec",
+        .syntax.summary = "Compile the result with the JIT and run it",
+        .syntax.details = "A copy is lowered first if need be. It prints what the program prints, "
+                          "then each result, "
+                          "then each memref argument. Arguments that are left out are chosen to "
+                          "fit, from `set seed`.",
+        .syntax.example = "exec @matmul dense<1.0>",
+        .syntax.params = {FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM},
+        .traits = NEEDS_MODULE | RUNS_PROGRAMS,
+        .run = exec,
+        .abilities = CAN_EXECUTE,
+    },
+    {
+        .syntax.name = "bench",
+        .syntax.summary = "Time the compiled program, or several marks side by side",
+        .syntax.details = "Compiling is not timed. After a warm-up the marks take turns; the "
+                          "figure is the median of "
+                          "one call, with half the interquartile range. It uses -O3 unless told. "
+                          "It gives GFLOP/s "
+                          "where the source's linalg ops tell the count.",
+        .syntax.example = "bench @matmul",
+        .syntax.params = {{.key = "marks",
+                           .kind = PARAM_PLACE,
+                           .label = "MARK",
+                           .help = "A mark or a step; the present result by default",
+                           .optional = true,
+                           .repeated = true},
+                          FUNCTION_PARAM,
+                          LEVEL_PARAM,
+                          LITERALS_PARAM},
+        .traits = NEEDS_MODULE | RUNS_PROGRAMS,
+        .run = bench,
+        .abilities = CAN_EXECUTE,
+    },
+    {
+        .syntax.name = "check",
+        .syntax.summary =
+            "Execute the source and each step, and fail at the first that behaves differently",
+        .syntax.details =
+            "With no function named, it checks every public one. For the arguments that are left "
+            "out it "
+            "tries thousands of inputs, and sets aside those on which the source is undefined. A "
+            "difference comes with an `exec` line that shows it.",
+        .syntax.example = "check",
+        .syntax.params = {FUNCTION_PARAM,
+                          {.key = "against",
+                           .kind = PARAM_PLACE,
+                           .label = "PLACE",
+                           .help = "Compare only the result, with this step or mark",
+                           .flag = "--against"},
+                          LITERALS_PARAM},
+        .traits = NEEDS_MODULE | RUNS_PROGRAMS,
+        .run = check,
+        .abilities = CAN_EXECUTE,
+    },
     {0},
 };

@@ -68,6 +68,10 @@ static bool debug_program(Shell *shell, const json_t *arguments, const Slice *sl
                           GError **error) {
   Session *session = &shell->session;
   int step = json_get_int(arguments, "step");
+  if (shell->place.rewrite)
+    return fail(error, FAILURE_UNSUPPORTED,
+                "GDB runs %s from its start, and cannot stop at a rewrite; use `gdb %d`",
+                host_config()->tool, step);
   g_auto(Reply) reply = {0};
   if (!engine_ask(session->engine, &QUESTION(invocation, session->plan, step - 1, slice), &reply,
                   error))
@@ -105,22 +109,32 @@ static bool gdb(Shell *shell, json_t *arguments, GError **error) {
   if (!found)
     return fail(error, FAILURE_UNSUPPORTED, "gdb is not installed");
   g_autoptr(Slice) slice = slice_new(plan, step - 1, step);
-  return (plan_can(plan, CAN_WATCH_PASSES) ? debug_job : debug_program)(shell, arguments, slice,
+  return (plan_can(plan, CAN_USE_DIALECTS) ? debug_job : debug_program)(shell, arguments, slice,
                                                                         error);
 }
 
 const Command gdb_commands[] = {
-    {{"gdb",
-      "Open GDB on a copy of the IR, stopped just before a step runs",
-      "MLIR's values print as IR, and `module` and `pass_manager` are in scope. Beside a tool, GDB "
-      "runs that tool on the step's input instead. Whatever happens "
-      "there, the session is as it was afterwards.",
-      "gdb 1 -batch -ex continue -ex backtrace",
-      {{"step", PARAM_STEP, "N", "The step, or N.K for one rewrite; the last step is the default",
-        .optional = true},
-       {"arguments", PARAM_SHELL, "GDB-ARGUMENTS", "More arguments for GDB", .optional = true}}},
-     NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
-     gdb,
-     CAN_RUN_PASSES},
+    {
+        .syntax.name = "gdb",
+        .syntax.summary = "Open GDB on a copy of the IR, stopped just before a step runs",
+        .syntax.details = "MLIR's values print as IR, and `module` and `pass_manager` are in "
+                          "scope. Attached to a tool or beside it, GDB "
+                          "runs that tool on the step's input instead. Whatever happens "
+                          "there, the session is as it was afterwards.",
+        .syntax.example = "gdb 1 -batch -ex continue -ex backtrace",
+        .syntax.params = {{.key = "step",
+                           .kind = PARAM_STEP,
+                           .label = "N",
+                           .help = "The step, or N.K for one rewrite; the last step is the default",
+                           .optional = true},
+                          {.key = "arguments",
+                           .kind = PARAM_SHELL,
+                           .label = "GDB-ARGUMENTS",
+                           .help = "More arguments for GDB",
+                           .optional = true}},
+        .traits = NEEDS_MODULE | RUNS_PROGRAMS | NEEDS_USER,
+        .run = gdb,
+        .abilities = CAN_RUN_PASSES,
+    },
     {0},
 };

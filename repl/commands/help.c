@@ -29,7 +29,7 @@ static json_t *command_to_json(const CommandSyntax *syntax) {
                    "parameters", parameters);
 }
 
-static void list_commands(void) {
+static void show_commands(void) {
   json_t *commands = json_array();
   for (const CommandFamily *family = command_installed_families(); family->title; family++) {
     output_printf(STYLE_STRONG, "%s\n", family->title);
@@ -100,7 +100,7 @@ static void describe_pass(Session *session, const PassEntry *entry) {
 static bool help(Shell *shell, json_t *arguments, GError **error) {
   const char *subject = json_get_string(arguments, "subject");
   if (!subject) {
-    list_commands();
+    show_commands();
     return true;
   }
   const Command *command = command_find(span_of(subject));
@@ -150,20 +150,38 @@ static bool dialects(Shell *shell G_GNUC_UNUSED, json_t *arguments G_GNUC_UNUSED
 }
 
 const Command help_commands[] = {
-    {{"passes",
-      "List the passes and pipelines, or those whose name or description has each WORD",
-      NULL,
-      "passes bufferize",
-      {{"words", PARAM_PASS, "WORD", "What to search for", .optional = true, .repeated = true}}},
-     CHANGES_NOTHING,
-     passes},
-    {{"dialects", "List the dialects", NULL, "dialects"}, CHANGES_NOTHING, dialects},
-    {{"help",
-      "List the commands, or describe a command or a pass",
-      NULL,
-      "help canonicalize",
-      {{"subject", PARAM_SUBJECT, "COMMAND|PASS", "What to describe", .optional = true}}},
-     CHANGES_NOTHING,
-     help},
+    {
+        .syntax.name = "passes",
+        .syntax.summary =
+            "List the passes and pipelines, or those whose name or description has each WORD",
+        .syntax.example = "passes bufferize",
+        .syntax.params = {{.key = "words",
+                           .kind = PARAM_PASS,
+                           .label = "WORD",
+                           .help = "What to search for",
+                           .optional = true,
+                           .repeated = true}},
+        .traits = CHANGES_NOTHING,
+        .run = passes,
+    },
+    {
+        .syntax.name = "dialects",
+        .syntax.summary = "List the dialects",
+        .syntax.example = "dialects",
+        .traits = CHANGES_NOTHING,
+        .run = dialects,
+    },
+    {
+        .syntax.name = "help",
+        .syntax.summary = "List the commands, or describe a command or a pass",
+        .syntax.example = "help canonicalize",
+        .syntax.params = {{.key = "subject",
+                           .kind = PARAM_SUBJECT,
+                           .label = "COMMAND|PASS",
+                           .help = "What to describe",
+                           .optional = true}},
+        .traits = CHANGES_NOTHING,
+        .run = help,
+    },
     {0},
 };

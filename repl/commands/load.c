@@ -1,8 +1,12 @@
 // Commands that read the module: load and reload.
-#include "lib/session/load.h"
+#include "lib/load/load.h"
+
+#include <unistd.h>
+
 #include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "repl/commands/commands.h"
+#include "repl/view/progress.h"
 
 static void report_loaded(Shell *shell) {
   Session *session = &shell->session;
@@ -27,6 +31,8 @@ static bool load_file(Shell *shell, const char *argument, SourceChoice choice, G
     return fail(error, FAILURE_USAGE, "give only one of :LINE, --chunk and --log");
   if (strcmp(path, "-") == 0 && output_format() == OUTPUT_MCP)
     return fail(error, FAILURE_USAGE, "standard input carries the protocol; give the IR as text");
+  if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+    progress_end(); // The user is typing there.
   return command_check_path(path, error) && session_load_file(&shell->session, path, choice, error);
 }
 
@@ -51,6 +57,8 @@ static bool load(Shell *shell, json_t *arguments, GError **error) {
 
 static bool reload(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
   const Source *source = shell->session.plan->source;
+  if (source->choice.recorded)
+    return record_program(shell, span_of_bytes(source->bytes).data, error);
   if ((source->path && !command_check_path(source->path, error)) ||
       !session_reload(&shell->session, error))
     return false;
@@ -59,27 +67,54 @@ static bool reload(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error
 }
 
 const Command load_commands[] = {
-    {{"load",
-      "Load a module: text, bytecode, part of a lit test, a reproducer or a log",
-      "The pipeline is kept, unless --run or a reproducer brings one. FILE:LINE loads the `// "
-      "-----` part that holds LINE, and line numbers stay the file's. `load <<END` takes the IR up "
-      "to a line END. With `load FILE <<END`, the text is used in place of the file's contents. If "
-      "the file changes on disk, the session keeps its copy until `reload`.",
-      "load test/fold.mlir:120 --run",
-      {{"file", PARAM_FILE, "FILE[:LINE]|<<END", "The file; - is standard input", .optional = true},
-       {"chunk", PARAM_NUMBER, "K", "Load the Kth part of a split file", "--chunk"},
-       {"run", PARAM_NUMBER, "K", "Take the passes and flags of the first or Kth RUN line", "--run",
-        .optional = true},
-       {"log", PARAM_FLAG, NULL, "Read a --mlir-print-ir-after-all log as read-only steps",
-        "--log"},
-       {"text", PARAM_HEREDOC, NULL, "The IR itself, in place of a file"}}},
-     READS_ANEW,
-     load},
-    {{"reload", "Read the file, plugins and defined scripts again",
-      "Steps, marks and settings stay, and so does an edit unless the file has changed. Steps that "
-      "start a program will run again.",
-      "reload"},
-     NEEDS_MODULE | READS_ANEW,
-     reload},
+    {
+        .syntax.name = "load",
+        .syntax.summary =
+            "Load a module: text, bytecode, part of a lit test, a reproducer or a log",
+        .syntax.details = "The pipeline is kept, unless --run or a reproducer brings one. "
+                          "FILE:LINE loads the `// "
+                          "-----` part that holds LINE, and line numbers stay the file's. `load "
+                          "<<END` takes the IR up "
+                          "to a line END. With `load FILE <<END`, the text is used in place of the "
+                          "file's contents. If "
+                          "the file changes on disk, the session keeps its copy until `reload`.",
+        .syntax.example = "load test/fold.mlir:120 --run",
+        .syntax.params = {{.key = "file",
+                           .kind = PARAM_FILE,
+                           .label = "FILE[:LINE]|<<END",
+                           .help = "The file; - is standard input",
+                           .optional = true},
+                          {.key = "chunk",
+                           .kind = PARAM_NUMBER,
+                           .label = "K",
+                           .help = "Load the Kth part of a split file",
+                           .flag = "--chunk"},
+                          {.key = "run",
+                           .kind = PARAM_NUMBER,
+                           .label = "K",
+                           .help = "Take the passes and flags of the first or Kth RUN line",
+                           .flag = "--run",
+                           .optional = true},
+                          {.key = "log",
+                           .kind = PARAM_FLAG,
+                           .help = "Read a --mlir-print-ir-after-all log as read-only steps, even "
+                                   "if it is not recognised as one",
+                           .flag = "--log"},
+                          {.key = "text",
+                           .kind = PARAM_HEREDOC,
+                           .help = "The IR itself, in place of a file"}},
+        .traits = READS_ANEW,
+        .run = load,
+    },
+    {
+        .syntax.name = "reload",
+        .syntax.summary = "Read the file, plugins and defined scripts again",
+        .syntax.details = "Steps, marks and settings stay, and so does an edit unless the file has "
+                          "changed. Steps that "
+                          "start a program will run again.",
+        .syntax.example = "reload",
+        .traits = NEEDS_MODULE | READS_ANEW,
+        .run = reload,
+    },
     {0},
 };

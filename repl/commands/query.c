@@ -1,10 +1,10 @@
 // Commands that ask about ops: find, blame, assert, filecheck and inspect.
+#include "lib/lit/filecheck.h"
 #include "lib/pipeline/catalog.h"
-#include "lib/session/lit_check.h"
 #include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "repl/commands/commands.h"
-#include "repl/view/op_view.h"
+#include "repl/view/views.h"
 
 char *op_glob(const char *pattern) {
   return strpbrk(pattern, ".*?[") ? g_strdup(pattern) : g_strconcat(pattern, ".*", NULL);
@@ -72,10 +72,11 @@ static bool assert_count(Shell *shell, json_t *arguments, GError **error) {
 
 static OpInfo *op_at_line(Session *session, Place place, int line, GError **error) {
   g_auto(Reply) reply = {0};
-  engine_ask(
-      session->engine,
-      &QUESTION(inspect, place.plan, place.step, &(InspectRequest){shown_style(session), line}),
-      &reply, error);
+  if (place_locate(&place, LOCATE_IR, error))
+    engine_ask(
+        session->engine,
+        &QUESTION(inspect, place.plan, place.step, &(InspectRequest){shown_style(session), line}),
+        &reply, error);
   return g_steal_pointer(&reply.record);
 }
 
@@ -105,12 +106,41 @@ static bool check_some_step_has(Session *session, Place place, const char *subje
               hint);
 }
 
+/// For steps that cannot be run again with tags.
+static bool show_history(Session *session, int last, const char *glob, GError **error) {
+  g_autoptr(GArray) rows = place_list(session);
+  json_t *history = json_array();
+  output_result("history", history);
+  for (int step = 0; step <= last; step++) {
+    CountChange change = {0};
+    if ((!step || row_of(rows, step)->state != STEP_UNCHANGED) &&
+        !place_count_change(session, (Place){session->plan, step}, glob, &change, error))
+      return false;
+    if (!change.count)
+      continue;
+    const char *text = step ? row_of(rows, step)->text : "source";
+    g_autofree char *count = g_strdup_printf(change.is_total ? "has %d" : "%+d", change.count);
+    output_printf(STYLE_PLAIN, "%5d  ", step);
+    output_printf(change.count < 0 ? STYLE_REMOVED : STYLE_ADDED, "%8s", count);
+    output_printf(STYLE_PLAIN, "  %s\n", text);
+    json_array_append_new(history, json_pack("{si so si}", "step", step, "text", json_text(text),
+                                             change.is_total ? "total" : "change", change.count));
+  }
+  if (!json_array_size(history))
+    output_message("note", "no step up to %d shows an op that matches %s", last, glob);
+  return true;
+}
+
 static bool blame(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   int step = json_get_int(arguments, "step");
   const char *subject = json_get_string(arguments, "subject");
   int line = 0;
   g_autofree char *glob = text_to_int(subject, 0, G_MAXINT, &line) ? NULL : op_glob(subject);
+  if (glob && !source_takes_pipeline(session->plan->source))
+    return show_history(session, step, glob, error);
+  if (!backend_require(plan_backend(session->plan), CAN_RUN_PASSES, "blame LINE", error))
+    return false;
   g_autoptr(OpInfo) op = glob ? NULL : op_at_line(session, shell->place, line, error);
   if (glob ? !check_some_step_has(session, shell->place, subject, glob, error) : !op)
     return false;
@@ -171,67 +201,100 @@ static bool filecheck(Shell *shell, json_t *arguments, GError **error) {
 }
 
 #define PATTERN_PARAM                                                                              \
-  {"pattern", PARAM_OP, "PATTERN", "An op name, a glob such as memref.*, or a dialect"}
+  {.key = "pattern",                                                                               \
+   .kind = PARAM_OP,                                                                               \
+   .label = "PATTERN",                                                                             \
+   .help = "An op name, a glob such as memref.*, or a dialect"}
 #define LINE_PARAM                                                                                 \
-  {"line", PARAM_NUMBER, "LINE", "The line that the op starts on, as `print` and `find` count"}
+  {.key = "line",                                                                                  \
+   .kind = PARAM_NUMBER,                                                                           \
+   .label = "LINE",                                                                                \
+   .help = "The line that the op starts on, as `print` and `find` count"}
 
 const Command query_commands[] = {
-    {{"find",
-      "List the ops whose name matches, with line and enclosing symbol",
-      NULL,
-      "find memref.* 2",
-      {PATTERN_PARAM, STEP_PARAM}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     find},
-    {{"blame",
-      "Say which steps and patterns made or removed ops, back to their source",
-      "It runs the steps again in a throwaway process, so it never changes the IR.",
-      "blame memref.copy",
-      {{"subject", PARAM_OP, "OP-NAME|LINE", "An op name or glob, or the line of one op"},
-       STEP_PARAM}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     blame,
-     CAN_RUN_PASSES},
-    {{"why",
-      "Say why one op is as it is after a step",
-      "It gives the rewrite that made the op, the patterns that the step tried on it with their "
-      "reasons, and its legality in a conversion. For a copy or allocation of bufferization it "
-      "gives "
-      "the read and the write that conflict. If the step fails, the line is one of the step "
-      "before.",
-      "why 3 2",
-      {LINE_PARAM, STEP_PARAM}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     why,
-     CAN_RUN_PASSES | CAN_WATCH_PASSES},
-    {{"assert",
-      "Fail unless so many ops of the result match",
-      NULL,
-      "assert memref.copy == 0",
-      {PATTERN_PARAM,
-       {"relation", PARAM_CHOICE, NULL, "How the counts must compare",
-        .words = STRINGS("==", "<=", ">=", "!=", "<", ">")},
-       {"count", PARAM_NUMBER, "COUNT", "The number to compare with"}}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     assert_count,
-     CAN_RUN_PASSES},
-    {{"filecheck",
-      "Check the result against the loaded text's CHECK and expected-error lines",
-      "It gives lit's verdict on the RUN line, or names what it cannot follow. If you have changed "
-      "the pipeline, yours runs in place of the RUN line's.",
-      "filecheck",
-      {{"all", PARAM_FLAG, NULL,
-        "Judge every RUN line on the whole file, and name the parts that fail", "--all"}}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     filecheck,
-     CAN_RUN_PASSES},
-    {{"inspect",
-      "Show one op as a tree: operands, results, attributes, regions and location",
-      NULL,
-      "inspect 3",
-      {LINE_PARAM, STEP_PARAM}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     inspect,
-     CAN_RUN_PASSES},
+    {
+        .syntax.name = "find",
+        .syntax.summary = "List the ops whose name matches, with line and enclosing symbol",
+        .syntax.example = "find memref.* 2",
+        .syntax.params = {PATTERN_PARAM, STEP_PARAM},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = find,
+    },
+    {
+        .syntax.name = "blame",
+        .syntax.summary = "Say which steps and patterns made or removed ops, back to their source",
+        .syntax.details =
+            "It runs the steps again in a throwaway process, so it never changes the IR. In a log "
+            "or a recording, it lists the steps that changed the number of such ops.",
+        .syntax.example = "blame memref.copy",
+        .syntax.params = {{.key = "subject",
+                           .kind = PARAM_OP,
+                           .label = "OP-NAME|LINE",
+                           .help = "An op name or glob, or the line of one op"},
+                          STEP_PARAM},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = blame,
+    },
+    {
+        .syntax.name = "why",
+        .syntax.summary = "Say why one op is as it is after a step",
+        .syntax.details =
+            "It gives the rewrite that made the op, the patterns that the step tried on it with "
+            "their "
+            "reasons, and its legality in a conversion. For a copy or allocation of bufferization "
+            "it "
+            "gives "
+            "the read and the write that conflict. If the step fails, the line is one of the step "
+            "before.",
+        .syntax.example = "why 3 2",
+        .syntax.params = {LINE_PARAM, STEP_PARAM},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = why,
+        .abilities = CAN_RUN_PASSES | CAN_WATCH_PASSES,
+    },
+    {
+        .syntax.name = "assert",
+        .syntax.summary = "Fail unless so many ops of the result match",
+        .syntax.example = "assert memref.copy == 0",
+        .syntax.params = {PATTERN_PARAM,
+                          {.key = "relation",
+                           .kind = PARAM_CHOICE,
+                           .help = "How the counts must compare",
+                           .words = STRINGS("==", "<=", ">=", "!=", "<", ">")},
+                          {.key = "count",
+                           .kind = PARAM_NUMBER,
+                           .label = "COUNT",
+                           .help = "The number to compare with"}},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = assert_count,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "filecheck",
+        .syntax.summary =
+            "Check the result against the loaded text's CHECK and expected-error lines",
+        .syntax.details = "It gives lit's verdict on the RUN line, or names what it cannot follow. "
+                          "If you have changed "
+                          "the pipeline, yours runs in place of the RUN line's.",
+        .syntax.example = "filecheck",
+        .syntax.params =
+            {{.key = "all",
+              .kind = PARAM_FLAG,
+              .help = "Judge every RUN line on the whole file, and name the parts that fail",
+              .flag = "--all"}},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = filecheck,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "inspect",
+        .syntax.summary =
+            "Show one op as a tree: operands, results, attributes, regions and location",
+        .syntax.example = "inspect 3",
+        .syntax.params = {LINE_PARAM, STEP_PARAM},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = inspect,
+        .abilities = CAN_HOLD_MODULE,
+    },
     {0},
 };

@@ -1,16 +1,15 @@
 // Listing the rewrites of a step.
 #include <fnmatch.h>
 
-#include "lib/session/rewrites.h"
+#include "lib/session/rewrite_lists.h"
 #include "repl/commands/commands.h"
-#include "repl/view/timing.h"
+#include "repl/view/views.h"
 
 typedef struct {
   const char *glob, *symbol;
 } Filter;
 
-/// A word with no wildcard may be any part of a name, since those of patterns are long.
-static bool name_matches(const char *glob, const char *name) {
+bool name_matches(const char *glob, const char *name) {
   return name && (strpbrk(glob, "*?[") ? fnmatch(glob, name, 0) == 0 : strstr(name, glob) != NULL);
 }
 
@@ -145,19 +144,38 @@ static bool rewrites(Shell *shell, json_t *arguments, GError **error) {
 }
 
 const Command rewrite_commands[] = {
-    {{"rewrites",
-      "List the rewrites of a step: each pattern, fold, erasure or transform op",
-      "Each line starts with its N.K, which other commands take in place of a step: `print 3.12`, "
-      "`diff 3.12`. It also works on a step that fails, crashes or never ends.",
-      "rewrites 1 arith.*",
-      {{"step", PARAM_OLD_STEP, "N", "The step; the last is the default", .optional = true},
-       {"glob", PARAM_OP, "GLOB",
-        "Only those whose pattern or op has this name, or this in its name", .optional = true},
-       {"symbol", PARAM_SYMBOL, "@SYMBOL", "Only those in this symbol", .optional = true},
-       {"summary", PARAM_FLAG, NULL,
-        "For each pattern: how often it applied and was tried, and its time", "--summary"}}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     rewrites,
-     CAN_WATCH_PASSES},
+    {
+        .syntax.name = "rewrites",
+        .syntax.summary =
+            "List the rewrites of a step: each pattern, fold, erasure or transform op",
+        .syntax.details = "Each line starts with its N.K, which other commands take in place of a "
+                          "step: `print 3.12`, "
+                          "`diff 3.12`. It also works on a step that fails, crashes or never ends.",
+        .syntax.example = "rewrites 1 arith.*",
+        .syntax.params = {{.key = "step",
+                           .kind = PARAM_OLD_STEP,
+                           .label = "N",
+                           .help = "The step; the last is the default",
+                           .optional = true},
+                          {.key = "glob",
+                           .kind = PARAM_OP,
+                           .label = "GLOB",
+                           .help =
+                               "Only those whose pattern or op has this name, or this in its name",
+                           .optional = true},
+                          {.key = "symbol",
+                           .kind = PARAM_SYMBOL,
+                           .label = "@SYMBOL",
+                           .help = "Only those in this symbol",
+                           .optional = true},
+                          {.key = "summary",
+                           .kind = PARAM_FLAG,
+                           .help =
+                               "For each pattern: how often it applied and was tried, and its time",
+                           .flag = "--summary"}},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = rewrites,
+        .abilities = CAN_WATCH_PASSES,
+    },
     {0},
 };

@@ -5,7 +5,7 @@
 #include "lib/session/place.h"
 #include "lib/session/steps.h"
 #include "repl/commands/commands.h"
-#include "repl/view/timing.h"
+#include "repl/view/views.h"
 
 static json_t *timing_row(const Plan *plan, int number, double seconds, bool reused,
                           json_t *passes) {
@@ -51,7 +51,7 @@ static bool run_cached(Session *session, Place place, const PrintStyle *style, R
 /// fails, running step by step tells where and why.
 static bool run_whole(Session *session, int last, const PrintStyle *style, Reply *reply) {
   const Plan *plan = session->plan;
-  if (!plan_backend(plan)->run_whole || !style || session->settings.timing ||
+  if (!plan_can(plan, CAN_RUN_WHOLE) || !style || session->settings.timing ||
       output_format() != OUTPUT_TEXT || engine_known(session->engine, plan) != 0 || last == 0)
     return false;
   g_autoptr(Slice) slice = slice_new(plan, 0, last);
@@ -123,38 +123,6 @@ static bool run(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
-static void print_row(const json_t *row, int width) {
-  const char *state = json_get_string(row, "state"), *failure = json_get_string(row, "failure");
-  bool idle = g_strcmp0(state, "unchanged") == 0;
-  output_printf(idle ? STYLE_FAINT : STYLE_PLAIN, "%3d  %-*s", json_get_int(row, "step"),
-                state ? width : 0, json_get_string(row, "text"));
-  if (json_object_get(row, "ops"))
-    output_printf(STYLE_FAINT, " %10s %7d ops",
-                  figure_seconds(json_get_number(row, "seconds")).text, json_get_int(row, "ops"));
-  if (state)
-    output_printf(idle                           ? STYLE_FAINT
-                  : strcmp(state, "failed") == 0 ? STYLE_ERROR
-                                                 : STYLE_GOOD,
-                  "  %s", state);
-  if (json_get_string(row, "only"))
-    output_printf(STYLE_FAINT, " (%s only)", json_get_string(row, "only"));
-  output_printf(STYLE_PLAIN, failure && strcmp(failure, "pass") != 0 ? " (%s)\n" : "\n", failure);
-}
-
-static bool list(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
-  json_t *rows = place_list(&shell->session), *row = NULL;
-  size_t index = 0;
-  int width = 0;
-  json_array_foreach (rows, index, row)
-    width = MAX(width, MIN((int)strlen(json_get_string(row, "text")), 60));
-  json_array_foreach (rows, index, row)
-    print_row(row, width);
-  if (!json_array_size(rows))
-    output_confirm("the pipeline is empty; add appends passes");
-  output_result("steps", rows);
-  return true;
-}
-
 static bool show(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
   g_autofree char *text = plan_pipeline_text(shell->session.plan);
   output_printf(STYLE_PLAIN, "%s\n", text);
@@ -170,30 +138,39 @@ static bool dump(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) 
 }
 
 const Command run_commands[] = {
-    {{"show", "Print the pipeline on one line",
-      "The line is valid for mlir-opt --pass-pipeline and for `add`, and has only the options that "
-      "were given.",
-      "show"},
-     CHANGES_NOTHING,
-     show,
-     CAN_RUN_PASSES},
-    {{"list", "List the steps, with time, op count and effect once known", NULL, "list"},
-     CHANGES_NOTHING,
-     list},
-    {{"dump", "Print the pass manager as MLIR's dump() does, with every option", NULL, "dump"},
-     CHANGES_NOTHING,
-     dump,
-     CAN_RUN_PASSES},
-    {{"run",
-      "Run the pipeline and print the IR",
-      "The source is never consumed, and steps that have run are reused. With a debug topic or IR "
-      "printing on, every pass really runs.",
-      "run 2",
-      {STEP_PARAM,
-       {"fresh", PARAM_FLAG, NULL, "Reuse nothing", "--fresh"},
-       {"quiet", PARAM_FLAG, NULL, "Print no IR", "--quiet"}}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     run,
-     CAN_RUN_PASSES},
+    {
+        .syntax.name = "show",
+        .syntax.summary = "Print the pipeline on one line",
+        .syntax.details = "The line is valid for mlir-opt --pass-pipeline and for `add`, and has "
+                          "only the options that "
+                          "were given.",
+        .syntax.example = "show",
+        .traits = CHANGES_NOTHING,
+        .run = show,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "dump",
+        .syntax.summary = "Print the pass manager as MLIR's dump() does, with every option",
+        .syntax.example = "dump",
+        .traits = CHANGES_NOTHING,
+        .run = dump,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "run",
+        .syntax.summary = "Run the pipeline and print the IR",
+        .syntax.details = "The source is never consumed, and steps that have run are reused. With "
+                          "a debug topic or IR "
+                          "printing on, every pass really runs.",
+        .syntax.example = "run 2",
+        .syntax.params =
+            {STEP_PARAM,
+             {.key = "fresh", .kind = PARAM_FLAG, .help = "Reuse nothing", .flag = "--fresh"},
+             {.key = "quiet", .kind = PARAM_FLAG, .help = "Print no IR", .flag = "--quiet"}},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = run,
+        .abilities = CAN_RUN_PASSES,
+    },
     {0},
 };

@@ -2,13 +2,13 @@
 #include "lib/lower/lower.h"
 #include "lib/lower/suggest.h"
 #include "lib/reduce/guilty.h"
-#include "lib/reduce/probe.h"
+#include "lib/reduce/judge.h"
 #include "lib/reduce/reduce.h"
-#include "lib/session/compare.h"
+#include "lib/session/place_diff.h"
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
-#include "repl/view/guilty_view.h"
 #include "repl/view/terminal.h"
+#include "repl/view/views.h"
 
 enum { PASS_COLUMN = 44, SPARE_ROWS = 4 };
 
@@ -154,7 +154,7 @@ static const char *given_command(const json_t *arguments) {
 static bool bisect_inside(Session *session, int step, const char *command, GError **error) {
   output_flush();
   g_autoptr(GError) failure = NULL;
-  json_t *rewrite = guilty_of_command(session, step, command, &failure);
+  g_autoptr(GuiltyRewrite) rewrite = guilty_of_command(session, step, command, &failure);
   guilty_show(rewrite, failure);
   return interrupt_check(error);
 }
@@ -178,7 +178,8 @@ static bool bisect(Shell *shell, json_t *arguments, GError **error) {
         g_strdup_printf("testing step %d of %d", step, plan_length(session->plan));
     output_progress(progress, NULL);
     const Census *known = place_known_census(session, (Place){session->plan, step});
-    bool same = step && known && !known->changed && !session->settings.debug_info;
+    bool same = step && (known ? !known->changed && !session->settings.debug_info
+                               : place_is_idle(session, (Place){session->plan, step}));
     bool passed = true;
     if (!same && !test_step(session, step, command, &passed, error))
       return false;
@@ -197,7 +198,7 @@ static bool bisect(Shell *shell, json_t *arguments, GError **error) {
                     "is not known\n",
                     last_passed + 1, step - 1);
     output_result("step", json_integer(step));
-    if (step && plan_can(session->plan, CAN_RUN_PASSES))
+    if (step && plan_can(session->plan, CAN_HOLD_MODULE))
       return bisect_inside(session, step, command, error);
     return true;
   }
@@ -245,50 +246,84 @@ static bool reduce(Shell *shell, json_t *arguments, GError **error) {
 }
 
 const Command search_commands[] = {
-    {{"suggest",
-      "Try every pass, and list those that change the IR",
-      "Each line has the text to `add`, then what it does to the op counts; the most useful come "
-      "first. Passes that give the same op counts share a line, and those that only fold on the "
-      "side are left out. On large IR they appear as they are found. Each pass may run for `set "
-      "timeout` "
-      "seconds. Without that setting, the limit grows with the IR.",
-      "suggest linalg",
-      {{"subject", PARAM_OP, "DIALECT|OP", "List only the passes that remove such ops",
-        .optional = true},
-       {"all", PARAM_FLAG, NULL, "List every pass, each in full on its own line", "--all"}}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     suggest,
-     CAN_RUN_PASSES},
-    {{"lower",
-      "Find and append the steps that lower the IR to llvm, or to another dialect",
-      "Each step is confirmed by running it, and steps that are not needed are dropped. If there "
-      "is no way, nothing changes, and the ops that remain are named. For nvvm, rocdl and spirv, "
-      "parallel loops become GPU kernels.",
-      "lower",
-      {{"dialect", PARAM_DIALECT, "DIALECT", "The target; llvm is the default", .optional = true}}},
-     NEEDS_MODULE,
-     lower,
-     CAN_RUN_PASSES},
-    {{"bisect",
-      "Find the first step whose IR, on standard input, makes a command fail",
-      "It goes on to the rewrite of that step, and there status 125 means that the command cannot "
-      "tell. "
-      "In a log the command gets the whole module, and a step where that is not known is left out.",
-      "bisect ! grep -q affine.for",
-      {{"command", PARAM_SHELL, "! COMMAND", "A command for /bin/sh"}}},
-     NEEDS_MODULE | RUNS_PROGRAMS,
-     bisect},
-    {{"reduce",
-      "Shrink the module and pipeline while they fail in the same way",
-      "It keeps a crash, an error, a hang or a failed `check`; or, with a command, that the "
-      "command "
-      "fails on the result. Ctrl-C or the end of its time keeps the best so far, and `undo` brings "
-      "back the original.",
-      "reduce",
-      {{"command", PARAM_SHELL, "! COMMAND",
-        "A command for /bin/sh, which gets the result on standard input", .optional = true}}},
-     NEEDS_MODULE,
-     reduce,
-     CAN_RUN_PASSES},
+    {
+        .syntax.name = "suggest",
+        .syntax.summary = "Try every pass, and list those that change the IR",
+        .syntax.details = "Each line has the text to `add`, then what it does to the op counts; "
+                          "the most useful come "
+                          "first. Passes that give the same op counts share a line, and those that "
+                          "only fold on the "
+                          "side are left out. On large IR they appear as they are found. Each pass "
+                          "may run for `set "
+                          "timeout` "
+                          "seconds. Without that setting, the limit grows with the IR.",
+        .syntax.example = "suggest linalg",
+        .syntax.params = {{.key = "subject",
+                           .kind = PARAM_OP,
+                           .label = "DIALECT|OP",
+                           .help = "List only the passes that remove such ops",
+                           .optional = true},
+                          {.key = "all",
+                           .kind = PARAM_FLAG,
+                           .help = "List every pass, each in full on its own line",
+                           .flag = "--all"}},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = suggest,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "lower",
+        .syntax.summary =
+            "Find and append the steps that lower the IR to llvm, or to another dialect",
+        .syntax.details = "Each step is confirmed by running it, and steps that are not needed are "
+                          "dropped. If there "
+                          "is no way, nothing changes, and the ops that remain are named. For "
+                          "nvvm, rocdl and spirv, "
+                          "parallel loops become GPU kernels.",
+        .syntax.example = "lower",
+        .syntax.params = {{.key = "dialect",
+                           .kind = PARAM_DIALECT,
+                           .label = "DIALECT",
+                           .help = "The target; llvm is the default",
+                           .optional = true}},
+        .traits = NEEDS_MODULE,
+        .run = lower,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "bisect",
+        .syntax.summary = "Find the first step whose IR, on standard input, makes a command fail",
+        .syntax.details = "It goes on to the rewrite of that step, and there status 125 means that "
+                          "the command cannot "
+                          "tell. "
+                          "In a log the command gets the whole module, and a step where that is "
+                          "not known is left out.",
+        .syntax.example = "bisect ! grep -q affine.for",
+        .syntax.params = {{.key = "command",
+                           .kind = PARAM_SHELL,
+                           .label = "! COMMAND",
+                           .help = "A command for /bin/sh"}},
+        .traits = NEEDS_MODULE | RUNS_PROGRAMS,
+        .run = bisect,
+    },
+    {
+        .syntax.name = "reduce",
+        .syntax.summary = "Shrink the module and pipeline while they fail in the same way",
+        .syntax.details =
+            "It keeps a crash, an error, a hang or a failed `check`; or, with a command, that the "
+            "command "
+            "fails on the result. Ctrl-C or the end of its time keeps the best so far, and `undo` "
+            "brings "
+            "back the original.",
+        .syntax.example = "reduce",
+        .syntax.params = {{.key = "command",
+                           .kind = PARAM_SHELL,
+                           .label = "! COMMAND",
+                           .help = "A command for /bin/sh, which gets the result on standard input",
+                           .optional = true}},
+        .traits = NEEDS_MODULE,
+        .run = reduce,
+        .abilities = CAN_RUN_PASSES,
+    },
     {0},
 };

@@ -127,58 +127,87 @@ static bool debug(Shell *shell, json_t *arguments, GError **error) {
 }
 
 #define SWITCH_PARAM                                                                               \
-  {"state",                                                                                        \
-   PARAM_CHOICE,                                                                                   \
-   NULL,                                                                                           \
-   "Leave it out to see the present state",                                                        \
+  {.key = "state",                                                                                 \
+   .kind = PARAM_CHOICE,                                                                           \
+   .help = "Leave it out to see the present state",                                                \
    .words = STRINGS("on", "off"),                                                                  \
    .optional = true}
 
 const Command setting_commands[] = {
-    {{"timing",
-      "Show the wall time and share of each pass after `run`",
-      "A step that was reused shows its recorded time, marked. Verifying is not counted.",
-      "timing on",
-      {SWITCH_PARAM}},
-     0,
-     timing},
-    {{"verifier",
-      "Verify the IR after each pass; on at first",
-      NULL,
-      "verifier off",
-      {SWITCH_PARAM}},
-     0,
-     verifier},
-    {{"ir-printing",
-      "Dump the IR around each pass of `run`, as mlir-opt's flags do",
-      "WHAT is any of: before, after, after-change, after-failure, module-scope, debug-info, "
-      "generic, elide-elements=N, elide-resources=N, dir=PATH. Each use replaces the last.",
-      "ir-printing after-change module-scope",
-      {{"what", PARAM_WORD, "off|WHAT", "What to print, and how", .words = printing_words,
-        .optional = true, .repeated = true}}},
-     0,
-     ir_printing,
-     CAN_RUN_PASSES},
-    {{"debug",
-      "Push or pop debug topics, which trace `run`; or show the stack",
-      "Each push adds its topics to those already on, and `pop` takes back the last push. The "
-      "topics pass-manager, greedy-rewriter, "
-      "dialect-conversion, pattern-application and failed-patterns work on every MLIR build. Any "
-      "other is an LLVM_DEBUG type, which only code built with assertions prints.",
-      "debug push greedy-rewriter",
-      {{"action", PARAM_CHOICE, NULL, "What to do with the stack", .words = STRINGS("push", "pop"),
-        .optional = true},
-       {"topics", PARAM_TOPIC, "TOPIC", "The topics to push", .optional = true, .repeated = true}}},
-     0,
-     debug,
-     CAN_RUN_PASSES},
-    {{"set",
-      "Show or change a setting",
-      "With no name it lists them all. A size with no unit is in MiB.",
-      "set timeout 10",
-      {{"name", PARAM_SETTING, "NAME", "The setting", .optional = true},
-       {"value", PARAM_SETTING_VALUE, "VALUE", "Its new value", .optional = true}}},
-     0,
-     set},
+    {
+        .syntax.name = "timing",
+        .syntax.summary = "Show the wall time and share of each pass after `run`",
+        .syntax.details =
+            "A step that was reused shows its recorded time, marked. Verifying is not counted.",
+        .syntax.example = "timing on",
+        .syntax.params = {SWITCH_PARAM},
+        .run = timing,
+    },
+    {
+        .syntax.name = "verifier",
+        .syntax.summary = "Verify the IR after each pass; on at first",
+        .syntax.example = "verifier off",
+        .syntax.params = {SWITCH_PARAM},
+        .run = verifier,
+    },
+    {
+        .syntax.name = "ir-printing",
+        .syntax.summary = "Dump the IR around each pass of `run`, as mlir-opt's flags do",
+        .syntax.details =
+            "WHAT is any of: before, after, after-change, after-failure, module-scope, debug-info, "
+            "generic, elide-elements=N, elide-resources=N, dir=PATH. Each use replaces the last.",
+        .syntax.example = "ir-printing after-change module-scope",
+        .syntax.params = {{.key = "what",
+                           .kind = PARAM_WORD,
+                           .label = "off|WHAT",
+                           .help = "What to print, and how",
+                           .words = printing_words,
+                           .optional = true,
+                           .repeated = true}},
+        .run = ir_printing,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "debug",
+        .syntax.summary = "Push or pop debug topics, which trace `run`; or show the stack",
+        .syntax.details =
+            "Each push adds its topics to those already on, and `pop` takes back the last push. "
+            "The "
+            "topics pass-manager, greedy-rewriter, "
+            "dialect-conversion, pattern-application and failed-patterns work on every MLIR build. "
+            "Any "
+            "other is an LLVM_DEBUG type, which only code built with assertions prints.",
+        .syntax.example = "debug push greedy-rewriter",
+        .syntax.params = {{.key = "action",
+                           .kind = PARAM_CHOICE,
+                           .help = "What to do with the stack",
+                           .words = STRINGS("push", "pop"),
+                           .optional = true},
+                          {.key = "topics",
+                           .kind = PARAM_TOPIC,
+                           .label = "TOPIC",
+                           .help = "The topics to push",
+                           .optional = true,
+                           .repeated = true}},
+        .run = debug,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "set",
+        .syntax.summary = "Show or change a setting",
+        .syntax.details = "With no name it lists them all. A size with no unit is in MiB.",
+        .syntax.example = "set timeout 10",
+        .syntax.params = {{.key = "name",
+                           .kind = PARAM_SETTING,
+                           .label = "NAME",
+                           .help = "The setting",
+                           .optional = true},
+                          {.key = "value",
+                           .kind = PARAM_SETTING_VALUE,
+                           .label = "VALUE",
+                           .help = "Its new value",
+                           .optional = true}},
+        .run = set,
+    },
     {0},
 };

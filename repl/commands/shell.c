@@ -18,8 +18,8 @@ static bool source(Shell *shell, json_t *arguments, GError **error) {
   shell->depth++;
   LoopStatus status = loop_run_file(shell, strcmp(path, "-") == 0 ? "./-" : path, false);
   shell->depth--;
-  return interrupt_check(error) &&
-         (status == LOOP_OK || fail(error, FAILURE_CHECK, "a command in %s failed", path));
+  return interrupt_check(error) && (status == LOOP_OK || status == LOOP_OUTPUT_CLOSED ||
+                                    fail(error, FAILURE_CHECK, "a command in %s failed", path));
 }
 
 static bool escape(Shell *shell, json_t *arguments, GError **error) {
@@ -33,20 +33,32 @@ static bool quit(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error G
 }
 
 const Command shell_commands[] = {
-    {{"source",
-      "Run the commands in a file",
-      NULL,
-      "source lower.mlirsh",
-      {{"file", PARAM_FILE, "FILE", "The script"}}},
-     0,
-     source},
-    {{"!",
-      "Run a shell command",
-      "It counts as failed if the command does.",
-      "! ls *.mlir",
-      {{"command", PARAM_SHELL, "COMMAND", "A command for /bin/sh"}}},
-     RUNS_PROGRAMS,
-     escape},
-    {{"quit", "Leave the shell; so do `exit` and Ctrl-D", NULL, "quit"}, NEEDS_USER, quit},
+    {
+        .syntax.name = "source",
+        .syntax.summary = "Run the commands in a file",
+        .syntax.example = "source lower.mlirsh",
+        .syntax
+            .params = {{.key = "file", .kind = PARAM_FILE, .label = "FILE", .help = "The script"}},
+        .run = source,
+    },
+    {
+        .syntax.name = "!",
+        .syntax.summary = "Run a shell command",
+        .syntax.details = "It counts as failed if the command does.",
+        .syntax.example = "! ls *.mlir",
+        .syntax.params = {{.key = "command",
+                           .kind = PARAM_SHELL,
+                           .label = "COMMAND",
+                           .help = "A command for /bin/sh"}},
+        .traits = RUNS_PROGRAMS,
+        .run = escape,
+    },
+    {
+        .syntax.name = "quit",
+        .syntax.summary = "Leave the shell; so do `exit` and Ctrl-D",
+        .syntax.example = "quit",
+        .traits = NEEDS_USER,
+        .run = quit,
+    },
     {0},
 };

@@ -1,10 +1,10 @@
 // Commands that edit the pipeline.
 #include "lib/session/steps.h"
-#include "lib/irtext/elided.h"
+#include "lib/diff/elided.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/resolve.h"
-#include "lib/session/compare.h"
 #include "lib/session/place.h"
+#include "lib/session/place_diff.h"
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
 
@@ -127,13 +127,45 @@ static bool check_same_result(Session *session, int number, const GPtrArray *ste
               plan_step(plan, number)->name);
 }
 
+static bool note_if_unregistered(const Step *pass, void *name) {
+  if (catalog_find(pass->name))
+    return false;
+  *(const char **)name = pass->name;
+  return true;
+}
+
+/// A pipeline's C++ can also add a pass that is not registered, and that no step can name.
+static void explain_unregistered(Session *session, const Step *step, GError **error) {
+  g_autoptr(GPtrArray) one = steps_of(step);
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(GBytes) dump = session_dump_steps(session, session->plan->anchor, one, &failure);
+  g_autofree char *text = span_copy(span_lines(span_of_bytes(dump), 2, G_MAXINT));
+  g_autoptr(GPtrArray) passes = steps_parse(text, session->plan->anchor, NULL) ?: steps_new();
+  const char *name = NULL;
+  EACH (const Step, pass, passes)
+    if (!name)
+      step_any_pass(pass, note_if_unregistered, (void *)&name);
+  if (name) {
+    g_clear_error(error);
+    fail(error, FAILURE_UNSUPPORTED,
+         "%s cannot be expanded: its pass %s is not registered, so no step can name it", step->name,
+         name);
+  } else {
+    g_prefix_error(
+        error, "%s cannot be expanded, since MLIR's print of it does not read back: ", step->name);
+  }
+  failure_advise(error, "`dump` lists its passes, and `ir-printing after` shows the IR after each");
+}
+
 static bool expand(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   int number = json_get_int(arguments, "step");
   g_autoptr(GPtrArray) steps = session_expand_step(session, session->plan, number, error);
-  return steps &&
-         (pass_is_defined(catalog_find(plan_step(session->plan, number)->name)) ||
-          check_same_result(session, number, steps, error)) &&
+  const Step *step = plan_step(session->plan, number);
+  const PassEntry *entry = catalog_find(step->name);
+  if (!steps && entry && entry->is_pipeline && failure_kind(*error) == FAILURE_USAGE)
+    explain_unregistered(session, step, error);
+  return steps && (pass_is_defined(entry) || check_same_result(session, number, steps, error)) &&
          put_steps(shell, shell->session.plan, number, 1, steps, error);
 }
 
@@ -158,78 +190,109 @@ static bool anchor(Shell *shell, json_t *arguments, GError **error) {
   return steps && commit_plan(shell, plan_new(session->plan->source, op, steps), error);
 }
 
-#define OLD_STEP(key, label, help) {key, PARAM_OLD_STEP, label, help}
+#define OLD_STEP(name, letter, text)                                                               \
+  {.key = (name), .kind = PARAM_OLD_STEP, .label = (letter), .help = (text)}
 
 const Command step_commands[] = {
-    {{"add",
-      "Append passes to the pipeline",
-      "It takes `cse,canonicalize{top-down=false}`, `func.func(cse)`, `builtin.module(...)`, flags "
-      "such as `-cse --affine-loop-tile=\"tile-size=4\"`, or a whole pasted mlir-opt command. A "
-      "pass that needs nesting gets it. Each pass is one step; so is a registered pipeline, and so "
-      "is `any(...)`.",
-      "add canonicalize,func.func(affine-loop-tile{tile-size=4})",
-      {PIPELINE_PARAM}},
-     0,
-     add,
-     CAN_RUN_PASSES},
-    {{"insert",
-      "Insert passes so that the first becomes step N",
-      NULL,
-      "insert 1 cse",
-      {{"step", PARAM_NEW_STEP, "N", "The number of the first new step"}, PIPELINE_PARAM}},
-     0,
-     insert,
-     CAN_RUN_PASSES},
-    {{"replace",
-      "Put passes in the place of a step",
-      NULL,
-      "replace 1 cse",
-      {OLD_STEP("step", "N", "The step to replace"), PIPELINE_PARAM}},
-     0,
-     replace,
-     CAN_RUN_PASSES},
-    {{"remove",
-      "Remove a step",
-      NULL,
-      "remove 2",
-      {{"step", PARAM_OLD_STEP, "N", "The step; the last is the default", .optional = true}}},
-     0,
-     remove_step,
-     CAN_RUN_PASSES},
-    {{"move",
-      "Move step N so that it becomes step M",
-      NULL,
-      "move 2 1",
-      {OLD_STEP("from", "N", "The step to move"), OLD_STEP("to", "M", "Its new number")}},
-     0,
-     move,
-     CAN_RUN_PASSES},
-    {{"clear", "Remove every step", NULL, "clear"}, 0, clear, CAN_RUN_PASSES},
-    {{"option",
-      "Change an option of a step",
-      "NAME= with no value goes back to the default.",
-      "option 2 tile-size=8",
-      {OLD_STEP("step", "N", "The step"),
-       {"option", PARAM_OPTION, "NAME=VALUE", "The option and its value"}}},
-     0,
-     option,
-     CAN_RUN_PASSES},
-    {{"expand",
-      "Replace a registered or defined pipeline by its passes",
-      "It refuses if the separate passes would give different IR.",
-      "expand 3",
-      {OLD_STEP("step", "N", "The step")}},
-     0,
-     expand,
-     CAN_RUN_PASSES},
-    {{"anchor",
-      "Show or set the op that the pipeline is rooted on",
-      "It is builtin.module at first, and `any` is allowed. With another op the file must hold "
-      "just one such op, as with mlir-opt --no-implicit-module.",
-      "anchor func.func",
-      {{"op", PARAM_ANCHOR, "OP", "The root op", .optional = true}}},
-     0,
-     anchor,
-     CAN_RUN_PASSES},
+    {
+        .syntax.name = "add",
+        .syntax.summary = "Append passes to the pipeline",
+        .syntax.details = "It takes `cse,canonicalize{top-down=false}`, `func.func(cse)`, "
+                          "`builtin.module(...)`, flags "
+                          "such as `-cse --affine-loop-tile=\"tile-size=4\"`, or a whole pasted "
+                          "mlir-opt command. A "
+                          "pass that needs nesting gets it. Each pass is one step; so is a "
+                          "registered pipeline, and so "
+                          "is `any(...)`.",
+        .syntax.example = "add canonicalize,func.func(affine-loop-tile{tile-size=4})",
+        .syntax.params = {PIPELINE_PARAM},
+        .run = add,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "insert",
+        .syntax.summary = "Insert passes so that the first becomes step N",
+        .syntax.example = "insert 1 cse",
+        .syntax.params = {{.key = "step",
+                           .kind = PARAM_NEW_STEP,
+                           .label = "N",
+                           .help = "The number of the first new step"},
+                          PIPELINE_PARAM},
+        .run = insert,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "replace",
+        .syntax.summary = "Put passes in the place of a step",
+        .syntax.example = "replace 1 cse",
+        .syntax.params = {OLD_STEP("step", "N", "The step to replace"), PIPELINE_PARAM},
+        .run = replace,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "remove",
+        .syntax.summary = "Remove a step",
+        .syntax.example = "remove 2",
+        .syntax.params = {{.key = "step",
+                           .kind = PARAM_OLD_STEP,
+                           .label = "N",
+                           .help = "The step; the last is the default",
+                           .optional = true}},
+        .run = remove_step,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "move",
+        .syntax.summary = "Move step N so that it becomes step M",
+        .syntax.example = "move 2 1",
+        .syntax.params = {OLD_STEP("from", "N", "The step to move"),
+                          OLD_STEP("to", "M", "Its new number")},
+        .run = move,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "clear",
+        .syntax.summary = "Remove every step",
+        .syntax.example = "clear",
+        .run = clear,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "option",
+        .syntax.summary = "Change an option of a step",
+        .syntax.details = "NAME= with no value goes back to the default.",
+        .syntax.example = "option 2 tile-size=8",
+        .syntax.params = {OLD_STEP("step", "N", "The step"),
+                          {.key = "option",
+                           .kind = PARAM_OPTION,
+                           .label = "NAME=VALUE",
+                           .help = "The option and its value"}},
+        .run = option,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "expand",
+        .syntax.summary = "Replace a registered or defined pipeline by its passes",
+        .syntax.details = "It refuses if the separate passes would give different IR.",
+        .syntax.example = "expand 3",
+        .syntax.params = {OLD_STEP("step", "N", "The step")},
+        .run = expand,
+        .abilities = CAN_RUN_PASSES,
+    },
+    {
+        .syntax.name = "anchor",
+        .syntax.summary = "Show or set the op that the pipeline is rooted on",
+        .syntax.details = "It is builtin.module at first, and `any` is allowed. With another op "
+                          "the file must hold "
+                          "just one such op, as with mlir-opt --no-implicit-module.",
+        .syntax.example = "anchor func.func",
+        .syntax.params = {{.key = "op",
+                           .kind = PARAM_ANCHOR,
+                           .label = "OP",
+                           .help = "The root op",
+                           .optional = true}},
+        .run = anchor,
+        .abilities = CAN_RUN_PASSES,
+    },
     {0},
 };

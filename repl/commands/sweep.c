@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "lib/exec/bench.h"
-#include "lib/exec/sweep.h"
 #include "lib/session/steps.h"
+#include "lib/sweep/sweep.h"
 #include "repl/commands/commands.h"
-#include "repl/view/timing.h"
+#include "repl/view/views.h"
 
 static const char *const state_names[] = {[VARIANT_UNTRIED] = "untried",
                                           [VARIANT_RANKED] = "ranked",
@@ -17,21 +17,21 @@ static const double PROCESS_NOISE = 1.1;
 
 static void show_score(const Variant *variant, const Variant *best, double worst, json_t *row) {
   g_autofree char *bar = timing_bar(variant->score, worst);
-  if (variant->timing)
+  if (variant->timing.samples)
     output_printf(STYLE_PLAIN, "%11s  ", figure_seconds(variant->score).text);
   else
     output_printf(STYLE_PLAIN, "%7.0f ops  ", variant->score);
   output_printf(STYLE_VALUE, "%s", bar);
   if (variant == best)
     output_printf(STYLE_GOOD, "best");
-  if (variant->timing) {
+  if (variant->timing.samples) {
     bool overlap = variant != best && (variant->score <= PROCESS_NOISE * best->score ||
-                                       bench_within_noise(variant->timing, best->timing));
+                                       bench_within_noise(&variant->timing, &best->timing));
     if (variant != best)
       output_printf(STYLE_FAINT, "%.2fx slower%s%s", variant->score / best->score,
                     overlap ? ", within the noise" : "",
                     variant->state == VARIANT_DROPPED ? ", dropped early" : "");
-    json_object_update(row, variant->timing);
+    json_object_update_new(row, bench_timing_json(&variant->timing));
     json_object_set_new(row, "within_noise", json_boolean(overlap));
   } else {
     json_object_set_new(row, "ops", json_integer((json_int_t)variant->score));
@@ -93,20 +93,35 @@ static bool sweep(Shell *shell, json_t *arguments, GError **error) {
 }
 
 const Command sweep_commands[] = {
-    {{"sweep",
-      "Try each combination of a step's options, and keep the best",
-      "It ranks the results of the whole pipeline by run time at -O3, or by the fewest ops that "
-      "match. A variant that fails, or computes something else than the IR before the step, is "
-      "listed and never wins. Ctrl-C keeps the best so far, and `undo` takes it back.",
-      "sweep 2 top-down=true,false @matmul",
-      {{"step", PARAM_OLD_STEP, "N", "The step whose options vary"},
-       {"choices", PARAM_WORD, "NAME=A,B", "An option's values; one that holds commas is in braces",
-        .repeated = true},
-       FUNCTION_PARAM,
-       {"by", PARAM_OP, "time|OP-GLOB", "What to rank by; time by default", "--by"},
-       LITERALS_PARAM}},
-     NEEDS_MODULE | RUNS_PROGRAMS,
-     sweep,
-     CAN_RUN_PASSES},
+    {
+        .syntax.name = "sweep",
+        .syntax.summary = "Try each combination of a step's options, and keep the best",
+        .syntax.details =
+            "It ranks the results of the whole pipeline by run time at -O3, or by the fewest ops "
+            "that "
+            "match. A variant that fails, or computes something else than the IR before the step, "
+            "is "
+            "listed and never wins. Ctrl-C keeps the best so far, and `undo` takes it back.",
+        .syntax.example = "sweep 2 top-down=true,false @matmul",
+        .syntax.params = {{.key = "step",
+                           .kind = PARAM_OLD_STEP,
+                           .label = "N",
+                           .help = "The step whose options vary"},
+                          {.key = "choices",
+                           .kind = PARAM_WORD,
+                           .label = "NAME=A,B",
+                           .help = "An option's values; one that holds commas is in braces",
+                           .repeated = true},
+                          FUNCTION_PARAM,
+                          {.key = "by",
+                           .kind = PARAM_OP,
+                           .label = "time|OP-GLOB",
+                           .help = "What to rank by; time by default",
+                           .flag = "--by"},
+                          LITERALS_PARAM},
+        .traits = NEEDS_MODULE | RUNS_PROGRAMS,
+        .run = sweep,
+        .abilities = CAN_RUN_PASSES,
+    },
     {0},
 };

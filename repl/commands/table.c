@@ -5,10 +5,11 @@
 
 const CommandFamily command_families[] = {
     {"The module and the pipeline",
-     LISTS(load_commands, write_commands, step_commands, history_commands, run_commands)},
+     LISTS(load_commands, record_commands, write_commands, step_commands, history_commands,
+           list_commands, run_commands)},
     {"Settings", LISTS(setting_commands)},
-    {"Seeing what happened", LISTS(compare_commands, query_commands, rewrite_commands,
-                                   browse_commands, edit_commands, export_commands)},
+    {"Seeing what happened", LISTS(diff_commands, query_commands, rewrite_commands, browse_commands,
+                                   edit_commands, export_commands)},
     {"Letting the shell find it", LISTS(search_commands, execute_commands, sweep_commands)},
     {"Your own passes, and the rest",
      LISTS(define_commands, gdb_commands, watch_commands, help_commands, shell_commands)},

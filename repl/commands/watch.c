@@ -1,22 +1,37 @@
 // Running a command again whenever a file changes. Files are polled by their stamps, which also
 // works on network folders, and for editors that save by renaming.
 #include <poll.h>
+#include <sys/stat.h>
 
 #include "lib/session/files.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
 #include "repl/dispatch/loop.h"
-#include "repl/dispatch/redirect.h"
 
 enum { POLL_MILLISECONDS = 50, QUIET_POLLS = 2 };
 
-/// Starts to follow the inputs that are new.
-static void follow_inputs(Session *session, GHashTable *stamps) {
+static bool has_changed_after(const char *path, struct timespec moment) {
+  struct stat status;
+  return stat(path, &status) == 0 &&
+         (status.st_ctim.tv_sec > moment.tv_sec ||
+          (status.st_ctim.tv_sec == moment.tv_sec && status.st_ctim.tv_nsec > moment.tv_nsec));
+}
+
+static struct timespec time_of_day(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return now;
+}
+
+/// Starts to follow the inputs that are new. One that has changed since the command `began` may
+/// have been read before that.
+static void follow_inputs(Session *session, GHashTable *stamps, struct timespec began) {
   g_autoptr(GPtrArray) paths = session_input_paths(session);
   EACH (const char, path, paths)
     if (!g_hash_table_contains(stamps, path))
-      g_hash_table_insert(stamps, g_strdup(path), file_stamp(path));
+      g_hash_table_insert(stamps, g_strdup(path),
+                          has_changed_after(path, began) ? g_strdup("") : file_stamp(path));
 }
 
 /// A file that has changed since the last call, or null. One that is gone may be about to come
@@ -51,7 +66,7 @@ static const char *await_change(GHashTable *stamps) {
 
 static bool run_and_show(Shell *shell, const char *line) {
   g_autoptr(GError) failure = NULL;
-  output_begin_command();
+  output_begin_command(line);
   redirect_run_line(shell, line, NULL, &failure);
   return loop_conclude(shell, line, NULL, &failure) == LOOP_OK;
 }
@@ -66,7 +81,7 @@ static bool watch(Shell *shell, json_t *arguments, GError **error) {
   if (output_format() == OUTPUT_MCP)
     return fail(error, FAILURE_USAGE, "watch never ends by itself, so it needs a user");
   g_autoptr(GHashTable) stamps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-  follow_inputs(session, stamps);
+  follow_inputs(session, stamps, time_of_day());
   if (!g_hash_table_size(stamps))
     return fail(error, FAILURE_USAGE,
                 "this session has read no file, so there is nothing to watch");
@@ -78,9 +93,10 @@ static bool watch(Shell *shell, json_t *arguments, GError **error) {
   for (const char *changed = ""; changed && !shell->quitting; changed = await_change(stamps)) {
     if (*changed)
       output_message("note", "%s has changed", changed);
+    struct timespec began = time_of_day();
     if (run_and_show(shell, "reload"))
       run_and_show(shell, line);
-    follow_inputs(session, stamps);
+    follow_inputs(session, stamps, began);
   }
   session->settings.pager = paged;
   interrupt_clear();
@@ -88,13 +104,19 @@ static bool watch(Shell *shell, json_t *arguments, GError **error) {
 }
 
 const Command watch_commands[] = {
-    {{"watch",
-      "Reload and run a command whenever a file of the session changes",
-      "It starts by running the command once. A failure does not end it; Ctrl-C does.",
-      "watch check",
-      {{"command", PARAM_SHELL, "COMMAND", "A command of mlirsh; `run` is the default",
-        .optional = true}}},
-     NEEDS_MODULE | NEEDS_USER | READS_ANEW,
-     watch},
+    {
+        .syntax.name = "watch",
+        .syntax.summary = "Reload and run a command whenever a file of the session changes",
+        .syntax.details =
+            "It starts by running the command once. A failure does not end it; Ctrl-C does.",
+        .syntax.example = "watch check",
+        .syntax.params = {{.key = "command",
+                           .kind = PARAM_SHELL,
+                           .label = "COMMAND",
+                           .help = "A command of mlirsh; `run` is the default",
+                           .optional = true}},
+        .traits = NEEDS_MODULE | NEEDS_USER | READS_ANEW,
+        .run = watch,
+    },
     {0},
 };

@@ -1,10 +1,7 @@
 // Commands that write the module: print, emit and save.
 #include <unistd.h>
 
-#include "lib/exec/formats.h"
-#include "lib/irtext/elided.h"
-#include "lib/irtext/generic.h"
-#include "lib/lit/lit.h"
+#include "lib/emit/formats.h"
 #include "lib/session/files.h"
 #include "lib/session/place.h"
 #include "lib/support/file.h"
@@ -19,22 +16,6 @@ static bool parse_range(const char *text, int *first, int *last, GError **error)
   return fail(error, FAILURE_USAGE, "--lines takes a range such as 10-40, not '%s'", text);
 }
 
-/// A print that has the wanted part as it is, and long constants elided elsewhere; or null.
-static GBytes *print_briefly(Session *session, Place place, PrintRequest request, int first,
-                             int last) {
-  if (request.style.elide_elements.given || (!request.symbol && last == G_MAXINT) ||
-      !plan_can(place.plan, CAN_USE_DIALECTS) || !place_known_census(session, place))
-    return NULL;
-  request.style.elide_elements = (OptionalInt){true, LONG_CONSTANT};
-  request.style.elide_resources = (OptionalInt){true, 1};
-  g_autoptr(GError) failure = NULL;
-  g_autoptr(GBytes) ir = place_print(session, place, &request, &failure);
-  Span text = span_of_bytes(ir);
-  bool is_whole = ir && !span_find(span_lines(text, first, last), ELIDED_WORD) &&
-                  (request.symbol || span_lines(generic_body(text), last, last).length);
-  return is_whole ? g_steal_pointer(&ir) : NULL;
-}
-
 static bool print(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   int first = 1, last = G_MAXINT;
@@ -46,7 +27,7 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
   Place place = shell->place.plan ? shell->place : (Place){session->plan};
   g_autoptr(GBytes) ir = json_get_string(arguments, "step")
                              ? place_print_failed(session, &request, error)
-                             : print_briefly(session, place, request, first, last) ?: place_print(session, place, &request, error);
+                             : place_print_for_lines(session, place, &request, first, last, error);
   if (!ir)
     return false;
   Span text = range ? span_lines(span_of_bytes(ir), first, last) : span_of_bytes(ir);
@@ -58,29 +39,8 @@ static bool print(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
-/// The file that one part was loaded from, with `ir` in the place of that part.
-static GBytes *with_other_parts(Session *session, Span ir, bool is_ir, GError **error) {
-  const Source *source = session->plan->source;
-  if (!is_ir)
-    fail(error, FAILURE_USAGE, "that would drop the other parts of %s; choose another name",
-         source->path);
-  else if (!session_file_is_as_last_seen(session, source->path) &&
-           !session_file_is_as_loaded(session, source))
-    fail(error, FAILURE_USAGE,
-         "%s has changed on disk, so its parts may have moved; choose another name", source->path);
-  g_autoptr(GBytes) file = *error ? NULL : file_read(source->path, error);
-  if (!file)
-    return NULL;
-  Span text = span_of_bytes(file), part = lit_part_text(text, source->choice.chunk);
-  GString *whole = g_string_new_len(text.data, part.data - text.data);
-  g_string_append(whole, source->choice.chunk > 1 ? "\n" : "");
-  text_append(ir, whole);
-  text_append(span_between(span_end(part), span_end(text)), whole);
-  return g_string_free_to_bytes(whole);
-}
-
 static bool is_standard_output(const char *path) {
-  return g_strv_contains(STRINGS("-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"), path);
+  return strcmp(path, "-") == 0 || output_goes_to(path);
 }
 
 static bool report_written(const char *path, size_t size) {
@@ -88,12 +48,6 @@ static bool report_written(const char *path, size_t size) {
   output_result("bytes", json_integer((json_int_t)size));
   output_confirm("wrote %s: %s", path, figure_bytes(size).text);
   return true;
-}
-
-static bool has_other_parts(const Session *session, const char *path) {
-  const Source *source = source_as_loaded(session->plan->source);
-  return source->path && file_same(path, source->path) && source->choice.chunk &&
-         lit_part_count(span_of_bytes(source->file)) > 1;
 }
 
 bool write_output_file(Shell *shell, const json_t *arguments, Span contents, bool is_ir,
@@ -105,14 +59,13 @@ bool write_output_file(Shell *shell, const json_t *arguments, Span contents, boo
     output_bytes(contents);
     return true;
   }
-  g_autoptr(GBytes) whole = NULL;
-  if (force && has_other_parts(session, path)) {
-    whole = with_other_parts(session, contents, is_ir, error);
-    if (!whole)
-      return false;
-    contents = span_of_bytes(whole);
-  }
-  return session_write_file(session, path, contents, force, error) &&
+  bool is_part = session_splits_file(session, path);
+  if (is_part && !is_ir)
+    return session_check_output(session, path, force, error) &&
+           fail(error, FAILURE_USAGE, "that would drop the other parts of %s; choose another name",
+                path);
+  return (is_part ? session_write_part(session, contents, force, error)
+                  : session_write_file(session, path, contents, force, error)) &&
          report_written(path, contents.length);
 }
 
@@ -143,35 +96,37 @@ static bool emit(Shell *shell, json_t *arguments, GError **error) {
   return text;
 }
 
-/// With a `sink`, as in a Question, the place must be one that is computed.
+/// `sink` is as in a Question.
 static GBytes *as_mlir(Session *session, Place place, bool is_text, int sink, GError **error) {
   PrintRequest request = {session_style(session, false, false)};
   request.style.local_scope = false; // It would leave the resources out.
-  if (is_text && !sink)
-    return place_print(session, place, &request, error);
+  if (is_text)
+    return place_print_into(session, place, &request, sink, error);
   if (!backend_require(plan_backend(place.plan), CAN_RUN_PASSES, "saving in this form", error))
     return NULL;
-  Question question = is_text ? QUESTION(print, place.plan, place.step, &request)
-                              : QUESTION(bytecode, place.plan, place.step, NULL);
+  Question question = QUESTION(bytecode, place.plan, place.step, NULL);
   question.sink = sink;
   return engine_ask_text(session->engine, &question, error);
 }
 
 /// MLIR text under one of these names would fail only later, in the program that reads it.
 static bool check_extension(const char *path, GError **error) {
-  EACH_STRING (extension, STRINGS(".a", ".asm", ".cc", ".cu", ".cubin", ".cxx", ".h", ".hsaco",
-                                  ".obj", ".S", ".so"))
-    if (g_str_has_suffix(path, extension))
-      return fail(error, FAILURE_UNSUPPORTED,
-                  "save cannot write the format of %s files; `help save` lists those that it can",
-                  extension);
+  static const char *const foreign[] = {
+      "a",      "asm",    "cc",   "csv",  "cu",  "cubin", "cxx",  "dll",  "dylib", "exe",
+      "fatbin", "gz",     "h",    "hip",  "hpp", "hsaco", "html", "irpa", "json",  "npy",
+      "npz",    "obj",    "onnx", "pdf",  "png", "pt",    "pth",  "py",   "S",     "safetensors",
+      "so",     "tflite", "vmfb", "wasm", "zip", "zst",   NULL};
+  const char *dot = strrchr(path, '.');
+  if (dot && g_strv_contains(foreign, dot + 1))
+    return fail(error, FAILURE_UNSUPPORTED,
+                "save cannot write the format of %s files; `help save` lists those that it can",
+                dot);
   return true;
 }
 
 /// A module can be as large as memory, so where it can, the job writes the file itself.
 static FileDraft *draft_for(Shell *shell, const char *path) {
-  bool can_draft = plan_can(shell->place.plan, CAN_RUN_PASSES) && !is_standard_output(path) &&
-                   !has_other_parts(&shell->session, path);
+  bool can_draft = !is_standard_output(path) && !session_splits_file(&shell->session, path);
   return can_draft ? file_draft_new(path) : NULL;
 }
 
@@ -186,7 +141,7 @@ static bool save_as_mlir(Shell *shell, const json_t *arguments, GError **error) 
     g_prefix_error(error, "cannot write %s: ", path);
   if (!contents)
     return false;
-  if (!draft || lseek(draft->fd, 0, SEEK_END) == 0) // An answer that was remembered had no job.
+  if (!draft || lseek(draft->fd, 0, SEEK_END) == 0) // No job wrote it.
     return write_output_file(shell, arguments, span_of_bytes(contents), is_text, error);
   return session_finish_draft(session, path, draft, force, error) &&
          report_written(path, g_bytes_get_size(contents));
@@ -209,38 +164,64 @@ static bool save(Shell *shell, json_t *arguments, GError **error) {
 }
 
 const Command write_commands[] = {
-    {{"print",
-      "Print the IR at a step",
-      "`print failed` shows what the last failed step left behind.",
-      "print 2 @main --lines 1-20",
-      {{"step", PARAM_STEP, "N|failed",
-        "The step, or N.K inside it; 0 is the source, and the last is the default",
-        .words = STRINGS("failed"), .optional = true},
-       {"symbol", PARAM_SYMBOL, "@SYMBOL", "Print only this symbol", .optional = true},
-       {"lines", PARAM_WORD, "A-B", "Print only these lines", "--lines"}}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     print},
-    {{"emit",
-      "Print the IR as LLVM IR, assembly, C, PTX, SPIR-V or a graph",
-      "It lowers a copy if need be. Nothing is optimised without -O. `emit asm -O3` is the code "
-      "that `bench` runs.",
-      "emit asm -O3",
-      {{"format", PARAM_CHOICE, "llvm|asm|c|ptx|spirv|dot", "The form to print",
-        .words = STRINGS("llvm", "asm", "c", "ptx", "spirv", "dot")},
-       STEP_PARAM,
-       {"symbol", PARAM_SYMBOL, "@SYMBOL", "Only this function and what it needs",
-        .optional = true},
-       LEVEL_PARAM}},
-     NEEDS_MODULE | CHANGES_NOTHING,
-     emit},
-    {{"save",
-      "Write the IR at a step to a file",
-      "It writes bytecode for .mlirbc, and as `emit` does for .ll, .bc, .s, .o, .c, .cpp, .ptx, "
-      ".spv, .dot and .svg. Any other file gets text, with nothing elided. "
-      "Saving a part onto its own split file keeps the other parts.",
-      "save lowered.mlir",
-      {OUTPUT_FILE_PARAM, STEP_PARAM, LEVEL_PARAM, FORCE_PARAM}},
-     NEEDS_MODULE,
-     save},
+    {
+        .syntax.name = "print",
+        .syntax.summary = "Print the IR at a step",
+        .syntax.details = "`print failed` shows what the last failed step left behind.",
+        .syntax.example = "print 2 @main --lines 1-20",
+        .syntax.params =
+            {{.key = "step",
+              .kind = PARAM_STEP,
+              .label = "N|failed",
+              .help = "The step, or N.K inside it; 0 is the source, and the last is the default",
+              .words = STRINGS("failed"),
+              .optional = true},
+             {.key = "symbol",
+              .kind = PARAM_SYMBOL,
+              .label = "@SYMBOL",
+              .help = "Print only this symbol",
+              .optional = true},
+             {.key = "lines",
+              .kind = PARAM_WORD,
+              .label = "A-B",
+              .help = "Print only these lines",
+              .flag = "--lines"}},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = print,
+    },
+    {
+        .syntax.name = "emit",
+        .syntax.summary = "Print the IR as LLVM IR, assembly, C, PTX, SPIR-V or a graph",
+        .syntax.details = "It lowers a copy if need be. Nothing is optimised without -O. `emit asm "
+                          "-O3` is the code "
+                          "that `bench` runs.",
+        .syntax.example = "emit asm -O3",
+        .syntax.params = {{.key = "format",
+                           .kind = PARAM_CHOICE,
+                           .label = FORMAT_CHOICES,
+                           .help = "The form to print",
+                           .words = FORMAT_WORDS},
+                          STEP_PARAM,
+                          {.key = "symbol",
+                           .kind = PARAM_SYMBOL,
+                           .label = "@SYMBOL",
+                           .help = "Only this function and what it needs",
+                           .optional = true},
+                          LEVEL_PARAM},
+        .traits = NEEDS_MODULE | CHANGES_NOTHING,
+        .run = emit,
+    },
+    {
+        .syntax.name = "save",
+        .syntax.summary = "Write the IR at a step to a file",
+        .syntax.details = "It writes bytecode for .mlirbc, and as `emit` does for .ll, .bc, .s, "
+                          ".o, .c, .cpp, .ptx, "
+                          ".spv, .dot and .svg. Any other file gets text, with nothing elided. "
+                          "Saving a part onto its own split file keeps the other parts.",
+        .syntax.example = "save lowered.mlir",
+        .syntax.params = {OUTPUT_FILE_PARAM, STEP_PARAM, LEVEL_PARAM, FORCE_PARAM},
+        .traits = NEEDS_MODULE,
+        .run = save,
+    },
     {0},
 };

@@ -1,10 +1,10 @@
-#include "repl/dispatch/advice.h"
-
+// What to try next, after a pass has failed.
 #include "lib/lower/suggest.h"
 #include "lib/protocol/diagnostics.h"
 #include "lib/reduce/guilty.h"
-#include "lib/session/rewrites.h"
-#include "repl/view/guilty_view.h"
+#include "lib/session/rewrite_lists.h"
+#include "repl/dispatch/command.h"
+#include "repl/view/views.h"
 
 static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error) {
   const FailureDetail *detail = failure_detail(*error);
@@ -14,6 +14,11 @@ static void advise_on_illegal_op(Shell *shell, const Plan *plan, GError **error)
   if (pass)
     failure_advise(error, "%s handles %s; to run it first: insert %d %s", pass, op,
                    MIN(detail->step, plan_length(shell->session.plan) + 1), pass);
+  else
+    failure_advise(error,
+                   "`print %d` shows its input, and `reduce` shrinks that to a small case "
+                   "that fails the same way",
+                   detail->step - 1);
 }
 
 static void advise_on_hang(Shell *shell, const Plan *plan, GError **error) {
@@ -29,13 +34,14 @@ static void advise_on_hang(Shell *shell, const Plan *plan, GError **error) {
 
 static void advise_on_invalid_ir(Shell *shell, const Plan *plan, GError **error) {
   g_autoptr(GError) failure = NULL;
-  json_t *rewrite = guilty_of_invalid_ir(&shell->session, plan, *error, &failure);
+  g_autoptr(GuiltyRewrite) rewrite = guilty_of_invalid_ir(&shell->session, plan, *error, &failure);
   if (rewrite)
     guilty_advise(rewrite, error);
 }
 
 void advise_on_failure(Shell *shell, const Plan *plan, GError **error) {
-  if (!failure_is_from_pass(*error) || failure_detail(*error)->step > plan_length(plan))
+  if (!failure_is_from_pass(*error) || failure_detail(*error)->step > plan_length(plan) ||
+      !plan_can(plan, CAN_RUN_PASSES))
     return;
   session_note_failure(&shell->session, plan, *error);
   if (failure_kind(*error) == FAILURE_TIMEOUT)

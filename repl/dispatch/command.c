@@ -5,10 +5,9 @@
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/host.h"
 #include "lib/session/files.h"
-#include "lib/session/rewrites.h"
+#include "lib/session/rewrite_lists.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
-#include "repl/dispatch/advice.h"
 
 static const CommandFamily *installed_families;
 static GPtrArray *installed;
@@ -73,13 +72,12 @@ bool command_check_path(const char *path, GError **error) {
          command_check_trusted("a file outside the working folder", error);
 }
 
-static bool check_traits(const Shell *shell, const Command *command, GError **error) {
+bool command_check_needs(const Shell *shell, const char *name, unsigned traits, unsigned abilities,
+                         GError **error) {
   const Plan *plan = shell->session.plan;
-  const char *name = command->syntax.name;
-  unsigned traits = command->traits;
   if (traits & RUNS_PROGRAMS && !command_check_trusted(name, error))
     return false;
-  if (!backend_require(plan_backend(plan), command->abilities, name, error))
+  if (!backend_require(plan_backend(plan), abilities, name, error))
     return false;
   if (traits & NEEDS_MODULE && !plan->source)
     return fail(error, FAILURE_USAGE, "no module is loaded; use load FILE first");
@@ -164,7 +162,7 @@ static bool convert_arguments(Shell *shell, const CommandSyntax *syntax, json_t 
   return true;
 }
 
-static void show_warnings(Session *session) {
+void command_show_warnings(Session *session) {
   EACH (const char, warning, session->warnings)
     output_message("warning", "%s", warning);
   g_ptr_array_set_size(session->warnings, 0);
@@ -173,9 +171,9 @@ static void show_warnings(Session *session) {
 bool command_run(Shell *shell, const Command *command, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   session_notice_changes(session, !(command->traits & READS_ANEW));
-  bool has_news = session->warnings->len;
-  show_warnings(session);
-  bool ok = check_traits(shell, command, error) &&
+  command_show_warnings(session);
+  bool ok = command_check_needs(shell, command->syntax.name, command->traits, command->abilities,
+                                error) &&
             convert_arguments(shell, &command->syntax, arguments, error) &&
             command->run(shell, arguments, error);
   if (command->abilities || command->traits & NEEDS_MODULE)
@@ -185,9 +183,7 @@ bool command_run(Shell *shell, const Command *command, json_t *arguments, GError
   g_clear_pointer(&shell->subject, plan_unref);
   shell->place = (Place){0};
   session_release_places(session);
-  if (shell->journal && !shell->depth && (has_news || !(command->traits & CHANGES_NOTHING)))
-    journal_save(shell->journal);
-  show_warnings(session);
+  command_show_warnings(session);
   return ok;
 }
 

@@ -3,7 +3,7 @@
 #define MLIRSH_REPL_DISPATCH_COMMAND_H
 
 #include "lib/command/syntax.h"
-#include "lib/export/journal.h"
+#include "lib/resume/journal.h"
 #include "lib/session/place.h"
 #include "lib/support/json.h"
 #include "repl/view/output.h"
@@ -60,8 +60,15 @@ const Command *command_find(Span name);
 /// "; did you mean ...?" for a name that is no command.
 char *command_did_you_mean(const char *name);
 
+/// Fails unless the session has what these traits and abilities ask for.
+bool command_check_needs(const Shell *shell, const char *name, unsigned traits, unsigned abilities,
+                         GError **error);
+
 /// Checks the command's needs and arguments, and runs it.
 bool command_run(Shell *shell, const Command *command, json_t *arguments, GError **error);
+
+/// Shows the warnings that the session has gathered, and clears them.
+void command_show_warnings(Session *session);
 
 /// Runs a typed line. `body` is the text of its here-document, or null.
 bool command_run_line(Shell *shell, const char *line, const char *body, GError **error);
@@ -74,10 +81,23 @@ bool command_check_trusted(const char *what, GError **error);
 
 /// Declarations that many commands share.
 #define STEP_PARAM                                                                                 \
-  {"step", PARAM_STEP, "N",                                                                        \
-   "The step, or N.K inside it; 0 is the source, and the last is the default", .optional = true}
+  {.key = "step",                                                                                  \
+   .kind = PARAM_STEP,                                                                             \
+   .label = "N",                                                                                   \
+   .help = "The step, or N.K inside it; 0 is the source, and the last is the default",             \
+   .optional = true}
 #define PIPELINE_PARAM                                                                             \
-  {"pipeline", PARAM_PIPELINE, "PIPELINE",                                                         \
-   "A textual pipeline, mlir-opt's flags, or a whole mlir-opt command"}
+  {.key = "pipeline",                                                                              \
+   .kind = PARAM_PIPELINE,                                                                         \
+   .label = "PIPELINE",                                                                            \
+   .help = "A textual pipeline, mlir-opt's flags, or a whole mlir-opt command"}
+
+/// If a step of `plan` is to blame, remembers the failure and adds to its message.
+void advise_on_failure(Shell *shell, const Plan *plan, GError **error);
+
+bool run_in_foreground(const Shell *shell, const char *const *argv, const char *what,
+                       GError **error);
+/// `command` is for /bin/sh.
+bool pipe_into(const Shell *shell, const char *command, Span input, GError **error);
 
 #endif

@@ -1,11 +1,12 @@
-#include "repl/dispatch/foreground.h"
-
+// Running the user's programs on the shell's own streams. Each fails unless the program succeeds.
+#include "repl/dispatch/command.h"
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/program.h"
+#include "repl/view/progress.h"
 
 static bool check_status(int status, const char *what, GError **error) {
   g_autofree char *fate = program_describe_status(status);
@@ -23,6 +24,7 @@ static bool run(const Shell *shell, const char *const *argv, const Span *given, 
     return check_status(result.status, what, error);
   }
   output_flush();
+  g_auto(ProgressPause) pause = progress_pause();
   AUTO_CLOSE int input = given                    ? file_in_memory(*given, error)
                          : shell->stdin_is_script ? open("/dev/null", O_RDONLY | O_CLOEXEC)
                                                   : dup(STDIN_FILENO);

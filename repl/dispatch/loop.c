@@ -4,7 +4,6 @@
 #include "lib/session/files.h"
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
-#include "repl/dispatch/redirect.h"
 
 /// One whole command.
 typedef struct {
@@ -124,6 +123,9 @@ static bool read_entry(Reader *reader, Entry *entry, GError **error) {
 }
 
 LoopStatus loop_conclude(Shell *shell, const char *line, const char *where, GError **failure) {
+  if (shell->journal && !shell->depth)
+    journal_save(shell->journal);
+  command_show_warnings(&shell->session);
   output_end_command(*failure ? NULL : failure);
   if (output_format() == OUTPUT_JSON) {
     g_autoptr(json_t) record = json_pack("{so sb}", "command", json_text(line), "ok", !*failure);
@@ -137,6 +139,9 @@ LoopStatus loop_conclude(Shell *shell, const char *line, const char *where, GErr
     output_failure(*failure, where);
   }
   engine_tidy(shell->session.engine);
+  shell->quitting |= output_is_closed();
+  if (output_is_closed())
+    return LOOP_OUTPUT_CLOSED;
   return interrupt_requested() ? LOOP_INTERRUPTED : *failure ? LOOP_FAILED : LOOP_OK;
 }
 
@@ -156,7 +161,7 @@ LoopStatus loop_run(Shell *shell, Reader *reader) {
     if (got && reader->remember)
       reader->remember(entry.typed->str);
     output_set_interactive(at_prompt);
-    output_begin_command();
+    output_begin_command(entry.command->str);
     shell->at_last_command = reader->is_last && reader_is_exhausted(reader);
     g_autofree char *words =
         g_strndup(entry.command->str, entry.body ? entry.words : entry.command->len);
@@ -168,6 +173,8 @@ LoopStatus loop_run(Shell *shell, Reader *reader) {
     LoopStatus status =
         silent ? LOOP_FAILED : loop_conclude(shell, entry.command->str, where, &failure);
     worst = MAX(worst, status);
+    if (status == LOOP_FAILED && reader->after_failure)
+      reader->after_failure(reader, entry.command->str);
     shell->too_deep &= shell->depth > 0;
     if (!at_prompt && worst != LOOP_OK &&
         (!shell->keep_going || !got || worst == LOOP_INTERRUPTED || shell->too_deep))

@@ -14,6 +14,8 @@ struct Reader {
   bool (*read)(Reader *reader, GString *line, bool continues, size_t limit, GError **error);
   /// Gets each whole command as it was typed. May be null.
   void (*remember)(const char *entry);
+  /// Gets each command that has failed. May be null.
+  void (*after_failure)(Reader *reader, const char *command);
   const char *name; ///< For "NAME:LINE"; null at the prompt.
   int line;
   bool is_last; ///< The shell ends with it.

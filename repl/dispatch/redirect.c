@@ -1,8 +1,8 @@
-#include "repl/dispatch/redirect.h"
-
+// Lines that end in `| PROGRAM`, `> FILE` or `>> FILE`.
 #include "lib/session/files.h"
 #include "lib/support/file.h"
-#include "repl/dispatch/foreground.h"
+#include "repl/dispatch/command.h"
+#include "repl/dispatch/loop.h"
 
 static bool may_redirect(const Command *command) {
   if (!command || command->traits & NEEDS_USER)
@@ -34,7 +34,8 @@ static char *read_path(Session *session, Span sign, GError **error) {
     return NULL;
   }
   g_autofree char *path = file_expand_home(json_get_string(words, "file"));
-  return session_check_output(session, path, false, error) ? g_steal_pointer(&path) : NULL;
+  bool is_allowed = output_goes_to(path) || session_check_output(session, path, false, error);
+  return is_allowed ? g_steal_pointer(&path) : NULL;
 }
 
 bool redirect_run_line(Shell *shell, const char *line, const char *body, GError **error) {
@@ -61,6 +62,8 @@ bool redirect_run_line(Shell *shell, const char *line, const char *body, GError 
   g_autoptr(GError) failure = NULL;
   if (is_pipe)
     pipe_into(shell, span_end(sign), span_of_string(text), &failure);
+  else if (output_goes_to(path))
+    output_bytes(span_of_string(text));
   else if (span_is(sign, ">"))
     session_write_file(&shell->session, path, span_of_string(text), false, &failure);
   else

@@ -3,6 +3,7 @@
 #define MLIRSH_REPL_MCP_MESSAGE_H
 
 #include "lib/support/text.h"
+#include "repl/dispatch/command.h"
 
 typedef struct {
   json_t *body;  ///< Null if it could not be read.
@@ -32,5 +33,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_free)
 
 /// The reply with the members of `outcome`, which is an object with "result" or "error".
 char *message_reply_line(const Message *request, const json_t *outcome);
+
+/// An object with "result" or "error"; null if the message needs no reply.
+json_t *mcp_outcome(Shell *shell, const Message *message);
+
+/// The result of tools/list.
+json_t *mcp_list_tools(void);
+
+/// The result of tools/call; null if there is no such tool.
+json_t *mcp_call_tool(Shell *shell, const char *name, json_t *arguments);
 
 #endif

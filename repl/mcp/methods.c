@@ -1,6 +1,5 @@
-#include "repl/mcp/methods.h"
-
-#include "repl/mcp/tools.h"
+// What each MCP request is answered with, in every revision of the protocol that is served.
+#include "repl/mcp/message.h"
 
 #define META "io.modelcontextprotocol/"
 

@@ -6,8 +6,8 @@
 
 #include "lib/support/file.h"
 #include "lib/support/interrupt.h"
-#include "repl/mcp/methods.h"
-#include "repl/view/diagnostic_text.h"
+#include "repl/mcp/message.h"
+#include "repl/view/views.h"
 
 enum { WAITING_LIMIT = 1024 };
 

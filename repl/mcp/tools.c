@@ -1,7 +1,7 @@
-#include "repl/mcp/tools.h"
-
+// The commands as MCP tools.
 #include "lib/pipeline/host.h"
-#include "repl/view/diagnostic_text.h"
+#include "repl/mcp/message.h"
+#include "repl/view/views.h"
 
 #define NEXT_PAGE "next_page"
 
@@ -92,6 +92,12 @@ static json_t *as_typed(const Param *param, const json_t *value, bool is_element
   return number ? json_string(number) : NULL;
 }
 
+static bool means_left_out(const Param *param, const json_t *value) {
+  if (json_is_array(value))
+    return param->repeated && !json_array_size(value);
+  return json_is_null(value) || (json_is_false(value) && param->kind == PARAM_FLAG);
+}
+
 static json_t *bind_arguments(const CommandSyntax *syntax, json_t *given, GError **error) {
   g_autoptr(json_t) arguments = json_object();
   const char *key = NULL;
@@ -100,14 +106,14 @@ static json_t *bind_arguments(const CommandSyntax *syntax, json_t *given, GError
     const Param *param = syntax->params;
     while (param->key && strcmp(param->key, key) != 0)
       param++;
-    if (param->key && (json_is_null(value) || (json_is_false(value) && param->kind == PARAM_FLAG) ||
-                       (param->repeated && json_is_array(value) && !json_array_size(value))))
+    if (!param->key) {
+      fail(error, FAILURE_USAGE, "there is no argument '%.80s'", key);
+      return NULL;
+    }
+    if (means_left_out(param, value))
       continue;
-    if (json_object_set_new(arguments, key, param->key ? as_typed(param, value, false) : NULL) !=
-        0) {
-      fail(error, FAILURE_USAGE,
-           param->key ? "the argument '%.80s' has the wrong type" : "there is no argument '%.80s'",
-           key);
+    if (json_object_set_new(arguments, key, as_typed(param, value, false)) != 0) {
+      fail(error, FAILURE_USAGE, "the argument '%.80s' has the wrong type", key);
       return NULL;
     }
   }

@@ -1,5 +1,6 @@
-#include "repl/prompt/history.h"
-
+// The command history, kept under $XDG_STATE_HOME. Each entry is appended at once, so shells that
+// share the file lose nothing.
+#include "repl/prompt/prompt.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <readline/history.h>

@@ -10,8 +10,6 @@
 #include "lib/pipeline/host.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
-#include "repl/prompt/history.h"
-#include "repl/prompt/tab.h"
 #include "repl/view/output.h"
 
 /// The lines of a bracketed paste, which Readline returns as one string, that are still to come.

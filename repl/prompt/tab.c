@@ -1,5 +1,5 @@
-#include "repl/prompt/tab.h"
-
+// Connects completions/ to Readline's Tab key.
+#include "repl/prompt/prompt.h"
 #include <readline/readline.h>
 
 #include "completions/complete.h"

@@ -1,60 +1,120 @@
-#include "repl/view/check_view.h"
-
+// The verdicts of `check`.
 #include "lib/support/json.h"
 #include "repl/view/output.h"
+#include "repl/view/views.h"
 
 enum { FUNCTION_LIMIT = 12 };
 
-static void show_row(const json_t *row, const char *label, int width) {
-  const char *state = json_get_string(row, "state"), *reason = json_get_string(row, "reason");
-  bool differs = strcmp(state, "differs") == 0, is_shared = strcmp(state, "shared") == 0;
-  output_printf(STYLE_PLAIN, "%3d  %-*s ", json_get_int(row, "step"), width, label);
-  if (is_shared)
-    output_printf(STYLE_WARNING, "not independently checked: the reference uses this pass too");
-  else
-    output_printf(differs                           ? STYLE_ERROR
-                  : strcmp(state, "unchecked") == 0 ? STYLE_WARNING
-                                                    : STYLE_GOOD,
-                  "%s", state);
-  if (reason && !differs)
-    output_printf(STYLE_PLAIN, "%s %s", json_get_int(row, "functions") ? "," : ":", reason);
+static const struct {
+  const char *name;
+  Style style;
+  const char *phrase; // If it is not the name.
+} verdicts[] = {
+    [VERDICT_UNCHECKED] = {"unchecked", STYLE_WARNING},
+    [VERDICT_REFERENCE] = {"reference", STYLE_GOOD},
+    [VERDICT_UNCHANGED] = {"unchanged", STYLE_GOOD},
+    [VERDICT_PROVED] = {"proved", STYLE_GOOD},
+    [VERDICT_SAME] = {"same", STYLE_GOOD},
+    [VERDICT_SHARED] = {"shared", STYLE_WARNING,
+                        "not independently checked: the reference uses this pass too"},
+    [VERDICT_DIFFERS] = {"differs", STYLE_ERROR},
+};
+
+static json_t *text_or_null(const char *text) {
+  return text ? json_text(text) : NULL;
+}
+
+static json_t *row_json(const StepVerdict *row) {
+  json_t *json = json_pack("{si ss so*}", "step", row->step, "state", verdicts[row->verdict].name,
+                           "reason", text_or_null(row->reason));
+  const Subject *subject = row->differing;
+  if (!subject) {
+    if (row->verdict != VERDICT_UNCHANGED)
+      json_object_update_new(
+          json, json_pack("{si si}", "functions", row->functions, "inputs", row->inputs));
+    return json;
+  }
+  g_autofree char *difference = difference_describe(subject->finding->difference);
+  g_autofree char *line = check_exec_line(subject);
+  json_object_update_new(json, json_pack("{so so so*}", "reason",
+                                         json_text(row->reason ?: difference), "function",
+                                         json_text(subject->name), "exec", text_or_null(line)));
+  return json;
+}
+
+static void show_row(const StepVerdict *row, const char *label, int width) {
+  output_printf(STYLE_PLAIN, "%3d  %-*s ", row->step, width, label);
+  output_printf(verdicts[row->verdict].style, "%s",
+                verdicts[row->verdict].phrase ?: verdicts[row->verdict].name);
+  if (row->reason)
+    output_printf(STYLE_PLAIN, "%s %s", row->functions ? "," : ":", row->reason);
   output_printf(STYLE_PLAIN, "\n");
 }
 
-static void show_function(const json_t *function) {
-  int inputs = json_get_int(function, "compared") ?: json_get_int(function, "inputs"),
-      set_aside = json_get_int(function, "set_aside");
-  const char *reason = json_get_string(function, "reason");
-  output_printf(STYLE_SYMBOL, "@%s", json_get_string(function, "name"));
-  if (!inputs) {
-    output_printf(STYLE_WARNING, ": not compared: %s\n", reason);
+static bool is_refuted(const Subject *subject) {
+  return subject->finding && subject->finding->is_proved && subject->finding->difference;
+}
+
+static const char *problem_of(const Subject *subject) {
+  return subject->is_proved || is_refuted(subject) ? NULL : subject->problem ?: "it was not reached";
+}
+
+static json_t *function_json(const Subject *subject) {
+  const Samples *samples = subject->samples ?: &(Samples){.reason = problem_of(subject)};
+  return json_pack("{so si si si sb sb so*}", "name", json_text(subject->name), "inputs",
+                   samples->valid.count, "compared", subject->compared, "set_aside",
+                   samples->set_aside, "partly", samples->is_doubtful, "proved", subject->is_proved,
+                   "reason", text_or_null(samples->reason));
+}
+
+static void show_function(const Subject *subject) {
+  const Samples *samples = subject->samples;
+  output_printf(STYLE_SYMBOL, "@%s", subject->name);
+  if (!samples && problem_of(subject)) {
+    output_printf(STYLE_WARNING, ": not compared: %s\n", problem_of(subject));
     return;
   }
+  if (!samples) {
+    output_printf(STYLE_PLAIN, ": compared by the solver\n");
+    return;
+  }
+  int inputs = subject->compared ?: samples->valid.count;
   output_printf(STYLE_PLAIN, ": %s on %d input%s, %d set aside",
-                json_get_int(function, "compared") ? "compared" : "executed", inputs,
-                PLURAL(inputs), set_aside);
-  if (json_get_bool(function, "partly"))
-    output_printf(STYLE_WARNING, "; only in part, since %s", reason);
-  else if (set_aside)
-    output_printf(STYLE_FAINT, "; on the first of those, %s", reason);
+                subject->compared ? "compared" : "executed", inputs, PLURAL(inputs),
+                samples->set_aside);
+  if (samples->is_doubtful) {
+    output_printf(STYLE_WARNING, "; only in part, since %s", samples->reason);
+  } else if (samples->set_aside) {
+    if (subject->finding && !subject->finding->difference && !subject->problem)
+      output_printf(STYLE_GOOD, "; it passes");
+    output_printf(STYLE_FAINT, " (the source does not take the ones set aside, as when %s)",
+                  samples->reason);
+  }
   output_printf(STYLE_PLAIN, "\n");
 }
 
-void check_show(const json_t *report, const Plan *plan, const char *against) {
+void check_show(const CheckReport *report, const Plan *plan, const char *against) {
   int width = 44;
   EACH (const Step, step, plan->steps)
     width = CLAMP((int)strlen(step->text), width, 64);
-  size_t index = 0;
-  json_t *item = NULL;
-  json_array_foreach (json_object_get(report, "steps"), index, item) {
-    const char *own = index && !against ? plan_step(plan, (int)index)->text : "source";
-    show_row(item, !against ? own : index ? "the result" : against, width);
+  json_t *rows = json_array(), *functions = json_array();
+  EACH_ITEM (row, report->steps) {
+    bool is_first = row == report->steps.at;
+    if (against)
+      show_row(row, is_first ? against : "the result", width);
+    else
+      show_row(row, is_first ? "source" : plan_step(plan, row->step)->text, width);
+    json_array_append_new(rows, row_json(row));
   }
-  const json_t *functions = json_object_get(report, "functions");
-  size_t shown = output_is_terminal() ? MIN(json_array_size(functions), FUNCTION_LIMIT)
-                                      : json_array_size(functions);
-  for (index = 0; index < shown; index++)
-    show_function(json_array_get(functions, index));
-  if (shown < json_array_size(functions))
-    output_printf(STYLE_FAINT, "and %zu more functions\n", json_array_size(functions) - shown);
+  guint count = report->subjects->len,
+        shown = output_is_terminal() ? MIN(count, FUNCTION_LIMIT) : count;
+  for (guint i = 0; i < count; i++) {
+    if (i < shown)
+      show_function(report->subjects->pdata[i]);
+    json_array_append_new(functions, function_json(report->subjects->pdata[i]));
+  }
+  if (shown < count)
+    output_printf(STYLE_FAINT, "and %u more functions\n", count - shown);
+  output_result("steps", rows);
+  output_result("functions", functions);
 }

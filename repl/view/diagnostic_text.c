@@ -1,8 +1,8 @@
-#include "repl/view/diagnostic_text.h"
-
+// A diagnostic record (see lib/worker/ir/diagnostic.h) as a compiler prints it.
 #include "lib/pipeline/host.h"
 #include "lib/support/json.h"
 #include "repl/view/style.h"
+#include "repl/view/views.h"
 
 enum { SHOWN_BEFORE = 160, SHOWN_AFTER = 160 };
 

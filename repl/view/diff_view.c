@@ -1,7 +1,7 @@
-#include "repl/view/diff_view.h"
-
+// Showing a diff on standard output.
 #include "repl/view/output.h"
 #include "repl/view/terminal.h"
+#include "repl/view/views.h"
 
 /// A line, with the style of each of its bytes.
 typedef struct {
@@ -37,8 +37,10 @@ static void end_row(const DiffRow *row) {
 
 static void cell_fill(Cell *cell, const DiffRow *row, Span text) {
   text = clipped(row, text);
-  *cell = (Cell){text, g_byte_array_set_size(cell->styles, text.length + 1), style_of(row),
-                 row->mark == '-' ? STYLE_REMOVED_WORD : STYLE_ADDED_WORD};
+  *cell = (Cell){.text = text,
+                 .styles = g_byte_array_set_size(cell->styles, text.length + 1),
+                 .plain = style_of(row),
+                 .marked = row->mark == '-' ? STYLE_REMOVED_WORD : STYLE_ADDED_WORD};
   if (row->counterpart.data && output_is_colored())
     diff_mark_words(text, row->counterpart, paint, cell);
   else
@@ -74,7 +76,7 @@ void diff_show_unified(const Diff *diff) {
     show_heading(diff, start, end);
     for (guint i = start; i < end; i++) {
       const DiffRow *row = diff_row(diff, i);
-      output_text(style_of(row), (Span){&row->mark, 1});
+      output_text(style_of(row), (Span){&(char){diff_row_sign(row)}, 1});
       if (row->counterpart.data && output_is_colored()) {
         cell_fill(&cell, row, diff_row_text(row));
         cell_show(&cell, &(size_t){0}, G_MAXINT);
@@ -86,10 +88,20 @@ void diff_show_unified(const Diff *diff) {
   }
 }
 
+static const char *gutter(const DiffRow *left, const DiffRow *right) {
+  if (!left)
+    return " > ";
+  if (!right)
+    return " < ";
+  if (left->mark != ' ')
+    return " | ";
+  return diff_row_sign(left) == '~' ? " ~ " : "   ";
+}
+
 /// Either row may be null.
 static void show_pair(const DiffRow *left, const DiffRow *right, Cell cells[2], int width) {
   static const DiffRow none = {' ', {"", 0}, {"", 0}};
-  const char *between = !left ? " > " : !right ? " < " : left->mark == ' ' ? "   " : " | ";
+  const char *between = gutter(left, right);
   left = left ?: &none;
   right = right ?: &none;
   cell_fill(&cells[0], left, left->old_text);

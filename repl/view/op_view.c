@@ -1,6 +1,6 @@
-#include "repl/view/op_view.h"
-
+// Showing the answers of `inspect` and `blame` on standard output.
 #include "repl/view/output.h"
+#include "repl/view/views.h"
 
 enum { LIST_LIMIT = 24, REWRITE_LIMIT = 3 };
 
@@ -83,23 +83,24 @@ json_t *op_tree_json(const OpInfo *op) {
   return tree;
 }
 
-static void show_deed(const char *verb, const Origin *deed, const Plan *plan) {
+static void show_origin(const char *verb, const Origin *origin, const Plan *plan) {
   output_printf(STYLE_PLAIN, "%s", verb);
-  if (deed->pattern) {
+  if (origin->pattern) {
     output_printf(STYLE_PLAIN, " by ");
-    output_printf(STYLE_SYMBOL, "%s", deed->pattern);
+    output_printf(STYLE_SYMBOL, "%s", origin->pattern);
   }
-  const Step *doer = plan_step(plan, deed->step);
-  output_printf(STYLE_PLAIN, " in step %d (%s)", deed->step, doer->group ? doer->leaf : doer->name);
-  IntList rewrites = deed->rewrites;
+  const Step *step = plan_step(plan, origin->step);
+  output_printf(STYLE_PLAIN, " in step %d (%s)", origin->step,
+                step->group ? step->leaf : step->name);
+  IntList rewrites = origin->rewrites;
   if (rewrites.count)
     output_printf(STYLE_PLAIN, ", rewrite%s", PLURAL(rewrites.count));
   for (int i = 0; i < MIN(rewrites.count, REWRITE_LIMIT); i++)
-    output_printf(STYLE_PLAIN, "%s %d.%d", i ? "," : "", deed->step, rewrites.at[i]);
+    output_printf(STYLE_PLAIN, "%s %d.%d", i ? "," : "", origin->step, rewrites.at[i]);
   if (rewrites.count > REWRITE_LIMIT)
     output_printf(STYLE_FAINT, " and %d more", rewrites.count - REWRITE_LIMIT);
-  if (deed->script)
-    output_printf(STYLE_PLAIN, ", at %s", deed->script);
+  if (origin->script)
+    output_printf(STYLE_PLAIN, ", at %s", origin->script);
 }
 
 static void show_source_lines(const PresentOps *group) {
@@ -119,7 +120,7 @@ static void show_chain(const PresentOps *group, const char *indent, const Plan *
       output_printf(STYLE_PLAIN, "%sfrom ", indent);
     output_printf(STYLE_OP, "%s", link->op);
     if (link->step)
-      show_deed(", made", link, plan);
+      show_origin(", made", link, plan);
     else
       show_source_lines(group);
     output_printf(STYLE_PLAIN, "\n");
@@ -135,14 +136,18 @@ void op_show_blame(const Blame *blame, const Plan *plan) {
   EACH_ITEM (group, blame->removed) {
     output_printf(STYLE_STRONG, "%6d ", group->count);
     output_printf(STYLE_OP, "%s", group->op);
-    show_deed(", removed",
-              &(Origin){.step = group->step,
-                        .pattern = group->pattern,
-                        .script = group->script,
-                        .rewrites = group->rewrites},
-              plan);
+    show_origin(", removed",
+                &(Origin){.step = group->step,
+                          .pattern = group->pattern,
+                          .script = group->script,
+                          .rewrites = group->rewrites},
+                plan);
     output_printf(STYLE_PLAIN, "\n%swas ", indent);
-    show_chain(&(PresentOps){group->count, group->chain, group->file, group->lines}, indent, plan);
+    show_chain(&(PresentOps){.count = group->count,
+                             .chain = group->chain,
+                             .file = group->file,
+                             .lines = group->lines},
+               indent, plan);
   }
 }
 

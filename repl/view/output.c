@@ -7,11 +7,11 @@
 #include "lib/support/error.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
-#include "repl/view/diagnostic_text.h"
+#include "repl/view/progress.h"
 #include "repl/view/terminal.h"
+#include "repl/view/views.h"
 
 enum { DIRECT_WRITE = 1 << 16 };
-static const double PROGRESS_DELAY = 0.5, PROGRESS_INTERVAL = 0.1;
 
 static struct {
   OutputFormat format;
@@ -25,8 +25,7 @@ static struct {
   json_t *result;
   json_t *diagnostics;
   int write_error;
-  double progress_due;
-  bool progress_shown;
+  bool is_closed; // Whoever read standard output has gone.
   int captures;
 } state;
 
@@ -68,17 +67,29 @@ bool output_is_colored(void) {
   return colored(state.out_terminal) && !state.captures;
 }
 
-static void clear_progress(void) {
-  if (state.progress_shown)
-    file_write_fd(STDERR_FILENO, span_of("\r\x1b[K"));
-  state.progress_shown = false;
+static bool write_stream(int fd, Span bytes) {
+  if (!bytes.length)
+    return true;
+  g_auto(ProgressPause) pause = progress_pause();
+  if (fd == STDERR_FILENO || state.out_terminal)
+    progress_note_output(bytes);
+  bool ok = file_write_fd(fd, bytes);
+  state.is_closed |= !ok && errno == EPIPE && fd == STDOUT_FILENO;
+  return ok;
 }
 
 static void write_out(Span bytes) {
-  if (bytes.length)
-    clear_progress();
-  if (!state.write_error && !file_write_fd(STDOUT_FILENO, bytes))
+  if (!state.write_error && !write_stream(STDOUT_FILENO, bytes) && !state.is_closed)
     state.write_error = errno;
+}
+
+bool output_is_closed(void) {
+  return state.is_closed;
+}
+
+bool output_goes_to(const char *path) {
+  // Under --json, what is sent to /dev/null must not come back in the record.
+  return file_is_open_as(path, STDOUT_FILENO) && strcmp(path, "/dev/null") != 0;
 }
 
 void output_flush(void) {
@@ -92,8 +103,7 @@ static void flush_log(void) {
   if (state.format != OUTPUT_TEXT)
     return;
   output_flush();
-  clear_progress();
-  file_write_fd(STDERR_FILENO, (Span){state.log->str, state.log->len});
+  write_stream(STDERR_FILENO, span_of_string(state.log));
   g_string_truncate(state.log, 0);
 }
 
@@ -199,24 +209,16 @@ void output_job_log(Span lines, const Source *source, void *unused G_GNUC_UNUSED
 }
 
 void output_progress(const char *text, void *unused G_GNUC_UNUSED) {
-  if (!state.err_terminal || !terminal_is_capable() || clock_seconds() < state.progress_due)
-    return;
-  static guint turn;
-  state.progress_due = clock_seconds() + PROGRESS_INTERVAL;
-  g_autofree char *fitted =
-      g_strdup_printf("%c %.*s", "|/-\\"[turn++ % 4], terminal_size().columns - 4, text);
-  g_autoptr(GString) line = g_string_new("\r\x1b[K");
-  style_append(line, span_of(fitted), STYLE_FAINT, colored(true));
-  state.progress_shown = file_write_fd(STDERR_FILENO, span_of(line->str));
+  progress_describe(text);
 }
 
-void output_begin_command(void) {
-  state.progress_due = clock_seconds() + PROGRESS_DELAY;
+void output_begin_command(const char *line) {
+  if (isatty(STDERR_FILENO) && terminal_is_capable() && state.format != OUTPUT_MCP)
+    progress_begin(line, colored(true));
 }
 
 bool output_end_command(GError **error) {
-  clear_progress();
-  state.progress_due = G_MAXDOUBLE;
+  progress_end();
   if (state.interactive && output_is_terminal() && state.settings->pager &&
       terminal_page((Span){state.text->str, state.text->len}))
     g_string_truncate(state.text, 0);
@@ -244,6 +246,6 @@ bool output_json_line(const json_t *json, GError **error) {
   g_autofree char *line = json_to_line(json);
   size_t length = strlen(line);
   line[length] = '\n';
-  return file_write_fd(STDOUT_FILENO, (Span){line, length + 1}) ||
+  return write_stream(STDOUT_FILENO, (Span){line, length + 1}) ||
          fail_errno(error, "write to standard output");
 }

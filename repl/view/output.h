@@ -16,6 +16,11 @@ OutputFormat output_format(void);
 bool output_is_terminal(void);
 bool output_errors_on_terminal(void);
 
+/// Whether a path names the file that standard output goes to, as /dev/stdout does.
+bool output_goes_to(const char *path);
+/// Whether the reader of standard output has gone, as `head` does. The shell then ends quietly.
+bool output_is_closed(void);
+
 /// Whether standard output is being coloured.
 bool output_is_colored(void);
 
@@ -53,7 +58,8 @@ void output_message(const char *severity, const char *format, ...) G_GNUC_PRINTF
 void output_job_log(Span lines, const Source *source, void *unused);
 void output_progress(const char *text, void *unused);
 
-void output_begin_command(void);
+/// `line` is what a terminal shows if the command takes long.
+void output_begin_command(const char *line);
 
 /// Writes out what is left. A write that failed becomes the command's failure.
 bool output_end_command(GError **error);

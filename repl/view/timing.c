@@ -1,7 +1,7 @@
-#include "repl/view/timing.h"
-
+// The table that `timing on` shows.
 #include "lib/support/json.h"
 #include "repl/view/output.h"
+#include "repl/view/views.h"
 
 char *timing_bar(double seconds, double longest) {
   int filled = longest > 0 ? (int)(TIMING_BAR_WIDTH * seconds / longest + 0.5) : 0;

@@ -15,6 +15,7 @@ import re
 import sys
 import tempfile
 
+import find_shared  # noqa: F401
 from harness import LLVM, call, records
 
 CONFIG = f"""

@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 
+import find_shared  # noqa: F401
 from harness import FILECHECK, call, cases, judge_cases, opt, records, shell
 
 # A pass that is not deterministic gives mlir-opt itself more than one answer.

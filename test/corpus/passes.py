@@ -6,6 +6,7 @@ import collections
 import pathlib
 import sys
 
+import find_shared  # noqa: F401
 from harness import Live, cases
 
 

@@ -11,6 +11,7 @@ import pathlib
 import re
 import sys
 
+import find_shared  # noqa: F401
 from harness import cases, masked, opt, records, run_lowered
 from lowering import lowering_problems
 

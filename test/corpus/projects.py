@@ -12,14 +12,18 @@ import subprocess
 import sys
 import tempfile
 
-from harness import BUILD, LLVM, ROOT, Live, call, records
+import find_shared  # noqa: F401
+from harness import BUILD, INPUTS, LLVM, MLIRSH, ROOT, Live, call, records
 
 PROGRAMS = ROOT / "test" / "corpus" / "projects"
+VERDICTS = INPUTS / "verdicts"
+TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
 
 
 @dataclasses.dataclass
 class Project:
     tool: str
+    way: str  # As --version says it.
     wheel: str
     program: str
     pipeline: list  # As the tool's flags.
@@ -34,7 +38,7 @@ class Project:
 
 PROJECTS = {
     "flang": Project(
-        "fir-opt", None, "norm.f90",
+        "fir-opt", "inside", None, "norm.f90",
         [f"--{name}" for name in """canonicalize simplify-hlfir-intrinsics inline-elementals canonicalize cse
             opt-bufferization inline-hlfir-assign lower-hlfir-ordered-assignments lower-hlfir-intrinsics bufferize-hlfir
             convert-hlfir-to-fir cse canonicalize simplify-intrinsics fir-polymorphic-op cfg-conversion abstract-result
@@ -42,7 +46,7 @@ PROJECTS = {
         "simplify-hlfir-intrinsics", "hlfir.sum", "fir.do_loop", "lower-hlfir-intrinsics",
         ["flang", "-O2", "-S", "-emit-llvm", "-mmlir"], "fir-to-llvm-ir"),
     "iree": Project(
-        "iree-opt", "iree-base-compiler", "layer.mlir",
+        "iree-opt", "attached to", "iree-base-compiler", "layer.mlir",
         ["--iree-common-input-transformation-pipeline", "--iree-abi-transformation-pipeline",
          "--iree-global-optimization-transformation-pipeline", "--iree-dispatch-creation-pipeline",
          "--iree-flow-transformation-pipeline"],
@@ -51,10 +55,11 @@ PROJECTS = {
         ["iree-compile", "--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu",
          "--iree-llvmcpu-target-cpu=generic"], "iree-convert-to-llvm"),
     "torch-mlir": Project(
-        "torch-mlir-opt", "torch-mlir", "layer.torch.mlir", ["--torch-backend-to-linalg-on-tensors-backend-pipeline"],
+        "torch-mlir-opt", "attached to", "torch-mlir", "layer.torch.mlir", [f"--{TO_LINALG}"],
         "convert-torch-to-linalg", "torch.aten.mm", "linalg.matmul", "convert-torch-to-linalg", unfolds=True),
     "heir": Project(
-        "heir-opt", "heir-py", "polynomial.mlir", ["--annotate-module=backend=openfhe scheme=bgv", "--mlir-to-bgv"],
+        "heir-opt", "beside", "heir-py", "polynomial.mlir",
+        ["--annotate-module=backend=openfhe scheme=bgv", "--mlir-to-bgv"],
         "secret-to-bgv", "mgmt.relinearize", "bgv.relinearize", "secret-to-bgv", unfolds=True),
 }
 
@@ -95,6 +100,19 @@ class Trial:
     def keep(self, count):
         self.shell.ok("clear")
         self.shell.ok(f"add {','.join(self.steps[:count])}")
+
+    def way(self):
+        said = output(MLIRSH, "--opt", self.tool, "--version").stdout.strip().split("), ", 1)[1]
+        wanted = f"{self.project.way} {self.tool}"
+        expect(said.startswith(wanted) if self.project.way == "beside" else said == wanted, said)
+        return said
+
+    def rewrites(self):
+        step = self.lowering
+        count = len(self.shell.ok(f"rewrites {step}")["result"]["rewrites"])
+        prints = [self.shell.ok(f"print {step}.{number}")["output"] for number in range(count + 1)]
+        expect(prints[0] == self.by_tool(step - 1) and prints[-1] == self.by_tool(step), "its ends are not the tool's")
+        return f"step {step} has {count}, with {len(set(prints))} prints; the first and last are the tool's"
 
     def steps_match(self):
         expect(self.shell.ok("run")["output"] == output(self.tool, self.module, *self.project.pipeline).stdout,
@@ -167,15 +185,43 @@ class Trial:
         expect(returns == len(re.findall(r"(?m)^ +(\w+\.)?return\b", parts["output"])) > 0, f"stats {step} miscounts")
         return f"{path.read_text().count('IR Dump After')} dumps are {len(rows)} steps"
 
+    def on(self, name, *commands):
+        return records(*commands, flags=["--keep-going", "--opt", self.tool, VERDICTS / name])
 
-def tools_of(project, venv):
-    if not project.wheel:
-        return LLVM / "bin"
+    def shared_lowering(self):
+        checked = self.on("torch-tanh.mlir", f"add {TO_LINALG}", "check")[-1]
+        expect("not independently checked" in checked["output"], checked["output"])
+        return f"{TO_LINALG} is not its own witness"
+
+    def both_sides(self):
+        steps = "func.func(torch-decompose-complex-ops),torch-backend-to-tosa-backend-pipeline"
+        *_, before, _, after, checked = self.on("torch-amax-inf.mlir", "exec @top -inf", f"add {steps}",
+                                                "exec @top -inf", "check")
+        expect("[-inf, -inf]" in before["output"] and "-3.4028235e+38" in after["output"], f"{before} {after}")
+        expect("was -inf" in checked.get("error", {}).get("message", ""), str(checked))
+        return "`check` finds that the max of -inf is finite after the lowering to TOSA"
+
+    def consistent_shapes(self):
+        *_, reduced, small = self.on("pool-ceil.mlir", f"add torch-onnx-to-torch-backend-pipeline,{TO_LINALG}",
+                                     "reduce", "print 0")
+        expect(reduced["ok"], reduced)
+        pool = next(line for line in small["output"].splitlines() if "pool" in line.lower() and "torch." in line
+                    and "func.func" not in line)
+        expect("[1,2,5]" in pool and "[1,2,4]" in pool and "torch.constant.int 2" in small["output"], small["output"])
+        return "the pool keeps the sizes and the window that fit each other"
+
+
+def installed(venv, wheel, program):
+    """The folder of programs of a virtual environment that has the wheel, of which `program` is one."""
     if not (venv / "bin" / "pip").exists():
         subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    if not (venv / "bin" / project.tool).exists():
-        subprocess.run([venv / "bin" / "pip", "install", "--quiet", project.wheel], check=True)
+    if not (venv / "bin" / program).exists():
+        subprocess.run([venv / "bin" / "pip", "install", "--quiet", wheel], check=True)
     return venv / "bin"
+
+
+def tools_of(project, venv):
+    return installed(venv, project.wheel, project.tool) if project.wheel else LLVM / "bin"
 
 
 def failures_of(name, venv, folder):
@@ -188,8 +234,11 @@ def failures_of(name, venv, folder):
     failures = 0
     with Live("--opt", tools / project.tool, cwd=folder) as shell:
         trial = Trial(project, tools, module, shell)
-        for check in (trial.steps_match, trial.diff, trial.blame, trial.suggest, trial.reduce,
-                      *([trial.log] if project.compiler else [])):
+        for check in (trial.way, trial.steps_match, trial.diff, trial.blame,
+                      *([trial.rewrites] if project.way != "beside" else []), trial.suggest, trial.reduce,
+                      *([trial.log] if project.compiler else []),
+                      *([trial.shared_lowering, trial.both_sides, trial.consistent_shapes]
+                        if name == "torch-mlir" else [])):
             try:
                 verdict = check()
             except AssertionError as problem:
@@ -199,17 +248,38 @@ def failures_of(name, venv, folder):
     return failures
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"{', '.join(PROJECTS)}; all by default")
+def chosen(description, names):
+    """The projects that the command line names, and the folder of their wheels."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"{', '.join(names)}; all by default")
     parser.add_argument("--venv", type=pathlib.Path, default=BUILD / "wheels", help="made if it is missing")
     arguments = parser.parse_args()
-    for name in set(arguments.projects) - set(PROJECTS):
+    for name in set(arguments.projects) - set(names):
         parser.error(f"there is no project '{name}'")
+    return arguments.projects or names, arguments.venv.resolve()
+
+
+def judge_each(description, checks):
+    """Gives each chosen check a new shell, the wheels and a folder. The result is the exit status."""
+    names, venv = chosen(description, checks)
     failures = 0
-    for name in arguments.projects or PROJECTS:
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder, Live(cwd=folder) as shell:
+            try:
+                verdict = checks[name](shell, venv, pathlib.Path(folder))
+            except AssertionError as problem:
+                verdict = f"FAILED: {problem}"
+                failures += 1
+        print(f"{name}: {verdict}", flush=True)
+    return 1 if failures else 0
+
+
+def main():
+    names, venv = chosen(__doc__, PROJECTS)
+    failures = 0
+    for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            failures += failures_of(name, arguments.venv.resolve(), pathlib.Path(folder))
+            failures += failures_of(name, venv, pathlib.Path(folder))
     return 1 if failures else 0
 
 

@@ -1,7 +1,7 @@
 """Runs the real bug reports of test/reports. mlirsh must do what mlir-opt does today, and outlive it.
 
 A report that MLIR has fixed still passes, since both then give the same IR. The usage cases are in
-test/scripts/faults.mlirsh: on those mlirsh does more than mlir-opt.
+test/engine/faults.mlirsh: on those mlirsh does more than mlir-opt.
 
 Usage: reports.py
 """
@@ -9,6 +9,7 @@ import resource
 import subprocess
 import sys
 
+import find_shared  # noqa: F401
 from harness import OPT, REPORTS, call, cases, opt, records, run_lowered
 
 SECONDS = 5

@@ -6,6 +6,7 @@ import pathlib
 import random
 import sys
 
+import find_shared  # noqa: F401
 from harness import cases, judge_cases
 from inside_steps import broken
 

@@ -1,8 +1,8 @@
 """Measures the verdicts of `check`: how many planted faults it finds, and how many correct passes it blames.
 
 The passes are those of the cases in parity/ and programs/. Faults are planted in generated functions, where an
-evaluator tells which are real, and in programs/, where mlir-runner does. It fails if a pass is blamed that is
-not known to miscompile.
+evaluator tells which are real or they are so by construction, and in programs/, where mlir-runner tells. It fails if
+a pass is blamed that is not known to miscompile, or if it misses more than one fault in a hundred.
 
 Usage: verdicts.py CORPUS [EVERY]    With EVERY, only each so-manyth case is tried.
 """
@@ -14,7 +14,9 @@ import subprocess
 import sys
 import tempfile
 
+import find_shared  # noqa: F401
 import planted
+import subtle
 from harness import Live, cases, masked, opt, records, run_lowered
 
 # Cases for which mlir-opt and mlir-runner confirm the blame, with what goes wrong.
@@ -47,8 +49,8 @@ def judge_passes(case, counts):
     is_unchanged = all(row["state"] in ("reference", "unchanged") for row in checked["result"].get("steps", []))
     for function in checked["result"].get("functions", []):
         counts["functions"] += 1
-        counts["executed"] += function["inputs"] > 0
-        counts["clean"] += function.get("inputs" if is_unchanged else "compared", 0) > 0
+        counts["executed"] += function["proved"] or function["inputs"] > 0
+        counts["clean"] += function["proved"] or function["inputs" if is_unchanged else "compared"] > 0
 
 
 def output_of(case, path):
@@ -79,6 +81,10 @@ def planted_pairs(programs, generated, folder):
         good.write_text(planted.text(fault.good))
         bad.write_text(planted.text(fault.bad))
         yield f"generated function {number} ({fault.kind})", good, bad, "@f"
+    for number, (kind, right, wrong) in enumerate(subtle.pairs(seed=2, count=generated)):
+        good.write_text(right)
+        bad.write_text(wrong)
+        yield f"subtle function {number} ({kind})", good, bad, "@f"
     for case in programs:
         if plant_in_program(case, bad):
             yield case["name"], case["path"], bad, f"@{case['entry']}"
@@ -92,7 +98,7 @@ def main(corpus, every="1"):
     print(f"correct pipelines blamed: {counts['blamed']} of {counts['pipelines']}; "
           f"known miscompiles: {counts['miscompiles']}; too slow: {counts['slow']}")
     print(f"functions compared and found clean: {counts['clean']} of {counts['functions']}, "
-          f"of which {counts['executed']} could be executed", flush=True)
+          f"of which {counts['executed']} could be executed or proved", flush=True)
     with tempfile.TemporaryDirectory() as folder, Live() as live:
         for name, *pair in planted_pairs(programs, GENERATED_FAULTS // int(every), pathlib.Path(folder)):
             row = planted.check_against(live, *pair)
@@ -101,7 +107,7 @@ def main(corpus, every="1"):
             if row["state"] != "differs":
                 print(f"{name}: the fault is missed: {row.get('reason', row['state'])}", flush=True)
     print(f"planted faults found: {counts['found']} of {counts['planted']}")
-    return bool(counts["blamed"]) or not counts["pipelines"]
+    return bool(counts["blamed"]) or not counts["pipelines"] or counts["found"] < 0.99 * counts["planted"]
 
 
 if __name__ == "__main__":

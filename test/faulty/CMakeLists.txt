@@ -13,3 +13,20 @@ add_executable(mlirsh-faulty Linked.cpp $<TARGET_OBJECTS:faulty-passes> $<TARGET
 set_target_properties(mlirsh-faulty PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 target_link_libraries(mlirsh-faulty PRIVATE mlirsh_objects mlirsh_options)
 mlirsh_link_statically(mlirsh-faulty)
+
+# A tool to attach to, with the same passes; and one that has no symbols.
+add_executable(static-opt Opt.cpp Linked.cpp $<TARGET_OBJECTS:faulty-passes>)
+set_target_properties(static-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+mlirsh_archives(archives ".")
+target_include_directories(static-opt SYSTEM PRIVATE ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_compile_options(static-opt PRIVATE $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>)
+target_link_libraries(static-opt PRIVATE ${archives} -l:libz.a -l:libzstd.a)
+target_link_options(static-opt PRIVATE ${USE_LLD} LINKER:--gc-sections)
+add_custom_command(TARGET static-opt POST_BUILD
+  COMMAND ${CMAKE_STRIP} $<TARGET_FILE:static-opt> -o ${PROJECT_BINARY_DIR}/test/stripped-opt)
+
+# A program to record.
+add_library(driver MODULE Driver.cpp)
+target_include_directories(driver SYSTEM PRIVATE ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_compile_options(driver PRIVATE -O0 $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>)
+target_link_libraries(driver PRIVATE MLIR LLVM)

@@ -53,6 +53,14 @@ struct Exit : Fault<Exit> {
   void strike(Operation *) { exit(3); }
 };
 
+struct Environment : Fault<Environment> {
+  static constexpr const char *argument = "faulty-environment";
+  void strike(Operation *) {
+    if (system("env") != 0) // NOLINT(bugprone-command-processor): starting a program is the point.
+      signalPassFailure();
+  }
+};
+
 struct Hang : Fault<Hang, void> {
   static constexpr const char *argument = "faulty-hang";
   void strike(Operation *) {
@@ -255,6 +263,6 @@ template <typename... Each> void registerEach() {
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   using namespace faulty;
   return {MLIR_PLUGIN_API_VERSION, "faulty", "1",
-          registerEach<Nameless, Crash, Exit, Hang, Memory, Allocate, Fail, Invalid, Signature,
-                       Reweigh, Verifier, Miscompile, Patterns, Narrow, Cycle>};
+          registerEach<Nameless, Crash, Exit, Environment, Hang, Memory, Allocate, Fail, Invalid,
+                       Signature, Reweigh, Verifier, Miscompile, Patterns, Narrow, Cycle>};
 }

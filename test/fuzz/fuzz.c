@@ -2,15 +2,15 @@
 // Commands really run, in the MCP sandbox, in the scratch folder that run.sh makes.
 #include "completions/complete.h"
 
+#include "lib/diff/diff.h"
+#include "lib/diff/elided.h"
 #include "lib/irtext/bytecode.h"
-#include "lib/irtext/diff.h"
 #include "lib/irtext/disguise.h"
-#include "lib/irtext/elided.h"
 #include "lib/irtext/generic.h"
-#include "lib/irtext/log_state.h"
 #include "lib/irtext/namesakes.h"
-#include "lib/lit/directives.h"
-#include "lib/lit/lit.h"
+#include "lib/lit/text/directives.h"
+#include "lib/lit/text/parts.h"
+#include "lib/log/state.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/pipeline/help_text.h"
 #include "lib/pipeline/host.h"
@@ -18,11 +18,10 @@
 #include "lib/pipeline/resolve.h"
 #include "lib/pipeline/shell_line.h"
 #include "lib/support/file.h"
-#include "lib/worker/exec/literal.h"
-#include "lib/worker/exec/npy.h"
-#include "lib/worker/exec/printed.h"
+#include "lib/worker/check/printed.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/setup.h"
+#include "lib/worker/values/literal.h"
 #include "repl/commands/commands.h"
 #include "repl/mcp/server.h"
 #include <sanitizer/lsan_interface.h>
@@ -95,7 +94,13 @@ static void fuzz_text(Span text) {
   Span a = {text.data, text.length / 2}, b = span_between(span_end(a), span_end(text));
   diff_free(diff_new(a, b, false, NULL));
   diff_mark_words(a, b, ignore_piece, NULL);
-  g_free(printed_difference(a, text, b, (Tolerance){0.1}, &(bool){false}));
+  g_autofree Difference *difference =
+      printed_difference(&(Sample){.printed = a, .printed_again = text}, b,
+                         (Tolerance){.relative = 0.1}, &(Sightings){0});
+  if (difference) {
+    g_free((char *)difference->was);
+    g_free((char *)difference->now);
+  }
   g_autoptr(GString) coloured = g_string_new(NULL);
   style_append_ir(coloured, text);
 }

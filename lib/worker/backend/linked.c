@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/protocol/topics.h"
 #include "lib/support/allocator.h"
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
@@ -15,12 +16,14 @@
 #include "lib/worker/ir/counter.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
-#include "lib/worker/ir/query.h"
-#include "lib/worker/ir/runner.h"
+#include "lib/worker/ir/newer.h"
 #include "lib/worker/ir/unmatched.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/ir/watch.h"
+#include "lib/worker/mlir/Pass.h"
 #include "lib/worker/mlir/Registry.h"
+#include "lib/worker/queries/list_rewrites.h"
+#include "lib/worker/queries/print.h"
 #include "lib/worker/queries/trace.h"
 
 static bool load_plugins(const Module *module, GError **error) {
@@ -71,7 +74,7 @@ static void drop_foreign_attributes(const Module *module) {
 }
 
 static bool load(Module *module, const Source *source, GError **error) {
-  if (source->is_handed_over)
+  if (source->is_handed_over || module->is_excerpt)
     mlirContextSetAllowUnregisteredDialects(module->context, true);
   allocator_expect(2 * g_bytes_get_size(source->bytes)); // A large file is mostly constants.
   module->reproducer = json_object();
@@ -82,11 +85,11 @@ static bool load(Module *module, const Source *source, GError **error) {
   if (!mlirOperationIsNull(module->op)) {
     if (source->is_handed_over)
       drop_foreign_attributes(module);
-    return true;
+    return newer_check_op(source->name, span_of_bytes(source->bytes), module->op, module->resources,
+                          error);
   }
-  fail(error, FAILURE_PARSE, "%s is not valid MLIR%s", source->name,
-       source_is_bytecode(source) ? " bytecode: it is truncated, damaged or from a newer MLIR"
-                                  : "");
+  fail(error, FAILURE_PARSE, "%s %s", source->name,
+       source_is_bytecode(source) ? "is bytecode that cannot be read" : "is not valid MLIR");
   module_add_cause(module, error);
   return false;
 }
@@ -162,11 +165,12 @@ static bool run_step(Module *module, const Slice *slice, const SliceStep *step, 
   WatchOptions options = {.verifies = module->settings->verifier && has_several,
                           .pass_seconds = run->passes};
   g_autoptr(GError) failure = NULL;
-  dialects_begin_step(step->text);
+  if (dialects_begin_step(step->text))
+    dialects_watch_use(module);
   unmatched_begin_step();
   bool abandoned = false;
   bool ok = counter_is_needed(step)
-                ? counter_run(module, manager, options, step->stop, &abandoned, &failure)
+                ? counter_run(module, watch_run, manager, options, step->stop, &abandoned, &failure)
                 : watch_run(module, manager, options, &failure);
   unmatched_end_step(module);
   if (abandoned)
@@ -175,19 +179,12 @@ static bool run_step(Module *module, const Slice *slice, const SliceStep *step, 
   return dialects_end_step(slice, run, error) && (ok || fail_with(error, &failure));
 }
 
-static bool print_failed(Module *module, const PrintFailedRequest *request, FILE *out,
-                         GError **error) {
-  g_autoptr(GError) expected = NULL;
-  if (runner_run_all(module, request->slice, &(Census){0}, &expected))
-    return fail(error, FAILURE_USAGE, "that step no longer fails");
-  module->verified = false; // The printer then checks, and falls back to the generic form.
-  return query_print(module, &request->print, &(Printed){0}, out, error);
-}
-
 const Backend linked_backend = {
-    .abilities = CAN_RUN_PASSES | CAN_WATCH_PASSES | CAN_USE_DIALECTS | CAN_EXECUTE,
+    .abilities = CAN_HOLD_MODULE | CAN_RUN_PASSES | CAN_WATCH_PASSES | CAN_USE_DIALECTS |
+                 CAN_EXECUTE | CAN_TAG,
     .patience = 0.25,
     .registry = &linked_registry,
+    .can_print_topic = topic_is_compiled_in,
     .prepare = prepare,
     .load = load,
     .print = print,
@@ -198,5 +195,6 @@ const Backend linked_backend = {
     .begin = dialects_load,
     .run_step = run_step,
     .trace = trace_with_hooks,
-    .print_failed = print_failed,
+    .print_failed = print_what_is_left,
+    .list_rewrites = list_rewrites_with_hooks,
 };

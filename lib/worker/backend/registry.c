@@ -5,6 +5,7 @@
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/step.h"
 #include "lib/pipeline/tool_help.h"
+#include "lib/support/json.h"
 #include "lib/support/program.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/mlir/Registry.h"
@@ -52,22 +53,23 @@ static char *linked_anchor(const char *pass) {
   return g_string_free(anchor, false);
 }
 
-/// A tool shows the nesting that it gives a pass when asked to dump the pipeline. Its words are the
-/// only sign that a pass is on an interface.
+char *registry_anchor_in(Span messages) {
+  static const char RESTRICTED[] = "restricted to '";
+  const char *start = span_find(messages, RESTRICTED);
+  if (start)
+    return g_strndup(start + strlen(RESTRICTED), strcspn(start + strlen(RESTRICTED), "'"));
+  bool is_on_interface = span_find(messages, "unable to schedule") ||
+                         span_find(messages, "on an unsupported operation");
+  return g_strdup(is_on_interface ? "func.func" : "");
+}
+
 static char *ask_for_anchor(const char *pass) {
-  g_autofree char *flag = g_strconcat("--", pass, NULL);
+  g_autofree char *flag = g_strconcat("--pass-pipeline=" MODULE_OP "(", pass, ")", NULL);
   g_auto(ProgramResult) result = {0};
-  g_auto(GStrv) argv = host_tool_command(STRINGS(flag, "--dump-pass-pipeline"));
-  if (!program_capture((const char *const *)argv, span_of(""), NULL, &result, NULL))
-    return NULL;
-  Span dump = span_of_bytes(result.err);
-  if (span_find(dump, "unable to schedule") || span_find(dump, "on an unsupported operation"))
-    return g_strdup("func.func");
-  const char *start = span_find(dump, MODULE_OP "(");
-  g_autofree char *text = start ? span_copy(span_between(start, span_end(dump))) : g_strdup("");
-  char *inner = g_strchug(text + MIN(strlen(text), strlen(MODULE_OP "(")));
-  size_t length = strcspn(inner, "(){,\n");
-  return g_strndup(inner, inner[length] == '(' ? length : 0);
+  g_auto(GStrv) argv = host_tool_command(STRINGS(flag));
+  return program_capture((const char *const *)argv, span_of(""), NULL, &result, NULL)
+             ? registry_anchor_in(span_of_bytes(result.err))
+             : NULL;
 }
 
 static bool is_projects_own(const char *pass) {
@@ -81,6 +83,11 @@ static bool is_projects_own(const char *pass) {
 static char *tool_anchor(const char *pass) {
   if (find(span_of(pass)) == REGISTERED_PASS)
     return linked_anchor(pass);
+  const Attachment *attachment = host_config()->attachment;
+  const char *known =
+      attachment ? json_get_string(json_object_get(attachment->known, "anchors"), pass) : NULL;
+  if (known)
+    return g_strdup(known);
   g_autoptr(GBytes) kept = tool_help_recall(pass);
   if (kept)
     return span_copy(span_of_bytes(kept));

@@ -14,4 +14,7 @@ extern const PassRegistry tool_registry;
 /// In a process that has loaded the plugins: writes what they added, as `mlir-opt --help` would.
 void registry_describe_plugins(FILE *out);
 
+/// What a pass has to be nested on, from a tool's messages about running it on a module.
+char *registry_anchor_in(Span messages);
+
 #endif

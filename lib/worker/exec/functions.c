@@ -1,28 +1,16 @@
 // The functions of a module: their types, what they refer to, and what their text says about them.
-#include <fnmatch.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
+#include <xxhash.h>
 
 #include "lib/irtext/ir_token.h"
-#include "lib/worker/exec/operations.h"
-#include "lib/worker/exec/values.h"
+#include "lib/worker/exec/survey.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/values/values.h"
 
-enum { MOST_CONSTANTS = 256, LONGEST_CONSTANT = 64 };
-
-/// An op at the top of the module, with the distinct tokens of its text.
-typedef struct {
-  MlirOperation op;
-  GPtrArray *words;
-  GPtrArray *symbols;
-  bool has_scalable_vectors;
-} TopOp;
-
-static bool is_function(MlirOperation op) {
-  return strcmp(op_name(op), "func.func") == 0 || strcmp(op_name(op), "llvm.func") == 0;
-}
+enum { LONGEST_CONSTANT = 64 };
 
 static TopOp *top_op_new(MlirOperation op) {
   g_autoptr(GString) text = g_string_new(NULL);
@@ -42,6 +30,8 @@ static TopOp *top_op_new(MlirOperation op) {
          type = span_find(span_between(type + 1, span_end(line)), "vector<"))
       top->has_scalable_vectors |= type[strcspn(type, "[>")] == '[';
     for (IrToken token; ir_next_token(&line, &token);) {
+      if (token.kind != IR_NUMBER || !memchr(token.text.data, '.', token.text.length))
+        top->form = XXH3_64bits_withSeed(token.text.data, token.text.length, top->form);
       if (token.kind != IR_SYMBOL && token.kind != IR_WORD && token.kind != IR_NUMBER &&
           token.kind != IR_STRING)
         continue;
@@ -92,82 +82,6 @@ static void close_over_references(TopOps tops, GPtrArray *reached) {
   }
 }
 
-static bool is_approximate(const char *word) {
-  return text_matches_any(word, STRINGS("math.*", "complex.*", "tosa.*", "llvm.intr.*", "afn",
-                                        "arcp", "fast", "linalg.softmax", "linalg.winograd*",
-                                        "*elementwise_kind")) &&
-         !text_matches_any(word, STRINGS("math.abs?", "math.ceil", "math.floor", "math.round*",
-                                         "math.trunc", "math.copysign", "math.c[tl]*", "math.is*",
-                                         "math.ipowi"));
-}
-
-static bool is_reduction(const char *word) {
-  return text_matches_any(word, STRINGS("*reduc*", "reassoc", "*contract", "iter_args",
-                                        "*atomic_rmw", "vector.scan", "vector.outerproduct",
-                                        "*.fma", "linalg.*mat*", "linalg.*conv*", "linalg.pool*",
-                                        "linalg.dot", "linalg.mmt4d", "affine.parallel"));
-}
-
-static int precision_named(const char *word) {
-  static const struct {
-    const char *glob;
-    int bits;
-  } types[] = {{"*bf16", 8}, {"*f16", 11}, {"*f32", 24}, {"*f[468]E*", 3}};
-  for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-    if (fnmatch(types[i].glob, word, 0) == 0)
-      return types[i].bits;
-  return DBL_MANT_DIG;
-}
-
-/// A shape such as 4x8xf32 holds several numbers.
-static void note_numbers(const char *word, GArray *integers, GArray *floats) {
-  if (g_ascii_isdigit(*word) && strchr(word, '.')) {
-    if (floats->len < MOST_CONSTANTS)
-      g_array_append_val(floats, (double){g_ascii_strtod(word, NULL)});
-    return;
-  }
-  for (char *at = (char *)word + (*word == 'x');
-       g_ascii_isdigit(*at) && integers->len < MOST_CONSTANTS; at += *at == 'x')
-    g_array_append_val(integers, (int64_t){(int64_t)g_ascii_strtoull(at, &at, 10)});
-}
-
-static Hints hints_of(const GPtrArray *reached) {
-  Hints hints = {.precision = DBL_MANT_DIG};
-  GArray *integers = g_array_new(false, false, sizeof(int64_t)),
-         *floats = g_array_new(false, false, sizeof(double));
-  GPtrArray *externals = texts_new();
-  EACH (const TopOp, top, reached)
-    if (is_function(top->op) && mlirBlockIsNull(op_first_block(top->op)))
-      g_ptr_array_add(externals, g_strdup(op_symbol(top->op)));
-  hints.externals = texts_of(externals);
-  EACH (const TopOp, top, reached)
-    EACH (const char, word, top->words) {
-      note_numbers(word, integers, floats);
-      hints.reorders |= is_reduction(word);
-      hints.approximates |= is_approximate(word);
-      hints.ignores_zero_sign |= text_matches_any(word, STRINGS("nsz", "*m??numf", "*.m??num"));
-      hints.reads_float_bits |=
-          text_matches_any(word, STRINGS("*.bitcast", "*.copysign", "memref.view"));
-      hints.has_index_maths |= text_matches_any(
-          word, STRINGS("affine*", "scf.for*", "scf.parallel", "linalg.*", "*slice", "*view",
-                        "*.reinterpret_cast", "shape.*", "vector.transfer*"));
-      hints.has_loops |= text_matches_any(
-          word, STRINGS("affine.for", "affine.parallel", "scf.for*", "scf.parallel"));
-      hints.has_complex_maths |= text_matches_any(
-          word, STRINGS("complex.div", "complex.pow*", "complex.*sqrt", "complex.log*",
-                        "complex.exp*", "complex.*tan*", "complex.sin", "complex.cos",
-                        "complex.abs", "complex.sign", "complex.angle"));
-      hints.may_not_end |= text_matches_any(word, STRINGS("scf.while", "cf.*br"));
-      hints.has_narrow_domain |=
-          text_matches_any(word, STRINGS("tosa.*", "quant.*", "sparse_tensor.*"));
-      hints.precision = MIN(hints.precision, precision_named(word));
-    }
-  hints.ignores_zero_sign |= hints.reorders || hints.approximates;
-  hints.integers = (Span){integers->data, integers->len * sizeof(int64_t)};
-  hints.floats = (Span){floats->data, floats->len * sizeof(double)};
-  return hints;
-}
-
 static void add_type(FunctionInfo *function, GPtrArray *types, MlirType type, bool is_input) {
   char *text = type_text(type);
   if (strcmp(text, "!llvm.void") == 0)
@@ -184,21 +98,56 @@ static void add_type(FunctionInfo *function, GPtrArray *types, MlirType type, bo
     function->needs_choosing |= is_input && value_size_is_open(&value, i);
 }
 
-static FunctionInfo describe(TopOps tops, TopOp *top, MlirSymbolTable *symbols) {
+/// A pointer gets the type that it was declared with, if the lowering has added no arguments.
+static MlirType input_type(MlirBlock entry, intptr_t index, const json_t *declared) {
+  MlirType type = mlirValueGetType(mlirBlockGetArgument(entry, index));
+  g_autofree char *text = type_text(type);
+  if ((strcmp(text, "!llvm.ptr") != 0 && !g_str_has_prefix(text, "!fir.ref<")) ||
+      (intptr_t)json_array_size(declared) != mlirBlockGetNumArguments(entry))
+    return type;
+  MlirType earlier = mlirTypeParseGet(mlirTypeGetContext(type),
+                                      span_of(json_string_value(json_array_get(declared, index))));
+  return mlirTypeIsNull(earlier) ? type : earlier;
+}
+
+/// Fortran returns a logical as an integer of so many bytes.
+static MlirType output_type(MlirType type) {
+  static const char logical[] = "!fir.logical<";
+  g_autofree char *text = type_text(type);
+  return g_str_has_prefix(text, logical)
+             ? mlirIntegerTypeGet(mlirTypeGetContext(type),
+                                  8 * g_ascii_strtoull(text + strlen(logical), NULL, 10))
+             : type;
+}
+
+static const char *later_name_of(const char *name, json_t *first_names) {
+  const char *later = NULL;
+  json_t *first = NULL;
+  json_object_foreach (first_names, later, first)
+    if (strcmp(json_string_value(first), name) == 0)
+      return later;
+  return NULL;
+}
+
+static FunctionInfo describe(TopOps tops, TopOp *top, const Declarations *declarations,
+                             MlirSymbolTable *symbols) {
   MlirAttribute visibility = op_attribute(top->op, "sym_visibility");
   MlirType type = mlirTypeAttrGetValue(op_attribute(top->op, "function_type"));
   FunctionInfo function = {.name = op_symbol(top->op),
+                           .later_name =
+                               later_name_of(op_symbol(top->op), declarations->first_names),
                            .is_lowered = !mlirTypeIsAFunction(type),
                            .is_public = mlirAttributeIsNull(visibility) ||
                                         span_is(mlirStringAttrGetValue(visibility), "public")};
   GPtrArray *inputs = texts_new(), *outputs = texts_new();
   MlirBlock entry = op_first_block(top->op);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); i++)
-    add_type(&function, inputs, mlirValueGetType(mlirBlockGetArgument(entry, i)), true);
+    add_type(&function, inputs,
+             input_type(entry, i, json_object_get(declarations->inputs, function.name)), true);
   if (function.is_lowered)
     add_type(&function, outputs, mlirLLVMFunctionTypeGetReturnType(type), false);
   for (intptr_t i = 0; !function.is_lowered && i < mlirFunctionTypeGetNumResults(type); i++)
-    add_type(&function, outputs, mlirFunctionTypeGetResult(type, i), false);
+    add_type(&function, outputs, output_type(mlirFunctionTypeGetResult(type, i)), false);
   function.inputs = texts_of(inputs);
   function.outputs = texts_of(outputs);
 
@@ -223,7 +172,7 @@ HANDLE_QUERY(functions) {
   MlirSymbolTable symbols = {NULL};
   EACH (TopOp, top, tops.all)
     if (is_function(top->op) && !mlirBlockIsNull(op_first_block(top->op)))
-      LIST_APPEND(reply->all, describe(tops, top, &symbols));
+      LIST_APPEND(reply->all, describe(tops, top, request, &symbols));
   if (!mlirSymbolTableIsNull(symbols))
     mlirSymbolTableDestroy(symbols);
   return true;
@@ -236,12 +185,10 @@ HANDLE_QUERY(isolate) {
     if (!is_function(top->op) || g_strv_contains(request->functions, op_symbol(top->op)))
       g_ptr_array_add(needed, top);
   close_over_references(tops, needed);
-  if (needed->len == tops.all->len)
-    return true;
   EACH (TopOp, top, needed)
     top->op.ptr = NULL;
   EACH (const TopOp, top, tops.all)
     if (top->op.ptr)
       mlirOperationDestroy(top->op);
-  return module_write_bytecode(module, out, error);
+  return true;
 }

@@ -1,4 +1,5 @@
-#include "lib/worker/exec/operations.h"
+// Counting the float operations of a call.
+#include "lib/worker/exec/survey.h"
 
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>

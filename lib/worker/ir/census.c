@@ -1,5 +1,3 @@
-// The features that steer a lowering are the types ":tensor", ":sparse", ":quant" and ":layout"
-// (not strided), ":elementwise" ops on tensors, and ":loop-alloca".
 #include "lib/worker/ir/census.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -14,89 +12,112 @@ enum { NEST_DEPTH_LIMIT = 8 };
 /// The ops of one name.
 typedef struct {
   int count;
-  bool is_function;
-  bool is_scalar_math;
-  bool is_alloca;
+  bool is_scalar_math, is_alloca, is_loop;
 } Tally;
 
+/// An op around the one that is being counted.
 typedef struct {
+  const Tally *tally;
+  char *path; // The nesting that reaches it, or null if none does.
+} Level;
+
+struct OpCounter {
   GHashTable *tallies; // By the address of the name.
   GHashTable *types;
   MlirType last_type;
+  GArray *levels;
+  const char *root;
   json_t *nests;
   int total;
   int functions;
-  int elementwise;
-  int loop_allocas;
-} Counter;
+  Features features;
+};
 
-static void note_value(Counter *counter, MlirValue value) {
-  MlirType type = mlirValueGetType(value);
+static void level_clear(gpointer level) {
+  g_free(((Level *)level)->path);
+}
+
+static Tally *tally_of(const OpCounter *counter, const char *name) {
+  Tally *tally = g_hash_table_lookup(counter->tallies, name);
+  if (tally)
+    return tally;
+  tally = g_new(Tally, 1);
+  *tally =
+      (Tally){.is_scalar_math = g_str_has_prefix(name, "arith.") || g_str_has_prefix(name, "math."),
+              .is_alloca = strcmp(name, "memref.alloca") == 0,
+              .is_loop = g_strv_contains(STRINGS("scf.for", "scf.while", "affine.for"), name)};
+  g_hash_table_insert(counter->tallies, (gpointer)name, tally);
+  return tally;
+}
+
+void census_add_op(OpCounter *counter, OpFacts op) {
+  Tally *tally = tally_of(counter, op.name);
+  tally->count++;
+  counter->total++;
+  Level parent = op.depth ? g_array_index(counter->levels, Level, op.depth - 1) : (Level){0},
+        own = {tally};
+  counter->features.count[FEATURE_ELEMENTWISE] +=
+      tally->is_scalar_math && op.first_operand.ptr && mlirTypeIsATensor(op.first_operand);
+  counter->features.count[FEATURE_LOOP_ALLOCA] +=
+      tally->is_alloca && op.depth && parent.tally->is_loop;
+  if (!op.depth) {
+    counter->root = op.name;
+    own.path = g_strdup("");
+  } else if (parent.path && op.depth <= NEST_DEPTH_LIMIT && op.is_isolated) {
+    own.path = g_strconcat(parent.path, *parent.path ? "/" : "", op.name, NULL);
+    json_count(counter->nests, own.path, 1);
+    counter->functions += op.has_body;
+  }
+  if (op.has_body)
+    g_array_append_val(g_array_set_size(counter->levels, op.depth), own);
+  else
+    level_clear(&own);
+}
+
+void census_add_type(OpCounter *counter, MlirType type) {
   if (type.ptr != counter->last_type.ptr)
     g_hash_table_add(counter->types, (gpointer)type.ptr);
   counter->last_type = type;
 }
 
 /// A function that is only declared has types that no value shows.
-static void note_signature(const Counter *counter, MlirOperation function) {
+static void add_signature(OpCounter *counter, MlirOperation function) {
   MlirAttribute attribute = op_attribute(function, "function_type");
   if (mlirAttributeIsNull(attribute) || !mlirAttributeIsAType(attribute) ||
       !mlirTypeIsAFunction(mlirTypeAttrGetValue(attribute)))
     return;
   MlirType type = mlirTypeAttrGetValue(attribute);
   for (intptr_t i = 0; i < mlirFunctionTypeGetNumInputs(type); i++)
-    g_hash_table_add(counter->types, (gpointer)mlirFunctionTypeGetInput(type, i).ptr);
+    census_add_type(counter, mlirFunctionTypeGetInput(type, i));
   for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(type); i++)
-    g_hash_table_add(counter->types, (gpointer)mlirFunctionTypeGetResult(type, i).ptr);
+    census_add_type(counter, mlirFunctionTypeGetResult(type, i));
 }
 
-static Tally *tally_of(const Counter *counter, const char *name) {
-  Tally *tally = g_hash_table_lookup(counter->tallies, name);
-  if (tally)
-    return tally;
-  tally = g_new(Tally, 1);
-  *tally = (Tally){0, g_str_has_suffix(name, ".func"),
-                   g_str_has_prefix(name, "arith.") || g_str_has_prefix(name, "math."),
-                   strcmp(name, "memref.alloca") == 0};
-  g_hash_table_insert(counter->tallies, (gpointer)name, tally);
-  return tally;
-}
-
-static bool is_in_loop_body(MlirOperation op) {
-  MlirOperation parent = mlirOperationGetParentOperation(op);
-  return !mlirOperationIsNull(parent) &&
-         g_strv_contains(STRINGS("scf.for", "scf.while", "affine.for"), op_name(parent));
-}
-
-/// `path` is the nesting that reaches the op's parent, or null if none does.
-static void visit(Counter *counter, MlirOperation op, const char *path, int depth) {
-  Tally *tally = tally_of(counter, op_name(op));
-  tally->count++;
-  counter->total++;
+static void visit(OpCounter *counter, MlirOperation op, int depth) {
+  bool has_regions = mlirOperationGetNumRegions(op);
+  OpFacts facts = {.name = op_name(op),
+                   .depth = depth,
+                   .is_isolated = has_regions && mlirshOperationIsIsolated(op),
+                   .has_body = has_regions && !mlirBlockIsNull(op_first_block(op))};
+  if (mlirOperationGetNumOperands(op))
+    facts.first_operand = mlirValueGetType(mlirOperationGetOperand(op, 0));
+  census_add_op(counter, facts);
   for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; i++)
-    note_value(counter, mlirOperationGetResult(op, i));
-  counter->elementwise += tally->is_scalar_math && mlirOperationGetNumOperands(op) &&
-                          mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(op, 0)));
-  counter->loop_allocas += tally->is_alloca && is_in_loop_body(op);
-  if (!mlirOperationGetNumRegions(op))
+    census_add_type(counter, mlirValueGetType(mlirOperationGetResult(op, i)));
+  if (!has_regions)
     return;
-  if (tally->is_function)
-    note_signature(counter, op);
-
-  g_autofree char *own_path = NULL;
-  if (depth == 0) {
-    own_path = g_strdup("");
-  } else if (path && depth <= NEST_DEPTH_LIMIT && mlirshOperationIsIsolated(op)) {
-    own_path = g_strconcat(path, *path ? "/" : "", op_name(op), NULL);
-    json_count(counter->nests, own_path, 1);
-    counter->functions += !mlirBlockIsNull(op_first_block(op));
-  }
+  if (g_str_has_suffix(facts.name, ".func"))
+    add_signature(counter, op);
   EACH_BLOCK (block, op) {
     for (intptr_t i = 0, n = mlirBlockGetNumArguments(block); i < n; i++)
-      note_value(counter, mlirBlockGetArgument(block, i));
+      census_add_type(counter, mlirValueGetType(mlirBlockGetArgument(block, i)));
     EACH_CHILD_OP (child, block)
-      visit(counter, child, own_path, depth + 1);
+      visit(counter, child, depth + 1);
   }
+}
+
+void census_survey_here(Module *module, OpCounter *counter) {
+  visit(counter, module->op, 0);
 }
 
 static bool is_strided(MlirType memref) {
@@ -105,19 +126,17 @@ static bool is_strided(MlirType memref) {
       mlirMemRefTypeGetStridesAndOffset(memref, strides + 1, strides));
 }
 
-static void note_type(gpointer handle, gpointer unused G_GNUC_UNUSED, gpointer kinds) {
+static void note_type(gpointer handle, gpointer unused G_GNUC_UNUSED, gpointer features) {
   MlirType type = {handle};
-  if (mlirTypeIsATensor(type))
-    json_count(kinds, ":tensor", 1);
-  if (mlirTypeIsAMemRef(type) && !is_strided(type))
-    json_count(kinds, ":layout", 1);
+  int *count = ((Features *)features)->count;
+  count[FEATURE_TENSOR] += mlirTypeIsATensor(type);
+  count[FEATURE_LAYOUT] += mlirTypeIsAMemRef(type) && !is_strided(type);
   MlirAttribute encoding =
       mlirTypeIsARankedTensor(type) ? mlirRankedTensorTypeGetEncoding(type) : (MlirAttribute){NULL};
-  if (!mlirAttributeIsNull(encoding) && mlirAttributeIsASparseTensorEncodingAttr(encoding))
-    json_count(kinds, ":sparse", 1);
+  count[FEATURE_SPARSE] +=
+      !mlirAttributeIsNull(encoding) && mlirAttributeIsASparseTensorEncodingAttr(encoding);
   MlirType element = mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
-  if (span_is(mlirDialectGetNamespace(mlirTypeGetDialect(element)), "quant"))
-    json_count(kinds, ":quant", 1);
+  count[FEATURE_QUANT] += span_is(mlirDialectGetNamespace(mlirTypeGetDialect(element)), "quant");
 }
 
 static void note_count(gpointer name, gpointer tally, gpointer ops) {
@@ -132,38 +151,40 @@ static struct {
   uint64_t structure;
 } counted;
 
-static void count(const Module *module, uint64_t structure) {
+static void count(Module *module, uint64_t structure) {
   g_autoptr(GHashTable) tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
-  Counter counter = {.tallies = tallies, .types = types, .nests = json_object()};
-  visit(&counter, module->op, NULL, 0);
+  g_autoptr(GArray) levels = g_array_new(false, false, sizeof(Level));
+  g_array_set_clear_func(levels, level_clear);
+  OpCounter counter = {
+      .tallies = tallies, .types = types, .levels = levels, .nests = json_object()};
+  module->access->survey(module, &counter);
 
-  json_t *ops = json_object(), *kinds = json_object();
+  json_t *ops = json_object();
   g_hash_table_foreach(tallies, note_count, ops);
-  g_hash_table_foreach(types, note_type, kinds);
-  if (counter.loop_allocas)
-    json_count(kinds, ":loop-alloca", counter.loop_allocas);
-  if (counter.elementwise)
-    json_count(kinds, ":elementwise", counter.elementwise);
+  g_hash_table_foreach(types, note_type, &counter.features);
   census_clear(&counted.census);
-  counted.census = (Census){counter.total, op_name(module->op), ops, counter.nests, kinds};
+  counted.census = (Census){.total = counter.total,
+                            .root = counter.root,
+                            .ops = ops,
+                            .nests = counter.nests,
+                            .features = counter.features};
   counted.functions = counter.functions;
   counted.structure = structure;
 }
 
 Census census_take(Module *module) {
-  MlirshFingerprint now = mlirshOperationFingerprint(module->op),
+  MlirshFingerprint now = module->access->fingerprint(module, WHOLE_IR),
                     before = module->measures.fingerprint;
-  now.structure ^= module->unseen;
   if (!counted.census.ops || counted.structure != now.structure)
     count(module, now.structure);
   const Census *counts = &counted.census;
   module->measures = (ModuleMeasures){now, counts->total, counted.functions};
-  return (Census){counts->total,
-                  counts->root,
-                  json_incref(counts->ops),
-                  json_incref(counts->nests),
-                  json_incref(counts->features),
+  return (Census){.total = counts->total,
+                  .root = counts->root,
+                  .ops = json_incref(counts->ops),
+                  .nests = json_incref(counts->nests),
+                  .features = counts->features,
                   .changed = now.structure != before.structure,
                   .relocated = now.locations != before.locations};
 }
@@ -171,7 +192,6 @@ Census census_take(Module *module) {
 void census_clear(Census *census) {
   json_decref(census->ops);
   json_decref(census->nests);
-  json_decref(census->features);
   g_free((char *)census->invalid);
   g_free((char *)census->cause);
 }

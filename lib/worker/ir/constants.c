@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "lib/irtext/elided.h"
+#include "lib/diff/elided.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Constants.h"
 
@@ -20,16 +20,20 @@ const char *constants_history(const Module *module) {
   return has_used_addresses ? module->history->str : NULL;
 }
 
+size_t constants_stand_in_size(const PrintStyle *style) {
+  return (style->elide_resources.value / 2 / sizeof(uint64_t) + 1) * sizeof(uint64_t);
+}
+
 Span constants_stand_in(Span blob, void *data) {
   const PrintStyle *style = data;
-  size_t words = style->elide_resources.value / 2 / sizeof(uint64_t) + 1;
-  if (blob.length < words * sizeof(uint64_t))
+  size_t size = constants_stand_in_size(style);
+  if (blob.length < size)
     return blob;
   if (!style->tagging)
-    return (Span){blob.data, words * sizeof(uint64_t)};
-  uint64_t *stand_in = g_new0(uint64_t, words);
+    return (Span){blob.data, size};
+  uint64_t *stand_in = g_malloc0(size);
   *stand_in = tag_of(style, blob.data, blob);
-  return (Span){(const char *)stand_in, words * sizeof(uint64_t)};
+  return (Span){(const char *)stand_in, size};
 }
 
 typedef struct {
@@ -55,7 +59,9 @@ static void note_constant(MlirOperation op, MlirAttribute constant, Span bytes, 
 GHashTable *constants_tags(const Module *module, const PrintStyle *style) {
   g_autoptr(GHashTable) by_constant = g_hash_table_new(NULL, NULL);
   Tagger tagger = {style, g_hash_table_new(NULL, NULL), by_constant};
-  if (style->tagging)
+  bool is_here = module->backend->abilities & CAN_USE_DIALECTS;
+  has_used_addresses |= !is_here && style->tagging == TAG_BY_ADDRESS;
+  if (style->tagging && is_here)
     mlirshOperationWalkElided(module->op, printing_flags_new(style), note_constant, &tagger);
   return tagger.by_op;
 }

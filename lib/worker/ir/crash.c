@@ -52,10 +52,20 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *dat
   return ++crash->count < CRASH_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static Crash *next_crash(void) {
+  return &shared->crashes[shared->turn++ % KEPT_CRASHES];
+}
+
+void crash_leave(const Crash *crash) {
+  Crash *slot = shared ? next_crash() : &(Crash){0};
+  *slot = *crash;
+  slot->pid = getpid();
+}
+
 /// It takes no lock and allocates nothing. If the stack is so damaged that the unwinder crashes,
 /// the frames up to there are kept.
 static void note_stack(Unwinding unwinding) {
-  Crash *crash = unwinding.crash = &shared->crashes[shared->turn++ % KEPT_CRASHES];
+  Crash *crash = unwinding.crash = next_crash();
   crash->count = 0;
   crash->overflowed = false;
   crash->pid = getpid();

@@ -29,6 +29,9 @@ void crash_watch(void);
 /// Lets a further thread of a worker report that its stack overflowed. It may be called again.
 void crash_watch_thread(void);
 
+/// For a worker that is about to die of another process's crash.
+void crash_leave(const Crash *crash);
+
 /// What a dead worker left, for the caller to free; or null.
 Crash *crash_take(pid_t pid);
 

@@ -5,12 +5,14 @@
 #include <mlir-c/Dialect/Transform/Interpreter.h>
 #include <mlir-c/Rewrite.h>
 
-#include "lib/irtext/diff.h"
+#include "lib/diff/diff.h"
 #include "lib/pipeline/definitions.h"
 #include "lib/pipeline/parameters.h"
 #include "lib/support/file.h"
+#include "lib/support/file_trace.h"
 #include "lib/support/program.h"
 #include "lib/worker/ir/diagnostic.h"
+#include "lib/worker/ir/newer.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Constants.h"
@@ -81,6 +83,8 @@ static bool run_program(const DefinedPass *pass, MlirOperation op, GError **erro
   MlirOperation parsed = module_parse(pass->module, span_of_bytes(output), name, false);
   if (mlirOperationIsNull(parsed))
     return fail(error, FAILURE_PASS, "what `%s` printed does not parse", command);
+  if (!newer_check_op(name, span_of_bytes(output), parsed, pass->module->resources, error))
+    return false;
   bool ok = take_contents(op, parsed);
   mlirOperationDestroy(parsed);
   return ok || fail(error, FAILURE_PASS, "`%s` printed no %s", command, op_name(op));
@@ -209,9 +213,28 @@ MlirPass defined_pass_new(Module *module, const Definition *definition, const ch
   Span own_name = span_of(definition->name);
   return mlirCreateExternalPass(
       mlirTypeIDAllocatorAllocateTypeID(identities), own_name, own_name, own_name, span_of(""), 0,
-      NULL, (MlirExternalPassCallbacks){construct, destruct, NULL, share, run}, pass);
+      NULL,
+      (MlirExternalPassCallbacks){
+          .construct = construct, .destruct = destruct, .clone = share, .run = run},
+      pass);
+}
+
+typedef struct {
+  const Module *module;
+  const Definition *definition;
+  GError **error;
+} ScriptCheck;
+
+static void check_script(void *data) {
+  const ScriptCheck *check = data;
+  load_script(check->module, check->definition, "", check->error);
 }
 
 HANDLE_QUERY(check_script) {
-  return !mlirOperationIsNull(load_script(module, request, "", error));
+  ScriptCheck check = {.module = module, .definition = request, .error = error};
+  if (script_is_pdll(request->path)) // Its compiler reads the files that it includes.
+    file_note_reads(file_trace(check_script, &check));
+  else
+    check_script(&check);
+  return !*error;
 }

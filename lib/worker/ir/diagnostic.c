@@ -3,6 +3,7 @@
 #include <mlir-c/Diagnostics.h>
 
 #include "lib/support/json.h"
+#include "lib/worker/ir/access.h"
 #include "lib/worker/ir/walk.h"
 
 /// "see current operation" can hold a whole function.
@@ -25,11 +26,23 @@ void diagnostics_write_plainly(void) {
   plain = true;
 }
 
-bool diagnostics_verify_aside(MlirOperation op, GString *records) {
+void diagnostics_divert(GString *records) {
   diverted = records;
-  diverted_cause[0] = '\0';
+  if (records)
+    diverted_cause[0] = '\0';
+}
+
+bool diagnostics_verify_aside(MlirOperation op, GString *records) {
+  diagnostics_divert(records);
   bool valid = mlirOperationVerify(op);
-  diverted = NULL;
+  diagnostics_divert(NULL);
+  return valid;
+}
+
+bool diagnostics_verify_module_aside(Module *module, GString *records) {
+  diagnostics_divert(records);
+  bool valid = module->access->verify(module);
+  diagnostics_divert(NULL);
   return valid;
 }
 
@@ -87,7 +100,18 @@ static char *plain_line(const json_t *record) {
                          json_get_string(record, "severity"), json_get_string(record, "message"));
 }
 
-void diagnostics_report(const Module *module, const json_t *record) {
+/// To an op of an unknown dialect MLIR adds a note with every dialect that it knows.
+static void drop_dialect_list(json_t *notes) {
+  for (size_t i = json_array_size(notes); i-- > 0;) {
+    const char *message = json_get_string(json_array_get(notes, i), "message");
+    if (g_str_has_prefix(message, "Available dialects:") ||
+        g_str_has_prefix(message, "Registered dialects:"))
+      json_array_remove(notes, i);
+  }
+}
+
+void diagnostics_report(const Module *module, json_t *record) {
+  drop_dialect_list(json_object_get(record, "notes"));
   if (strcmp(json_get_string(record, "severity"), "error") == 0) {
     char *cause = diverted ? diverted_cause : module->status->cause;
     if (!*cause)

@@ -9,7 +9,7 @@
 void diagnostics_attach(Module *module);
 
 /// Writes the record of a diagnostic that came from elsewhere.
-void diagnostics_report(const Module *module, const json_t *record);
+void diagnostics_report(const Module *module, json_t *record);
 void diagnostics_warn(const Module *module, MlirLocation location, const char *message);
 /// Cuts a message short where it shows a large op.
 void diagnostics_abridge(GString *message);
@@ -19,8 +19,11 @@ void diagnostics_quote_from(const char *file, const char *text);
 /// From now on writes plain text, for a job whose output a person reads directly.
 void diagnostics_write_plainly(void);
 
-/// Verifies an op, with the diagnostics going to `records` instead.
+/// From now on the diagnostics go to `records` instead, until that is null.
+void diagnostics_divert(GString *records);
+/// Verifies an op or all of the IR, with the diagnostics going to `records` instead.
 bool diagnostics_verify_aside(MlirOperation op, GString *records);
+bool diagnostics_verify_module_aside(Module *module, GString *records);
 /// The first error of the last such call, cut short as JobStatus.cause is.
 const char *diagnostics_cause_aside(void);
 

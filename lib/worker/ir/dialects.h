@@ -9,9 +9,17 @@
 /// Loads what the slice's whole pipeline depends on.
 bool dialects_load(Module *module, const Slice *slice, GError **error);
 
-/// Call these around a step. The second gives `run` its lenders. It fails with FAILURE_STALE if the
-/// step used a dialect that an earlier pipeline left loaded.
-void dialects_begin_step(const char *text);
+/// After the IR has moved to a new context.
+void dialects_forget(void);
+
+/// Before a step. True if it matters which dialects the step uses. Then call one of the next two.
+bool dialects_begin_step(const char *text);
+/// For passes in this process.
+void dialects_watch_use(const Module *module);
+/// For passes that cannot be watched.
+void dialects_assume_use(void);
+/// Gives `run` its dialect_steps. It fails with FAILURE_STALE if the step used a dialect that an
+/// earlier pipeline left loaded.
 bool dialects_end_step(const Slice *slice, StepRun *run, GError **error);
 
 #endif

@@ -65,10 +65,17 @@ static void on_simplified(bool changed G_GNUC_UNUSED, void *data G_GNUC_UNUSED) 
 static void on_nothing(void *data G_GNUC_UNUSED) {}
 
 static void set_hooks(HookGroup group, bool on) {
-  static const MlirshRewriteHooks rewrite_hooks = {on_pattern_begin, on_pattern_end, on_change,
-                                                   on_change,        on_change,      on_fold};
-  static const MlirshDriverHooks driver_hooks = {on_driver, on_nothing, on_dead, on_nothing,
-                                                 on_simplified};
+  static const MlirshRewriteHooks rewrite_hooks = {.patternBegin = on_pattern_begin,
+                                                   .patternEnd = on_pattern_end,
+                                                   .created = on_change,
+                                                   .erased = on_change,
+                                                   .modified = on_change,
+                                                   .folded = on_fold};
+  static const MlirshDriverHooks driver_hooks = {.driverBegin = on_driver,
+                                                 .driverEnd = on_nothing,
+                                                 .checkedDead = on_dead,
+                                                 .simplifyBegin = on_nothing,
+                                                 .simplifyEnd = on_simplified};
   if (group == HOOKS_REWRITES)
     mlirshSetRewriteHooks(on ? &rewrite_hooks : NULL, NULL);
   else if (group == HOOKS_DRIVERS)

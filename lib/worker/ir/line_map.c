@@ -1,6 +1,6 @@
 #include "lib/worker/ir/line_map.h"
 
-#include "lib/irtext/elided.h"
+#include "lib/diff/elided.h"
 #include "lib/worker/ir/walk.h"
 
 static void note_line(MlirOperation op, unsigned line, void *data) {
@@ -24,11 +24,16 @@ PrintStyle style_for_lines(PrintStyle style) {
 
 LineMap *line_map_new(Module *module, const PrintStyle *style, GError **error) {
   g_autoptr(LineMap) map = g_new(LineMap, 1);
-  *map = (LineMap){g_string_sized_new((size_t)module->measures.size * 80),
-                   g_ptr_array_sized_new(module->measures.size),
-                   g_array_sized_new(false, false, sizeof(int), module->measures.size),
-                   g_array_new(false, false, sizeof(size_t)), g_hash_table_new(NULL, NULL)};
-  if (!module_print(module, style, &(Printer){text_append, map->text, note_line, map}, error))
+  *map = (LineMap){.text = g_string_sized_new((size_t)module->measures.size * 80),
+                   .ops = g_ptr_array_sized_new(module->measures.size),
+                   .lines = g_array_sized_new(false, false, sizeof(int), module->measures.size),
+                   .starts = g_array_new(false, false, sizeof(size_t)),
+                   .index_of_op = g_hash_table_new(NULL, NULL)};
+  if (!module_print(
+          module, style,
+          &(Printer){
+              .write = text_append, .data = map->text, .on_line = note_line, .line_data = map},
+          error))
     return NULL;
   find_starts(map);
   return g_steal_pointer(&map);

@@ -63,7 +63,8 @@ Manager *manager_new(Module *module, const Slice *slice, const SliceStep *only, 
   manager->handle = mlirPassManagerCreateOnOperation(module->context, span_of(slice->anchor));
   manager->step_of_pass = g_hash_table_new(NULL, NULL);
   manager->compound_steps = g_array_new(false, false, sizeof(int));
-  Builder builder = {module, manager, slice, 0, error};
+  Builder builder = {
+      .module = module, .manager = manager, .slice = slice, .number = 0, .error = error};
   Nests nests = {.open = {mlirPassManagerGetAsOpPassManager(manager->handle)}};
   g_autoptr(GPtrArray) parsed = steps_new(); // Keeps `nests.previous` alive.
   SliceStepList chosen = only ? (SliceStepList){(SliceStep *)only, 1} : slice->steps;

@@ -5,10 +5,11 @@
 #include <mlir-c/Target/LLVMIR.h>
 #include <unistd.h>
 
+#include "lib/protocol/diagnostics.h"
 #include "lib/support/json.h"
 #include "lib/worker/mlir/Constants.h"
+#include "lib/worker/mlir/OptFlags.h"
 #include "lib/worker/mlir/Pass.h"
-#include "lib/worker/mlir/Tools.h"
 
 void module_announce(Module *module, int step, const char *activity) {
   JobStatus *status = module->status;
@@ -25,18 +26,21 @@ void module_announce_program(Module *module, const char *activity) {
 }
 
 void module_add_cause(const Module *module, GError **error) {
-  FailureDetail *detail = failure_detail(*error);
-  g_strlcpy(detail->cause, module->status->cause, sizeof detail->cause);
+  diagnostic_give_cause(error, module->status->cause);
 }
 
 void module_note_reproducer(Span key, Span value, void *entries) {
   json_object_setn_new(entries, key.data, key.length, json_text_n(value.data, value.length));
 }
 
-void module_start_threads(const Module *module) {
+bool module_wants_threads(const Module *module) {
   int threads = module->settings->threads;
   bool pays = module->measures.size > LARGE_MODULE && module->measures.functions > 2;
-  if (threads > 1 || (threads == SETTING_AUTO && pays))
+  return threads > 1 || (threads == SETTING_AUTO && pays);
+}
+
+void module_start_threads(const Module *module) {
+  if (module_wants_threads(module))
     mlirshContextSetThreads(module->context, settings_parallel_jobs(module->settings));
 }
 
@@ -107,7 +111,7 @@ LLVMModuleRef module_translate(Module *module, MlirOperation op, GError **error)
 }
 
 GBytes *module_reread(Module *module, PrintStyle style, const char *name, GError **error) {
-  if (module->tool.is_outline) {
+  if (module->is_outline) {
     fail(error, FAILURE_UNSUPPORTED,
          "this IR has builtin types or attributes that mlirsh's MLIR does not know, so it sees "
          "only the names of the ops; a shell from mlirsh_add_shell would see all");
@@ -120,5 +124,7 @@ GBytes *module_reread(Module *module, PrintStyle style, const char *name, GError
   if (!printed)
     return NULL;
   module->op = (MlirOperation){NULL};
-  return module_load(module, source, error) ? g_bytes_ref(source->bytes) : NULL;
+  return module_load(module, source, error) && module_look(module, error)
+             ? g_bytes_ref(source->bytes)
+             : NULL;
 }

@@ -17,30 +17,35 @@ typedef struct {
   int functions;
 } ModuleMeasures;
 
-/// What is kept beside the bytecode of an --opt tool.
 typedef struct {
-  char **flags;    ///< The source's own, for each call; or null.
-  GBytes *generic; ///< The print that `op` was parsed from.
-  bool is_outline; ///< `op` has only the names and nesting of the ops.
-} ToolState;
+  pid_t pid;
+  int64_t faults, counted_faults;
+} Companion;
+
+typedef struct IrAccess IrAccess;
 
 struct Module {
   const Backend *backend;
+  void *state; ///< The back end's own.
+  const IrAccess *access;
   MlirContext context;
-  MlirOperation op;
+  MlirOperation op; ///< See module_look.
   MlirshResources resources;
   JobStatus *status;
   const Settings *settings;
   bool wrapped;    ///< A top op that is no module gets one around it.
   bool is_excerpt; ///< It may name symbols that are not there, so it is read without verifying.
   bool verified;   ///< It is known to be valid.
-  bool is_partial; ///< A step was abandoned on it.
+  bool was_step_verified; ///< The last step was verified as it ran.
+  bool is_partial;        ///< A step was abandoned on it.
   ModuleMeasures measures;
-  json_t *reproducer; ///< The entries of the source's `mlir_reproducer` resource, or null.
-  GBytes *text;       ///< For a back end that keeps it: the text or bytecode that `op` shows.
-  uint64_t unseen;    ///< A hash of what the IR holds and `op` does not show.
-  ToolState tool;
-  GString *history; ///< A word of its own for the loading, and for each step since.
+  json_t *reproducer;     ///< The entries of the source's `mlir_reproducer` resource, or null.
+  uint64_t unseen;        ///< A hash of what the IR holds and `op` does not show.
+  bool is_outline;        ///< `op` has only the names and nesting of the ops.
+  GString *history;       ///< A word of its own for the loading, and for each step since.
+  int door;               ///< That of the attached tool; see lib/pipeline/host.h.
+  Companion companion;    ///< The process that holds the IR, if that is not this one.
+  pid_t forked_companion; ///< That of the last fork.
 };
 
 /// Where printed IR goes.
@@ -61,8 +66,9 @@ void module_add_cause(const Module *module, GError **error);
 /// The MlirshParseConfig.onReproducer that fills a JSON object.
 void module_note_reproducer(Span key, Span value, void *entries);
 
-/// Threads slow a context down, so this starts them only where several functions share the work.
-/// mlirshContextSetThreads ends them.
+/// Threads slow a context down, so they are only for where several functions share the work.
+bool module_wants_threads(const Module *module);
+/// Starts them if so. mlirshContextSetThreads ends them.
 void module_start_threads(const Module *module);
 
 /// Notes that the IR is about to become one that no other process has.
@@ -70,6 +76,10 @@ void module_advance(Module *module);
 
 /// Parses the source into `module->op`.
 bool module_load(Module *module, const Source *source, GError **error);
+/// Brings `module->op` up to date. That is done before any query but those that are BLIND.
+static inline bool module_look(Module *module, GError **error) {
+  return module->backend->look(module, error);
+}
 /// Parses other text into the same context. Null if it has errors, which are diagnosed.
 MlirOperation module_parse(const Module *module, Span text, const char *name, bool verify);
 

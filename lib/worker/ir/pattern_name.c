@@ -24,12 +24,18 @@ static char *symbol_of(const void *address) {
                       (uintptr_t)address - object.dlfo_link_map->l_addr);
 }
 
+static const char *class_by_rtti(const void *table) {
+  return _dl_find_object((void *)table, &(struct dl_find_object){0}) == 0
+             ? mlirshVirtualTableGetClass(table)
+             : NULL;
+}
+
+static const PatternReader *reader; // A job has only one.
+
 /// Empty if neither RTTI nor a symbol tells.
 static char *class_of(const void *table) {
-  if (_dl_find_object((void *)table, &(struct dl_find_object){0}) != 0)
-    return g_strdup("");
-  const char *mangled = mlirshVirtualTableGetClass(table);
-  g_autofree char *symbol = mangled ? NULL : symbol_of(table);
+  const char *mangled = reader->class_of ? reader->class_of(table) : NULL;
+  g_autofree char *symbol = mangled ? NULL : reader->symbol_of(table);
   if (symbol && g_str_has_prefix(symbol, "_ZTV"))
     mangled = symbol + strlen("_ZTV");
   return (mangled ? mlirshDemangleType(mangled) : NULL) ?: g_strdup("");
@@ -37,11 +43,11 @@ static char *class_of(const void *table) {
 
 static Family *family_new(MlirshPattern pattern) {
   Family *family = g_new(Family, 1);
-  Span name = mlirshPatternGetDebugName(pattern);
+  Span name = reader->debug_name(pattern);
   *family = (Family){NAMED, name, g_hash_table_new(NULL, NULL)};
   // How a compiler spells a local class varies, and a name proves nothing about the layout.
   if (!name.length || span_find(name, "FnPattern")) {
-    char *class = class_of(mlirshPatternGetVirtualTable(pattern));
+    char *class = class_of(reader->table(pattern));
     family->name = span_of(class);
     if (g_pattern_match_simple("mlir::RewritePatternSet*::FnPattern", class))
       family->kind = FUNCTION;
@@ -60,12 +66,13 @@ static char *member_name(const Family *family, const char *root) {
                          root ?: "any op");
 }
 
-Span pattern_identify(MlirshPattern pattern) {
+Span pattern_identify_with(const PatternReader *given, MlirshPattern pattern) {
   static GHashTable *families;
+  reader = given;
   families = families ?: g_hash_table_new(NULL, NULL);
   functions = functions ?: g_hash_table_new(NULL, NULL);
-  Span debug_name = mlirshPatternGetDebugName(pattern);
-  const void *key = debug_name.length ? debug_name.data : mlirshPatternGetVirtualTable(pattern);
+  Span debug_name = reader->debug_name(pattern);
+  const void *key = debug_name.length ? debug_name.data : reader->table(pattern);
   Family *family = g_hash_table_lookup(families, key);
   if (!family) {
     family = family_new(pattern);
@@ -73,8 +80,8 @@ Span pattern_identify(MlirshPattern pattern) {
   }
   if (family->kind == NAMED)
     return family->name;
-  const char *root = mlirshPatternGetRootName(pattern);
-  const void *member = family->kind == FUNCTION ? mlirshPatternGetFunction(pattern) : root;
+  const char *root = reader->root(pattern);
+  const void *member = family->kind == FUNCTION ? reader->function(pattern) : root;
   char *name = g_hash_table_lookup(family->members, member);
   if (!name) {
     name = member_name(family, root);
@@ -85,9 +92,19 @@ Span pattern_identify(MlirshPattern pattern) {
   return span_of(name);
 }
 
+Span pattern_identify(MlirshPattern pattern) {
+  static const PatternReader here = {.debug_name = mlirshPatternGetDebugName,
+                                     .root = mlirshPatternGetRootName,
+                                     .table = mlirshPatternGetVirtualTable,
+                                     .function = mlirshPatternGetFunction,
+                                     .class_of = class_by_rtti,
+                                     .symbol_of = symbol_of};
+  return pattern_identify_with(&here, pattern);
+}
+
 /// Null if its file was stripped of the name.
 static char *function_name(const void *function) {
-  g_autofree char *symbol = symbol_of(function);
+  g_autofree char *symbol = reader->symbol_of(function);
   char *name = symbol ? symbols_function_name(symbol) ?: g_strdup(symbol) : NULL;
   char *lambda = name ? strstr(name, "::$_") ?: strstr(name, "::'lambda") : NULL;
   if (!lambda)

@@ -9,7 +9,7 @@
 void step_run_clear(StepRun *run) {
   json_decref(run->passes);
   json_decref(run->reads);
-  g_free((void *)run->lenders);
+  g_free((void *)run->dialect_steps);
 }
 
 bool runner_run_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
@@ -39,7 +39,7 @@ static void call_step(void *data) {
 
 bool runner_run_traced_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
                             GError **error) {
-  if (!step->reads_files)
+  if (!step->reads_files || module->companion.pid) // That one tells what it reads.
     return runner_run_step(module, slice, step, run, error);
   run->reads = file_trace(call_step, &(StepCall){module, slice, step, run, error});
   return !*error;
@@ -71,17 +71,18 @@ static bool valid_inside_group(const Module *module, const SliceStep *step) {
 }
 
 bool runner_verify(Module *module, const SliceStep *step, Census *census) {
-  // A back end that keeps its dialects to itself has verified the step as it ran it.
-  if ((!module->settings->verifier && !step->stop) ||
-      !(module->backend->abilities & CAN_USE_DIALECTS) ||
-      (module->verified && !census->changed && !census->relocated))
+  bool is_here = module->backend->abilities & CAN_USE_DIALECTS;
+  bool is_judged = module->settings->verifier && module->backend->abilities & CAN_RUN_PASSES;
+  if ((!is_judged && !step->stop) ||
+      (module->verified && (module->was_step_verified || (!census->changed && !census->relocated))))
     return true;
   g_autoptr(GString) records = g_string_new(NULL);
-  module->verified = diagnostics_verify_aside(module->op, records);
+  module->verified = diagnostics_verify_module_aside(module, records);
   if (module->verified)
     return true;
   census->cause = g_strdup(diagnostics_cause_aside());
-  census->is_open = step->stop || (step->nest_goes_on && valid_inside_group(module, step));
+  census->is_open =
+      step->stop || (step->nest_goes_on && (!is_here || valid_inside_group(module, step)));
   census->invalid = census->is_open ? NULL : g_strdup(records->str);
   return census->is_open;
 }

@@ -1,22 +1,17 @@
 #include "lib/worker/ir/watch.h"
 
 #include "lib/support/json.h"
+#include "lib/worker/ir/access.h"
 #include "lib/worker/ir/crash.h"
 #include "lib/worker/ir/diagnostic.h"
-
-typedef struct {
-  Module *module;
-  const Manager *manager;
-  WatchOptions options;
-  int step;
-  int running; // More than one with threads, or inside a pass that runs others.
-  double started;
-  FailureDetail failed;
-} Watch;
+#include "lib/worker/ir/hooks.h"
+#include "lib/worker/mlir/Pass.h"
 
 /// A pass that is not ours is inside a registered pipeline: the one running, or else the next.
-static int step_of(const Watch *watch, MlirPass pass) {
-  int number = GPOINTER_TO_INT(g_hash_table_lookup(watch->manager->step_of_pass, pass.ptr));
+static int step_of(const Watch *watch, const void *pass) {
+  if (!watch->manager)
+    return watch->step;
+  int number = GPOINTER_TO_INT(g_hash_table_lookup(watch->manager->step_of_pass, pass));
   const GArray *compound = watch->manager->compound_steps;
   for (guint i = 0; !number && !watch->running && i < compound->len; i++)
     if (g_array_index(compound, int, i) >= watch->step)
@@ -24,38 +19,35 @@ static int step_of(const Watch *watch, MlirPass pass) {
   return number ?: watch->step;
 }
 
-static void before_pass(MlirPass pass, MlirOperation op, void *data) {
-  Watch *watch = data;
-  crash_watch_thread();
+void watch_before_pass(Watch *watch, const void *pass, const char *name, MlirOperation op) {
   JobStatus *status = watch->module->status;
   watch->step = step_of(watch, pass);
   if (watch->step != status->step && !watch->failed.step)
     module_announce(watch->module, watch->step, "");
   status->step = watch->step; // Other functions go on after a failure, whose cause is kept.
   if (!watch->running++) {
-    g_snprintf(status->pass, sizeof status->pass, "%.*s", SPAN_ARGS(mlirshPassGetName(pass)));
-    watch->started = clock_seconds();
+    g_strlcpy(status->pass, name, sizeof status->pass);
+    watch->started = watch->module->access->clock(watch->module);
   }
-  if (watch->options.hooks)
-    watch->options.hooks->before(pass, op, watch->options.hook_data);
+  if (watch->options.passes)
+    watch->options.passes->before(pass, name, op, watch->options.hook_data);
 }
 
 static void add_seconds(json_t *totals, const char *key, double seconds) {
   json_object_set_new(totals, key, json_real(json_get_number(totals, key) + seconds));
 }
 
-static void after_pass(MlirPass pass, MlirOperation op, bool failed, void *data) {
-  Watch *watch = data;
-  if (watch->options.hooks)
-    watch->options.hooks->after(pass, op, failed, watch->options.hook_data);
+void watch_after_pass(Watch *watch, const void *pass, const char *name, MlirOperation op,
+                      bool failed) {
+  if (watch->options.passes)
+    watch->options.passes->after(name, op, failed, watch->options.hook_data);
   if (failed && !watch->failed.step) {
     watch->failed.step = step_of(watch, pass);
-    g_snprintf(watch->failed.pass, sizeof watch->failed.pass, "%.*s",
-               SPAN_ARGS(mlirshPassGetName(pass)));
+    g_strlcpy(watch->failed.pass, name, sizeof watch->failed.pass);
   }
   if (--watch->running)
     return;
-  double seconds = clock_seconds() - watch->started;
+  double seconds = watch->module->access->clock(watch->module) - watch->started;
   char number[16];
   g_snprintf(number, sizeof number, "%d", watch->step);
   add_seconds(watch->options.step_seconds, number, seconds);
@@ -64,11 +56,15 @@ static void after_pass(MlirPass pass, MlirOperation op, bool failed, void *data)
 
 /// MLIR reports a pass that failed and one that broke the IR alike. It was the verifier if
 /// verifying gives the same first error again.
-static bool explain_failure(Module *module, const Watch *watch, GError **error) {
+bool watch_conclude(const Watch *watch, bool ok, GError **error) {
+  Module *module = watch->module;
+  module->verified = module->verified && module->settings->verifier && ok;
+  if (ok)
+    return true;
   g_autoptr(GString) ignored = g_string_new(NULL);
   const char *cause = module->status->cause;
   bool invalid = watch->options.verifies && *cause &&
-                 !diagnostics_verify_aside(module->op, ignored) &&
+                 !diagnostics_verify_module_aside(module, ignored) &&
                  strcmp(cause, diagnostics_cause_aside()) == 0;
   fail(error, invalid ? FAILURE_VERIFIER : FAILURE_PASS, "%s",
        invalid ? "left IR that the verifier rejects" : "failed");
@@ -79,14 +75,31 @@ static bool explain_failure(Module *module, const Watch *watch, GError **error) 
   return false;
 }
 
-bool watch_run(Module *module, const Manager *manager, WatchOptions options, GError **error) {
-  Watch watch = {module, manager, options, .step = module->status->step};
+static void before_pass(MlirPass pass, MlirOperation op, void *watch) {
+  crash_watch_thread();
+  watch_before_pass(watch, pass.ptr, span_intern(mlirshPassGetName(pass)), op);
+}
+
+static void after_pass(MlirPass pass, MlirOperation op, bool failed, void *watch) {
+  watch_after_pass(watch, pass.ptr, span_intern(mlirshPassGetName(pass)), op, failed);
+}
+
+bool watch_run(Module *module, const void *passes, WatchOptions options, GError **error) {
+  const Manager *manager = passes;
+  if ((options.rewrites && !hooks_work(HOOKS_REWRITES, error)) ||
+      (options.drivers && !hooks_work(HOOKS_DRIVERS, error)))
+    return false;
+  Watch watch = {
+      .module = module, .manager = manager, .options = options, .step = module->status->step};
   mlirPassManagerEnableVerifier(manager->handle, options.verifies);
   mlirshPassManagerAddHooks(manager->handle, (MlirshPassHooks){before_pass, after_pass}, &watch);
+  mlirshSetRewriteHooks(options.rewrites, options.hook_data);
+  mlirshSetDriverHooks(options.drivers, options.hook_data);
   bool ok = mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager->handle, module->op));
+  mlirshSetRewriteHooks(NULL, NULL);
+  mlirshSetDriverHooks(NULL, NULL);
   mlirshContextSetThreads(module->context, 1);
   mlirshFlushOutput();
   fflush(NULL);
-  module->verified = module->verified && module->settings->verifier && ok;
-  return ok || explain_failure(module, &watch, error);
+  return watch_conclude(&watch, ok, error);
 }

@@ -1,8 +1,8 @@
-#include "lib/worker/lit/replay.h"
-
+// Running the session's own pipeline in the place of a lit test's mlir-opt.
 #include "lib/worker/ir/manager.h"
 #include "lib/worker/ir/watch.h"
-#include "lib/worker/mlir/Tools.h"
+#include "lib/worker/lit/stage.h"
+#include "lib/worker/mlir/OptFlags.h"
 
 typedef struct {
   Module *module;
@@ -34,7 +34,7 @@ bool replay_run(Module *module, const StandIn *stand_in, const char *name, FILE 
                                                          : MlirshVerifyDiagnostics;
   if (!mlirshParseFlags(stand_in->flags))
     return fail(error, FAILURE_UNSUPPORTED, "MLIR refuses the RUN line's flags");
-  Replay replay = {module, source, stand_in->slice, NULL};
+  Replay replay = {.module = module, .source = source, .slice = stand_in->slice};
   bool as_expected = true;
   if (verifies || stand_in->merges_errors)
     as_expected = mlirshHandleDiagnostics(module->context, span_of_bytes(source->bytes),

@@ -1,8 +1,8 @@
-#include "lib/worker/lit/script.h"
-
+// Runs a RUN line as lit's own shell does, but starts no program and writes no file.
+#include "lib/worker/lit/stage.h"
 #include <unistd.h>
 
-#include "lib/lit/directives.h"
+#include "lib/lit/text/directives.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/pipeline/shell_line.h"
 #include "lib/support/file.h"
@@ -40,7 +40,7 @@ static bool stage_remove(Stage *stage, GError **error) {
   EACH_STRING (name, words + 2) {
     if (!g_str_has_prefix(name, LIT_TEMPORARY "/") || strpbrk(name, "*?"))
       return stage_refuse(error, "rm %s", name);
-    g_hash_table_remove(stage->run->files, name);
+    g_hash_table_insert(stage->run->files, (char *)name, NULL);
   }
   return true;
 }
@@ -120,20 +120,57 @@ static bool prepare(Invocation *call, const ShellCommand *command, GError **erro
   return true;
 }
 
+/// Lit would have to open a file for writing. That is sure to work only in the folder of %t and in
+/// the test's working folder.
+static bool check_output(const LitRun *run, const char *name, GError **error) {
+  g_autofree char *folder = g_path_get_dirname(name);
+  if (strchr(name, '/') && strcmp(folder, LIT_TEMPORARY) != 0)
+    return stage_refuse(error, "the output %s: it is not %%t, with or without a suffix", name);
+  return !g_hash_table_contains(run->written, name) ||
+         stage_refuse(error, "%s: one pipeline writes it twice", name);
+}
+
+typedef enum { REPLACES, APPENDS, REMOVES } Delivery;
+
 /// Sends what a stream got to a file, which "-" or null is the pipe.
-static void deliver(LitRun *run, int fd, const char *file, bool appends, GString *pipe) {
+static bool deliver(LitRun *run, int fd, const char *file, Delivery how, GString *pipe,
+                    GError **error) {
   g_autoptr(GBytes) bytes = file_map(fd);
   if (!file || strcmp(file, "-") == 0) {
     text_append(span_of_bytes(bytes), pipe);
-    return;
+    return true;
   }
   if (strcmp(file, "/dev/null") == 0)
-    return;
+    return true;
   char *name = lit_expand(file, run->path, NULL);
+  if (!check_output(run, name, error))
+    return false;
   GString *contents =
-      (appends ? g_hash_table_lookup(run->files, name) : NULL) ?: g_string_new(NULL);
+      (how == APPENDS ? g_hash_table_lookup(run->files, name) : NULL) ?: g_string_new(NULL);
   text_append(span_of_bytes(bytes), contents);
-  g_hash_table_insert(run->files, name, contents);
+  g_hash_table_insert(run->files, name, how == REMOVES ? NULL : contents);
+  g_hash_table_add(run->written, name);
+  return true;
+}
+
+/// MLIR's programs have read a small input before they open the file of -o. A larger one is mapped.
+static void allow_rewriting(const Invocation *call) {
+  enum { MAPPED_BYTES = 16 << 10 };
+  LitRun *run = call->stage.run;
+  g_autofree char *name = lit_expand(call->result_file, run->path, NULL);
+  const GString *old = g_hash_table_lookup(run->files, name);
+  if (old && old->len < MAPPED_BYTES && old->str == call->stage.input.data)
+    g_hash_table_remove(run->read, name);
+}
+
+/// The commands of a pipeline run at once, and each empties its outputs before it reads.
+static bool check_races(const LitRun *run, GError **error) {
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, run->written);
+  for (gpointer name = NULL; g_hash_table_iter_next(&each, &name, NULL);)
+    if (g_hash_table_contains(run->read, name))
+      return stage_refuse(error, "%s: one pipeline both reads and writes it", (char *)name);
+  return true;
 }
 
 static void judge(Invocation *call, Outcome *outcome) {
@@ -186,12 +223,14 @@ static bool run_call(Invocation *call, const ShellCommand *command, GString **pi
   if (!outcome->failure)
     judge(call, outcome);
   *pipe = g_string_new(NULL);
-  deliver(run, out, command->output, command->appends, *pipe);
-  if (command->errors)
-    deliver(run, err, command->errors, false, *pipe);
-  if (call->result_file && !stage->status)
-    deliver(run, result, call->result_file, false, *pipe);
-  return true;
+  if (call->result_file) {
+    allow_rewriting(call);
+    if (!deliver(run, result, call->result_file, stage->status ? REMOVES : REPLACES, *pipe, error))
+      return false;
+  }
+  return deliver(run, out, command->output, command->appends ? APPENDS : REPLACES, *pipe, error) &&
+         (!command->errors || deliver(run, err, command->errors, REPLACES, *pipe, error)) &&
+         check_races(run, error);
 }
 
 bool script_run_line(LitRun *run, const char *line, Outcome *outcome, GError **error) {
@@ -217,6 +256,8 @@ bool script_run_line(LitRun *run, const char *line, Outcome *outcome, GError **e
       g_array_set_size(outcome->parts, 0);
       g_string_truncate(outcome->log, 0);
       g_string_truncate(pipe, 0);
+      run->read = g_hash_table_new(g_str_hash, g_str_equal);
+      run->written = g_hash_table_new(g_str_hash, g_str_equal);
     }
     if (!run_call(&call, command, &pipe, outcome, error))
       return false;

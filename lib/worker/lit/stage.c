@@ -1,7 +1,6 @@
 #include "lib/worker/lit/stage.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,14 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/lit/lit.h"
+#include "lib/lit/text/parts.h"
 #include "lib/pipeline/host.h"
 #include "lib/protocol/channel.h"
-#include "lib/protocol/process.h"
 #include "lib/support/file.h"
 #include "lib/worker/mlir/Pass.h"
-
-enum { WEIGH_MILLISECONDS = 20 };
 
 bool stage_refuse(GError **error, const char *format, ...) {
   FORMATTED(what, format);
@@ -26,10 +22,13 @@ bool stage_refuse(GError **error, const char *format, ...) {
 bool stage_read(const Stage *stage, const char *name, Span *contents, GError **error) {
   const GString *written = g_hash_table_lookup(stage->run->files, name);
   g_autoptr(GError) failure = NULL;
+  g_hash_table_add(stage->run->read, g_strdup(name));
   if (strcmp(name, "-") == 0)
     *contents = stage->input;
   else if (written)
     *contents = (Span){written->str, written->len};
+  else if (g_hash_table_contains(stage->run->files, name))
+    return stage_refuse(error, "%s: rm or a program that failed has removed it", name);
   else if (strcmp(name, stage->run->path) == 0)
     *contents = stage->run->text;
   else if (strcmp(name, "/dev/null") == 0)
@@ -48,26 +47,32 @@ void stage_blame(Stage *stage, Span text, int line) {
   g_array_append_val(stage->parts, part);
 }
 
+static bool add_rules(scmp_filter_ctx filter, uint32_t action, const char *const *calls) {
+  EACH_STRING (call, calls)
+    if (seccomp_rule_add(filter, action, seccomp_syscall_resolve_name(call), 0) != 0)
+      return false;
+  return true;
+}
+
+static bool forbid_writing(scmp_filter_ctx filter) {
+  for (scmp_datum_t mode = O_WRONLY; mode <= O_RDWR; mode++)
+    if (seccomp_rule_add(filter, SCMP_ACT_KILL_PROCESS, SCMP_SYS(openat), 1,
+                         SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, mode)) != 0)
+      return false;
+  return add_rules(filter, SCMP_ACT_KILL_PROCESS,
+                   STRINGS("creat", "mkdir", "mkdirat", "unlink", "unlinkat", "rename", "renameat",
+                           "renameat2"));
+}
+
 /// From now on, SIGSYS ends the process before it changes a file or starts a program.
 static bool forbid_effects(Liberty liberty, GError **error) {
   scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-  int result = filter ? 0 : -1;
-  if (liberty == MAY_ONLY_READ)
-    EACH_STRING (call, STRINGS("execve", "execveat"))
-      result =
-          result ?: seccomp_rule_add(filter, SCMP_ACT_TRAP, seccomp_syscall_resolve_name(call), 0);
-  EACH_STRING (call, STRINGS("creat", "mkdir", "mkdirat", "unlink", "unlinkat", "rename",
-                             "renameat", "renameat2"))
-    result = result
-                 ?: seccomp_rule_add(filter, SCMP_ACT_KILL_PROCESS,
-                                     seccomp_syscall_resolve_name(call), 0);
-  for (scmp_datum_t mode = O_WRONLY; mode <= O_RDWR; mode++)
-    result = result
-                 ?: seccomp_rule_add(filter, SCMP_ACT_KILL_PROCESS, SCMP_SYS(openat), 1,
-                                     SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, mode));
-  result = result ?: seccomp_load(filter);
+  bool ok = filter && forbid_writing(filter);
+  if (ok && liberty == MAY_ONLY_READ)
+    ok = add_rules(filter, SCMP_ACT_TRAP, STRINGS("execve", "execveat"));
+  ok = ok && seccomp_load(filter) == 0;
   seccomp_release(filter);
-  return result == 0 || fail(error, FAILURE_IO, "cannot keep the test from writing files");
+  return ok || fail(error, FAILURE_IO, "cannot keep the test from writing files");
 }
 
 static void enter(const Stage *stage, int input) {
@@ -78,17 +83,6 @@ static void enter(const Stage *stage, int input) {
   setenv("LLVM_DISABLE_SYMBOLIZATION", "1", true);
   EACH (char, assignment, stage->environment)
     putenv(assignment);
-}
-
-/// The shell weighs only the job itself. `alive` hangs up when the process ends.
-static bool watch_memory(const Stage *stage, pid_t pid, int alive, GError **error) {
-  int64_t limit = settings_job_memory(stage->run->module->settings);
-  while (poll(&(struct pollfd){alive, POLLIN, 0}, 1, WEIGH_MILLISECONDS) <= 0)
-    if (process_own_memory(pid) + lseek(stage->out, 0, SEEK_CUR) + lseek(stage->err, 0, SEEK_CUR) >
-        limit)
-      return fail(error, FAILURE_MEMORY, "%s ran out of memory; the limit is %s (set job-memory)",
-                  stage_words(stage)[0], figure_bytes(limit).text);
-  return true;
 }
 
 bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *data, Liberty liberty,
@@ -119,8 +113,6 @@ bool stage_fork(Stage *stage, int (*main)(Stage *, void *, GError **), void *dat
   close(ends[1]);
   if (pid < 0)
     return fail_errno(error, "fork");
-  if (!watch_memory(stage, pid, report, error))
-    return false;
   g_autoptr(Failure) failure = channel_receive(report, Failure_type(), NULL, 0);
   int status = 0;
   waitpid(pid, &status, 0);

@@ -11,7 +11,9 @@ typedef struct {
   Span text;               ///< What is read from that path. Some parts may have been left out.
   Span whole;              ///< The file with all of its parts.
   const StandIn *stand_in; ///< Or null.
-  GHashTable *files;       ///< The GStrings that the lines have written, by name.
+  GHashTable *files;       ///< The GStrings that the lines have written, by name; null if removed.
+  GHashTable *read;        ///< The names of the files that the present pipeline has read,
+  GHashTable *written;     ///< and of those that it has written.
   json_t *checked;         ///< An object whose keys name what was checked.
 } LitRun;
 
@@ -57,5 +59,18 @@ static inline const char *const *stage_words(const Stage *stage) {
 
 /// Fails as unsupported: "filecheck cannot follow WHAT".
 bool stage_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/// Parses, runs and prints to `out`, once in a process.
+bool replay_run(Module *module, const StandIn *stand_in, const char *name, FILE *out,
+                GError **error);
+
+typedef struct {
+  GError *failure; ///< Why the line fails, or null if it passes.
+  GArray *parts;   ///< The parts of the test that the failure points into, if any.
+  GString *log;    ///< What the failing program wrote to standard error.
+} Outcome;
+
+/// False, with an error, only if the line has no verdict.
+bool script_run_line(LitRun *run, const char *line, Outcome *outcome, GError **error);
 
 #endif

@@ -1,12 +1,12 @@
 // The FileCheck stage, with the options that MLIR's suite gives it.
 #include <unistd.h>
 
-#include "lib/lit/directives.h"
+#include "lib/lit/text/directives.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
 #include "lib/worker/lit/stage.h"
-#include "lib/worker/mlir/Tools.h"
+#include "lib/worker/mlir/FileCheck.h"
 
 /// Reads a flag that is on or off.
 static bool read_switch(const char *word, json_t *flags) {
@@ -123,18 +123,19 @@ bool stage_filecheck(Stage *stage, GError **error) {
   g_autofree const char **comments = json_to_strings(json_object_get(flags, "comments"));
   g_autofree const char **forbidden = json_to_strings(json_object_get(flags, "forbidden"));
   g_autofree const char **defines = json_to_strings(json_object_get(flags, "defines"));
-  MlirshFileCheckConfig config = {prefixes,
-                                  comments,
-                                  forbidden,
-                                  defines,
-                                  json_get_bool(flags, "match-full-lines"),
-                                  json_get_bool(flags, "strict-whitespace"),
-                                  json_get_bool(flags, "ignore-case"),
-                                  json_get_bool(flags, "enable-var-scope"),
-                                  json_get_bool(flags, "allow-unused-prefixes"),
-                                  json_get_bool(flags, "allow-deprecated-dag-overlap"),
-                                  note_failure,
-                                  &(Listener){stage, checks.data == stage->run->text.data}};
+  MlirshFileCheckConfig config = {
+      .prefixes = prefixes,
+      .commentPrefixes = comments,
+      .implicitCheckNot = forbidden,
+      .defines = defines,
+      .matchFullLines = json_get_bool(flags, "match-full-lines"),
+      .strictWhitespace = json_get_bool(flags, "strict-whitespace"),
+      .ignoreCase = json_get_bool(flags, "ignore-case"),
+      .enableVarScope = json_get_bool(flags, "enable-var-scope"),
+      .allowUnusedPrefixes = json_get_bool(flags, "allow-unused-prefixes"),
+      .allowDagOverlap = json_get_bool(flags, "allow-deprecated-dag-overlap"),
+      .onFailure = note_failure,
+      .userData = &(Listener){stage, checks.data == stage->run->text.data}};
   AUTO_CLOSE int log = dup(STDERR_FILENO);
   dup2(stage->err, STDERR_FILENO);
   stage->status = !mlirshFileCheck(checks, span_of(name), stage->input, &config);

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/lit/directives.h"
+#include "lib/lit/text/directives.h"
 #include "lib/pipeline/host.h"
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
-#include "lib/worker/lit/replay.h"
+#include "lib/support/program.h"
 #include "lib/worker/lit/stage.h"
 #include "lib/worker/mlir/Drivers.h"
 #include "lib/worker/mlir/Registry.h"
@@ -142,6 +142,7 @@ static const char *name_input(Stage *stage, const char *name) {
 static int program_main(Stage *stage, void *unused G_GNUC_UNUSED, GError **error) {
   dup2(stage->result, STDOUT_FILENO);
   setenv("PYTHONDONTWRITEBYTECODE", "1", true); // Tools from wheels have launchers in Python.
+  program_restore_data_limit();
   execvp(stage_words(stage)[0], (char *const *)stage_words(stage));
   fail_errno(error, "start %s", stage_words(stage)[0]);
   return 1;
@@ -185,7 +186,7 @@ static int replay_main(Stage *stage, void *name, GError **error) {
 static bool stand_in(Stage *stage, const char *name, GError **error) {
   if (!span_equal(stage->input, stage->run->text))
     return file_write_fd(stage->result, stage->input) || fail_errno(error, "hold the output");
-  if (stage->run->module->backend->command)
+  if (stage->run->module->backend->abilities & CAN_GIVE_COMMAND)
     return replay_in_program(stage, name, error);
   return stage_fork(stage, replay_main, (void *)name, MAY_DO_ANYTHING, error);
 }
@@ -197,7 +198,7 @@ bool stage_opt(Stage *stage, GError **error) {
   note_verification(stage);
   if (stage->run->stand_in)
     return stand_in(stage, name, error);
-  if (stage->run->module->backend->command)
+  if (stage->run->module->backend->abilities & CAN_GIVE_COMMAND)
     return run_program(stage, host_tool_command(stage_words(stage) + 1), name, error);
   if (!matches("(^|/)mlir-opt(-\\d+)?$", program) && !host_is_extended() &&
       !host_config()->embeds_dialects)

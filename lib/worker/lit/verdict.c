@@ -1,8 +1,8 @@
 // Lit's verdict on a test, and on each of its parts.
 
-#include "lib/lit/lit.h"
+#include "lib/lit/text/parts.h"
 #include "lib/worker/ir/query.h"
-#include "lib/worker/lit/script.h"
+#include "lib/worker/lit/stage.h"
 #include "lib/worker/mlir/Registry.h"
 static char *first_match(const char *pattern, Span text) {
   g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
@@ -16,7 +16,7 @@ static char *first_match(const char *pattern, Span text) {
 static bool check_dialects(const LitRun *run, Span text, GError **error) {
   g_autoptr(GPtrArray) dialects = g_ptr_array_new_with_free_func(g_free);
   mlirshContextForEachDialect(run->module->context, text_collect, dialects);
-  if (run->stand_in || run->module->backend->command ||
+  if (run->stand_in || run->module->backend->abilities & CAN_GIVE_COMMAND ||
       g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
     return true;
   g_autofree char *name =
@@ -159,12 +159,12 @@ HANDLE_QUERY(filecheck) {
   if (request->test.obstacle)
     return fail(error, FAILURE_UNSUPPORTED, "there is no verdict: %s", request->test.obstacle);
   Span text = request->stand_in ? request->stand_in->text : request->file;
-  Trial trial = {
-      {module, request->path, text, request->file, request->stand_in, .checked = json_object()},
-      request->test.lines,
-      request->part,
-      lit_part_count(request->file),
-      .log = g_string_new(NULL)};
+  Trial trial = {.run = {module, request->path, text, request->file, request->stand_in,
+                         .checked = json_object()},
+                 .lines = request->test.lines,
+                 .part = request->part,
+                 .count = lit_part_count(request->file),
+                 .log = g_string_new(NULL)};
   g_autofree bool *failing = g_new0(bool, trial.count + 1);
   trial.failing = failing;
   if (!try_parts(&trial, error))

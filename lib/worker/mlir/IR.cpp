@@ -92,6 +92,11 @@ MlirAttribute mlirshOperationGetAttribute(MlirOperation op, MlirStringRef name) 
   return wrap(unwrap(op)->getAttr(unwrap(name)));
 }
 
+MlirAttribute mlirshOperationGetProperty(MlirOperation op, MlirStringRef name) {
+  auto properties = dyn_cast_if_present<DictionaryAttr>(unwrap(op)->getPropertiesAsAttribute());
+  return wrap(properties ? properties.get(unwrap(name)) : Attribute());
+}
+
 MlirAttribute mlirshOperationGetRawProperties(MlirOperation op) {
   if (unwrap(op)->isRegistered() || !unwrap(op)->getPropertiesStorageSize())
     return {nullptr};

@@ -54,6 +54,9 @@ void mlirshOperationWriteBytecode(MlirOperation op, MlirshResources resources,
 /// An attribute by name, also from the properties of an unregistered op.
 MlirAttribute mlirshOperationGetAttribute(MlirOperation op, MlirStringRef name);
 
+/// A property by name, or null. Unlike the above, it finds those that are not kept as attributes.
+MlirAttribute mlirshOperationGetProperty(MlirOperation op, MlirStringRef name);
+
 /// The properties of an unregistered op as a dictionary, or null.
 MlirAttribute mlirshOperationGetRawProperties(MlirOperation op);
 

@@ -15,3 +15,8 @@ double mlirshLinalgGetIterations(MlirOperation op) {
   }
   return iterations;
 }
+
+MlirAttribute mlirshLinalgGetIndexingMaps(MlirOperation op) {
+  auto structured = mlir::dyn_cast<mlir::linalg::LinalgOp>(unwrap(op));
+  return wrap(structured ? mlir::Attribute(structured.getIndexingMaps()) : mlir::Attribute());
+}

@@ -11,6 +11,9 @@ extern "C" {
 /// How often a linalg op runs its body. Negative if a size is dynamic, or for any other op.
 double mlirshLinalgGetIterations(MlirOperation op);
 
+/// An array with the indexing map of each operand, or null for any other op.
+MlirAttribute mlirshLinalgGetIndexingMaps(MlirOperation op);
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,7 +9,8 @@
 
 /// Declares `name`, which MLIR then calls in place of `symbol`, and `name##Real`, the original.
 /// A libMLIR.so that lacks the symbol never calls it, so the program still starts and the probe
-/// fails.
+/// fails. The original is kept even if it is unused, since dlsym crashes as the tail call of a
+/// constructor.
 #if MLIRSH_STATIC
 #define REPLACE(Result, name, symbol, ...)                                                         \
   Result name(__VA_ARGS__) asm("__wrap_" symbol);                                                  \
@@ -17,8 +18,9 @@
 #else
 #define REPLACE(Result, name, symbol, ...)                                                         \
   [[gnu::visibility("default")]] Result name(__VA_ARGS__) asm(symbol);                             \
-  static const auto name##Real = reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, symbol))     \
-                                     ?: +[](__VA_ARGS__) -> Result {                               \
+  [[gnu::used]] static const auto name##Real =                                                     \
+      reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, symbol))                                \
+          ?: +[](__VA_ARGS__) -> Result {                                                          \
     llvm::report_fatal_error("libMLIR.so does not define " symbol);                                \
   }
 #endif

@@ -21,6 +21,7 @@ REPLACE(LogicalResult, fold, MLIRSH_FOLD_SYMBOL, Operation *, FoldResults &);
 
 static const MlirshRewriteHooks *hooks;
 static void *hookData;
+static bool (*foldFilter)(MlirOperation);
 /// A nested legalization finds the listener of the outer one still in place.
 static const PatternRewriter *watched;
 
@@ -32,6 +33,10 @@ void mlirshSetRewriteHooks(const MlirshRewriteHooks *newHooks, void *userData) {
   hooks = newHooks;
   hookData = userData;
   watched = nullptr;
+}
+
+void mlirshSetFoldFilter(bool (*mayFold)(MlirOperation)) {
+  foldFilter = mayFold;
 }
 
 namespace {
@@ -102,6 +107,8 @@ LogicalResult applyPatterns(PatternApplicator *applicator, Operation *op, Patter
 /// One overload of fold may call the other, so only the outer call reports.
 static LogicalResult reportFold(Operation *op, FoldResults &results,
                                 function_ref<LogicalResult()> run) {
+  if (foldFilter && !op->hasTrait<OpTrait::ConstantLike>() && !foldFilter(wrap(op)))
+    return failure();
   if (!hooks)
     return run();
   const MlirshRewriteHooks *active = std::exchange(hooks, nullptr);

@@ -24,6 +24,9 @@ typedef struct {
 /// Reports every rewrite in this process from now on; null turns that off.
 void mlirshSetRewriteHooks(const MlirshRewriteHooks *hooks, void *userData);
 
+/// From now on, an op that is no constant is folded only if `mayFold` says so.
+void mlirshSetFoldFilter(bool (*mayFold)(MlirOperation op));
+
 /// Whether MLIR is linked into the program.
 bool mlirshIsLinkedStatically(void);
 

@@ -28,26 +28,18 @@ void mlirshEndConversion(void) {
   presentTarget->unknownLegalityFn = [](Operation *) -> std::optional<bool> { return true; };
 }
 
-static void (*legalityHook)(MlirOperation, MlirshLegality, void *);
-static void *legalityData;
-
-void mlirshSetLegalityHook(void (*hook)(MlirOperation, MlirshLegality, void *), void *userData) {
-  legalityHook = hook;
-  legalityData = userData;
-}
-
 static void reportLegality(const ConversionTarget &target, Ops roots) {
-  if (!legalityHook)
+  if (!hooks || !hooks->legality)
     return;
   for (Operation *root : roots)
     root->walk<WalkOrder::PreOrder>([&](Operation *op) {
       auto legal = target.isLegal(op);
       if (legal && legal->isRecursivelyLegal) {
-        op->walk([](Operation *each) { legalityHook(wrap(each), MlirshLegal, legalityData); });
+        op->walk([](Operation *each) { hooks->legality(wrap(each), MlirshLegal, hookData); });
         return WalkResult::skip();
       }
       MlirshLegality otherwise = target.isIllegal(op) ? MlirshIllegal : MlirshLegalityUnknown;
-      legalityHook(wrap(op), legal ? MlirshLegal : otherwise, legalityData);
+      hooks->legality(wrap(op), legal ? MlirshLegal : otherwise, hookData);
       return WalkResult::advance();
     });
 }

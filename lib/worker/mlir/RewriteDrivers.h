@@ -8,6 +8,8 @@
 extern "C" {
 #endif
 
+typedef enum { MlirshLegal, MlirshIllegal, MlirshLegalityUnknown } MlirshLegality;
+
 /// Threading must be off. A hook may leave by longjmp.
 typedef struct {
   void (*driverBegin)(bool conversion, void *userData);
@@ -19,6 +21,8 @@ typedef struct {
   void (*simplifyEnd)(bool changed, void *userData);
   void (*transformBegin)(MlirOperation transform, void *userData);
   void (*transformEnd)(MlirOperation transform, bool succeeded, void *userData);
+  /// Gets each op that a dialect conversion is about to look at. May be null.
+  void (*legality)(MlirOperation op, MlirshLegality legality, void *userData);
 } MlirshDriverHooks;
 
 /// Null turns them off.
@@ -27,12 +31,6 @@ void mlirshSetDriverHooks(const MlirshDriverHooks *hooks, void *userData);
 /// Makes every op legal in the dialect conversion that is under way, so that it commits what it has
 /// done and ends. Its target is spoilt for good.
 void mlirshEndConversion(void);
-
-typedef enum { MlirshLegal, MlirshIllegal, MlirshLegalityUnknown } MlirshLegality;
-/// While the hooks above are set, gives `hook` each op that a dialect conversion is about to look
-/// at.
-void mlirshSetLegalityHook(void (*hook)(MlirOperation op, MlirshLegality legality, void *userData),
-                           void *userData);
 
 /// Calls `hook`, on any thread, after each transform op that succeeds, only reads handles, was
 /// given payload ops and has only handles of ops for results. `foundOps` says whether those hold

@@ -8,9 +8,6 @@
 #include <mlir-c/IR.h>
 #include <mlir-c/Rewrite.h>
 
-/// Whether generate-runtime-verification checks the ops of the tensor dialect.
-#define MLIRSH_MLIR_GUARDS_TENSORS (LLVM_VERSION_MAJOR >= 21)
-
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -29,7 +29,7 @@ static bool run_to_rewrite(Module *module, const Manager *manager, int start) {
   counter_observe(&(RewriteObserver){.data = module, .start = start, .at_start = at_start});
   g_autoptr(GError) failure = NULL;
   WatchOptions options = {.verifies = module->settings->verifier && manager->pass_count > 1};
-  bool ok = counter_run(module, manager, options, 0, &(bool){false}, &failure);
+  bool ok = counter_run(module, watch_run, manager, options, 0, &(bool){false}, &failure);
   counter_observe(NULL);
   return ok;
 }

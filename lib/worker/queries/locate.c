@@ -69,7 +69,9 @@ static OpReference refer_to(const Inspector *inspector, MlirOperation op) {
 static ArgumentInfo describe_value(const Inspector *inspector, MlirValue value) {
   g_autoptr(GString) name = g_string_new(NULL);
   if (inspector->names)
-    g_string_append(name, g_hash_table_lookup(inspector->names, value.ptr) ?: "(implicit)");
+    g_string_append(name, g_hash_table_lookup(inspector->names, value.ptr)
+                              ?: mlirValueIsABlockArgument(value) ? "(argument)"
+                                                                  : "(implicit)");
   else
     mlirValuePrintAsOperand(value, inspector->state, text_append, name);
   return (ArgumentInfo){shortened(span_of_string(name)), shown(type_text(mlirValueGetType(value)))};
@@ -138,7 +140,9 @@ static bool inspector_init(Inspector *inspector, Module *module, const PrintStyl
     mlirOpPrintingFlagsAssumeVerified(flags);
   inspector->state = mlirAsmStateCreateForOperation(module->op, flags);
   line_map_line(inspector->map, module->op); // This indexes the ops.
-  if (!(module->backend->abilities & CAN_USE_DIALECTS))
+  if (!(module->backend->abilities & CAN_RUN_PASSES))
+    inspector->names = value_names_of_results(inspector->map);
+  else if (!(module->backend->abilities & CAN_USE_DIALECTS))
     inspector->names = value_names_read(module, style, error);
   return !*error;
 }

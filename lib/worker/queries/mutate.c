@@ -3,7 +3,7 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
-#include "lib/protocol/mutations.h"
+#include "lib/protocol/kinds.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/walk.h"

@@ -1,10 +1,13 @@
 // Queries that write the IR, or a part of it.
+#include "lib/worker/queries/print.h"
+
 #include "lib/irtext/ir_text.h"
 #include "lib/irtext/namesakes.h"
 #include "lib/support/json.h"
 #include "lib/worker/ir/constants.h"
 #include "lib/worker/ir/line_map.h"
 #include "lib/worker/ir/query.h"
+#include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/walk.h"
 
 HANDLE_QUERY(symbols) {
@@ -49,6 +52,8 @@ HANDLE_QUERY(print) {
     reply->history = constants_history(module);
     return ok;
   }
+  if (!module_look(module, error))
+    return false;
   MlirOperation op = op_find_symbol(module->op, request->symbol);
   if (mlirOperationIsNull(op))
     return refuse_symbol(module, request->symbol, error);
@@ -80,6 +85,15 @@ HANDLE_QUERY(print_namesakes) {
   }
   namesakes_write(line_map_from(map, 1), ops, text_write, out);
   return true;
+}
+
+bool print_what_is_left(Module *module, const PrintFailedRequest *request, FILE *out,
+                        GError **error) {
+  g_autoptr(GError) expected = NULL;
+  if (runner_run_all(module, request->slice, &(Census){0}, &expected))
+    return fail(error, FAILURE_USAGE, "that step no longer fails");
+  module->verified = false; // The printer then checks, and falls back to the generic form.
+  return query_print(module, &request->print, &(Printed){0}, out, error);
 }
 
 HANDLE_QUERY(print_failed) {

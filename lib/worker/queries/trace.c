@@ -4,13 +4,11 @@
 #include "lib/support/json.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
-#include "lib/worker/ir/hooks.h"
 #include "lib/worker/ir/pattern_name.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/unmatched.h"
 #include "lib/worker/ir/walk.h"
-#include "lib/worker/ir/watch.h"
-#include "lib/worker/mlir/Rewrite.h"
+#include "lib/worker/mlir/Pass.h"
 
 enum { LONG_PATH = 24 };
 
@@ -227,24 +225,24 @@ static void on_error(const char *message, void *data) {
           tried && tried->len ? "" : ": this pass has no pattern for it", tried ? tried->str : "");
 }
 
-static void describe_pass(const Tracer *tracer, MlirPass pass, MlirOperation op,
+static void describe_pass(const Tracer *tracer, const char *pass, MlirOperation op,
                           const char *event) {
   if (!tracer->on[TOPIC_PASS_MANAGER])
     return;
   g_autofree char *where = short_location(tracer, "pass-manager", mlirOperationGetLocation(op));
-  fprintf(stderr, "[pass-manager] step %d: %.*s %s %s%s%s at %s\n", tracer->module->status->step,
-          SPAN_ARGS(mlirshPassGetName(pass)), event, op_name(op), op_symbol(op) ? " @" : "",
-          op_symbol(op) ?: "", where);
+  fprintf(stderr, "[pass-manager] step %d: %s %s %s%s%s at %s\n", tracer->module->status->step,
+          pass, event, op_name(op), op_symbol(op) ? " @" : "", op_symbol(op) ?: "", where);
 }
 
-static void before_pass(MlirPass pass, MlirOperation op, void *data) {
+static void before_pass(const void *handle G_GNUC_UNUSED, const char *pass, MlirOperation op,
+                        void *data) {
   Tracer *tracer = data;
   tracer->converting = false;
   g_hash_table_remove_all(tracer->refusals);
   describe_pass(tracer, pass, op, "runs on");
 }
 
-static void after_pass(MlirPass pass, MlirOperation op, bool failed, void *tracer) {
+static void after_pass(const char *pass, MlirOperation op, bool failed, void *tracer) {
   if (failed)
     describe_pass(tracer, pass, op, "failed on");
 }
@@ -272,24 +270,19 @@ static void enable_ir_printing(const Manager *manager, const IrPrinting *wanted)
       wanted->after_failure, printing_flags_new(&wanted->style), span_of(wanted->folder ?: ""));
 }
 
-bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *reply,
-                      GError **error) {
-  if (!dialects_load(module, request->slice, error))
-    return false;
-  g_autoptr(Manager) manager = manager_new(module, request->slice, NULL, error);
-  if (!manager)
-    return false;
+static bool can_wait(void *unused G_GNUC_UNUSED) {
+  return true;
+}
+
+bool trace_run(Module *module, WatchedRun *run, const void *passes, const char *const *topics,
+               StepTimes *reply, GError **error) {
   Tracer tracer = {.module = module,
                    .attempts = g_ptr_array_new(),
                    .counts = json_object(),
                    .folders = g_hash_table_new(g_str_hash, g_str_equal),
                    .refusals = g_hash_table_new(g_str_hash, g_str_equal)};
-  enable_topics(&tracer, request->topics);
-  if (request->ir_printing)
-    enable_ir_printing(manager, request->ir_printing);
+  enable_topics(&tracer, topics);
   bool rewrites = topic_for(&tracer, true) || topic_for(&tracer, false);
-  if (rewrites && !hooks_work(HOOKS_REWRITES, error))
-    return false;
   MlirshRewriteHooks hooks = {pattern_begin,
                               pattern_end,
                               created,
@@ -298,19 +291,31 @@ bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *re
                               folded,
                               topic_for(&tracer, true) || tracer.on[TOPIC_FAILURES] ? refused
                                                                                     : NULL};
-  mlirshSetRewriteHooks(rewrites ? &hooks : NULL, &tracer);
   diagnostics_listen(on_error, &tracer);
   reply->seconds = json_object();
-  WatchOptions options = {module->settings->verifier, &(MlirshPassHooks){before_pass, after_pass},
-                          &tracer, reply->seconds};
+  WatchOptions options = {.verifies = module->settings->verifier,
+                          .passes = &(PassHooks){before_pass, after_pass},
+                          .rewrites = rewrites ? &hooks : NULL,
+                          .can_wait = can_wait,
+                          .hook_data = &tracer,
+                          .step_seconds = reply->seconds};
   unmatched_begin_step();
-  bool ok = watch_run(module, manager, options, error);
+  bool ok = run(module, passes, options, error);
   unmatched_end_step(module);
-  mlirshSetRewriteHooks(NULL, NULL);
   diagnostics_listen(NULL, NULL);
-  if (rewrites)
+  if (rewrites && (ok || failure_kind(*error) != FAILURE_UNSUPPORTED))
     print_counts(tracer.counts);
   return ok;
+}
+
+bool trace_with_hooks(Module *module, const TraceRequest *request, StepTimes *reply,
+                      GError **error) {
+  if (!dialects_load(module, request->slice, error))
+    return false;
+  g_autoptr(Manager) manager = manager_new(module, request->slice, NULL, error);
+  if (manager && request->ir_printing)
+    enable_ir_printing(manager, request->ir_printing);
+  return manager && trace_run(module, watch_run, manager, request->topics, reply, error);
 }
 
 HANDLE_QUERY(trace) {

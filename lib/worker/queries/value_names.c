@@ -20,9 +20,9 @@ static char *text_beside(const Reader *reader, MlirLocation location, bool after
   return span_copy(after ? span_between(cut, span_end(line)) : span_between(line.data, cut));
 }
 
-/// Reads `%a, %b:2 =`.
-static void name_results(const Reader *reader, MlirOperation op, MlirOperation twin) {
-  g_autofree char *before = text_beside(reader, mlirOperationGetLocation(twin), false);
+/// Reads `%a, %b:2 =`, and takes that text.
+static void name_results(const Reader *reader, MlirOperation op, char *text) {
+  g_autofree char *before = text;
   g_auto(GStrv) groups = g_strsplit_set(before, ", =", -1);
   intptr_t next = 0;
   EACH_STRING (group, groups) {
@@ -58,11 +58,24 @@ GHashTable *value_names_read(Module *module, const PrintStyle *style, GError **e
   Reader reader = {g_hash_table_new_full(NULL, NULL, NULL, g_free), lines};
   g_autoptr(GPtrArray) twins = op_list(module->op);
   for (guint i = 0; i < MIN(ops->len, twins->len); i++) {
-    name_results(&reader, op_at(ops, i), op_at(twins, i));
+    name_results(&reader, op_at(ops, i),
+                 text_beside(&reader, mlirOperationGetLocation(op_at(twins, i)), false));
     for (MlirBlock block = op_first_block(op_at(ops, i)), twin = op_first_block(op_at(twins, i));
          !mlirBlockIsNull(block) && !mlirBlockIsNull(twin);
          block = op_next_block(block), twin = op_next_block(twin))
       name_arguments(&reader, block, twin);
+  }
+  return reader.names;
+}
+
+GHashTable *value_names_of_results(const LineMap *map) {
+  Reader reader = {g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  for (guint i = 0; i < map->ops->len; i++) {
+    int number = g_array_index(map->lines, int, i);
+    Span line = number ? line_map_text(map, number) : span_of("");
+    if (span_starts_with(line, "%") && span_find(line, "="))
+      name_results(&reader, op_at(map->ops, i),
+                   span_copy(span_between(line.data, span_find(line, "="))));
   }
   return reader.names;
 }

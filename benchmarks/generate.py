@@ -1,1 +1,0 @@
-../test/drivers/generate.py

@@ -1,0 +1,141 @@
+#include "lib/lit/filecheck.h"
+
+#include "lib/lit/run_line.h"
+#include "lib/lit/text/directives.h"
+#include "lib/pipeline/command_line.h"
+#include "lib/protocol/slice.h"
+
+/// These have no setting, and go to MLIR as they are. None of them touches a file.
+static bool is_printing_flag(const char *word) {
+  return !run_line_follows(word) &&
+         g_regex_match_simple("^--mlir-(print-(ir-(before|after|module)|skip-regions|"
+                              "assume-verified|elementsattrs)|pretty-debuginfo)",
+                              word, G_REGEX_RAW, 0);
+}
+
+static bool is_replayed(const char *word) {
+  return g_str_has_prefix(word, "| ") || run_line_follows(word) || is_printing_flag(word);
+}
+
+/// Keeps one RUN line, with those that prepare its temporary files and the one that checks them.
+static void keep_lines_around(RunLineList *lines, int chosen) {
+  int count = chosen < lines->count ? lines->count : 0;
+  bool shares_files = count && strstr(lines->at[chosen].command, "%t");
+  lines->count = 0;
+  for (int i = 0; i < count; i++) {
+    RunLine line = lines->at[i];
+    bool checks = strstr(line.command, "FileCheck");
+    if (i != chosen && !(shares_files && strstr(line.command, "%t") && (i > chosen || !checks)))
+      continue;
+    lines->at[lines->count++] = line;
+    if (checks)
+      break;
+  }
+}
+
+/// Whether the source and the pipeline are still those of the test.
+static bool is_as_loaded(Session *session) {
+  const Plan *plan = session->plan;
+  if (!plan->source->file || !plan->source->run_line)
+    return false;
+  g_autoptr(GError) refusal = NULL;
+  g_autoptr(GPtrArray) steps = run_line_steps(session, plan->source, &refusal);
+  if (!steps)
+    return false;
+  g_autoptr(Plan) original = plan_new(NULL, MODULE_OP, steps);
+  g_autofree char *wanted = plan_pipeline_text(original);
+  g_autofree char *present = plan_pipeline_text(plan);
+  return strcmp(wanted, present) == 0;
+}
+
+/// How the session's pipeline stands in for the *-opt programs of a command.
+static StandIn *stand_in_new(Session *session, const char *command, GError **error) {
+  g_auto(CommandLine) line = {0};
+  if (!command_line_parse_run(command, NULL, true, &line, error))
+    return NULL;
+  g_autofree char *ignored = command_line_leftovers(&line, is_replayed);
+  if (*ignored || !line.flags->len) {
+    fail(error, FAILURE_UNSUPPORTED,
+         "the pipeline is not the RUN line's, and cannot take its place %s%s",
+         *ignored ? "along with" : "without an mlir-opt", ignored);
+    return NULL;
+  }
+  g_autoptr(GPtrArray) flags = texts_new();
+  EACH (const char, flag, line.flags)
+    if (is_printing_flag(flag))
+      g_ptr_array_add(flags, g_strdup(flag));
+  EACH_STRING (flag, session->plan->source->tool_flags)
+    g_ptr_array_add(flags, g_strdup(flag));
+  const char *level = command_line_flag(&line, "verify-diagnostics");
+  g_autoptr(Slice) slice = slice_new(session->plan, 0, plan_length(session->plan));
+  StandIn stand_in = {.slice = slice,
+                      .text = span_of_bytes(session->plan->source->bytes),
+                      .style = session_style(session, true, false),
+                      .flags = texts_of(flags),
+                      .verifies = level != NULL,
+                      .only_expected = g_strcmp0(level, "only-expected") == 0,
+                      .merges_errors = line.merges_errors};
+  return record_copy(StandIn_type(), &stand_in);
+}
+
+/// The RUN line that a text without one is taken to have.
+static char *implied_command(const Source *source, GError **error) {
+  Span text = source_is_bytecode(source) ? span_of("") : span_of_bytes(source->bytes);
+  bool checks = lit_uses_prefix(text, "CHECK"),
+       expects =
+           g_regex_match_simple("expected-(error|warning|note|remark)", text.data, G_REGEX_RAW, 0);
+  if (checks || expects)
+    return g_strconcat("mlir-opt %s", expects ? " -verify-diagnostics" : "",
+                       checks ? " | FileCheck %s --enable-var-scope=false" : "", NULL);
+  fail(error, FAILURE_USAGE, "%s%s has no CHECK lines, and no expected diagnostics",
+       source->choice.chunk ? "this part of " : "", source->name);
+  return NULL;
+}
+
+static LitVerdict *judge(Session *session, const LitRequest *request, GError **error) {
+  g_auto(Reply) reply = {0};
+  if (!engine_ask(session->engine, &QUESTION(filecheck, NULL, 0, request), &reply, error)) {
+    engine_name_step(session->plan, error);
+    return NULL;
+  }
+  const char *left_out = REPLY(filecheck, &reply)->left_out;
+  if (left_out)
+    session_warn(session, "the file as a whole does not pass here; this part was judged without %s",
+                 left_out);
+  return g_steal_pointer(&reply.record);
+}
+
+/// Has the session's source and pipeline judged in place of the test's own.
+static LitVerdict *judge_session(Session *session, LitRequest request, GError **error) {
+  const Source *source = session->plan->source;
+  g_autofree char *command =
+      source->run_line ? g_strdup(source->run_line) : implied_command(source, error);
+  g_autoptr(StandIn) stand_in = command ? stand_in_new(session, command, error) : NULL;
+  if (!stand_in)
+    return NULL;
+  RunLine implied = {.command = command};
+  if (!request.test.lines.count)
+    request.test.lines = (RunLineList){&implied, 1};
+  request.test.obstacle = NULL;
+  request.stand_in = stand_in;
+  request.part = 0;
+  return judge(session, &request, error);
+}
+
+LitVerdict *session_filecheck(Session *session, bool all, GError **error) {
+  const Source *source = session->plan->source;
+  Span file = span_of_bytes(source->file ?: source->bytes);
+  g_autoptr(LitTest) test = lit_read_directives(source_is_bytecode(source) ? span_of("") : file);
+  if (all && !test->lines.count) {
+    fail(error, FAILURE_USAGE, "%s has no RUN lines", source->name);
+    return NULL;
+  }
+  if (!all)
+    keep_lines_around(&test->lines, MAX(source->choice.run, 1) - 1);
+  g_autofree char *path =
+      source->path ? g_canonicalize_filename(source->path, NULL) : g_strdup(source->name);
+  LitRequest request = {
+      .test = *test, .path = path, .file = file, .part = all ? 0 : source->choice.chunk};
+  return all || is_as_loaded(session) ? judge(session, &request, error)
+                                      : judge_session(session, request, error);
+}

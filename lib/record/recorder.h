@@ -1,0 +1,14 @@
+// Running a program with the agent in it, and keeping its checkpoints within the limit on memory.
+#ifndef MLIRSH_RECORD_RECORDER_H
+#define MLIRSH_RECORD_RECORDER_H
+
+#include "lib/pipeline/settings.h"
+#include "lib/record/recording.h"
+
+typedef bool (*ProgramRunner)(const char *const *argv, const void *data, GError **error);
+
+/// `command` is for /bin/sh. If it fails, there is a recording and an error too.
+Recording *recorder_run(const char *command, const Settings *settings, ProgramRunner run,
+                        const void *data, GError **error);
+
+#endif

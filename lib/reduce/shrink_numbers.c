@@ -1,0 +1,157 @@
+#include "lib/reduce/shrink_numbers.h"
+
+/// In the order of the groups of NUMBER_PATTERN.
+typedef enum { ELEMENTS = 1, SIZE, FLOAT, INTEGER } NumberKind;
+
+/// What is in no group, such as strings and names, is matched only to be passed over.
+static const char NUMBER_PATTERN[] = "(?<=dense<)([\\[\"][^>]*+)|\"(?:[^\"\\\\]++|\\\\.)*+\"|"
+                                     "0x[0-9A-F]++\\b|(\\d++)x|[?*\\]]x|(\\d++\\.[-+\\deE]*+)|"
+                                     "(\\d++)|%[-\\w.$]++(?::\\d++)?|[#!@^A-Za-z_][\\w.$]*+";
+
+typedef struct {
+  NumberKind kind;
+  Span text;
+} Number;
+
+static GArray *find_numbers(Span text) {
+  static GRegex *pattern;
+  pattern = pattern ?: g_regex_new(NUMBER_PATTERN, G_REGEX_RAW, 0, NULL);
+  GArray *numbers = g_array_new(false, false, sizeof(Number));
+  g_autoptr(GMatchInfo) match = NULL;
+  g_regex_match_full(pattern, text.data, (gssize)text.length, 0, 0, &match, NULL);
+  for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    int group = g_match_info_get_match_count(match) - 1, start = 0, end = 0;
+    g_match_info_fetch_pos(match, group, &start, &end);
+    Number number = {group, span_between(text.data + start, text.data + end)};
+    if (group)
+      g_array_append_val(numbers, number);
+  }
+  return numbers;
+}
+
+static bool is_subject(const Number *number, NumbersEdit edit) {
+  switch (edit) {
+  case NUMBERS_SPLAT:
+    return number->kind == ELEMENTS;
+  case NUMBERS_SIZES:
+    return number->kind == SIZE;
+  case NUMBERS_EVERYWHERE:
+    return number->kind == SIZE || number->kind == INTEGER;
+  default:
+    return number->kind == INTEGER || number->kind == FLOAT;
+  }
+}
+
+static bool changes_all_alike(NumbersEdit edit) {
+  return edit == NUMBERS_SIZES || edit == NUMBERS_EVERYWHERE;
+}
+
+static const Number *find_target(const GArray *numbers, NumbersEdit edit, int index) {
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < numbers->len; i++) {
+    const Number *number = &g_array_index(numbers, Number, i);
+    if (!is_subject(number, edit) ||
+        (changes_all_alike(edit) && !g_hash_table_add(seen, span_copy(number->text))))
+      continue;
+    if (index-- == 0)
+      return number;
+  }
+  return NULL;
+}
+
+static void offer(GPtrArray *choices, const char *choice) {
+  if (!g_ptr_array_find_with_equal_func(choices, choice, g_str_equal, NULL))
+    g_ptr_array_add(choices, g_strdup(choice));
+}
+
+/// The least and the greatest element, as a fault that needs some value mostly needs an extreme.
+static void offer_elements(GPtrArray *choices, const char *list) {
+  if (*list == '"') { // They are in hexadecimal, and only the type says what they are.
+    offer(choices, "1");
+    offer(choices, "1.0");
+    return;
+  }
+  g_auto(GStrv) elements = g_strsplit_set(list, "[], ", -1);
+  const char *least = NULL, *greatest = NULL;
+  EACH_STRING (element, elements) {
+    double value = g_ascii_strtod(element, NULL);
+    if (*element && (!least || value < g_ascii_strtod(least, NULL)))
+      least = element;
+    if (*element && (!greatest || value >= g_ascii_strtod(greatest, NULL)))
+      greatest = element;
+  }
+  EACH_STRING (element, STRINGS(least, greatest))
+    offer(choices, element);
+}
+
+/// Nothing becomes 0, which as a size, a step or a divisor would bring faults of its own.
+static GPtrArray *smaller_than(const Number *number) {
+  GPtrArray *choices = g_ptr_array_new_with_free_func(g_free);
+  g_autofree char *text = span_copy(number->text);
+  if (number->kind == ELEMENTS) {
+    offer_elements(choices, text);
+  } else if (number->kind == FLOAT) {
+    double value = g_ascii_strtod(text, NULL);
+    if (value != 0 && value != 1)
+      offer(choices, "1.0");
+  } else {
+    guint64 value = g_ascii_strtoull(text, NULL, 10);
+    const guint64 smaller[] = {1, 2, 3, 4, value / 16, value / 2};
+    for (size_t i = 0; i < G_N_ELEMENTS(smaller); i++) {
+      g_autofree char *choice = g_strdup_printf("%" G_GUINT64_FORMAT, smaller[i]);
+      if (smaller[i] && smaller[i] < value)
+        offer(choices, choice);
+    }
+  }
+  return choices;
+}
+
+static void free_string(void *string) {
+  g_string_free(string, true);
+}
+
+GPtrArray *numbers_edit(Span text, NumbersEdit edit, int index) {
+  g_autoptr(GArray) numbers = find_numbers(text);
+  const Number *target = find_target(numbers, edit, index);
+  if (!target)
+    return NULL;
+  g_autoptr(GPtrArray) choices = smaller_than(target);
+  GPtrArray *texts = g_ptr_array_new_with_free_func(free_string);
+  EACH (const char, choice, choices) {
+    GString *edited = g_string_new(NULL);
+    const char *copied = text.data;
+    for (guint i = 0; i < numbers->len; i++) {
+      const Number *number = &g_array_index(numbers, Number, i);
+      bool is_alike = is_subject(number, edit) && span_equal(number->text, target->text);
+      if (number != target && !(changes_all_alike(edit) && is_alike))
+        continue;
+      text_append(span_between(copied, number->text.data), edited);
+      g_string_append(edited, choice);
+      copied = span_end(number->text);
+    }
+    text_append(span_between(copied, span_end(text)), edited);
+    g_ptr_array_add(texts, edited);
+  }
+  return texts;
+}
+
+static GString *lines_with(json_t *ops, Span text) {
+  GString *lines = g_string_new(NULL);
+  for (Span line; span_next_line(&text, &line);) {
+    const char *name = NULL;
+    json_t *count = NULL;
+    json_object_foreach (ops, name, count)
+      if (span_find(line, name)) {
+        text_append(line, lines);
+        break;
+      }
+  }
+  return lines;
+}
+
+bool numbers_change_shapes_of(json_t *ops, Span before, Span after) {
+  g_autoptr(GString) old = lines_with(ops, before);
+  g_autoptr(GString) new = lines_with(ops, after);
+  return !g_string_equal(old, new) &&
+         g_regex_match_simple("[<x:]\\d+x|<\\[[?,]*\\d", old->str, G_REGEX_RAW, 0);
+}

@@ -1,0 +1,36 @@
+// What a job keeps of the attached tool.
+#ifndef MLIRSH_WORKER_BACKEND_ATTACHED_STATE_H
+#define MLIRSH_WORKER_BACKEND_ATTACHED_STATE_H
+
+#include "lib/support/json.h"
+#include "lib/worker/backend/attached/twin.h"
+#include "lib/worker/backend/tool/state.h"
+
+typedef struct Mirror Mirror;
+
+typedef struct {
+  ToolState tool; ///< Its `held` and `generic` are made when they are needed.
+  Twin *twin;     ///< Null until a module is read.
+  Mirror *mirror;
+  bool is_heavy;  ///< The view leaves out large constants.
+  bool is_ending; ///< A conversion is to make every op legal.
+  bool is_replay; ///< The twin is a fork of a recorded program.
+  uint64_t trail; ///< Where the last replay ended; see Note.
+  double clock;   ///< That of the last event.
+} Attached;
+
+static inline Attached *attached_state(const Module *module) {
+  return module->state;
+}
+
+static inline bool attached_has(SymbolGroup group) {
+  return !host_config()->attachment->lacks[group];
+}
+
+/// Call it when the twin's IR is about to change.
+static inline void attached_forget_copies(Attached *attached) {
+  g_clear_pointer(&attached->tool.held, g_bytes_unref);
+  g_clear_pointer(&attached->tool.generic, g_bytes_unref);
+}
+
+#endif

@@ -1,1 +1,0 @@
-../drivers/inside_steps.py

@@ -1,1 +1,0 @@
-../drivers/lowering.py
