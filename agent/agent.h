@@ -37,10 +37,49 @@ extern void *functions[SYMBOL_COUNT];
 #define CALL(result, key, ...) ((result (*)(__VA_ARGS__))functions[SYMBOL_##key])
 
 bool hooks_adopt(const AgentTable *table);
-/// Does nothing if the program lacks the function, or it is hooked already.
+/// Does nothing if the program lacks the function. It takes the place of an earlier hook.
 void hook(SymbolKey key, void *replacement);
 /// Writes what TEXT_PLACE asks for.
 int place_of(const void *address, char *text, size_t size);
+
+// ---- table.c
+
+typedef struct {
+  Word key;
+  uint32_t value, round;
+} Slot;
+
+/// A map that is emptied by raising its round.
+typedef struct {
+  Slot *slots;
+  uint32_t size, count, round;
+} Table;
+
+void table_grow(Table *table);
+
+static inline void table_empty(Table *table) {
+  table->count = 0;
+  table->round++;
+}
+
+static inline Slot *table_find(const Table *table, Word key) {
+  size_t at = key * 0x9e3779b97f4a7c15 >> 32;
+  while (table->slots[at &= table->size - 1].round == table->round && table->slots[at].key != key)
+    at++;
+  return &table->slots[at];
+}
+
+/// The value of a key. That of a new one is UINT32_MAX.
+static inline uint32_t *table_at(Table *table, Word key) {
+  if (2 * table->count >= table->size)
+    table_grow(table);
+  Slot *slot = table_find(table, key);
+  if (slot->round != table->round) {
+    *slot = (Slot){key, UINT32_MAX, table->round};
+    table->count++;
+  }
+  return &slot->value;
+}
 
 // ---- serve.c
 
@@ -85,8 +124,15 @@ void ir_walk(Op *op, unsigned depth, bool (*visit)(Op *, unsigned depth));
 AgentOp ir_describe(Op *op);
 void ir_list(Op *op, bool with_types);
 void ir_fingerprint(Op *op, uint64_t hashes[2]);
-/// The same, and a third hash of only the uses and of what `name` gives for each op.
-void ir_fingerprint_shape(Op *op, uint64_t hashes[3], uint64_t (*name)(Op *));
+/// `kind` is the same for ops with the same name, attributes and result types.
+typedef uint64_t OpHasher(Op *op, uint64_t kind);
+/// The same, and a third hash of only the uses and of what `hash` gives for each op.
+void ir_fingerprint_shape(Op *op, uint64_t hashes[3], OpHasher *hash);
+void *ir_result_type(Op *op, unsigned index);
+/// An empty block that is in no region.
+void *ir_new_block(void);
+/// Null unless the block has exactly one.
+Op *ir_take_only_op(void *block);
 Op *ir_parent(const Op *op);
 Op *ir_top(Op *op);
 bool ir_layout_holds(void);
@@ -106,9 +152,12 @@ bool print_bytecode(Text producer, FILE *out);
 uint64_t blobs_fingerprint(void);
 /// How often one has got other bytes than those that it was first seen with.
 uint64_t blobs_count_changes(void);
-/// These are for the resources that are made from now on, and for all so far.
+/// It is for the resources that are made from now on.
 void blobs_follow(void);
-void blobs_forget(void);
+/// Frees a context, and forgets its resources.
+void blobs_free_context(void *context);
+/// While this is on, a new resource takes the place of the one of its name.
+void blobs_keep_names(bool keeps);
 /// That of the resource that was made last.
 size_t blobs_last_size(void);
 
@@ -116,6 +165,8 @@ size_t blobs_last_size(void);
 
 bool passes_build(Text pipeline);
 bool passes_run(Text pipeline, uint32_t flags);
+/// Has a pass manager load the dialects of its passes, and run none.
+void passes_load_dialects(void *manager);
 void passes_list_dialects(void);
 /// Runs one pass, with an event before and after.
 bool passes_run_one(void *pass, Op *op, void *analyses, bool verifies, unsigned generation);
@@ -132,6 +183,27 @@ void record_start(void);
 void record_note_problem(const char *problem);
 /// Call it when a file is opened.
 void record_note_file(void);
+/// The pass manager of the run that is under way.
+void *record_manager_now(void);
+
+// ---- suspect.c
+
+enum { SUSPECT_BYTES = 200 };
+
+void suspect_start(void);
+/// Keeps the name of this thread's pattern in the NOTE_PATTERN that it has just written.
+void suspect_begin(int notes);
+void suspect_end(void);
+/// Call it when a pass begins.
+void suspect_nobody(void);
+/// Gives the name that it replaces.
+Text suspect_pattern(Text name);
+
+// ---- live.c
+
+/// In a replay at its first moment: makes the text in a file the IR, on which passes can be run.
+bool live_load(int file, Text name);
+void live_list_passes(void);
 
 // ---- checkpoint.c
 
@@ -145,6 +217,8 @@ int checkpoint_leave(const char *lifeline, char *name);
 // ---- rewrites.c
 
 void rewrites_start(void);
+/// Only to name the pattern that is being tried.
+void rewrites_follow_patterns(void);
 void rewrites_list_legality(void);
 
 // ---- start.c

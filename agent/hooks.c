@@ -18,6 +18,7 @@ typedef struct __attribute__((packed)) {
 
 void *functions[SYMBOL_COUNT];
 static uint8_t *unhooked[SYMBOL_COUNT];
+static FarJump *jumps[SYMBOL_COUNT];
 
 bool hooks_adopt(const AgentTable *table) {
   AgentTable *copy =
@@ -60,10 +61,10 @@ static FarJump *room_near(const uint8_t *function) {
 
 void hook(SymbolKey key, void *replacement) {
   uint8_t *function = unhooked[key];
-  if (!function)
+  FarJump *far = jumps[key];
+  if (!function || (far && far->target == replacement))
     return;
-  unhooked[key] = NULL;
-  FarJump *far = room_near(function);
+  far = jumps[key] = far ?: room_near(function);
   overwrite(far, &(FarJump){{0xff, 0x25}, replacement}, sizeof *far);
   uint8_t jump[JUMP_BYTES] = {0xe9};
   memcpy(jump + 1, &(int32_t){(int32_t)((uint8_t *)far - function - JUMP_BYTES)}, sizeof(int32_t));

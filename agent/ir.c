@@ -125,6 +125,28 @@ void *ir_context(void) {
   return CALL(void *, CONTEXT_OF, void *)(&root->location);
 }
 
+void *ir_result_type(Op *op, unsigned index) {
+  return (void *)type_of(result_of(op, index));
+}
+
+void *ir_new_block(void) {
+  Block *model = block_at(region_of(root, 0)->blocks.next), *block = calloc(1, sizeof(Storage));
+  Word flags = (Word)contents_of(model)->ops.previous & KIND_MASK;
+  Node *ops = &contents_of(block)->ops;
+  *ops = (Node){(Node *)((Word)ops | flags), ops};
+  return block;
+}
+
+Op *ir_take_only_op(void *block) {
+  Node *ops = &contents_of(block)->ops;
+  if (ops->next == ops || ops->next->next != ops)
+    return NULL;
+  Op *op = (Op *)ops->next;
+  op->previous = op->next = NULL;
+  op->block = NULL;
+  return op;
+}
+
 // ---- Describing
 
 static AgentOp outline_of(Op *op) {
@@ -191,16 +213,10 @@ void ir_list(Op *op, bool with_types) {
 // ---- Fingerprints. Values and blocks are numbered as they are met, so IR that was rebuilt as it
 // was has the same one.
 
-typedef struct {
-  const void *thing;
-  uint32_t number, round;
-} Slot;
-
 static _Thread_local struct {
   uint64_t structure, locations, shape;
-  uint64_t (*name)(Op *);
-  Slot *slots;
-  uint32_t size, count, round;
+  OpHasher *hash;
+  Table numbers;
 } print;
 
 static void mix(uint64_t *hash, uint64_t word) {
@@ -208,36 +224,16 @@ static void mix(uint64_t *hash, uint64_t word) {
   *hash ^= *hash >> 29;
 }
 
-static Slot *slot_of(const void *thing) {
-  size_t at = (Word)thing * 0x9e3779b97f4a7c15 >> 32;
-  while (print.slots[at &= print.size - 1].round == print.round && print.slots[at].thing != thing)
-    at++;
-  return &print.slots[at];
-}
-
-static void grow(void) {
-  Slot *old = print.slots;
-  uint32_t size = print.size;
-  print.size = size ? 4 * size : 1024;
-  print.slots = calloc(print.size, sizeof(Slot));
-  for (uint32_t i = 0; i < size; i++)
-    if (old[i].round == print.round)
-      *slot_of(old[i].thing) = old[i];
-  free(old);
-}
-
 static void mix_number(const void *thing) {
-  if (2 * print.count >= print.size)
-    grow();
-  Slot *slot = slot_of(thing);
-  if (slot->round != print.round)
-    *slot = (Slot){thing, print.count++, print.round};
-  mix(&print.shape, slot->number);
+  uint32_t *number = table_at(&print.numbers, (Word)thing);
+  if (*number == UINT32_MAX)
+    *number = print.numbers.count;
+  mix(&print.shape, *number);
 }
 
-static void mix_definition(const Value *value) {
+static void mix_definition(uint64_t *types, const Value *value) {
   mix_number(value);
-  mix(&print.structure, type_of(value));
+  mix(types, type_of(value));
 }
 
 static Word ignore_value(void) {
@@ -247,14 +243,15 @@ static Word ignore_value(void) {
 static bool mix_op(Op *op, unsigned depth) {
   Callback ignore = {ignore_value, NULL};
   mix(&print.locations, (Word)op->location);
-  mix(&print.structure, (Word)op->name + depth);
-  mix(&print.shape, print.name ? print.name(op) : 0);
-  mix(&print.structure, op->property_words ? CALL(Word, HASH_OP, Op *, Callback, Callback,
-                                                  int)(op, ignore, ignore, IGNORE_LOCATIONS)
-                                           : (Word)op->attributes);
+  uint64_t own = (Word)op->name;
+  mix(&own, op->property_words ? CALL(Word, HASH_OP, Op *, Callback, Callback,
+                                      int)(op, ignore, ignore, IGNORE_LOCATIONS)
+                               : (Word)op->attributes);
   mix_number(op->block);
   for (unsigned i = 0; i < op->result_count; i++)
-    mix_definition(result_of(op, i));
+    mix_definition(&own, result_of(op, i));
+  mix(&print.structure, own + depth);
+  mix(&print.shape, print.hash ? print.hash(op, own) : 0);
   for (unsigned i = 0; i < operands_of(op).count; i++)
     mix_number(operands_of(op).at[i].used);
   for (unsigned i = 0; i < op->successor_count; i++)
@@ -264,17 +261,17 @@ static bool mix_op(Op *op, unsigned depth) {
     mix(&print.structure, region);
     mix_number(block_at(node));
     EACH_ARGUMENT(argument, node) {
-      mix_definition(*argument);
+      mix_definition(&print.structure, *argument);
       mix(&print.locations, (Word)(*argument)->location);
     }
   }
   return true;
 }
 
-void ir_fingerprint_shape(Op *op, uint64_t hashes[3], uint64_t (*name)(Op *)) {
-  print.structure = print.locations = print.shape = print.count = 0;
-  print.name = name;
-  print.round++;
+void ir_fingerprint_shape(Op *op, uint64_t hashes[3], OpHasher *hash) {
+  print.structure = print.locations = print.shape = 0;
+  print.hash = hash;
+  table_empty(&print.numbers);
   ir_walk(op, 0, mix_op);
   mix(&print.structure, print.shape);
   memcpy(hashes, (uint64_t[]){print.structure, print.locations, print.shape}, 3 * sizeof *hashes);

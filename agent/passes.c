@@ -47,8 +47,9 @@ bool passes_run_one(void *pass, Op *op, void *analyses, bool verifies, unsigned 
   return ok;
 }
 
+/// A failure here would leave a context with assertions unable to load dialects.
 static bool initialize_passes(void *manager, void *context, unsigned generation) {
-  return !(watch & RUN_NO_PASS) &&
+  return watch & RUN_NO_PASS ||
          CALL(bool, INITIALIZE_PASSES, void *, void *, unsigned)(manager, context, generation);
 }
 
@@ -98,10 +99,21 @@ static void set_threads(bool are_on) {
   CALL(void, STOP_THREADS, void *, bool)(ir_context(), !are_on);
 }
 
-bool passes_run(Text pipeline, uint32_t flags) {
+static void hook_passes(void) {
   hook(SYMBOL_RUN_PASS, passes_run_one);
   hook(SYMBOL_INITIALIZE_PASSES, initialize_passes);
   hook(SYMBOL_WANT_DIALECT, want_dialect);
+}
+
+void passes_load_dialects(void *manager) {
+  hook_passes();
+  watch = RUN_NO_PASS;
+  CALL(bool, RUN_MANAGER, void *, Op *)(manager, root);
+  watch = 0;
+}
+
+bool passes_run(Text pipeline, uint32_t flags) {
+  hook_passes();
   if (flags & WATCH_REWRITES)
     rewrites_start();
   long faults = faults_of_children();

@@ -66,6 +66,7 @@ typedef struct {
 
 typedef struct Blob {
   BlobEntry *entry;
+  void *manager;
   Text seen;
   uint64_t changes; // So that new bytes at an old address are not taken for the old ones.
   struct Blob *next;
@@ -75,9 +76,15 @@ static Blob *blobs;
 static uint64_t blob_changes;
 static void *other_resources; // Those that no dialect reads, such as a reproducer's.
 
+static Blob *reusable; // From here on, the list has those of IR that is given up.
+
 static BlobEntry *add_blob(void *manager, Text key, void *bytes) {
+  for (Blob *old = reusable; old; old = old->next)
+    if (old->manager == manager && old->entry->key.length == key.length &&
+        memcmp(old->entry->key.data, key.data, key.length) == 0)
+      return old->entry;
   Blob *blob = malloc(sizeof *blob);
-  *blob = (Blob){CALL(BlobEntry *, ADD_BLOB, void *, Text, void *)(manager, key, bytes)};
+  *blob = (Blob){CALL(BlobEntry *, ADD_BLOB, void *, Text, void *)(manager, key, bytes), manager};
   while (!__atomic_compare_exchange_n(&blobs, &blob->next, blob, true, __ATOMIC_RELEASE,
                                       __ATOMIC_RELAXED))
     continue;
@@ -105,12 +112,36 @@ uint64_t blobs_count_changes(void) {
   return blob_changes;
 }
 
-void blobs_follow(void) {
-  hook(SYMBOL_ADD_BLOB, add_blob);
+static _Thread_local enum { NOT_FREEING, FREEING, HAS_FREED } freeing;
+
+/// An entry lies in the buffer of its map, after the length of its key and before that key.
+static void free_buffer(Word *buffer, size_t size, size_t alignment) {
+  static BlobEntry gone;
+  const BlobEntry *entry = (const BlobEntry *)(buffer + 1);
+  if (freeing && size > sizeof *buffer + sizeof *entry &&
+      (Word)entry->key.data + *buffer + 1 == (Word)buffer + size)
+    for (Blob *blob = blobs; blob; blob = blob->next)
+      if (blob->entry == entry)
+        *blob = (Blob){&gone, .next = blob->next};
+  freeing = freeing ? HAS_FREED : NOT_FREEING;
+  CALL(void, FREE_BUFFER, void *, size_t, size_t)(buffer, size, alignment);
 }
 
-void blobs_forget(void) {
-  __atomic_store_n(&blobs, NULL, __ATOMIC_RELAXED);
+void blobs_follow(void) {
+  hook(SYMBOL_ADD_BLOB, add_blob);
+  hook(SYMBOL_FREE_BUFFER, free_buffer);
+}
+
+void blobs_free_context(void *context) {
+  freeing = FREEING;
+  CALL(void, FREE_CONTEXT, void *)(context);
+  if (freeing != HAS_FREED) // The compiler has inlined it, so any of them may be gone.
+    __atomic_store_n(&blobs, NULL, __ATOMIC_RELAXED);
+  freeing = NOT_FREEING;
+}
+
+void blobs_keep_names(bool keeps) {
+  reusable = keeps ? blobs : NULL;
 }
 
 size_t blobs_last_size(void) {
@@ -145,7 +176,7 @@ static void *keep_resources(void *map, Text key) {
 }
 
 void print_start(void) {
-  blobs_follow();
+  hook(SYMBOL_ADD_BLOB, add_blob);
   hook(SYMBOL_KEEP_RESOURCES, keep_resources);
   // What a pass prints must not wait in a buffer.
   CALL(void, SET_BUFFER, void *, char *, size_t, int)(CALL(void *, STANDARD_OUTPUT, void)(), NULL,
@@ -258,6 +289,9 @@ bool print_ir(const AgentRequest *request, Text words, FILE *out) {
 
 bool print_bytecode(Text producer, FILE *out) {
   Storage writer;
+  errno = ENOTSUP;
+  if (!functions[SYMBOL_WRITE_BYTECODE] || !functions[SYMBOL_NEW_PLAIN_WRITER])
+    return false;
   if (other_resources)
     CALL(void, NEW_WRITER, Storage *, void *, Text)(&writer, other_resources, producer);
   else

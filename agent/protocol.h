@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { AGENT_VERSION = 2 };
+enum { AGENT_VERSION = 3 };
 
 // ---- The agent greets the usher with a line "BIAS PATH" for each file of its program, and gets an
 // AgentTable. If that has MLIR, the door comes with it. While it records, it greets again for files
@@ -52,6 +52,7 @@ typedef struct {
 typedef enum {
   ASK_FORK,        ///< With the FORK_FDS. Both sides answer, with the pid of the fork.
   ASK_LOAD,        ///< With a file; its name and more flags follow, each ended by a NUL.
+  ASK_PASSES,      ///< The passes that are registered go to the log, as --help has them.
   ASK_BUILD,       ///< A pipeline follows. What is wrong with it goes to the log.
   ASK_RUN,         ///< A pipeline follows. The events of the run come before the answer.
   ASK_REPLAY,      ///< The same for "FROM TO": go on to the moment TO, with events from FROM on.
@@ -84,6 +85,9 @@ enum {
   RESUME_ENDING = 1 << 1,  ///< Every op is legal from now on.
 };
 enum { PRINT_LINES = 1 << 0, PRINT_BY_ADDRESS = 1 << 1, PRINT_BY_CONTENT = 1 << 2 };
+
+/// Stands for the options of a pass whose program cannot list them.
+#define ANY_OPTION "OPTION"
 
 typedef enum {
   TEXT_NAME,
@@ -169,11 +173,14 @@ typedef enum {
   /// each connection, and ends at any other request.
   NOTE_CHECKPOINT,
   NOTE_PROBLEM, ///< Why passes were not recorded.
+  /// It comes before a run, and the agent keeps writing over its text. It names the pattern that is
+  /// being tried, or the one that has reported an error in the run's last pass.
+  NOTE_PATTERN,
 } NoteKind;
 
 typedef struct {
   uint32_t kind, length;
-  int32_t thread;       ///< Its notes are in order, and a run's first has the moment 1.
+  int32_t thread;       ///< Its notes are in order.
   int32_t pid;          ///< Of a checkpoint.
   uint32_t moment, ops; ///< The ops are those in the op of the pass.
   bool changed, relocated, failed;

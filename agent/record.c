@@ -14,7 +14,7 @@
 #include "agent/agent.h"
 #include "agent/wire.h"
 
-enum { MOST_NAMES = 1024, NAME_SLOTS = 4096, CHECKPOINT_NANOSECONDS = 200000000 };
+enum { MOST_NAMES = 1024, CHECKPOINT_NANOSECONDS = 200000000 };
 
 /// What an op holds.
 typedef struct {
@@ -44,10 +44,12 @@ typedef struct {
   long faults;
   bool has_opened;
   Measure *measuring;
-  struct {
-    void *name;
-    uint32_t number;
-  } slots[NAME_SLOTS];
+  void *manager;
+  Table name_numbers, kind_hashes; // These two and the next are of one context.
+  Storage *print_state;
+  FILE *scratch;
+  char *scratch_text;
+  size_t scratch_length;
   struct {
     char *text;
     uint64_t hash;
@@ -84,7 +86,7 @@ bool record_is_wanted(void) {
 static int open_notes(void) {
   struct stat status;
   bool is_there = stat(notes_path, &status) == 0 && status.st_ino == notes_inode;
-  return is_there ? open(notes_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+  return is_there ? open(notes_path, O_RDWR | O_APPEND | O_CLOEXEC) : -1;
 }
 
 static bool write_note(int file, Note note, Text texts) {
@@ -126,23 +128,35 @@ static void escape(int number) {
   signal(number, SIG_DFL);
 }
 
-/// MLIR crashes on an option whose value has no name. Such a pass is given by its name alone.
-static void print_pass(void *pass) {
+/// False if it crashes.
+static bool dare(void (*action)(void *), void *argument) {
   static const int fatal[] = {SIGSEGV, SIGABRT, SIGILL};
   struct sigaction old[3], own = {.sa_handler = escape, .sa_flags = SA_NODEFER};
   for (int i = 0; i < 3; i++)
     sigaction(fatal[i], &own, &old[i]);
   sigjmp_buf here;
   way_out = &here;
-  if (!functions[SYMBOL_PRINT_PASS] || sigsetjmp(here, false)) {
-    fseek(self->texts, 0, SEEK_SET);
-    fwrite(pass_name(pass).data, 1, pass_name(pass).length, self->texts);
-  } else {
-    print_into(self->texts, SYMBOL_PRINT_PASS, pass);
+  volatile bool survived = false;
+  if (!sigsetjmp(here, false)) {
+    action(argument);
+    survived = true;
   }
   way_out = NULL;
   for (int i = 0; i < 3; i++)
     sigaction(fatal[i], &old[i], NULL);
+  return survived;
+}
+
+static void print_with_options(void *pass) {
+  print_into(self->texts, SYMBOL_PRINT_PASS, pass);
+}
+
+/// MLIR crashes on an option whose value has no name. Such a pass is given by its name alone.
+static void print_pass(void *pass) {
+  if (functions[SYMBOL_PRINT_PASS] && dare(print_with_options, pass))
+    return;
+  fseek(self->texts, 0, SEEK_SET);
+  fwrite(pass_name(pass).data, 1, pass_name(pass).length, self->texts);
 }
 
 static void print_nest(Op *op) {
@@ -168,36 +182,71 @@ static void describe(void *pass, Op *op) {
 
 // ---- Measuring
 
+static uint64_t hash_scratch(void) {
+  fflush(self->scratch);
+  fseek(self->scratch, 0, SEEK_SET);
+  return XXH3_64bits(self->scratch_text, self->scratch_length);
+}
+
 /// The names past the limit share the last number.
 static uint32_t number_for(Op *op) {
-  char *text = NULL;
-  size_t length = 0;
-  FILE *out = open_memstream(&text, &length);
-  pthread_mutex_lock(&printing);
-  print_into(out, SYMBOL_PRINT_NAME, &op->name);
-  pthread_mutex_unlock(&printing);
-  fclose(out);
-  uint64_t hash = XXH3_64bits(text, length);
+  print_into(self->scratch, SYMBOL_PRINT_NAME, &op->name);
+  uint64_t hash = hash_scratch();
   uint32_t number = 0;
   while (number < self->name_count && self->names[number].hash != hash)
     number++;
-  if (number < self->name_count || number == MOST_NAMES - 1) {
-    free(text);
+  if (number < self->name_count || number == MOST_NAMES - 1)
     return number;
-  }
-  self->names[number].text = text;
+  self->names[number].text = strndup(self->scratch_text, self->scratch_length);
   self->names[number].hash = hash;
   return self->name_count++;
 }
 
-static uint64_t count_op(Op *op) {
-  __auto_type slot = &self->slots[((Word)op->name * 0x9e3779b97f4a7c15 >> 32) % NAME_SLOTS];
-  if (slot->name != op->name) {
-    slot->name = op->name;
-    slot->number = number_for(op);
+/// Large constants are left out, since a replay would have to read them all.
+static void print_kind(void *given) {
+  enum { LONGEST_CONSTANT = 256 };
+  Op *op = given;
+  print_into(self->scratch, SYMBOL_PRINT_NAME, &op->name);
+  for (unsigned i = 0; i < op->result_count; i++)
+    print_into(self->scratch, SYMBOL_PRINT_TYPE, &(void *){ir_result_type(op, i)});
+  if (!functions[SYMBOL_ATTRIBUTES_OF] || !functions[SYMBOL_NEW_BARE_STATE] ||
+      !functions[SYMBOL_PRINT_WITH_STATE])
+    return;
+  if (!self->print_state) {
+    Storage flags;
+    CALL(void, NEW_PRINT_FLAGS, Storage *)(&flags);
+    if (functions[SYMBOL_ELIDE_ELEMENTS])
+      CALL(void, ELIDE_ELEMENTS, Storage *, long)(&flags, LONGEST_CONSTANT);
+    self->print_state = malloc(sizeof(Storage));
+    CALL(void, NEW_BARE_STATE, Storage *, void *, Storage *, void *, void *)(
+        self->print_state, CALL(void *, CONTEXT_OF, void *)(&op->location), &flags, NULL, NULL);
   }
-  self->measuring->counts[slot->number]++;
-  return self->names[slot->number].hash;
+  void *attributes = CALL(void *, ATTRIBUTES_OF, Op *)(op);
+  CALL(void, PRINT_WITH_STATE, void *, void *, Storage *,
+       bool)(&attributes, stream_to(self->scratch), self->print_state, false);
+}
+
+/// Gives a hash that no address goes into.
+static uint64_t count_op(Op *op, uint64_t kind) {
+  uint32_t *number = table_at(&self->name_numbers, (Word)op->name);
+  uint32_t *hash = table_at(&self->kind_hashes, kind);
+  if (*hash == UINT32_MAX) {
+    pthread_mutex_lock(&printing);
+    *number = *number == UINT32_MAX ? number_for(op) : *number;
+    dare(print_kind, op);
+    *hash = (uint32_t)hash_scratch() / 2;
+    pthread_mutex_unlock(&printing);
+  }
+  self->measuring->counts[*number]++;
+  return *hash;
+}
+
+/// A pass manager may have a context of its own.
+static void forget_context(void) {
+  table_empty(&self->name_numbers);
+  table_empty(&self->kind_hashes);
+  free(self->print_state);
+  self->print_state = NULL;
 }
 
 static void measure(Op *op, Measure *into) {
@@ -320,6 +369,7 @@ static bool record_pass(void *pass, Op *op, void *analyses, bool verifies, unsig
       measure(op, &frame.measure);
     if (!nowhere)
       describe(pass, op);
+    suspect_nobody();
     self->moment++;
     send_note((Note){NOTE_BEGIN});
     goal.is_watched |= nowhere && self->moment == goal.from;
@@ -374,10 +424,13 @@ static bool begin_run(Op *op) {
   if (!self) {
     self = calloc(1, sizeof *self);
     self->texts = open_memstream(&self->text, &self->text_length);
+    self->scratch = open_memstream(&self->scratch_text, &self->scratch_length);
   }
   self->notes = notes;
   self->top = NULL;
   self->trail = self->moment = 0;
+  if (write_note(notes, (Note){NOTE_PATTERN}, (Text){(char[SUSPECT_BYTES]){0}, SUSPECT_BYTES}))
+    suspect_begin(notes);
   __atomic_add_fetch(&runs_under_way, 1, __ATOMIC_RELAXED);
   return true;
 }
@@ -388,6 +441,7 @@ static void end_run(void) {
     pause_replay(false);
     _exit(0);
   }
+  suspect_end();
   close(self->notes);
   __atomic_sub_fetch(&runs_under_way, 1, __ATOMIC_RELAXED);
 }
@@ -400,12 +454,13 @@ static bool record_manager(void *manager, Op *op) {
   bool is_outermost = !self || !self->frame;
   if (is_outermost && !begin_run(op))
     return CALL(bool, RUN_MANAGER, void *, Op *)(manager, op);
-  memset(self->slots, 0, sizeof self->slots); // It may have a context of its own.
+  forget_context();
+  self->manager = manager;
   Frame frame = {.op = op};
   enter(&frame);
   bool ok = CALL(bool, RUN_MANAGER, void *, Op *)(manager, op);
   leave(&frame);
-  memset(self->slots, 0, sizeof self->slots);
+  forget_context();
   if (is_outermost)
     end_run();
   return ok;
@@ -416,12 +471,14 @@ static bool has_threads(void *context) {
   return !(self && self->frame) && CALL(bool, HAS_THREADS, void *)(context);
 }
 
-/// Nothing says which resources are its own.
+void *record_manager_now(void) {
+  return self->manager;
+}
+
 static void free_context(void *context) {
   pthread_mutex_lock(&printing);
-  blobs_forget();
+  blobs_free_context(context);
   pthread_mutex_unlock(&printing);
-  CALL(void, FREE_CONTEXT, void *)(context);
 }
 
 void record_start(void) {
@@ -431,4 +488,5 @@ void record_start(void) {
   hook(SYMBOL_RUN_MANAGER, record_manager);
   hook(SYMBOL_RUN_PASS, record_pass);
   hook(SYMBOL_HAS_THREADS, has_threads);
+  suspect_start();
 }

@@ -135,13 +135,23 @@ static bool finish_pattern(const Application *self, const Pattern *pattern) {
   return true;
 }
 
+static bool name_pattern(const Application *self, const Pattern *pattern) {
+  suspect_pattern(pattern->debug_name);
+  return call_back(self->can_apply, pattern);
+}
+
 static bool apply_patterns(void *applicator, Op *op, Rewriter *rewriter, Callback can_apply,
                            Callback on_failure, Callback on_success) {
   bool (*apply)(void *, Op *, Rewriter *, Callback, Callback, Callback) =
       functions[SYMBOL_APPLY_PATTERNS];
-  if (!is_watched())
-    return apply(applicator, op, rewriter, can_apply, on_failure, on_success);
   Application self = {op, can_apply, on_failure, on_success};
+  if (!is_watched()) {
+    Text outer = suspect_pattern((Text){0});
+    bool applied =
+        apply(applicator, op, rewriter, (Callback){name_pattern, &self}, on_failure, on_success);
+    suspect_pattern(outer);
+    return applied;
+  }
   Listener listener = {LISTENER, true, rewriter->listener, op->location};
   if (!listener.next || listener.next->table != LISTENER) // A nested legalization has one.
     rewriter->listener = &listener;
@@ -234,9 +244,13 @@ HOOK_THAT(drive, CONVERT_OPS_PARTLY)
 HOOK_THAT(drive, CONVERT_FULLY)
 HOOK_THAT(drive, CONVERT_OPS_FULLY)
 
+void rewrites_follow_patterns(void) {
+  hook(SYMBOL_APPLY_PATTERNS, apply_patterns);
+}
+
 void rewrites_start(void) {
   memset(&driver, 0, sizeof driver);
-  hook(SYMBOL_APPLY_PATTERNS, apply_patterns);
+  rewrites_follow_patterns();
   hook(SYMBOL_FOLD, fold);
   hook(SYMBOL_IS_DEAD, is_dead);
   hook(SYMBOL_IS_DEAD_CACHED, is_dead_cached);

@@ -254,6 +254,11 @@ static bool answer(const AgentRequest *request, Text data, const int *fds, uint6
     words[0] = part(pid, fds) ? own_pid : pid;
     return pid >= 0;
   }
+  case ASK_LOAD:
+    return live_load(fds[0], (Text){data.data, strlen(data.data)});
+  case ASK_PASSES:
+    live_list_passes();
+    return true;
   case ASK_BUILD:
     return passes_build(data);
   case ASK_RUN:

@@ -93,7 +93,8 @@ static bool read_object(Search *search, const Object *object) {
   for (size_t i = 0; names && i < symbols->d_size / sizeof(Elf64_Sym); i++) {
     const Elf64_Sym *symbol = (const Elf64_Sym *)symbols->d_buf + i;
     const char *name = (const char *)names->d_buf + symbol->st_name;
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
+    int type = ELF64_ST_TYPE(symbol->st_info);
+    if ((type == STT_FUNC || type == STT_OBJECT) && symbol->st_shndx != SHN_UNDEF &&
         symbol->st_name < names->d_size && search->is_near[digest_of(name)])
       has_some |= consider(search, file, object->bias, symbol, name);
   }

@@ -24,6 +24,7 @@ struct Cache {
   guint64 clock;
   guint node_count;
   int64_t memory; // At least what the checkpoints hold together.
+  int64_t set_aside;
 };
 
 Cache *cache_new(const Settings *settings) {
@@ -250,9 +251,13 @@ static const Node *newest(const Cache *cache) {
   return found;
 }
 
+void cache_set_aside(Cache *cache, int64_t bytes) {
+  cache->set_aside = bytes;
+}
+
 static int64_t budget(const Cache *cache) {
   if (cache->settings->memory != SETTING_AUTO)
-    return cache->settings->memory;
+    return MAX(cache->settings->memory - cache->set_aside, 0);
   int64_t largest = 0;
   EACH (const Node, node, cache->checkpoints)
     largest = MAX(largest, node->resident);

@@ -56,6 +56,8 @@ int cache_known_prefix(const Plan *plan, const GPtrArray *path);
 void cache_add_checkpoint(Cache *cache, Node *node, Process *process, int64_t dirtied);
 void cache_drop_checkpoint(Cache *cache, Node *node);
 void cache_drop_all_checkpoints(Cache *cache);
+/// See engine_set_aside.
+void cache_set_aside(Cache *cache, int64_t bytes);
 void cache_touch(Cache *cache, Node *node);
 
 /// Evicts checkpoints until they fit their limits, or only `keep` is left.

@@ -158,6 +158,10 @@ GBytes *engine_ask_text(Engine *engine, const Question *question, GError **error
   return engine_ask(engine, question, &reply, error) ? g_steal_pointer(&reply.text) : NULL;
 }
 
+void engine_set_aside(Engine *engine, int64_t bytes) {
+  cache_set_aside(engine->cache, bytes);
+}
+
 QuietScope engine_begin_quiet(Engine *engine, const char *label, double time_limit) {
   QuietScope scope = {engine, engine->quiet_label, engine->quiet_limit};
   engine->quiet_label = engine->quiet_label ?: label;

@@ -66,6 +66,9 @@ void engine_report_progress(Engine *engine, const char *format, ...) G_GNUC_PRIN
 /// While this is on, no checkpoint is kept. It saves their upkeep in a script's last run.
 void engine_set_ending(Engine *engine, bool ending);
 
+/// So much of `set memory` is in use outside the engine.
+void engine_set_aside(Engine *engine, int64_t bytes);
+
 /// Drops what is known about a source, or about all if it is null.
 void engine_forget(Engine *engine, const Source *source);
 

@@ -22,7 +22,7 @@ static Plan *lower_foreign_ops(Engine *engine, const Plan *plan, GError **error)
   if (!lowered && failure_kind(failure) == FAILURE_CHECK) {
     fail(error, FAILURE_UNSUPPORTED,
          "mlirsh cannot compile these ops, and found no passes of %s that lower them: %s",
-         host_config()->tool, failure_detail(failure)->cause);
+         host_program_name(), failure_detail(failure)->cause);
     failure_advise(error, "add the passes that do, or use an earlier step; `lower llvm` tries all "
                           "of the tool's passes");
   } else if (!lowered) {
@@ -38,6 +38,7 @@ static Plan *copy_for_executor(Engine *engine, const Plan *plan, GError **error)
     return NULL;
   g_autoptr(Source) source = source_derive(plan->source, "<copy>", span_of_bytes(text), NULL, 0);
   source->backend = plan_backend(plan)->executor;
+  source->program = NULL;
   source->is_handed_over = true;
   g_ptr_array_set_size(source->absorbed, 0);
   for (int number = plan_length(plan) + 1; number <= plan_length(lowered); number++)
@@ -51,7 +52,7 @@ static Plan *copy_for_executor(Engine *engine, const Plan *plan, GError **error)
     fail(error, FAILURE_UNSUPPORTED,
          "the MLIR in mlirsh has to compile this IR, but cannot read it as %s prints it: %s; a "
          "shell that is built on the tool's MLIR could (mlirsh_add_shell)",
-         host_config()->tool, failure_detail(failure)->cause);
+         host_program_name(), failure_detail(failure)->cause);
   else
     fail_with(error, &failure);
   return NULL;

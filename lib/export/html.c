@@ -3,6 +3,7 @@
 
 #include "lib/export/export.h"
 #include "lib/session/place_diff.h"
+#include "lib/session/provider.h"
 #include "lib/support/json.h"
 
 static const char style[] = {
@@ -195,7 +196,7 @@ bool export_html(Session *session, GString *out, GError **error) {
     return false;
   int known = (int)censuses->len - 1;
   g_autoptr(GArray) rows = place_list(session);
-  g_autofree char *pipeline = plan->source->choice.recorded
+  g_autofree char *pipeline = source_provider(plan->source)->is_command
                                   ? span_copy(span_of_bytes(plan->source->bytes))
                                   : plan_pipeline_text(plan);
   append_head(out, plan->source->name);

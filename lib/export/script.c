@@ -220,14 +220,15 @@ static bool append_source(Writer *writer, const Plan *plan, GError **error) {
   const Source *source = plan->source;
   if (!source)
     return append_unloading(writer, error);
-  g_autoptr(GBytes) text = source->choice.recorded ? g_bytes_ref(source->bytes)
-                                                   : source_text(writer->session, plan, error);
-  if (!text || (source->choice.recorded && !check_one_line(span_of_bytes(text).data, error)))
+  bool is_command = source_provider(source)->is_command;
+  g_autoptr(GBytes) text =
+      is_command ? g_bytes_ref(source->bytes) : source_text(writer->session, plan, error);
+  if (!text || (is_command && !check_one_line(span_of_bytes(text).data, error)))
     return false;
   append_settings_for(writer, source);
   append_fresh_start(writer, plan->anchor);
   append_change(writer, "%s ", source_provider(source)->load_command);
-  if (source->choice.recorded)
+  if (is_command)
     text_append(span_of_bytes(text), writer->out);
   else
     append_here_document(writer->out, span_of_bytes(text));

@@ -139,7 +139,7 @@ static bool count_change(Session *session, Place place, const char *glob, CountC
 }
 
 /// The later steps cannot be run, so it is a module of its own.
-static Plan *go_on_from(Place place G_GNUC_UNUSED, Span text) {
+static Plan *go_on_from(Session *session G_GNUC_UNUSED, Place place G_GNUC_UNUSED, Span text) {
   g_autoptr(Source) source = source_from_text("<edit>", text);
   return plan_new(source, MODULE_OP, NULL);
 }

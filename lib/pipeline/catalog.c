@@ -1,5 +1,6 @@
 #include "lib/pipeline/catalog.h"
 
+#include "agent/protocol.h"
 #include "lib/pipeline/help_text.h"
 
 static GHashTable *entries;         // By name. Passes that are linked in enter on first use.
@@ -120,7 +121,7 @@ const GPtrArray *catalog_options(const PassEntry *entry) {
 const PassOption *catalog_find_option(const PassEntry *entry, Span name) {
   const GPtrArray *options = catalog_options(entry);
   EACH (const PassOption, option, options)
-    if (span_is(name, option->name))
+    if (span_is(name, option->name) || strcmp(option->name, ANY_OPTION) == 0)
       return option;
   return NULL;
 }

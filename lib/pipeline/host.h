@@ -31,7 +31,7 @@ typedef struct {
   bool sandboxed;               ///< Jobs may not open files or start programs.
   bool embeds_dialects;         ///< A program that embeds the shell has brought some.
   const Backend *backend;       ///< Of every module.
-  const Backend *tool_backend, *attached_backend, *replay_backend;
+  const Backend *tool_backend, *attached_backend, *replay_backend, *live_backend;
 } HostConfig;
 
 /// The configuration must last as long as the process.
@@ -53,6 +53,11 @@ char *host_describe_tool(void);
 
 /// Whether plugins, IRDL files or a tool beside the shell add to what is linked in.
 bool host_is_extended(void);
+
+/// The --opt tool, or else words for the program that has the IR.
+static inline const char *host_program_name(void) {
+  return host_config()->tool ?: "the recorded program";
+}
 
 /// The flags that name the plugins and IRDL files, as mlir-opt and mlirsh take them.
 GStrv host_extension_flags(void);

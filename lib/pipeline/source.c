@@ -24,7 +24,8 @@ Source *source_derive(const Source *parent, const char *name, Span text, const G
   source->choice = parent->choice;
   source->tool_flags = g_strdupv(parent->tool_flags);
   source->is_handed_over = parent->is_handed_over;
-  if (parent->is_handed_over)
+  source->program = parent->program;
+  if (parent->is_handed_over || parent->program)
     source->backend = parent->backend;
   source->settings = json_incref(parent->settings);
   source->origin = source_ref(source_as_loaded(parent));

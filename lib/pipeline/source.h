@@ -17,8 +17,17 @@ typedef struct {
 
 typedef struct StepProvider StepProvider;
 
-/// Shared, and not changed once it is in a plan.
 typedef struct Source Source;
+
+/// A recorded program, in a fork of which a source is read and its passes are run.
+typedef struct {
+  Source *recording;
+  const char *socket; ///< Of the checkpoint.
+  char *const *lacks; ///< As in an Attachment.
+  GBytes *passes;     ///< As --help has them.
+} LiveProgram;
+
+/// Shared, and not changed once it is in a plan.
 struct Source {
   int references;
   char *name;    ///< As locations show it.
@@ -29,8 +38,9 @@ struct Source {
   char *run_line; ///< The RUN line that goes with it, or null.
   json_t
       *settings; ///< The values, by name, that a RUN line asks for while this is loaded; or null.
-  char **tool_flags;      ///< For the --opt tool, from a RUN line or a pasted command; or null.
-  const Backend *backend; ///< Null for the host's.
+  char **tool_flags;          ///< For the --opt tool, from a RUN line or a pasted command; or null.
+  const Backend *backend;     ///< Null for the host's.
+  const LiveProgram *program; ///< Or null. The source as it was loaded holds it.
   const StepProvider *provider; ///< Null if its steps are computed from a pipeline.
   void *provided;               ///< The provider's own.
   GDestroyNotify free_provided;

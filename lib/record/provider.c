@@ -4,17 +4,10 @@
 
 #include <fnmatch.h>
 
-#include "lib/log/provider.h"
+#include "lib/record/live.h"
 
 static Recording *recording_of(const Plan *plan) {
   return plan->source->provided;
-}
-
-static const Backend *backend_for(const Recording *recording) {
-  static Backend untagged;
-  untagged = *host_config()->replay_backend;
-  untagged.abilities &= ~CAN_TAG;
-  return recording->lacks[GROUP_TAGS] ? &untagged : host_config()->replay_backend;
 }
 
 static void free_recording(void *recording) {
@@ -23,9 +16,15 @@ static void free_recording(void *recording) {
 
 /// A saved session brings only the command, and then there are no steps.
 static Plan *open_source(Source *source, GError **error G_GNUC_UNUSED) {
-  const Recording *recording = source->provided = source->provided ?: recording_new();
+  Recording *recording = source->provided = source->provided ?: recording_new();
   source->free_provided = free_recording;
-  source->backend = backend_for(recording);
+  recording->replaying = *host_config()->replay_backend;
+  recording->live = *host_config()->live_backend;
+  unsigned lacking = recording->lacks[GROUP_TAGS] ? CAN_TAG : 0;
+  recording->replaying.abilities &= ~lacking;
+  recording->live.abilities &=
+      ~(lacking | (recording->lacks[GROUP_REWRITES] ? CAN_WATCH_PASSES : 0));
+  source->backend = &recording->replaying;
   g_autoptr(GPtrArray) steps = steps_new();
   for (guint number = 1; number < recording->steps->len; number++)
     g_ptr_array_add(steps,
@@ -141,10 +140,6 @@ static bool is_idle(Place place) {
   return recording_step(recording_of(place.plan), place.step)->is_idle;
 }
 
-static bool always(Place place G_GNUC_UNUSED) {
-  return true;
-}
-
 static int last_computed(Session *session G_GNUC_UNUSED, const Plan *plan G_GNUC_UNUSED) {
   return -1;
 }
@@ -207,12 +202,9 @@ static bool count_change(Session *session G_GNUC_UNUSED, Place place, const char
   return true;
 }
 
-static Plan *go_on_from(Place place, Span text) {
-  return log_provider.go_on_from(place, text);
-}
-
 const StepProvider recording_provider = {
     .load_command = "record",
+    .is_command = true,
     .open = open_source,
     .list = list,
     .last_computed = last_computed,
@@ -221,8 +213,7 @@ const StepProvider recording_provider = {
     .step_before = step_before,
     .print_failed = print_failed,
     .failed_pipeline = failed_pipeline,
-    .shows_module = always,
     .has_module = has_module,
     .count_change = count_change,
-    .go_on_from = go_on_from,
+    .go_on_from = live_go_on_from,
 };

@@ -18,7 +18,7 @@ typedef struct {
   Recording *recording;
   int notes;
   size_t read; // Of the notes.
-  int64_t budget;
+  int64_t budget, held;
   double next_weighing;
   InterruptListener outer_listener;
 } Recorder;
@@ -52,7 +52,9 @@ static void drop(Checkpoint *checkpoint) {
 
 /// The spare ones are thinned out first. Then the oldest go, since a failure comes last.
 static void trim(void) {
-  GPtrArray *all = recorder.recording->checkpoints;
+  g_autoptr(GPtrArray) all = g_ptr_array_new();
+  for (const GList *each = recordings_alive(); each; each = each->next)
+    g_ptr_array_extend(all, ((const Recording *)each->data)->checkpoints, NULL, NULL);
   g_autofree int64_t *sizes = g_new0(int64_t, all->len + 1);
   int64_t total = 0;
   for (guint i = 0; i < all->len; i++) {
@@ -70,6 +72,7 @@ static void trim(void) {
       }
     }
   }
+  recorder.held = total;
 }
 
 static void while_running(void) {
@@ -82,6 +85,10 @@ static void while_running(void) {
   }
   if (recorder.outer_listener)
     recorder.outer_listener();
+}
+
+int64_t recorder_memory(void) {
+  return recordings_alive() ? recorder.held : 0;
 }
 
 Recording *recorder_run(const char *command, const Settings *settings, ProgramRunner run,
@@ -111,7 +118,7 @@ Recording *recorder_run(const char *command, const Settings *settings, ProgramRu
   recorder = (Recorder){.recording = recording,
                         .notes = notes,
                         .budget = settings->memory == SETTING_AUTO ? machine_memory() / 4
-                                                                   : settings->memory,
+                                                                   : settings->memory / 4 * 3,
                         .next_weighing = clock_seconds() + WEIGHING_SECONDS,
                         .outer_listener = interrupt_set_listener(while_running)};
   run(STRINGS("env", variable, usher, "--record", agent, "/bin/sh", "-c", command), data, error);

@@ -11,4 +11,7 @@ typedef bool (*ProgramRunner)(const char *const *argv, const void *data, GError 
 Recording *recorder_run(const char *command, const Settings *settings, ProgramRunner run,
                         const void *data, GError **error);
 
+/// What the checkpoints of all recordings held when the last one ended.
+int64_t recorder_memory(void);
+
 #endif

@@ -8,7 +8,14 @@ static void clear_step(void *step) {
 
 static void free_checkpoint(void *checkpoint) {
   g_clear_pointer(&((Checkpoint *)checkpoint)->source, source_unref);
+  g_clear_pointer(&((Checkpoint *)checkpoint)->passes, g_bytes_unref);
   g_free(checkpoint);
+}
+
+static GList *alive;
+
+const GList *recordings_alive(void) {
+  return alive;
 }
 
 Recording *recording_new(void) {
@@ -21,10 +28,12 @@ Recording *recording_new(void) {
                   .lifeline = -1,
                   .held_plans = g_ptr_array_new_with_free_func((GDestroyNotify)plan_unref)};
   g_array_set_clear_func(recording->steps, clear_step);
+  alive = g_list_append(alive, recording);
   return recording;
 }
 
 void recording_free(Recording *recording) {
+  alive = g_list_remove(alive, recording);
   file_close(&recording->lifeline);
   g_clear_pointer(&recording->notes, g_bytes_unref);
   g_string_chunk_free(recording->texts);
@@ -69,7 +78,7 @@ static GPtrArray *sort_into_runs(Recording *recording) {
   Entry entry = {0};
   for (Span rest = span_of_bytes(recording->notes); note_next(&rest, &entry.note, &entry.texts);) {
     gpointer thread = GINT_TO_POINTER(entry.note.thread);
-    if (entry.note.kind == NOTE_MODULE && entry.note.moment == 1) {
+    if (entry.note.kind == NOTE_PATTERN) {
       g_ptr_array_add(runs, g_array_new(false, false, sizeof(Entry)));
       g_hash_table_insert(run_of_thread, thread, runs->pdata[runs->len - 1]);
     }
@@ -129,7 +138,10 @@ static StepState state_of(Note note) {
 
 static void read_run(Recording *recording, const GArray *entries, int run) {
   g_autoptr(GArray) open = g_array_new(false, false, sizeof(RecordedStep));
-  for (guint i = 0; i < entries->len; i++) {
+  Span suspect = g_array_index(entries, Entry, 0).texts;
+  uint32_t last_start = 0;
+  guint first = recording->steps->len;
+  for (guint i = 1; i < entries->len; i++) {
     Entry entry = g_array_index(entries, Entry, i);
     Note note = entry.note;
     RecordedStep step = {.pass = note.moment == 1 ? "(a new run of passes)" : "(another module)"};
@@ -140,6 +152,7 @@ static void read_run(Recording *recording, const GArray *entries, int run) {
     if (note.kind == NOTE_BEGIN) {
       step = begin_pass(recording, entry);
       step.run = run;
+      last_start = step.start;
       g_array_append_val(open, step);
       continue;
     }
@@ -168,6 +181,10 @@ static void read_run(Recording *recording, const GArray *entries, int run) {
     step.state = STEP_FAILED;
     add_step(recording, step);
   }
+  const char *pattern = note_next_text(&suspect);
+  for (guint i = first; *pattern && i < recording->steps->len; i++)
+    if (recording_step(recording, (int)i)->start == last_start)
+      recording_step(recording, (int)i)->pattern = keep(recording, span_of(pattern));
 }
 
 void recording_read_notes(Recording *recording) {

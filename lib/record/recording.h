@@ -4,7 +4,7 @@
 #define MLIRSH_RECORD_RECORDING_H
 
 #include "agent/protocol.h"
-#include "lib/pipeline/plan.h"
+#include "lib/protocol/backend.h"
 #include "lib/session/row.h"
 
 /// A fork of the program, which waits at a moment.
@@ -13,13 +13,15 @@ typedef struct {
   pid_t pid;
   bool is_spare, is_gone;
   Source *source; ///< Its IR, for the engine; or null.
+  GBytes *passes; ///< Those that it has registered, once they are listed.
 } Checkpoint;
 
 typedef struct {
   NoteKind kind; ///< The note that ends it; NOTE_BEGIN if the program ended first.
   const char *pass, *options, *symbol;
-  const char *nest; ///< The ops from the top one to that of the pass, with spaces between.
-  Span changes;     ///< The texts of its note.
+  const char *nest;    ///< The ops from the top one to that of the pass, with spaces between.
+  const char *pattern; ///< If it failed or never ended: the pattern that it was in, or null.
+  Span changes;        ///< The texts of its note.
   int run;
   int first;  ///< The first of the steps inside it, or else its own number.
   int inside; ///< The step of the pass that it ran inside, or 0.
@@ -42,10 +44,13 @@ typedef struct {
   bool has_mlir;              ///< Some program had its symbols.
   int lifeline;               ///< The checkpoints end when it is closed.
   GPtrArray *held_plans;
+  Backend replaying, live; ///< Without the abilities that the program lacks symbols for.
 } Recording;
 
 Recording *recording_new(void);
 void recording_free(Recording *recording);
+/// Those that are not freed, the oldest first.
+const GList *recordings_alive(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
 /// Takes the first note off `rest`. False if there is no whole one.

@@ -78,10 +78,6 @@ static GBytes *print_failed(Session *session, const PrintRequest *request, GErro
       &QUESTION(print_failed, plan, step - 1, &(PrintFailedRequest){slice, *request}), error);
 }
 
-static bool always(Place place G_GNUC_UNUSED) {
-  return true;
-}
-
 static bool find(Session *session, Place place, const FindRequest *request, Reply *reply,
                  GError **error) {
   const Census *census = engine_census(session->engine, place.plan, place.step, error);
@@ -100,7 +96,7 @@ static bool count_both(Session *session, const Place places[2], Census *counts[2
   return true;
 }
 
-static Plan *go_on_from(Place place, Span text) {
+static Plan *go_on_from(Session *session G_GNUC_UNUSED, Place place, Span text) {
   const Plan *old = place.plan;
   g_autoptr(Source) source = source_derive(old->source, "<edit>", text, old->steps, place.step);
   g_autoptr(Plan) later = plan_splice(old, 1, place.step, NULL);
@@ -117,8 +113,6 @@ const StepProvider computed_provider = {
     .print_module = print_module,
     .print_earlier = print_earlier,
     .print_failed = print_failed,
-    .shows_module = always,
-    .has_module = always,
     .find = find,
     .count_both = count_both,
     .go_on_from = go_on_from,

@@ -5,11 +5,6 @@
 #include "lib/session/provider.h"
 #include "lib/session/rewrite_lists.h"
 
-bool place_locate(Place *place, Locating how, GError **error) {
-  const StepProvider *provider = place_provider(*place);
-  return !provider->locate || provider->locate(place, how, error);
-}
-
 int place_step_before(const Plan *plan, int step) {
   const StepProvider *provider = source_provider(plan->source);
   return provider->step_before ? provider->step_before(plan, step) : step - 1;
@@ -136,12 +131,16 @@ GBytes *place_print_module(Session *session, Place place, const PrintRequest *re
              : NULL;
 }
 
-bool place_has_module(Place place) {
-  return place_provider(place)->has_module(place);
+bool place_shows_module(Place place) {
+  return !place_provider(place)->shows_module || place_provider(place)->shows_module(place);
 }
 
-Plan *place_go_on_from(Place place, Span text) {
-  return place_provider(place)->go_on_from(place, text);
+bool place_has_module(Place place) {
+  return !place_provider(place)->has_module || place_provider(place)->has_module(place);
+}
+
+Plan *place_go_on_from(Session *session, Place place, Span text) {
+  return place_provider(place)->go_on_from(session, place, text);
 }
 
 bool place_find(Session *session, Place place, const FindRequest *request, Reply *reply,

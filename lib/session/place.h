@@ -20,8 +20,6 @@ typedef enum {
   LOCATE_PASS,           ///< The step before must hold the input of the pass.
 } Locating;
 
-/// Makes a place one of a plan that the engine can compute, if it is not. The source holds that.
-bool place_locate(Place *place, Locating how, GError **error);
 /// The step that has the input of a step. Those that ran inside it come between.
 int place_step_before(const Plan *plan, int step);
 
@@ -55,10 +53,12 @@ bool place_elide_for_first_try(Place place, PrintStyle *style);
 /// Prints the whole module, of which a step of a log may have dumped only parts.
 GBytes *place_print_module(Session *session, Place place, const PrintRequest *request,
                            GError **error);
+/// Whether a print of the place is the whole module.
+bool place_shows_module(Place place);
 /// False where a log does not determine the whole module.
 bool place_has_module(Place place);
 /// A plan with `text` for the IR at a place, and the later steps if they can be run.
-Plan *place_go_on_from(Place place, Span text);
+Plan *place_go_on_from(Session *session, Place place, Span text);
 /// Asks `find` about what `place_print` shows. The reply may stay empty if nothing matches.
 bool place_find(Session *session, Place place, const FindRequest *request, Reply *reply,
                 GError **error);

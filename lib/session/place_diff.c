@@ -134,7 +134,7 @@ static bool compare_prints(Session *session, const Place places[2], const PrintR
     return fail(error, FAILURE_USAGE, "there is no symbol @%s on either side", symbol);
   comparison->diff = diff_new(span_of_bytes(texts[0]), span_of_bytes(texts[1]), exact, error);
   // A dump of a part spells out what a whole module gives aliases to.
-  bool aliases_mislead = symbol || !place_provider(places[1])->shows_module(places[1]) ||
+  bool aliases_mislead = symbol || !place_shows_module(places[1]) ||
                          (is_text(places[1]) && !exact &&
                           diff_is_same(span_of_bytes(texts[0]), span_of_bytes(texts[1])));
   if (comparison->diff && aliases_mislead)
@@ -216,7 +216,7 @@ bool session_compare_hunks(Session *session, const Place places[2], const PrintR
   enum { MAY_HAVE_WEIGHTS = 1 << 20 };
   PrintRequest brief = *request;
   const Source *source = places[1].plan->source;
-  if ((g_bytes_get_size(source->bytes) > MAY_HAVE_WEIGHTS || source->choice.recorded) &&
+  if ((g_bytes_get_size(source->bytes) > MAY_HAVE_WEIGHTS || source_provider(source)->is_command) &&
       place_elide_for_first_try(places[1], &brief.style)) {
     if (!session_compare(session, places, &brief, exact, comparison, error))
       return false;

@@ -11,6 +11,8 @@ struct StepProvider {
   const char *load_command;
   /// The IR is text that is shown as it is, in no other style.
   bool is_text;
+  /// The source's bytes are a command, which has to be run to get the steps.
+  bool is_command;
 
   /// The first plan of a source. It may set the source's `backend` and `provided`.
   Plan *(*open)(Source *source, GError **error);
@@ -37,7 +39,7 @@ struct StepProvider {
   GBytes *(*print_earlier)(Session *session, Place place, int later, const PrintRequest *request,
                            GError **error);
   GBytes *(*print_failed)(Session *session, const PrintRequest *request, GError **error);
-  /// Whether a print of the place is the whole module.
+  /// Null stands for always, in these two.
   bool (*shows_module)(Place place);
   bool (*has_module)(Place place);
 
@@ -45,7 +47,7 @@ struct StepProvider {
                GError **error);
   /// Both places are this provider's.
   bool (*count_both)(Session *session, const Place places[2], Census *counts[2], GError **error);
-  Plan *(*go_on_from)(Place place, Span text);
+  Plan *(*go_on_from)(Session *session, Place place, Span text);
 };
 
 extern const StepProvider computed_provider;
@@ -57,6 +59,12 @@ static inline const StepProvider *source_provider(const Source *source) {
 
 static inline const StepProvider *place_provider(Place place) {
   return source_provider(place.plan->source);
+}
+
+/// Makes a place one of a plan that the engine can compute, if it is not. The source holds that.
+static inline bool place_locate(Place *place, Locating how, GError **error) {
+  const StepProvider *provider = place_provider(*place);
+  return !provider->locate || provider->locate(place, how, error);
 }
 
 #endif

@@ -86,9 +86,8 @@ static char *describe_cycle(const Rewrites *rewrites) {
 
 const Rewrites *session_rewrites(Session *session, const Plan *plan, int step, GError **error) {
   Place run = {plan, step};
-  const StepProvider *provider = place_provider(run);
   if (!backend_require(plan_backend(plan), CAN_WATCH_PASSES, "looking inside a step", error) ||
-      (provider->locate && !provider->locate(&run, LOCATE_PASS, error)) ||
+      !place_locate(&run, LOCATE_PASS, error) ||
       !engine_reach(session->engine, run.plan, run.step - 1, error))
     return NULL;
   session->rewrites =

@@ -30,7 +30,21 @@ void session_init(Session *session, EngineObserver observer) {
   session->engine = engine_new(&session->settings, observer);
 }
 
+/// A recorded program's passes take the place of the host's. `source` may be null.
+static void use_passes_of(Session *session, const Source *source) {
+  GBytes *passes = source && source->program ? source->program->passes : NULL;
+  if (passes == session->program_passes)
+    return;
+  catalog_end_scope(&session->program_scope);
+  session->program_passes = passes;
+  session->program_scope =
+      passes ? catalog_begin_scope(source->backend->registry) : (CatalogScope){0};
+  if (passes)
+    catalog_adopt(span_of_bytes(passes));
+}
+
 void session_clear(Session *session) {
+  use_passes_of(session, NULL);
   engine_free(session->engine);
   plan_unref(session->plan);
   session_forget_history(session);
@@ -93,6 +107,7 @@ static Plan *enter(Session *session, Plan *plan) {
   Plan *old = session->plan;
   session->plan = plan;
   session_use_settings_of(session, plan->source);
+  use_passes_of(session, plan->source);
   catalog_use_definitions(plan->definitions);
   if (session->failure && !failure_stands(session, plan)) {
     g_clear_error(&session->failure);

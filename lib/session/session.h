@@ -25,7 +25,9 @@ typedef struct {
 
   Plan *rejected_base; ///< What the last `edit` started from, if it was rejected; or null.
   GBytes *rejected_text;
-  GHashTable *files;     ///< What it has read and written; see files.c.
+  GHashTable *files;            ///< What it has read and written; see files.c.
+  const GBytes *program_passes; ///< Those that the catalogue has in place of the host's, or null.
+  CatalogScope program_scope;
   char *host_stamp;      ///< Of the plugins that the catalogue describes.
   GPtrArray *held_plans; ///< Those of the places inside steps, until the command ends.
   GPtrArray *rewrites;   ///< The latest lists; see rewrites.c.

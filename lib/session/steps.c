@@ -9,7 +9,7 @@
 
 bool session_accepts_any_dialect(const Session *session) {
   return session->settings.allow_unregistered || !session->settings.validate ||
-         host_is_extended() || host_config()->embeds_dialects;
+         session->program_passes || host_is_extended() || host_config()->embeds_dialects;
 }
 
 /// `flagged`, if given, is a plan whose source gains the flags that are the tool's own.
@@ -62,7 +62,8 @@ static GBytes *build(Session *session, const char *anchor, const GPtrArray *step
                      GError **error) {
   g_autoptr(Plan) plan = plan_new(NULL, anchor, steps);
   g_autoptr(Slice) slice = slice_new(plan, 0, plan_length(plan));
-  return engine_ask_text(session->engine, &QUESTION(build, NULL, 0, &(BuildRequest){slice, dump}),
+  const Plan *base = session->program_passes ? session->plan : NULL;
+  return engine_ask_text(session->engine, &QUESTION(build, base, 0, &(BuildRequest){slice, dump}),
                          error);
 }
 

@@ -19,6 +19,7 @@ void worker_set_up(HostConfig *host, void *registry) {
   host->tool_backend = &tool_backend;
   host->attached_backend = &attached_backend;
   host->replay_backend = &replay_backend;
+  host->live_backend = live_backend();
   host->embeds_dialects = registry;
   host_init(host);
   context_set_embedded((MlirDialectRegistry){registry});

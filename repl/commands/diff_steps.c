@@ -107,7 +107,7 @@ static PointState judge(int index, void *data, GError **error) {
   Pair pair = places_of(lineup, index, places);
   const StepProvider *old = place_provider(places[0]), *new = place_provider(places[1]);
   if (!(pair.is_same_pass && old == new) &&
-      !(old->shows_module(places[0]) && new->shows_module(places[1])))
+      !(place_shows_module(places[0]) && place_shows_module(places[1])))
     return POINT_UNKNOWN;
   g_auto(Comparison) comparison = {0};
   g_autoptr(GError) failure = NULL;
@@ -129,8 +129,8 @@ bool diff_steps(Session *session, Place places[2], bool *differs, GError **error
   if (!line_up(&lineup, error))
     return false;
   int count = (int)lineup.pairs->len;
-  bool halves = count > MOST_REPLAYED &&
-                (ends[0].plan->source->choice.recorded || ends[1].plan->source->choice.recorded);
+  bool halves =
+      count > MOST_REPLAYED && (place_provider(ends[0])->locate || place_provider(ends[1])->locate);
   Bounds bounds = {-1, count};
   if (halves && !halving_narrow(&bounds, judge, &lineup, error))
     return false;

@@ -119,7 +119,7 @@ static bool edit(Shell *shell, json_t *arguments, GError **error) {
   g_autoptr(GBytes) after = before ? run_editor(shell, span_of_bytes(before), error) : NULL;
   if (!after)
     return false;
-  g_autoptr(Plan) plan = place_go_on_from(place, span_of_bytes(after));
+  g_autoptr(Plan) plan = place_go_on_from(session, place, span_of_bytes(after));
   // A module with no origin, as from a log, is new even if its text is not.
   if (!reopens && (plan->source->origin || *error) && g_bytes_equal(before, after)) {
     if (!*error)

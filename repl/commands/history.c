@@ -45,7 +45,7 @@ static Plan *plan_up_to(Session *session, Place place, GError **error) {
   g_autoptr(GBytes) text =
       place_print_module(session, place, &(PrintRequest){{.debug_info = true}}, error);
   g_autoptr(Plan) plan =
-      text ? place_go_on_from((Place){start, place.step}, span_of_bytes(text)) : NULL;
+      text ? place_go_on_from(session, (Place){start, place.step}, span_of_bytes(text)) : NULL;
   return plan && session_parse(session, plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/session/place.h"
+#include "lib/session/provider.h"
 #include "lib/session/steps.h"
 #include "repl/commands/commands.h"
 #include "repl/view/progress.h"
@@ -57,7 +58,7 @@ static bool load(Shell *shell, json_t *arguments, GError **error) {
 
 static bool reload(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
   const Source *source = shell->session.plan->source;
-  if (source->choice.recorded)
+  if (source_provider(source)->is_command)
     return record_program(shell, span_of_bytes(source->bytes).data, error);
   if ((source->path && !command_check_path(source->path, error)) ||
       !session_reload(&shell->session, error))

@@ -2,6 +2,7 @@
 #include "lib/lit/filecheck.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/session/place.h"
+#include "lib/session/provider.h"
 #include "lib/session/steps.h"
 #include "repl/commands/commands.h"
 #include "repl/view/views.h"

@@ -1,7 +1,10 @@
 // Recording a program.
+#include "lib/protocol/topics.h"
 #include "lib/record/provider.h"
 #include "lib/record/recorder.h"
+#include "lib/reduce/guilty.h"
 #include "lib/session/files.h"
+#include "lib/session/rewrite_lists.h"
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
 
@@ -51,26 +54,48 @@ static bool explain_emptiness(const Recording *recording, GError **error) {
   return false;
 }
 
-/// A replay of a pass that crashed gives its stack, and so the pattern.
-static void explain_failure(Session *session, const Recording *recording, GError **error) {
+/// A replay of the pass gives the stack of a crash, and the rewrite that made the IR invalid.
+static void explain_by_replay(Session *session, const Recording *recording, int step,
+                              GError **error) {
   static const double PATIENCE_SECONDS = 5;
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "replaying", PATIENCE_SECONDS);
+  g_autoptr(GError) failure = NULL;
+  Place place = {session->plan, step};
+  if (!place_locate(&place, LOCATE_PASS, &failure))
+    return;
+  if (recording_step(recording, step)->kind == NOTE_BEGIN) {
+    if (!place_reach(session, place, &failure) && failure_kind(failure) == FAILURE_CRASH)
+      failure_advise(error, "%s", failure->message);
+    return;
+  }
+  const Rewrites *rewrites = session_rewrites(session, place.plan, place.step, &failure);
+  g_autoptr(GuiltyRewrite) guilty =
+      rewrites && rewrites->failure && failure_kind(rewrites->failure) == FAILURE_VERIFIER
+          ? guilty_of_invalid_ir(session, place.plan, rewrites->failure, &failure)
+          : NULL;
+  if (guilty && guilty->rewrite)
+    failure_advise(error, "rewrite %d.%d, %s, made the IR invalid", step, guilty->rewrite->number,
+                   guilty->rewrite->name);
+}
+
+static void explain_failure(Session *session, const Recording *recording, GError **error) {
   int step = recording_failed_step(recording);
   if (!step) {
     failure_advise(error, "no pass had failed; the recording up to there is kept");
     return;
   }
+  const RecordedStep *failed = recording_step(recording, step);
   g_autoptr(GArray) rows = place_list(session);
-  failure_advise(error, "%s step %d, %s",
-                 recording_step(recording, step)->kind == NOTE_BEGIN ? "it was in" : "it failed in",
-                 step, g_array_index(rows, StepRow, step - 1).text);
+  g_autofree char *pattern = failed->pattern ? topic_pattern_name(span_of(failed->pattern)) : NULL;
+  failure_advise(error, "%s step %d, %s%s%s",
+                 failed->kind == NOTE_BEGIN ? "it was in" : "it failed in", step,
+                 g_array_index(rows, StepRow, step - 1).text, pattern ? ", in the pattern " : "",
+                 pattern ?: "");
   output_result("failed", json_integer(step));
-  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "replaying", PATIENCE_SECONDS);
-  g_autoptr(GError) failure = NULL;
-  Place place = {session->plan, step};
-  if (!interrupt_requested() && recording_step(recording, step)->kind == NOTE_BEGIN &&
-      place_locate(&place, LOCATE_PASS, &failure) && !place_reach(session, place, &failure) &&
-      failure_kind(failure) == FAILURE_CRASH)
-    failure_advise(error, "%s", failure->message);
+  if (pattern)
+    output_result("pattern", json_text(pattern));
+  if (!interrupt_requested())
+    explain_by_replay(session, recording, step, error);
   failure_advise(error, "the recording is kept; `export reproducer FILE` writes that pass's input");
 }
 
@@ -80,6 +105,7 @@ bool record_program(Shell *shell, const char *command, GError **error) {
     return false;
   g_autoptr(json_t) stamps = stamp_files(command);
   g_autoptr(Recording) owned = recorder_run(command, &session->settings, run_program, shell, error);
+  engine_set_aside(session->engine, recorder_memory());
   if (!owned)
     return false;
   if (owned->steps->len < 2)

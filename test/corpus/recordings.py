@@ -50,6 +50,11 @@ def iree(shell, venv, folder):
         expect(shell.ok(f"print {rows[index]['step']}")["output"].strip() == dumps[index], f"{rows[index]} differs")
     expect(blamed_for(shell, "vector.contract") == ["iree-codegen-generic-vectorization"], "it blames another pass")
     expect_rewrites(shell, "iree-vm-conversion")
+    step = next(row["step"] for row in rows if row["text"] == "iree-flow-outline-dispatch-regions")
+    wanted = shell.ok(f"print {step}")["output"]
+    shell.ok(f"goto {step - 1}")
+    shell.ok("add iree-flow-outline-dispatch-regions")
+    expect(shell.ok("print")["output"] == wanted, "the program's own pass gives other IR on a live module")
     return f"{len(rows)} passes, of which {SAMPLES} were compared"
 
 

@@ -118,6 +118,9 @@ struct Signature : Fault<Signature> {
 struct Reweigh : Fault<Reweigh> {
   static constexpr const char *argument = "faulty-reweigh";
   void strike(Operation *op) {
+    {
+      MLIRContext freed;
+    }
     auto handle = op->getAttrOfType<DenseResourceElementsAttr>("value").getRawHandle();
     std::vector<char> bytes = handle.getBlob()->getData().vec();
     bytes.back()++;
@@ -236,6 +239,35 @@ struct Cycle : Rewriting<Cycle, DoubleToAdd, AddToDouble> {
   static constexpr const char *argument = "faulty-cycle";
 };
 
+/// Hangs, crashes or fails, as its op says.
+struct Misbehave : OpRewritePattern<arith::AddIOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(arith::AddIOp op, PatternRewriter &) const override {
+    auto how = op->getAttrOfType<StringAttr>("faulty.pattern");
+    while (how && how == "hang")
+      pause();
+    if (how && how == "crash")
+      raise(SIGKILL);
+    return how ? op.emitError("is refused on purpose") : failure();
+  }
+};
+
+struct InPattern : Rewriting<InPattern, Misbehave, DoubleToAdd> {
+  static constexpr const char *argument = "faulty-pattern";
+  void strike(Operation *op) {
+    Rewriting::strike(op);
+    signalPassFailure();
+  }
+};
+
+/// Gives its op an attribute that differs in each process.
+struct Chance : Fault<Chance> {
+  static constexpr const char *argument = "faulty-chance";
+  void strike(Operation *op) {
+    op->setAttr("process", Builder(&getContext()).getI32IntegerAttr(getpid()));
+  }
+};
+
 static LogicalResult declineInFunction(arith::AddIOp op, PatternRewriter &rewriter) {
   return rewriter.notifyMatchFailure(op, "it is not my turn");
 }
@@ -264,5 +296,6 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   using namespace faulty;
   return {MLIR_PLUGIN_API_VERSION, "faulty", "1",
           registerEach<Nameless, Crash, Exit, Environment, Hang, Memory, Allocate, Fail, Invalid,
-                       Signature, Reweigh, Verifier, Miscompile, Patterns, Narrow, Cycle>};
+                       Signature, Reweigh, Verifier, Miscompile, Patterns, Narrow, Cycle, InPattern,
+                       Chance>};
 }

@@ -1,4 +1,5 @@
 """`record`, judged by what the programs do and print without mlirsh."""
+import contextlib
 import os
 import pathlib
 import re
@@ -20,6 +21,12 @@ TWICE = """func.func @f(%a: i32) -> i32 {
   return %2 : i32
 }
 """
+WEIGHTS = """func.func @w() -> tensor<1xi32> {
+  %w = arith.constant {faulty.reweigh} dense_resource<w> : tensor<1xi32>
+  return %w : tensor<1xi32>
+}
+{-# dialect_resources: {builtin: {w: "0x0400000007000000"}} #-}
+"""
 
 
 def dumps_of(*argv):
@@ -38,6 +45,14 @@ def waiting_processes():
         except OSError:
             pass
     return found
+
+
+def some_process_hangs():
+    for pid in waiting_processes():
+        with contextlib.suppress(OSError):
+            if pathlib.Path(f"/proc/{pid}/syscall").read_text().startswith(f"{PAUSE} "):
+                return True
+    return False
 
 
 class Recorded(Case):
@@ -116,6 +131,25 @@ class Tool(Recorded):
             live.ok("undo")
             self.assertEqual(len(self.steps(live)), count)
 
+    def test_goto_has_the_programs_own_passes(self):
+        self.write("in.mlir", WEIGHTS + TWICE.replace("%a, %a :", "%a, %a {faulty.miscompile} :", 1))
+        with Live() as live:
+            live.ok(f"record {STATIC_OPT} in.mlir --symbol-dce --cse")
+            live.ok("goto 1")
+            self.assertIn("did you mean 'faulty-miscompile'", self.error(live, "add faulty-miscompiel"))
+            self.assertIn("has no option", self.error(live, "add faulty-crash{signs=1}"))
+            live.ok("add faulty-miscompile,faulty-crash{signal=6},canonicalize")
+            self.assertEqual(live.ok("run")["output"],
+                             call(STATIC_OPT, "in.mlir", "--faulty-miscompile", "--canonicalize").stdout)
+            self.assertIn("arith.subi", live.ok("diff 1.1")["output"])
+            self.assertIn("step 1", self.error(live, "check @f"))
+            live.ok("define mark ! sed s/faulty.reweigh/faulty.fail/")
+            live.ok("clear")
+            live.ok("add mark,faulty-fail")
+            self.assertIn("is refused on purpose", self.error(live, "run"))
+            live.ok(f"load {LOOPS}")
+            self.assertIn("faulty-hang", self.error(live, "add faulty-hang"))
+
     def test_goto_in_a_pipeline(self):
         *_, inside, _, went, _, _, shown = records("add lower-affine,convert-scf-to-cf,cse", "print 2.1", "goto 2.1",
                                                    "run", "undo", "goto 1", "show", flags=[LOOPS])
@@ -142,11 +176,7 @@ class Tool(Recorded):
         self.assertEqual(lined["result"]["changes"], [{"change": "options", "a": 1, "b": 1}])
 
     def test_new_bytes_of_a_resource_are_a_change(self):
-        self.write("in.mlir", """func.func @f() -> tensor<1xi32> {
-          %w = arith.constant {faulty.reweigh} dense_resource<w> : tensor<1xi32>
-          return %w : tensor<1xi32>
-        }
-        {-# dialect_resources: {builtin: {w: "0x0400000007000000"}} #-}""")
+        self.write("in.mlir", WEIGHTS)
         _, listed, diff = records(f"record {STATIC_OPT} in.mlir --symbol-dce --faulty-reweigh", "list", "diff")
         self.assertEqual([row["state"] for row in listed["result"]["steps"]], ["unchanged", "changed"])
         self.assertIn('w: "0x', diff["output"])
@@ -161,6 +191,16 @@ class Tool(Recorded):
         _, listed = records(f"record {STATIC_OPT} {LOOPS} --cse | {STATIC_OPT} --lower-affine", "list")
         self.assertEqual([row["text"] for row in listed["result"]["steps"]],
                          ["cse", "(a new run of passes)", "lower-affine"])
+
+    def test_watch_records_again(self):
+        self.write("in.mlir", TWICE)
+        with Live() as live:
+            live.ok(f"record {STATIC_OPT} in.mlir --cse -o /dev/null")
+            live.send("watch print")
+            self.assertIn("@f", "".join(live.receive()["output"] for _ in range(2)))
+            os.replace(self.write("new", TWICE.replace("@f", "@g")), "in.mlir")
+            self.assertIn("@g", "".join(live.receive()["output"] for _ in range(2)))
+            live.process.send_signal(signal.SIGINT)
 
     def test_reload_records_again_and_a_script_holds_the_command(self):
         self.write("in.mlir", TWICE)
@@ -194,10 +234,27 @@ class Ending(Recorded):
         self.write("in.mlir", triggering("hang"))
         with Live() as live:
             live.send(f"record {STATIC_OPT} in.mlir --cse --faulty-hang")
-            wait_until(lambda: any(pathlib.Path(f"/proc/{pid}/syscall").read_text().startswith(f"{PAUSE} ")
-                                   for pid in waiting_processes()))
+            wait_until(some_process_hangs)
             live.process.send_signal(signal.SIGINT)
             self.assertIn("it was in step 2, faulty-hang", live.receive()["error"]["message"])
+
+    def test_the_pattern_is_named(self):
+        for how in "hang", "crash", "fail":
+            with self.subTest(how), Live() as live:
+                self.write("in.mlir", TWICE.replace("%a, %a :", f'%a, %a {{faulty.pattern = "{how}"}} :', 1))
+                live.send(f"record {STATIC_OPT} in.mlir --symbol-dce --faulty-pattern")
+                if how == "hang":
+                    wait_until(some_process_hangs)
+                    live.process.send_signal(signal.SIGINT)
+                self.assertRegex(live.receive()["error"]["message"], "faulty-pattern on @f, in the pattern .*Misbehave")
+        self.write("in.mlir", TWICE.replace("%a, %a :", "%a, %a {faulty.narrow} :", 1))
+        self.fails(shell(f"record {STATIC_OPT} in.mlir --symbol-dce --faulty-narrow"), "rewrite 2.1", "NarrowResult")
+        self.write("in.mlir", triggering("fail"))
+        self.assertNotIn("pattern", shell(f"record {STATIC_OPT} in.mlir --canonicalize --faulty-fail").stderr)
+
+    def test_an_attribute_that_depends_on_chance_is_not_shown(self):
+        self.write("in.mlir", triggering("chance"))
+        self.fails(shell(f"record {STATIC_OPT} in.mlir --faulty-chance", "print"), "does not repeat the recording")
 
     def test_it_says_why_nothing_was_recorded(self):
         self.fails(shell(f"record {STATIC_OPT} {LOOPS} -o /dev/null"), "ran no pass")
@@ -223,6 +280,9 @@ class Ending(Recorded):
             wait_until(lambda: len(waiting_processes()) == 1)
             self.assertIn("raise `set memory`", self.error(live, "print 1"))
             self.assertEqual(live.ok("print")["output"], call(*TOOL.split()).stdout)
+            for _ in range(3):
+                live.ok("reload")
+            wait_until(lambda: len(waiting_processes()) == 1)
 
     def test_a_pass_whose_options_mlir_cannot_print(self):
         *_, listed = records(f"record {STATIC_OPT} {LOOPS} --llvm-use-default-visibility", "list")

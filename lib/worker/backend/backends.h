@@ -5,5 +5,6 @@
 #include "lib/worker/ir/module.h"
 
 extern const Backend linked_backend, tool_backend, attached_backend, replay_backend;
+const Backend *live_backend(void);
 
 #endif

@@ -37,7 +37,7 @@ static MlirOperation parse(const Module *module, Span generic, bool *is_outline,
     op = parse_quietly(module, generic_outline(body));
   if (mlirOperationIsNull(op))
     fail(error, FAILURE_UNSUPPORTED, "failed: what %s printed is not generic MLIR",
-         host_config()->tool ?: "the program");
+         host_program_name());
   return op;
 }
 

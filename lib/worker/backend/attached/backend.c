@@ -61,13 +61,14 @@ static bool read_module(Module *module, ToolChange change, GError **error) {
   g_autoptr(GString) words = loading_words(module, change);
   twin_send(twin, (AgentRequest){ASK_LOAD}, span_of_string(words), file);
   twin->may_die = true;
-  twin_await(twin);
+  bool is_read = twin_await(twin).flag;
   twin->may_die = false;
   if (twin->is_dead && !WIFEXITED(twin->status))
     twin_follow_into_death(twin);
-  if (twin->is_dead) {
+  if (!is_read) {
     g_autoptr(GBytes) log = twin_take_log(twin);
-    return tool_conclude(module, (ProgramResult){twin->status, .err = log}, change.kind, error);
+    int status = twin->is_dead ? twin->status : W_EXITCODE(1, 0);
+    return tool_conclude(module, (ProgramResult){status, .err = log}, change.kind, error);
   }
   twin_pass_on_log(twin);
   attached_adopt(module, g_steal_pointer(&twin));
@@ -94,6 +95,18 @@ pid_t attached_fork(Module *module) {
     module->forked_companion = (pid_t)twin_await(twin).words[0];
   }
   return pid;
+}
+
+char *attached_ask_anchor(Module *module, Twin **spare, const char *pass, GError **error) {
+  *spare = *spare ?: twin_fork(module, attached_state(module)->twin, error);
+  if (!*spare)
+    return NULL;
+  (*spare)->may_die = true;
+  twin_ask(*spare, (AgentRequest){ASK_RUN, RUN_NO_PASS}, span_of(pass));
+  g_autoptr(GBytes) log = twin_take_log(*spare);
+  if ((*spare)->is_dead)
+    g_clear_pointer(spare, twin_free);
+  return registry_anchor_in(span_of_bytes(log));
 }
 
 static Span input(Module *module) {
@@ -125,7 +138,7 @@ static bool build(Module *module, const Slice *slice, FILE *dump, GError **error
     if (twin_ask(attached->twin, (AgentRequest){ASK_BUILD}, span_of(passes)).flag)
       continue;
     twin_pass_on_log(attached->twin);
-    return fail(error, FAILURE_USAGE, "%s refuses this pipeline", host_config()->tool);
+    return fail(error, FAILURE_USAGE, "%s refuses this pipeline", host_program_name());
   }
   return true;
 }
@@ -141,7 +154,8 @@ static bool may_have_threads(const Module *module, const Slice *slice, const Sli
   EACH_STRING (flag, host_config()->tool_flags)
     if (strstr(flag, "mlir-disable-threading"))
       return false;
-  return !counter_is_needed(step) && !slice->one_thread && module_wants_threads(module);
+  return !attached_state(module)->checkpoint && !counter_is_needed(step) && !slice->one_thread &&
+         module_wants_threads(module);
 }
 
 static bool run_passes(Module *module, const Slice *slice, const SliceStep *step, const char *text,
@@ -184,7 +198,7 @@ static void call_program(void *data) {
 
 static bool run_step(Module *module, const Slice *slice, const SliceStep *step, StepRun *run,
                      GError **error) {
-  if (step->stop && !attached_has(GROUP_REWRITES))
+  if (step->stop && !attached_has(module, GROUP_REWRITES))
     return tool_run_step(module, slice, step, run, error) &&
            read_module(module, (ToolChange){.input = input(module), .kind = FAILURE_PASS}, error);
   g_autoptr(GPtrArray) parts = steps_parse(step->text, NULL, error);
@@ -217,8 +231,8 @@ static bool run_slice(Module *module, const void *passes, WatchOptions options, 
 }
 
 static bool trace(Module *module, const TraceRequest *request, StepTimes *times, GError **error) {
-  bool needs_call =
-      request->ir_printing || request->slice->definitions.count || !attached_has(GROUP_REWRITES);
+  bool needs_call = request->ir_printing || request->slice->definitions.count ||
+                    !attached_has(module, GROUP_REWRITES);
   EACH_STRING (topic, request->topics)
     needs_call |= !topic_is_own(topic);
   if (needs_call)
@@ -282,7 +296,8 @@ void attached_prepare(Module *module, Attached state) {
 
 static bool prepare(Module *module, GError **error G_GNUC_UNUSED) {
   ToolState tool = {.read = read_module, .release = producer_release(span_of(attached_producer()))};
-  attached_prepare(module, (Attached){tool});
+  const Attachment *attachment = host_config()->attachment;
+  attached_prepare(module, (Attached){tool, .lacks = attachment ? attachment->lacks : NULL});
   return true;
 }
 

@@ -96,7 +96,7 @@ bool attached_print(Module *module, const PrintStyle *style, const Printer *prin
                     GError **error) {
   if (printer->on_line && !attached_look(module, error))
     return false;
-  if (printer->on_line && !attached_state(module)->is_replay && !attached_has(GROUP_LINES))
+  if (printer->on_line && !attached_state(module)->checkpoint && !attached_has(module, GROUP_LINES))
     return tool_print(module, style, printer, error);
   int file = printer->write == text_write && !printer->on_line && module->verified
                  ? file_behind(printer->data)
@@ -117,6 +117,8 @@ static bool write_bytecode(const Module *module, const char *producer, int file,
   twin_send(twin, (AgentRequest){ASK_BYTECODE}, span_of(producer), file);
   AgentMessage answer = twin_await(twin);
   twin_pass_on_log(twin);
+  if (!answer.flag && answer.words[0] == ENOTSUP)
+    return fail(error, FAILURE_UNSUPPORTED, "this program's MLIR has no writer of bytecode");
   return answer.flag || fail_to_write(answer, error);
 }
 
@@ -126,7 +128,8 @@ GBytes *attached_bytecode(Module *module, const char *producer, GError **error) 
 }
 
 const char *attached_producer(void) {
-  return json_get_string(host_config()->attachment->known, "producer") ?: "";
+  const Attachment *attachment = host_config()->attachment;
+  return attachment ? json_get_string(attachment->known, "producer") ?: "" : "MLIR";
 }
 
 bool attached_write_bytecode(Module *module, FILE *out, GError **error) {

@@ -3,6 +3,7 @@
 #include "lib/diff/elided.h"
 #include "lib/irtext/bytecode.h"
 #include "lib/pipeline/catalog.h"
+#include "lib/worker/backend/attached/backend.h"
 #include "lib/worker/backend/attached/events.h"
 #include "lib/worker/backend/attached/mirror.h"
 #include "lib/worker/backend/attached/print.h"
@@ -207,12 +208,6 @@ HANDLE_QUERY(probe) {
 
 // ---- Anchors
 
-static char *ask_for_anchor(Twin *twin, const char *pass) {
-  twin_ask(twin, (AgentRequest){ASK_RUN, RUN_NO_PASS}, span_of(pass));
-  g_autoptr(GBytes) log = twin_take_log(twin);
-  return registry_anchor_in(span_of_bytes(log));
-}
-
 HANDLE_QUERY(anchors) {
   reply->ops = json_object();
   if (!load(module, "", error))
@@ -222,13 +217,10 @@ HANDLE_QUERY(anchors) {
   EACH (const PassEntry, entry, all) {
     if (entry->is_pipeline || tool_registry.find(span_of(entry->name)) == REGISTERED_PASS)
       continue;
-    twin = twin ?: twin_fork(module, attached_state(module)->twin, error);
-    if (!twin)
+    const char *anchor = attached_ask_anchor(module, &twin, entry->name, error);
+    if (!anchor)
       return false;
-    twin->may_die = true; // Making a pass can crash.
-    json_object_set_new(reply->ops, entry->name, json_string(ask_for_anchor(twin, entry->name)));
-    if (twin->is_dead)
-      g_clear_pointer(&twin, twin_free);
+    json_object_set_new(reply->ops, entry->name, json_string(anchor));
   }
   return true;
 }

@@ -1,7 +1,5 @@
 // A recorded program: the source names a checkpoint, of which the twin is a fork. A step lets that
 // go on to a later moment. lib/record/provider.c makes such plans.
-#include "agent/wire.h"
-#include "lib/support/file.h"
 #include "lib/worker/backend/attached/backend.h"
 #include "lib/worker/backend/attached/events.h"
 #include "lib/worker/backend/attached/mirror.h"
@@ -23,13 +21,12 @@ static bool prepare(Module *module, GError **error G_GNUC_UNUSED) {
 static bool load(Module *module, const Source *source, GError **error) {
   if (source->provider)
     return refuse("this command", error);
-  AUTO_CLOSE int door = module->door = wire_connect(span_of_bytes(source->bytes).data);
+  attached_state(module)->checkpoint = span_of_bytes(source->bytes).data;
   Twin *twin = twin_fork(module, NULL, error);
   if (!twin)
     return false;
   attached_adopt(module, twin);
   module->status->companion = twin->pid;
-  twin_await(twin);
   attached_state(module)->mirror = mirror_new(module);
   module->is_partial = true;
   return true;
@@ -46,9 +43,10 @@ static bool run_step(Module *module, const Slice *slice G_GNUC_UNUSED, const Sli
       g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT, is_watched ? start : 0, end);
   TwinPasses passes = {moments};
   g_autoptr(GError) failure = NULL;
-  module->is_partial = is_watched ? counter_run(module, events_run, &passes, (WatchOptions){0},
-                                                step->stop, &is_abandoned, &failure)
-                                  : events_run(module, &passes, (WatchOptions){0}, &failure);
+  module->is_partial =
+      is_watched ? counter_run(module, events_run, &passes, (WatchOptions){.verifies = true},
+                               step->stop, &is_abandoned, &failure)
+                 : events_run(module, &passes, (WatchOptions){0}, &failure);
   if (!is_abandoned && attached_state(module)->trail != trail)
     return fail(
         error, FAILURE_UNSUPPORTED,
@@ -77,6 +75,7 @@ const Backend replay_backend = {
     .print = print,
     .fork = attached_fork,
     .look = look,
+    .write_bytecode = attached_write_bytecode,
     .run_step = run_step,
     .list_rewrites = list_rewrites_with_hooks,
 };

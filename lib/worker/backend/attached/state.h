@@ -12,19 +12,21 @@ typedef struct {
   ToolState tool; ///< Its `held` and `generic` are made when they are needed.
   Twin *twin;     ///< Null until a module is read.
   Mirror *mirror;
-  bool is_heavy;  ///< The view leaves out large constants.
-  bool is_ending; ///< A conversion is to make every op legal.
-  bool is_replay; ///< The twin is a fork of a recorded program.
-  uint64_t trail; ///< Where the last replay ended; see Note.
-  double clock;   ///< That of the last event.
+  bool is_heavy;          ///< The view leaves out large constants.
+  bool is_ending;         ///< A conversion is to make every op legal.
+  const char *checkpoint; ///< The socket of the recorded program that twins are forks of; or null.
+  char *const *lacks;     ///< As in an Attachment.
+  bool is_replay;         ///< The twin goes on with that program's own passes.
+  uint64_t trail;         ///< Where the last replay ended; see Note.
+  double clock;           ///< That of the last event.
 } Attached;
 
 static inline Attached *attached_state(const Module *module) {
   return module->state;
 }
 
-static inline bool attached_has(SymbolGroup group) {
-  return !host_config()->attachment->lacks[group];
+static inline bool attached_has(const Module *module, SymbolGroup group) {
+  return !attached_state(module)->lacks[group];
 }
 
 /// Call it when the twin's IR is about to change.

@@ -8,6 +8,7 @@
 #include "lib/protocol/channel.h"
 #include "lib/support/allocator.h"
 #include "lib/support/file.h"
+#include "lib/worker/backend/attached/state.h"
 #include "lib/worker/backend/tool/messages.h"
 
 enum { READ_BYTES = 1 << 16, QUIET_MICROSECONDS = 200000 };
@@ -35,9 +36,13 @@ Twin *twin_ask_for_fork(Module *module, Twin *parent) {
   fcntl(log, F_SETFL, O_APPEND);
   setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_usec = QUIET_MICROSECONDS},
              sizeof(struct timeval));
+  const char *checkpoint = parent ? NULL : attached_state(module)->checkpoint;
+  AUTO_CLOSE int door = checkpoint ? wire_connect(checkpoint) : -1;
   if (is_ready)
-    send_to(parent ? parent->socket : module->door, (AgentRequest){ASK_FORK}, (Span){0},
-            (int[]){ends[1], lifeline[0], log}, FORK_FDS);
+    send_to(parent       ? parent->socket
+            : checkpoint ? door
+                         : module->door,
+            (AgentRequest){ASK_FORK}, (Span){0}, (int[]){ends[1], lifeline[0], log}, FORK_FDS);
   else
     g_clear_pointer(&twin, twin_free);
   file_close(&ends[1]);
@@ -55,11 +60,13 @@ Twin *twin_fork(Module *module, Twin *parent, GError **error) {
     twin_await(parent);
   twin->may_die = true;
   twin->pid = (pid_t)twin_await(twin).words[0];
+  if (!parent && attached_state(module)->checkpoint)
+    twin_await(twin); // It says that it is at its moment.
   twin->may_die = false;
   if (!twin->is_dead)
     return g_steal_pointer(&twin);
   fail(error, FAILURE_IO, "%s is gone, or cannot fork; `reload` starts it again",
-       module->backend->abilities & CAN_RUN_PASSES ? host_config()->tool : "the recorded program");
+       host_program_name());
   return NULL;
 }
 

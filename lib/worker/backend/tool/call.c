@@ -44,6 +44,10 @@ char *tool_path_of(int fd) {
 
 bool tool_call(const Module *module, Span input, const char *const *flags, ProgramResult *result,
                GError **error) {
+  if (!host_config()->tool)
+    return fail(
+        error, FAILURE_UNSUPPORTED,
+        "this needs the project's *-opt program; `save` the module, and open it with --opt");
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_strv_builder_addv(builder, (const char **)flags);
   // LLVM maps a file that has a name, and copies one that has none.
@@ -116,7 +120,7 @@ GBytes *tool_conclude(const Module *module, ProgramResult result, FailureKind ki
   int signal = fatal_signal(result.status);
   g_autofree char *fate = program_describe_status(signal ? W_EXITCODE(0, signal) : result.status);
   fail(error, signal ? FAILURE_CRASH : kind, "%s: %s %s%s", signal ? "crashed" : "failed",
-       host_config()->tool, fate, result.status == 0 ? ", but wrote no IR" : "");
+       host_program_name(), fate, result.status == 0 ? ", but wrote no IR" : "");
   failure_detail(*error)->step = module->status->step;
   failure_detail(*error)->signal = signal;
   module_add_cause(module, error);

@@ -32,9 +32,15 @@ static bool take_text(Module *module, Span before, Span after, GError **error) {
                                   error);
 }
 
+static GBytes *print_plainly(Module *module, GError **error) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  return module->backend->print(module, &(PrintStyle){0}, &(Printer){text_append, text}, error)
+             ? g_string_free_to_bytes(g_steal_pointer(&text))
+             : NULL;
+}
+
 static bool run_program(Module *module, const char *command, GError **error) {
-  g_autoptr(GBytes) text =
-      tool_filter(module, tool_input(module), STRINGS(NULL), FAILURE_PASS, error);
+  g_autoptr(GBytes) text = print_plainly(module, error);
   g_autoptr(GBytes) output =
       text ? pipe_through(module, command, span_of_bytes(text), error) : NULL;
   return output && take_text(module, span_of_bytes(text), span_of_bytes(output), error);
@@ -94,8 +100,7 @@ static bool run_nested_program(Module *module, char *const *nest, const char *co
   text_append(rest, text);
   g_string_prepend(text, aliases->str);
   // A print in local scope has no resources.
-  g_autoptr(GBytes) whole =
-      tool_filter(module, tool_input(module), STRINGS(NULL), FAILURE_PASS, error);
+  g_autoptr(GBytes) whole = print_plainly(module, error);
   if (!whole)
     return false;
   generic_write_resources(span_of_bytes(whole), text);
