@@ -116,6 +116,8 @@ endforeach()
 set_source_files_properties(lib/worker/prove/solver.c PROPERTIES
   INCLUDE_DIRECTORIES ${Z3_INCLUDE_DIR} COMPILE_DEFINITIONS MLIRSH_Z3_LIBRARY="${Z3_SONAME}")
 
+set_source_files_properties(lib/worker/model/product.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+
 # GDB stops in this file, and shows its variables.
 set_source_files_properties(lib/worker/queries/debuggee.c PROPERTIES COMPILE_OPTIONS "-g;-O0;-fno-sanitize=all")
 

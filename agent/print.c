@@ -162,6 +162,8 @@ static uint64_t tag_of(Text bytes) {
 /// that one holds the tag.
 static void print_blob(void *builder, Text key, Text bytes, unsigned alignment) {
   uint64_t *stand_in = bytes.length >= printing.subject ? calloc(1, printing.subject) : NULL;
+  if (stand_in && printing.flags & PRINT_BLOBS)
+    say((AgentMessage){SAY_BLOB, .words = {(Word)bytes.data, bytes.length}}, key);
   if (stand_in) {
     *stand_in = printing.flags & (PRINT_BY_ADDRESS | PRINT_BY_CONTENT) ? tag_of(bytes) : 0;
     bytes = (Text){(const char *)stand_in, printing.subject};
@@ -276,12 +278,13 @@ bool print_ir(const AgentRequest *request, Text words, FILE *out) {
                other_resources);
   void *stream = stream_to(out);
   static char buffer[1 << 16];
-  if (!request->flags)
+  bool is_buffered = !(request->flags & ~PRINT_BLOBS);
+  if (is_buffered)
     CALL(void, SET_BUFFER, void *, char *, size_t, int)(stream, buffer, sizeof buffer,
                                                         EXTERNAL_BUFFER);
   CALL(void, PRINT, Op *, void *, Storage *)(root, stream, &state);
   CALL(void, WRITE_BYTE, void *, char)(stream, '\n');
-  if (!request->flags)
+  if (is_buffered)
     CALL(void, FLUSH, void *)(stream);
   say_lines(&map);
   return true;

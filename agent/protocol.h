@@ -60,6 +60,7 @@ typedef enum {
   ASK_VERIFY,      ///< The errors go to the log.
   ASK_PRINT,       ///< With a file; flags of the tool follow. Ask it only of a fork that then ends.
   ASK_BYTECODE,    ///< With a file; the name of its producer follows.
+  ASK_COPY,        ///< With a file, to which it adds the bytes of each AgentBytes that follows.
   ASK_FINGERPRINT, ///< Of the op `subject`, or of the whole IR if that is 0.
   ASK_OPS,         ///< A SAY_OP for each op there, in preorder; with OPS_TYPES also SAY_TYPEs.
   ASK_TEXTS,       ///< Addresses of the TextKind `subject` follow. Each gets a SAY_TEXT.
@@ -84,7 +85,12 @@ enum {
   RESUME_IN_BULK = 1 << 0, ///< Events that change nothing need not wait.
   RESUME_ENDING = 1 << 1,  ///< Every op is legal from now on.
 };
-enum { PRINT_LINES = 1 << 0, PRINT_BY_ADDRESS = 1 << 1, PRINT_BY_CONTENT = 1 << 2 };
+enum {
+  PRINT_LINES = 1 << 0,
+  PRINT_BY_ADDRESS = 1 << 1,
+  PRINT_BY_CONTENT = 1 << 2,
+  PRINT_BLOBS = 1 << 3
+};
 
 /// Stands for the options of a pass whose program cannot list them.
 #define ANY_OPTION "OPTION"
@@ -97,6 +103,10 @@ typedef enum {
 } TextKind;
 
 typedef enum { OP_LEGAL, OP_ILLEGAL, OP_UNDECIDED } Legality;
+
+typedef struct {
+  uint64_t address, length;
+} AgentBytes;
 
 typedef struct {
   uint64_t op, line;
@@ -118,6 +128,8 @@ typedef enum {
   SAY_TEXT,
   SAY_OP,   ///< The first word is its Legality, or in a print its line.
   SAY_TYPE, ///< Its address. It may be repeated.
+  SAY_BLOB, ///< With PRINT_BLOBS, for one that is cut: its address and length. The text is its
+            ///< name.
   SAY_DIALECT,
   SAY_OPENED,       ///< The text is a path, or empty if a program was started.
   SAY_PASS_BEGIN,   ///< The pass. The text is its name.

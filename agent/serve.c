@@ -239,10 +239,18 @@ static void relocate(const Relocation *each, size_t count) {
   }
 }
 
+static bool copy_bytes(const AgentBytes *each, size_t count, FILE *out) {
+  for (; count--; each++)
+    fwrite((const void *)each->address, 1, each->length, out);
+  return true;
+}
+
 static bool write_into(int fd, const AgentRequest *request, Text data) {
   FILE *out = fdopen(fd, "w");
-  bool ok = out &&
-            (request->kind == ASK_PRINT ? print_ir(request, data, out) : print_bytecode(data, out));
+  bool ok = out && (request->kind == ASK_PRINT  ? print_ir(request, data, out)
+                    : request->kind == ASK_COPY ? copy_bytes((const AgentBytes *)data.data,
+                                                             data.length / sizeof(AgentBytes), out)
+                                                : print_bytecode(data, out));
   return ok && !ferror(out) && fclose(out) == 0;
 }
 
@@ -267,6 +275,7 @@ static bool answer(const AgentRequest *request, Text data, const int *fds, uint6
   case ASK_VERIFY:
     return CALL(bool, VERIFY, Op *, bool)(root, true);
   case ASK_PRINT:
+  case ASK_COPY:
   case ASK_BYTECODE: {
     bool ok = write_into(fds[0], request, data);
     words[0] = errno;

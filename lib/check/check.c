@@ -24,14 +24,16 @@ typedef struct {
   CheckReport *report;
   GPtrArray *subjects; // The report's.
   LIST_OF(Stage) stages;
-  GPtrArray *later; // The Functions of all stages but the first that has any.
-  Round first;      // That of the first.
+  GPtrArray *later;     // The Functions of all stages but the first that has any.
+  Round first;          // That of the first.
+  GError *wrong_source; // It does not give the expected results.
 } Checker;
 
 void check_report_free(CheckReport *report) {
   EACH_ITEM (row, report->steps)
     g_free(row->reason);
   g_free(report->steps.at);
+  g_clear_pointer(&report->culprit, culprit_free);
   g_ptr_array_unref(report->subjects);
   g_free(report);
 }
@@ -42,7 +44,8 @@ static StepVerdict *add_row(const Checker *checker, StepVerdict row) {
 }
 
 static bool choose_subjects(const Checker *checker, const Functions *functions, GError **error) {
-  if (checker->order->function || texts_count(checker->order->literals))
+  if (checker->order->function || texts_count(checker->order->literals) ||
+      checker->order->standard.files)
     return subjects_add_one(checker->subjects, functions, checker->order->function, error);
   subjects_add_all(checker->subjects, functions, true);
   if (!checker->subjects->len)
@@ -152,6 +155,45 @@ char *check_exec_line(const Subject *subject) {
                          subject->finding->arguments);
 }
 
+static bool holds_arrays(const char *const *types) {
+  EACH_STRING (type, types)
+    if (strstr(type, "tensor<") || strstr(type, "memref<"))
+      return true;
+  return false;
+}
+
+static void find_culprit(const Checker *checker, const Round *round, const Subject *subject,
+                         int from) {
+  const FunctionInfo *function = subject->function;
+  g_clear_pointer(&checker->report->culprit, culprit_free);
+  if (subject->finding->difference->kind == DIFFERENT_NUMBER && !subject->finding->is_proved &&
+      !checker->order->is_hasty &&
+      (holds_arrays(function->inputs) || holds_arrays(function->outputs)))
+    checker->report->culprit = culprit_find(round, subject, from);
+}
+
+/// No step is to blame while the source is wrong, but one that is right would tell whose fault it
+/// is.
+static void judge_against_expected(Checker *checker, const Round *round, Subject *subject,
+                                   StepVerdict *row) {
+  g_autofree char *difference = difference_describe(subject->finding->difference);
+  *row = (StepVerdict){.step = row->step,
+                       .verdict = VERDICT_DIFFERS,
+                       .functions = 1,
+                       .inputs = 1,
+                       .has_error = subject->finding->difference->kind == DIFFERENT_NUMBER,
+                       .error = subject->finding->error};
+  subject->compared = 1;
+  if (checker->wrong_source)
+    return;
+  fail(&checker->wrong_source, FAILURE_CHECK,
+       "@%s does not give the expected results at step %d, the first that can be executed:\n%s",
+       subject->name, row->step, difference);
+  const Statistics *sums = subject->finding->difference->statistics;
+  if (!sums || sums->nans > sums->right_nans || sums->infinities > sums->right_infinities)
+    find_culprit(checker, round, subject, -1);
+}
+
 /// Fails if the subject's difference is borne out. Otherwise the subject gets a problem.
 static bool judge_difference(Checker *checker, const Round *round, Subject *subject,
                              StepVerdict *row, GError **error) {
@@ -165,6 +207,20 @@ static bool judge_difference(Checker *checker, const Round *round, Subject *subj
     subject->problem = g_strdup("it differed once, but not when it was executed in another way");
     return true;
   }
+  if (fault.kind == FAULT_IN_STEP)
+    find_culprit(checker, round, subject, checker->blames_steps ? subject->last_good : -1);
+  const Standard *standard = &checker->order->standard;
+  if (checker->report->culprit && checker->report->culprit->is_gradual &&
+      subject->function->is_model && !standard->is_chosen && !standard->files) {
+    g_clear_pointer(&checker->report->culprit, culprit_free);
+    subject->problem = g_strdup_printf(
+        "it is off by up to %.3g, but the error grows bit by bit, as that of rounding does; "
+        "--atol says how much is too much",
+        subject->finding->error);
+    return true;
+  }
+  row->has_error = standard->files && subject->finding->difference->kind == DIFFERENT_NUMBER;
+  row->error = subject->finding->error;
   accuse(checker, round->plan, subject, &fault, error);
   subject->compared = MAX(subject->compared, MAX(subject->finding->compared, 1));
   bool is_step = fault.kind == FAULT_IN_STEP;
@@ -239,7 +295,11 @@ static void sum_up(Checker *checker, const Plan *previous, const Plan *plan, Ste
     proved += finding->is_proved;
     subject->is_proved |= finding->is_proved;
     subject->compared = MAX(subject->compared, finding->compared);
-    is_shared |= !finding->is_proved && shares_a_step(checker->engine, subject, previous, plan);
+    bool is_expected = checker->order->standard.files;
+    row->has_error |= is_expected || (subject->function->is_model && finding->error > 0);
+    row->error = MAX(row->error, finding->error);
+    is_shared |= !finding->is_proved && !is_expected &&
+                 shares_a_step(checker->engine, subject, previous, plan);
   }
   if (!row->functions)
     row->verdict = references ? VERDICT_REFERENCE : VERDICT_UNCHECKED;
@@ -268,6 +328,9 @@ static Round round_of(const Checker *checker, const Stage *stage) {
 
 static bool take_references(Checker *checker, const Round *round, GError **error) {
   checker->first = *round;
+  if (checker->order->standard.files)
+    return subjects_expect(round, checker->subjects, error) &&
+           subjects_compare(round, checker->subjects, error);
   if (checker->later->len && !subjects_encode(round, checker->subjects, error))
     return false;
   g_autoptr(GPtrArray) tested = g_ptr_array_new();
@@ -317,6 +380,12 @@ static bool check_stage(Checker *checker, const Plan *previous, Stage *stage, GE
   if (!(is_first ? take_references : compare_with_references)(checker, &round, error))
     return false;
   StepVerdict *row = add_row(checker, (StepVerdict){.step = step});
+  Subject *only = checker->subjects->pdata[0];
+  if (checker->order->standard.files && only->finding && only->finding->difference &&
+      (only->last_good < 0 || checker->wrong_source)) {
+    judge_against_expected(checker, &round, only, row);
+    return true;
+  }
   EACH (Subject, subject, checker->subjects)
     if (subject->finding && subject->finding->difference &&
         !judge_difference(checker, &round, subject, row, error))
@@ -366,6 +435,33 @@ static bool add_stage(Checker *checker, Stage stage) {
   return !stage.failure || failure_kind(stage.failure) == FAILURE_UNSUPPORTED;
 }
 
+static void blame_source(Checker *checker, GError **error) {
+  int right = ((const Subject *)checker->subjects->pdata[0])->last_good;
+  fail_with(error, &checker->wrong_source);
+  if (right > 0)
+    failure_advise(
+        error,
+        "step %d does give them, so suspect the lowering that mlirsh runs the earlier steps with",
+        right);
+  else
+    failure_advise(error, "suspect the importer, the arguments or mlirsh's lowering; or allow more "
+                          "with --atol and --rtol");
+}
+
+/// It comes first, since the steps of such a model take a while.
+static bool check_memory(Engine *engine, const Plan *plan, const CheckOrder *order,
+                         GError **error) {
+  g_autoptr(Plan) source = plan_truncate(plan, 0);
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(Functions) functions =
+      plan_backend(plan)->executor ? NULL : functions_of(engine, source, &failure);
+  const FunctionInfo *function = !functions ? NULL
+                                 : functions->all.count == 1
+                                     ? functions->all.at
+                                     : functions_find(functions, order->function);
+  return !function || function_check_memory(function, engine_settings(engine), error);
+}
+
 static CheckReport *check_stages(Checker *checker, GError **error) {
   bool has_changed = false;
   for (int i = 0; i < checker->stages.count && !*error; i++) {
@@ -382,6 +478,9 @@ static CheckReport *check_stages(Checker *checker, GError **error) {
   EACH (const Subject, subject, checker->subjects)
     checker->has_compared |= !has_changed && subject->samples;
   CheckReport *report = checker->report;
+  if (!*error && checker->wrong_source)
+    blame_source(checker, error);
+  g_clear_error(&checker->wrong_source);
   if (!*error && !checker->has_compared)
     fail(error, FAILURE_UNSUPPORTED, "nothing could be compared: %s",
          last_row(checker)->reason ?: "only one step could be executed");
@@ -396,11 +495,12 @@ static CheckReport *check_stages(Checker *checker, GError **error) {
 }
 
 CheckReport *check_plan(Engine *engine, const Plan *plan, const CheckOrder *order, GError **error) {
-  if (!plan_length(plan)) {
+  if (!plan_length(plan) && !order->standard.files) {
     fail(error, FAILURE_USAGE, "there is nothing to compare, since the pipeline has no steps");
     return NULL;
   }
-  if (!engine_reach(engine, plan, plan_length(plan), error))
+  if (!check_memory(engine, plan, order, error) ||
+      !engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "checking", 0);
   Checker checker = checker_new(engine, order, true);

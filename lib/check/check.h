@@ -2,7 +2,7 @@
 #ifndef MLIRSH_CHECK_CHECK_H
 #define MLIRSH_CHECK_CHECK_H
 
-#include "lib/check/subject.h"
+#include "lib/check/culprit.h"
 
 /// docs/checking.md says what each means.
 typedef enum {
@@ -20,6 +20,8 @@ typedef struct {
   Verdict verdict;
   int functions;            ///< How many were compared,
   int inputs;               ///< and on how many inputs together.
+  bool has_error;           ///< There is one input, so it tells how far off the step is:
+  double error;             ///< the largest absolute error.
   char *reason;             ///< Why some were not, or what else limits the verdict; or null.
   const Subject *differing; ///< The function whose finding has ended the check, or null.
 } StepVerdict;
@@ -28,6 +30,7 @@ typedef struct {
   LIST_OF(StepVerdict) steps; ///< As far as it got.
   GPtrArray *subjects;
   Subject *accused; ///< The one that the last step changes for certain, or null.
+  Culprit *culprit; ///< Of the difference that has ended the check, or null.
 } CheckReport;
 
 void check_report_free(CheckReport *report);

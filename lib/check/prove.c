@@ -29,7 +29,7 @@ bool subjects_encode(const Round *round, const GPtrArray *subjects, GError **err
   for (guint i = 0; i < subjects->len; i++) {
     Subject *subject = subjects->pdata[i];
     const Formula *formula = &REPLY(encode, &reply)->each.at[i];
-    if (formula->obstacle)
+    if (formula->obstacle || round->order->standard.is_chosen)
       continue;
     subject->formula = record_copy(Formula_type(), formula);
     subject_take_reference(subject, round);

@@ -101,7 +101,16 @@ static bool prepare(const Retrial *retrial, int side, Executable *executable) {
   g_autoptr(GError) failure = NULL;
   const Version *version = &retrial->versions[side];
   return executable_prepare(retrial->engine, version->plan, STRINGS(version->function->name),
-                            LOWER_CAUTIOUSLY, executable, &failure);
+                            retrial->subject->function->is_model ? LOWER_CHECKED | LOWER_AS_MODEL
+                                                                 : LOWER_CAUTIOUSLY,
+                            executable, &failure);
+}
+
+/// A model ran with no guard on its memory, so the reference may have read what nothing wrote.
+static Fault retry_model(Retrial *retrial) {
+  g_autoptr(Finding) before =
+      prepare(retrial, 0, &retrial->usual[0]) ? run(retrial, 0, &retrial->usual[0]) : NULL;
+  return (Fault){before && !before->difference ? FAULT_IN_STEP : FAULT_UNKNOWN};
 }
 
 /// Both versions ran with guards. The reference must give the same without them.
@@ -127,7 +136,8 @@ Fault routes_find_fault(const Round *round, const Subject *subject) {
                      .versions = {{subject->plan, subject->function},
                                   {round->plan, functions_find(round->functions, subject->name)}},
                      .one = samples_that_show(subject->samples, subject->finding)};
-  Fault fault = retry(&retrial, subject->finding);
+  Fault fault =
+      subject->function->is_model ? retry_model(&retrial) : retry(&retrial, subject->finding);
   executable_clear(&retrial.usual[0]);
   executable_clear(&retrial.usual[1]);
   return fault;

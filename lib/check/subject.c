@@ -1,5 +1,6 @@
 #include "lib/check/subject.h"
 
+#include "lib/exec/handover.h"
 #include "lib/support/interrupt.h"
 
 static Subject *subject_new(const char *name) {
@@ -38,15 +39,39 @@ void subjects_add_all(GPtrArray *subjects, const Functions *functions, bool are_
       g_ptr_array_add(subjects, subject_new(function->name));
 }
 
+char *statistics_describe(const Statistics *sums) {
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "  %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " element%s differ%s",
+                  sums->wrong, sums->count, PLURAL(sums->count), sums->wrong == 1 ? "s" : "");
+  if (sums->absolute_at)
+    g_string_append_printf(text, "\n  the largest error is %.3g%s%s, among numbers of up to %.3g",
+                           sums->absolute, *sums->absolute_at ? " at " : "", sums->absolute_at,
+                           sums->scale);
+  if (sums->relative_at)
+    g_string_append_printf(text, "\n  the largest relative error is %.3g%s%s", sums->relative,
+                           *sums->relative_at ? " at " : "", sums->relative_at);
+  if (sums->nans + sums->right_nans)
+    g_string_append_printf(
+        text, "\n  NaNs: %" G_GINT64_FORMAT ", where there should be %" G_GINT64_FORMAT, sums->nans,
+        sums->right_nans);
+  if (sums->infinities + sums->right_infinities)
+    g_string_append_printf(
+        text, "\n  infinities: %" G_GINT64_FORMAT ", where there should be %" G_GINT64_FORMAT,
+        sums->infinities, sums->right_infinities);
+  return g_string_free(text, false);
+}
+
 char *difference_describe(const Difference *difference) {
   const char *output = difference->is_argument ? "argument" : "result";
   switch ((DifferenceKind)difference->kind) {
   case DIFFERENT_SIZE:
   case DIFFERENT_NUMBER: {
     const char *unit = difference->kind == DIFFERENT_SIZE ? ", dimension " : ", element ";
-    return g_strdup_printf("  %s %d%s%s: was %s, is %s", output, difference->position,
+    g_autofree char *sums =
+        difference->statistics ? statistics_describe(difference->statistics) : NULL;
+    return g_strdup_printf("  %s %d%s%s: was %s, is %s%s%s", output, difference->position,
                            *difference->place ? unit : "", difference->place, difference->was,
-                           difference->now);
+                           difference->now, sums ? "\n" : "", sums ?: "");
   }
   case DIFFERENT_PRINT:
     return g_strdup_printf("  it printed:    %s\n  and now prints: %s", difference->was,
@@ -207,6 +232,7 @@ static void take_finding(Subject *subject, const Executable *executable, Lowerin
 typedef struct {
   const Round *round;
   const char *const *names;
+  unsigned as_model;
 } Outlook;
 
 /// The engine keeps the steps, so the next round finds them done.
@@ -214,8 +240,12 @@ static void lower_next_round(const void *data) {
   const Outlook *outlook = data;
   g_auto(Executable) executable = {0};
   g_autoptr(GError) failure = NULL;
-  executable_prepare(outlook->round->engine, outlook->round->next, outlook->names, LOWER_CHECKED,
-                     &executable, &failure);
+  executable_prepare(outlook->round->engine, outlook->round->next, outlook->names,
+                     LOWER_CHECKED | outlook->as_model, &executable, &failure);
+}
+
+static bool is_model(const Round *round, const Subject *subject) {
+  return (subject->function ?: functions_find(round->functions, subject->name))->is_model;
 }
 
 static bool execute_together(const Round *round, Lowering how, Subject *const *group, int count,
@@ -225,7 +255,8 @@ static bool execute_together(const Round *round, Lowering how, Subject *const *g
   for (int i = 0; i < count; i++)
     names[i] = group[i]->name;
   g_auto(Executable) executable = {0};
-  if (!executable_prepare(round->engine, round->plan, names, how, &executable, error))
+  unsigned as_model = is_model(round, group[0]) ? LOWER_AS_MODEL : 0;
+  if (!executable_prepare(round->engine, round->plan, names, how | as_model, &executable, error))
     return false;
   g_autofree Callee *callees = g_new(Callee, count);
   g_autoptr(GPtrArray) constants = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -241,12 +272,13 @@ static bool execute_together(const Round *round, Lowering how, Subject *const *g
     hints->later_integers =
         (int)((hints->integers.length - function->hints.integers.length) / sizeof(int64_t));
   }
-  SampleRequest sampling = {{callees, count}, round->order->literals, round->effort};
+  SampleRequest sampling = {
+      {callees, count}, round->order->literals, round->effort, .standard = round->order->standard};
   CompareRequest comparing = {{callees, count}, .is_guarded = how == LOWER_CHECKED};
   Question question = is_sampling ? EXECUTION(sample, &executable, &sampling)
                                   : EXECUTION(compare, &executable, &comparing);
   question.meanwhile = round->next ? lower_next_round : NULL;
-  question.data = &(Outlook){round, names};
+  question.data = &(Outlook){round, names, as_model};
   g_auto(Reply) reply = {0};
   if (!engine_ask(round->engine, &question, &reply, error))
     return false;
@@ -284,20 +316,45 @@ static bool execute_group(const Round *round, Lowering how, Subject *const *grou
 static bool execute_all(const Round *round, const GPtrArray *subjects, Lowering how,
                         GError **error) {
   g_autoptr(GPtrArray) group = g_ptr_array_new();
+  g_autoptr(GPtrArray) models = g_ptr_array_new();
   EACH (Subject, subject, subjects) {
     if (how == LOWER_GUARDED ? subject->is_hopeless : !subject->samples)
       continue;
     subject_forget_step(subject);
     subject->problem = g_strdup(obstacle_to(subject, round->functions));
+    g_autoptr(GError) failure = NULL;
+    if (!subject->problem && !function_check_memory(functions_find(round->functions, subject->name),
+                                                    engine_settings(round->engine), &failure))
+      subject->problem = g_strdup(failure->message);
     if (!subject->problem)
-      g_ptr_array_add(group, subject);
+      g_ptr_array_add(is_model(round, subject) ? models : group, subject);
   }
   return execute_group(round, how, (Subject *const *)group->pdata, (int)group->len, error) &&
+         execute_group(round, how, (Subject *const *)models->pdata, (int)models->len, error) &&
          interrupt_check(error);
 }
 
 bool subjects_sample(const Round *round, const GPtrArray *subjects, GError **error) {
   return execute_all(round, subjects, LOWER_GUARDED, error);
+}
+
+bool subjects_expect(const Round *round, const GPtrArray *subjects, GError **error) {
+  g_autoptr(Plan) held =
+      plan_hand_over(round->engine, round->plan, plan_length(round->plan), error);
+  Subject *subject = subjects->pdata[0];
+  Callee callee = {*functions_find(round->functions, subject->name)};
+  SampleRequest request = {
+      {&callee, 1}, round->order->literals, .standard = round->order->standard};
+  g_auto(Reply) reply = {0};
+  if (!held || !engine_ask(round->engine, &QUESTION(sample, held, plan_length(held), &request),
+                           &reply, error))
+    return false;
+  const Samples *samples = REPLY(sample, &reply)->each.at;
+  if (samples->obstacle)
+    return fail(error, FAILURE_UNSUPPORTED, "@%s cannot be executed: %s", subject->name,
+                samples->obstacle);
+  take_samples(round, subject, &(Executable){held}, samples);
+  return true;
 }
 
 /// Guards take time and stack, so a run that stops under them for no named fault is made without.
@@ -308,7 +365,8 @@ bool subjects_compare(const Round *round, const GPtrArray *subjects, GError **er
   EACH (Subject, subject, subjects) {
     const Difference *difference =
         subject->samples && subject->finding ? subject->finding->difference : NULL;
-    if (difference && (difference->kind == NOW_STOPS || difference->kind == NOW_KILLS_JOB))
+    if (difference && !subject->function->is_model &&
+        (difference->kind == NOW_STOPS || difference->kind == NOW_KILLS_JOB))
       g_ptr_array_add(stopped, subject);
   }
   return execute_all(round, stopped, LOWER_CAUTIOUSLY, error);

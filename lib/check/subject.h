@@ -33,7 +33,8 @@ bool subjects_add_one(GPtrArray *subjects, const Functions *functions, const cha
 /// Each public function, or each private one.
 void subjects_add_all(GPtrArray *subjects, const Functions *functions, bool are_public);
 
-/// One or two indented lines.
+/// Indented lines.
+char *statistics_describe(const Statistics *statistics);
 char *difference_describe(const Difference *difference);
 /// Either may be null.
 bool differences_equal(const Difference *a, const Difference *b);
@@ -58,6 +59,8 @@ void subject_take_reference(Subject *subject, const Round *round);
 /// Makes the round's plan the reference of each subject, or gives it a problem. It fails only for a
 /// wrong literal, or on Ctrl-C.
 bool subjects_sample(const Round *round, const GPtrArray *subjects, GError **error);
+/// The same for an order that names the right results, which takes no run.
+bool subjects_expect(const Round *round, const GPtrArray *subjects, GError **error);
 /// Gives each subject a finding or a problem.
 bool subjects_compare(const Round *round, const GPtrArray *subjects, GError **error);
 

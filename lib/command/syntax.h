@@ -44,7 +44,7 @@ typedef struct {
   bool repeated;
 } Param;
 
-enum { PARAM_LIMIT = 6 };
+enum { PARAM_LIMIT = 7 };
 
 typedef struct {
   const char *name;

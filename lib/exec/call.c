@@ -42,8 +42,9 @@ static bool choose_arguments(Engine *engine, const Plan *plan, const FunctionInf
   const char *obstacle = program->arguments->each.at[0].obstacle;
   if (obstacle)
     return fail(error, FAILURE_UNSUPPORTED, "%s", obstacle);
-  g_autoptr(SampleSets) guarded =
-      function->needs_choosing ? search_under_guards(engine, plan, function, literals) : NULL;
+  g_autoptr(SampleSets) guarded = function->needs_choosing && !function->is_model
+                                      ? search_under_guards(engine, plan, function, literals)
+                                      : NULL;
   const Samples *found = guarded ? guarded->each.at : &(Samples){0};
   if (found->valid.count) {
     record_free(program->arguments);
@@ -59,24 +60,35 @@ static bool choose_arguments(Engine *engine, const Plan *plan, const FunctionInf
   return interrupt_check(error);
 }
 
-bool call_prepare(Engine *engine, const Plan *plan, const char *name, const char *const *literals,
-                  PreparedCall *program, GError **error) {
+bool call_prepare(Engine *engine, const Plan *plan, CallOrder order, PreparedCall *program,
+                  GError **error) {
+  const char *const *literals = order.literals;
   program->functions = functions_of(engine, plan, error);
   const FunctionInfo *function =
-      program->functions ? functions_choose(program->functions, name, error) : NULL;
+      program->functions ? functions_choose(program->functions, order.function, error) : NULL;
   if (!function)
     return false;
   if (function->obstacle)
     return fail(error, FAILURE_UNSUPPORTED, "@%s cannot be executed: %s", function->name,
                 function->obstacle);
+  if (!function_check_memory(function, engine_settings(engine), error))
+    return false;
   if (texts_count(function->inputs) + texts_count(literals) &&
       !choose_arguments(engine, plan, function, literals, program, error))
     return false;
-  if (!executable_prepare(engine, plan, STRINGS(function->name), LOWER_FREELY, &program->executable,
-                          error))
+  unsigned how =
+      function->is_model && !order.is_as_written ? LOWER_CHECKED | LOWER_AS_MODEL : LOWER_FREELY;
+  if (!executable_prepare(engine, order.probed ?: plan, STRINGS(function->name), how,
+                          &program->executable, error))
     return false;
   const Samples *samples = program->arguments ? program->arguments->each.at : NULL;
   program->call.callee = executable_callee(&program->executable, function, samples);
+  Plan **lowered = &program->executable.lowered;
+  if (program->executable.is_model)
+    plan_replace(lowered,
+                 plan_with_step(
+                     *lowered, STEP_OF_QUERY(compile, &(EntryPoint){program->call.callee.symbol})));
+  program->call.shows_probe = order.probed;
   program->chosen = samples ? samples->first : NULL;
   return true;
 }

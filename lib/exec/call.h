@@ -16,8 +16,15 @@ typedef struct {
 void prepared_call_clear(PreparedCall *program);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PreparedCall, prepared_call_clear)
 
-/// `name` may be null. Arguments after `literals` are chosen. It fails if they go out of bounds.
-bool call_prepare(Engine *engine, const Plan *plan, const char *name, const char *const *literals,
-                  PreparedCall *program, GError **error);
+typedef struct {
+  const char *function;        ///< Or null.
+  const char *const *literals; ///< The arguments after these are chosen.
+  bool is_as_written;          ///< A model keeps its own loops, as it must to be timed.
+  const Plan *probed;          ///< If given, this is what runs; see probed.h.
+} CallOrder;
+
+/// It fails if the arguments go out of bounds.
+bool call_prepare(Engine *engine, const Plan *plan, CallOrder order, PreparedCall *program,
+                  GError **error);
 
 #endif

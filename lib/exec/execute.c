@@ -95,6 +95,17 @@ const FunctionInfo *functions_choose(const Functions *functions, const char *nam
   return NULL;
 }
 
+bool function_check_memory(const FunctionInfo *function, const Settings *settings, GError **error) {
+  enum { COPIES = 3 }; // As they are made, as jobs share them, and as the program has them.
+  double needed = COPIES * function->input_bytes, allowed = (double)settings_job_memory(settings);
+  return needed <= allowed || fail(error, FAILURE_MEMORY,
+                                   "@%s would need about %s for its %s of arguments, and a job may "
+                                   "have %s (set job-memory)",
+                                   function->name, figure_bytes((uint64_t)MIN(needed, 1e18)).text,
+                                   figure_bytes((uint64_t)MIN(function->input_bytes, 1e18)).text,
+                                   figure_bytes((uint64_t)allowed).text);
+}
+
 void executable_clear(Executable *executable) {
   g_clear_pointer(&executable->lowered, plan_unref);
   g_clear_pointer(&executable->renamed, record_free);
@@ -108,8 +119,10 @@ Plan *plan_isolate(Engine *engine, const Plan *plan, const char *const *names, G
   return plan_with_step(plan, STEP_OF_QUERY(isolate, &(Isolation){names}));
 }
 
-bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, Lowering how,
+bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, unsigned how,
                         Executable *executable, GError **error) {
+  executable->is_model = how & LOWER_AS_MODEL;
+  how &= ~LOWER_AS_MODEL;
   g_autoptr(Plan) held = plan_hand_over(engine, plan, plan_length(plan), error);
   if (held)
     plan_replace(&held, fortran_restore_names(engine, plan, held, NULL));
@@ -125,7 +138,7 @@ bool executable_prepare(Engine *engine, const Plan *plan, const char *const *nam
   if (how == LOWER_GUARDED || how == LOWER_CHECKED)
     executable->lowered =
         guarded_lowering(engine, copy, how == LOWER_GUARDED ? GUARD_ASSUMED : GUARD_STATED,
-                         &executable->gaps, error);
+                         executable->is_model, &executable->gaps, error);
   else if (!is_lowered_to(census, "llvm"))
     executable->lowered = lower_search(
         engine, copy, (LowerOptions){"llvm", .cautious = how == LOWER_CAUTIOUSLY}, error);
@@ -151,7 +164,7 @@ Callee executable_callee(const Executable *executable, const FunctionInfo *funct
                          const Samples *samples) {
   return (Callee){*function,
                   json_get_string(executable->renamed->names, function->name) ?: function->name,
-                  samples};
+                  executable->is_model, samples};
 }
 
 Samples samples_that_show(const Samples *samples, const Finding *finding) {

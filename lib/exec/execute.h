@@ -10,15 +10,19 @@ const FunctionInfo *functions_find(const Functions *functions, const char *name)
 /// With no name: @main, or else @entry, or else the only public function, or else the only one.
 const FunctionInfo *functions_choose(const Functions *functions, const char *name, GError **error);
 
+/// Fails, and says how much it would need, if a job lacks the memory for its arguments.
+bool function_check_memory(const FunctionInfo *function, const Settings *settings, GError **error);
+
 /// The plan with a step that keeps only these functions and what they need. One that nothing calls
 /// must not keep the others from being lowered or linked.
 Plan *plan_isolate(Engine *engine, const Plan *plan, const char *const *names, GError **error);
 
 typedef enum {
   LOWER_FREELY,
-  LOWER_CAUTIOUSLY, ///< With no optimisation.
-  LOWER_CHECKED,    ///< That, and with GUARD_STATED.
-  LOWER_GUARDED,    ///< That, and with GUARD_ASSUMED.
+  LOWER_CAUTIOUSLY,   ///< With no optimisation.
+  LOWER_CHECKED,      ///< That, and with GUARD_STATED.
+  LOWER_GUARDED,      ///< That, and with GUARD_ASSUMED.
+  LOWER_AS_MODEL = 4, ///< With one of the last two: in kernels, and for no other guards.
 } Lowering;
 
 typedef struct {
@@ -26,13 +30,15 @@ typedef struct {
   int first; ///< The steps after this one are the lowering.
   Renamed *renamed;
   GuardGaps gaps;
+  bool is_model;
 } Executable;
 
 void executable_clear(Executable *executable);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Executable, executable_clear)
 
-/// Lowers the functions of a plan's result that have these names, with what they need.
-bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, Lowering how,
+/// Lowers the functions of a plan's result that have these names, with what they need. `how`
+/// is a Lowering.
+bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, unsigned how,
                         Executable *executable, GError **error);
 
 /// The same for a plan whose result has the same kinds of op as that which `model` was made from.

@@ -26,16 +26,27 @@ static Plan *lower_to(Engine *engine, const Plan *plan, const char *target, GErr
   return lower_search(engine, plan, (LowerOptions){.target = target, .cautious = true}, error);
 }
 
+static Plan *lower_to_llvm(Engine *engine, const Plan *plan, bool is_model, GError **error) {
+  if (!is_model)
+    return lower_to(engine, plan, "llvm", error);
+  g_autoptr(Plan) on_buffers =
+      lower_search(engine, plan,
+                   (LowerOptions){.target = "llvm", .cautious = true, .only_buffers = true}, error);
+  g_autoptr(Plan) in_kernels =
+      on_buffers ? plan_with_step(on_buffers, STEP_OF_QUERY(make_kernels, NULL)) : NULL;
+  return in_kernels ? lower_to(engine, in_kernels, "llvm", error) : NULL;
+}
+
 /// TOSA's ops are guarded as the linalg ops that they become.
 static Plan *lower_with_assertions(Engine *engine, Plan *plan, bool has_tosa, Strictness strictness,
-                                   GError **error) {
+                                   bool is_model, GError **error) {
   g_autoptr(Plan) ready = has_tosa ? lower_to(engine, plan, "linalg", error) : plan_ref(plan);
   if (!ready)
     return NULL;
   Guarding guarding = {.with_assumed = strictness == GUARD_ASSUMED};
   g_autoptr(Plan) asserted = plan_with_step(ready, STEP_OF_QUERY(assert_preconditions, &guarding));
   g_autoptr(Plan) kept = plan_with_step(asserted, STEP_OF_QUERY(keep_meaning, NULL));
-  return lower_to(engine, kept, "llvm", error);
+  return lower_to_llvm(engine, kept, is_model, error);
 }
 
 void guard_gaps_clear(GuardGaps *gaps) {
@@ -43,8 +54,8 @@ void guard_gaps_clear(GuardGaps *gaps) {
   g_clear_pointer(&gaps->unknown_ops, g_free);
 }
 
-Plan *guarded_lowering(Engine *engine, const Plan *plan, Strictness strictness, GuardGaps *gaps,
-                       GError **error) {
+Plan *guarded_lowering(Engine *engine, const Plan *plan, Strictness strictness, bool is_model,
+                       GuardGaps *gaps, GError **error) {
   const Census *census = engine_census(engine, plan, plan_length(plan), error);
   if (!census)
     return NULL;
@@ -53,7 +64,7 @@ Plan *guarded_lowering(Engine *engine, const Plan *plan, Strictness strictness, 
   g_autoptr(Plan) named = plan_with_step(plan, STEP_OF_QUERY(name_locations, NULL));
   g_auto(QuietScope) quiet = engine_begin_quiet(engine, "adding guards,", 0);
   g_autoptr(GError) failure = NULL;
-  Plan *lowered = lower_with_assertions(engine, named, has_tosa, strictness, &failure);
+  Plan *lowered = lower_with_assertions(engine, named, has_tosa, strictness, is_model, &failure);
   if (lowered)
     return lowered;
   if (failure_kind(failure) == FAILURE_INTERRUPTED) {
@@ -61,5 +72,5 @@ Plan *guarded_lowering(Engine *engine, const Plan *plan, Strictness strictness, 
     return NULL;
   }
   gaps->missing = g_strndup(failure->message, strcspn(failure->message, "\n"));
-  return lower_to(engine, named, "llvm", error);
+  return lower_to_llvm(engine, named, is_model, error);
 }

@@ -18,7 +18,7 @@ typedef struct {
 void guard_gaps_clear(GuardGaps *gaps);
 
 /// The plan with the steps that guard its result and lower it to the LLVM dialect.
-Plan *guarded_lowering(Engine *engine, const Plan *plan, Strictness strictness, GuardGaps *gaps,
-                       GError **error);
+Plan *guarded_lowering(Engine *engine, const Plan *plan, Strictness strictness, bool is_model,
+                       GuardGaps *gaps, GError **error);
 
 #endif

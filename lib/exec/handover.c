@@ -4,15 +4,29 @@
 
 /// One command asks several times, and the engine shares work only between plans of one source.
 static struct {
-  guint64 source; ///< Its serial.
-  guint64 version;
-  Plan *copy;
-} last;
+  guint64 source;     ///< Its serial.
+  GHashTable *copies; ///< Plans, by the version of their IR.
+  size_t bytes;
+} kept;
+enum { MOST_KEPT_BYTES = 1 << 28 };
 
-static GBytes *print_result(Engine *engine, const Plan *plan, GError **error) {
-  return engine_ask_text(
-      engine, &QUESTION(print, plan, plan_length(plan), &(PrintRequest){{.debug_info = true}}),
-      error);
+static Source *source_for_executor(Engine *engine, const Plan *plan, GError **error) {
+  g_auto(Reply) reply = {0};
+  if (!engine_ask(engine, &QUESTION(hand_over, plan, plan_length(plan), NULL), &reply, error))
+    return NULL;
+  const Handover *handover = REPLY(hand_over, &reply);
+  Source *source =
+      source_derive(plan->source, "<copy>",
+                    (Span){span_of_bytes(reply.text).data, handover->text_length}, NULL, 0);
+  source->resources =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+  EACH_ITEM (resource, handover->resources)
+    g_hash_table_insert(
+        source->resources, g_strdup(resource->name),
+        g_bytes_new_from_bytes(resource->is_in_source ? plan->source->bytes : reply.text,
+                               resource->offset, resource->length));
+  kept.bytes += g_bytes_get_size(reply.text);
+  return source;
 }
 
 static Plan *lower_foreign_ops(Engine *engine, const Plan *plan, GError **error) {
@@ -33,10 +47,9 @@ static Plan *lower_foreign_ops(Engine *engine, const Plan *plan, GError **error)
 
 static Plan *copy_for_executor(Engine *engine, const Plan *plan, GError **error) {
   g_autoptr(Plan) lowered = lower_foreign_ops(engine, plan, error);
-  g_autoptr(GBytes) text = lowered ? print_result(engine, lowered, error) : NULL;
-  if (!text)
+  g_autoptr(Source) source = lowered ? source_for_executor(engine, lowered, error) : NULL;
+  if (!source)
     return NULL;
-  g_autoptr(Source) source = source_derive(plan->source, "<copy>", span_of_bytes(text), NULL, 0);
   source->backend = plan_backend(plan)->executor;
   source->program = NULL;
   source->is_handed_over = true;
@@ -76,15 +89,20 @@ Plan *plan_hand_over(Engine *engine, const Plan *plan, int step, GError **error)
     return g_steal_pointer(&part);
   if (!engine_reach(engine, part, step, error))
     return NULL;
-  guint64 version = version_of_ir(engine, part);
-  if (!version || last.source != plan->source->serial || last.version != version) {
-    Plan *copy = copy_for_executor(engine, part, error);
-    if (!copy)
-      return NULL;
-    g_clear_pointer(&last.copy, plan_unref);
-    last.source = plan->source->serial;
-    last.version = version;
-    last.copy = copy;
+  gpointer version = GSIZE_TO_POINTER(version_of_ir(engine, part));
+  kept.copies = kept.copies ?: g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)plan_unref);
+  Plan *copy = version && kept.source == plan->source->serial
+                   ? g_hash_table_lookup(kept.copies, version)
+                   : NULL;
+  if (copy)
+    return plan_ref(copy);
+  if (kept.source != plan->source->serial || kept.bytes > MOST_KEPT_BYTES) {
+    g_hash_table_remove_all(kept.copies);
+    kept.source = plan->source->serial;
+    kept.bytes = 0;
   }
-  return plan_ref(last.copy);
+  copy = copy_for_executor(engine, part, error);
+  if (copy)
+    g_hash_table_insert(kept.copies, version, plan_ref(copy));
+  return copy;
 }

@@ -66,6 +66,10 @@ static void move_to(const Search *search, Descent *descent, const Plan *plan,
   descent->above = search->options.only_foreign
                        ? (Leftovers){.ops = ops_foreign_to(plan_backend(plan)->executor, census)}
                        : above_target(census, search->options.target);
+  if (search->options.only_buffers && !census->features.count[FEATURE_TENSOR]) {
+    leftovers_clear(&descent->above);
+    descent->above = (Leftovers){.ops = json_object()};
+  }
   g_hash_table_add(descent->seen, census_key(census));
 }
 
@@ -337,7 +341,7 @@ static bool confirm(Search *search, Descent *descent) {
   g_auto(Reply) reply = {0};
   g_autoptr(GError) failure = NULL;
   Question question = QUESTION(check_translation, descent->plan, plan_length(descent->plan), NULL);
-  if (!target_links(descent->plan, search->options.target) ||
+  if (search->options.only_buffers || !target_links(descent->plan, search->options.target) ||
       engine_ask(search->engine, &question, &reply, &failure))
     return true;
   g_clear_pointer(&descent->obstacle, g_free);
@@ -474,7 +478,7 @@ static bool check_names(Engine *engine, const Plan *plan, LowerOptions options, 
 
 Plan *lower_search(Engine *engine, const Plan *plan, LowerOptions options, GError **error) {
   g_auto(CatalogScope) passes = catalog_begin_scope(plan_backend(plan)->registry);
-  bool links = target_links(plan, options.target);
+  bool links = !options.only_buffers && target_links(plan, options.target);
   if (!engine_reach(engine, plan, plan_length(plan), error))
     return NULL;
   g_autoptr(Plan) start =

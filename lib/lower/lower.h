@@ -9,6 +9,7 @@ typedef struct {
   bool shorten;      ///< Drop the steps that turn out not to be needed.
   bool cautious;     ///< Use no optimisation, even where the lowering needs one.
   bool only_foreign; ///< It stops once the back end's executor knows every op.
+  bool only_buffers; ///< It stops once there are no tensors.
   bool standalone;   ///< Spare the result MLIR's libraries, even by passes that mlir-opt lacks.
 } LowerOptions;
 

@@ -80,6 +80,7 @@ void source_unref(Source *source) {
   g_free(source->run_line);
   g_strfreev(source->tool_flags);
   g_free(source->stamp);
+  g_clear_pointer(&source->resources, g_hash_table_unref);
   g_clear_pointer(&source->origin, source_unref);
   g_clear_pointer(&source->absorbed, g_ptr_array_unref);
   json_decref(source->settings);

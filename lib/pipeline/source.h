@@ -47,7 +47,8 @@ struct Source {
   guint64 serial; ///< Different for each source.
   bool is_from_pipe;
   bool is_handed_over; ///< Another MLIR printed it, so it may have attributes of unknown dialects.
-  char *stamp;         ///< Of the file just before it was read (see file_stamp), or null.
+  GHashTable *resources; ///< Then the GBytes of those that its text leaves out, by name.
+  char *stamp;           ///< Of the file just before it was read (see file_stamp), or null.
   Source *origin; ///< The loaded source that this one was made from by `edit` or `reduce`, or null.
   GPtrArray *absorbed; ///< The steps whose result it took the place of; null without an origin.
 };

@@ -54,6 +54,8 @@ struct Backend {
   /// Makes `module->op`, if `load` and `run_step` leave that until it is needed.
   bool (*look)(Module *module, GError **error);
   bool (*write_bytecode)(Module *module, FILE *out, GError **error);
+  /// Does the query `hand_over`. Without it the text has all the resources.
+  bool (*hand_over)(Module *module, Handover *handover, FILE *out, GError **error);
   /// Checks `module->op` after it was changed directly, and takes it as the IR.
   bool (*verify)(Module *module, GError **error);
   /// Writes the passes and dialects that it adds to those that are linked in, as --help has them.

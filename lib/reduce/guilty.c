@@ -26,7 +26,8 @@ struct Search {
   Subject *accused;
   const char *command;
   const char *cause;
-  double deadline; ///< Or 0.
+  const char *location; ///< The rewrites of the ops there are tried first; or null.
+  double deadline;      ///< Or 0.
 
   const Rewrites *rewrites; ///< Null beside a tool.
   Reply attempts;
@@ -116,6 +117,24 @@ static bool describe_point(Search *search, int point, GuiltyRewrite *report, GEr
   return true;
 }
 
+static void try_suspects(Search *search, Bounds *bounds, GError **error) {
+  int first = 0, last = 0;
+  for (int point = 1; search->location && search->rewrites && point <= search->points; point++)
+    if (g_strcmp0(((const Rewrite *)search->rewrites->all->pdata[point - 1])->location,
+                  search->location) == 0) {
+      first = first ?: point;
+      last = point;
+    }
+  for (int i = 0; first && i < 2 && !*error; i++) {
+    int point = i ? first - 1 : last;
+    PointState state = point > bounds->good && point < bounds->bad
+                           ? judge_point(point, search, error)
+                           : POINT_UNKNOWN;
+    if (state != POINT_UNKNOWN)
+      *(state == POINT_GOOD ? &bounds->good : &bounds->bad) = point;
+  }
+}
+
 static GuiltyRewrite *narrow(Search *search, GError **error) {
   if (!list_points(search, error))
     return NULL;
@@ -125,7 +144,8 @@ static GuiltyRewrite *narrow(Search *search, GError **error) {
   }
   Bounds bounds = {0, search->points};
   g_autoptr(GError) failure = NULL;
-  bool is_finished = halving_narrow(&bounds, judge_point, search, &failure);
+  try_suspects(search, &bounds, &failure);
+  bool is_finished = !failure && halving_narrow(&bounds, judge_point, search, &failure);
   if (!interrupt_check(error))
     return NULL;
   int offset = search->rewrites ? 0 : 1;
@@ -170,9 +190,11 @@ static PointState judge_execution(Search *search, Place place, const Census *cen
   return finding && (finding->compared || finding->is_proved) ? POINT_GOOD : POINT_UNKNOWN;
 }
 
-GuiltyRewrite *guilty_of_difference(Session *session, int step, Subject *accused, GError **error) {
+GuiltyRewrite *guilty_of_difference(Session *session, int step, Subject *accused,
+                                    const char *location, GError **error) {
   subject_keep_failing_input(accused);
-  return search_step((Search){session, session->plan, step, judge_execution, .accused = accused},
+  return search_step((Search){session, session->plan, step, judge_execution, .accused = accused,
+                              .location = location},
                      error);
 }
 

@@ -24,8 +24,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GuiltyRewrite, guilty_rewrite_free)
 
 // Each of these takes a step whose input is known to be good and whose result is known to be bad.
 
-/// Bad is where the function differs from its reference.
-GuiltyRewrite *guilty_of_difference(Session *session, int step, Subject *accused, GError **error);
+/// Bad is where the function differs from its reference. `location`, if given, is that of the op
+/// whose value goes wrong.
+GuiltyRewrite *guilty_of_difference(Session *session, int step, Subject *accused,
+                                    const char *location, GError **error);
 
 /// Bad is where a command for /bin/sh fails on the IR.
 GuiltyRewrite *guilty_of_command(Session *session, int step, const char *command, GError **error);

@@ -80,16 +80,21 @@ static Symptom symptom_of(const CheckReport *report) {
   }
 }
 
-/// `symptom` is set only if the steps are checked.
-static GError *failure_of_steps(const Judge *judge, const Plan *plan, Symptom *symptom) {
+/// `symptom` is set only if the steps are checked, and so is `kept`, if it is given.
+static GError *failure_of_steps(const Judge *judge, const Plan *plan, Symptom *symptom,
+                                CheckReport **kept) {
   Engine *engine = judge->session->engine;
   GError *failure = NULL;
   g_auto(QuietScope) limit = engine_begin_quiet(engine, "", judge->time_limit);
   if (!engine_reach(engine, plan, plan_length(plan), &failure) || judge->goal != KEEP_MISCOMPILE)
     return failure;
-  g_auto(SharedScope) samples G_GNUC_UNUSED = shared_begin_scope();
+  SharedScope samples = shared_begin_scope();
   g_autoptr(CheckReport) report = check_plan(engine, plan, &judge->order, &failure);
   *symptom = symptom_of(report);
+  if (kept)
+    *kept = g_steal_pointer(&report);
+  else
+    shared_end_scope(&samples);
   return failure;
 }
 
@@ -132,22 +137,63 @@ static void prepare_checks(Judge *judge, const Plan *plan, const GError *wanted)
   judge->order.is_hasty = again != NULL;
 }
 
-GError *judge_begin(Judge *judge, const Plan *plan, GError **error) {
+/// Goes on from the op whose value is wrong, if it is wrong by itself too. Made-up inputs come
+/// first, since their sizes can shrink.
+static void start_at_culprit(Judge *judge, const Culprit *culprit, Plan **plan, GError **failure) {
+  static const struct {
+    int depth;
+    bool is_real;
+  } ways[] = {{0}, {1}, {0, true}, {3}, {3, true}};
+  Judge trial = *judge;
+  trial.order = (CheckOrder){.is_hasty = true};
+  g_autoptr(Plan) guilty = plan_truncate(*plan, culprit->step);
+  g_autoptr(Plan) steps = plan_splice(guilty, 1, culprit->from, NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS(ways) && !interrupt_requested(); i++) {
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GBytes) text = !ways[i].is_real || plan_can(guilty, CAN_USE_DIALECTS)
+                                 ? culprit_extract(judge->session->engine, guilty, culprit,
+                                                   ways[i].depth, ways[i].is_real, &refusal)
+                                 : NULL;
+    g_autoptr(Source) source = text
+                                   ? source_derive(guilty->source, "<reduced>", span_of_bytes(text),
+                                                   guilty->steps, culprit->from)
+                                   : NULL;
+    g_autoptr(Plan) small = source ? plan_new(source, guilty->anchor, steps->steps) : NULL;
+    GError *again = small ? judge_plan(&trial, small, *failure) : NULL;
+    if (!again)
+      continue;
+    judge->order = trial.order;
+    judge->is_cut_out = true;
+    plan_replace(plan, g_steal_pointer(&small));
+    g_error_free(*failure);
+    *failure = again;
+    return;
+  }
+}
+
+GError *judge_begin(Judge *judge, Plan **start, GError **error) {
+  enum { MANY_OPS = 60 };
+  const Plan *plan = *start;
   Session *session = judge->session;
   const Census *census = engine_census(session->engine, plan, 0, error);
   if (!census)
     return NULL;
+  bool is_large = census->total > MANY_OPS;
   judge->time_limit = session->settings.timeout > 0
                           ? session->settings.timeout
                           : HANG_FACTOR * trial_time_limit(session->engine, plan, census);
   if (judge->command)
     return begin_with_command(judge, plan, error);
-  g_autoptr(GError) failure = failure_of_steps(judge, plan, &judge->symptom);
+  g_autoptr(GError) failure = failure_of_steps(judge, plan, &judge->symptom, NULL);
   if (!failure && plan_can(plan, CAN_EXECUTE) && !host_config()->sandboxed) {
     judge->goal = KEEP_MISCOMPILE;
     judge->order = session->last_check ? *session->last_check : (CheckOrder){0};
-    failure = failure_of_steps(judge, plan, &judge->symptom);
-    if (failure && failure_detail(failure)->step)
+    g_autoptr(CheckReport) report = NULL;
+    failure = failure_of_steps(judge, plan, &judge->symptom, &report);
+    bool is_blamed = failure && failure_detail(failure)->step;
+    if (is_blamed && is_large && report && report->culprit && report->culprit->wrong.seen)
+      start_at_culprit(judge, report->culprit, start, &failure);
+    if (is_blamed && !judge->is_cut_out)
       prepare_checks(judge, plan, failure);
   }
   if (!interrupt_check(error))
@@ -173,7 +219,7 @@ GError *judge_plan(const Judge *judge, const Plan *plan, const GError *wanted) {
   if (g_strcmp0(signature, judge->signature) != 0)
     return NULL;
   Symptom symptom = NO_SYMPTOM;
-  g_autoptr(GError) got = failure_of_steps(judge, plan, &symptom);
+  g_autoptr(GError) got = failure_of_steps(judge, plan, &symptom, NULL);
   if (!is_alike(wanted, got) || symptom != judge->symptom)
     return NULL;
   const FailureDetail *a = failure_detail(wanted), *b = failure_detail(got);

@@ -21,13 +21,15 @@ typedef struct {
   double command_limit;
   int command_status;  ///< As waitpid gives it.
   bool accepts_source; ///< The command succeeds before the steps.
+  bool is_cut_out; ///< The plan is one op of a model, and no longer takes the arguments of that.
 } Judge;
 
 void judge_clear(Judge *judge);
 
 /// Returns how a plan fails, and fills in the judge, of which `session` and `command` are given.
 /// Fails if the plan does not.
-GError *judge_begin(Judge *judge, const Plan *plan, GError **error);
+/// It may put a smaller plan that fails too in the place of `*start`.
+GError *judge_begin(Judge *judge, Plan **start, GError **error);
 
 /// How another plan fails, if that is the same way as `wanted`; or else null.
 GError *judge_plan(const Judge *judge, const Plan *plan, const GError *wanted);

@@ -12,6 +12,8 @@
 
 /// The budget is the time of so many of the slowest tries, but no less than so many seconds.
 enum { BUDGET_TRIES = 30, LEAST_BUDGET = 30 };
+/// One op of a model is a good case already.
+enum { CUT_OUT_BUDGET = 15 };
 
 typedef struct {
   Session *session;
@@ -239,6 +241,8 @@ static void shrink(Reducer *reducer) {
   shrink_pipeline(reducer);
   expand_failing_step(reducer);
   reprint(reducer);
+  if (reducer->judge.is_cut_out && shrink_numbers(reducer)) // Its tries are slow for its sizes.
+    reprint(reducer);
   shrink_ops(reducer);
   while (shrink_numbers(reducer)) {
     reprint(reducer);
@@ -275,12 +279,13 @@ static void reducer_clear(Reducer *reducer) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reducer, reducer_clear)
 
-bool reduce_search(Session *session, const Plan *plan, const char *command, Reduction *reduction,
+bool reduce_search(Session *session, const Plan *given, const char *command, Reduction *reduction,
                    GError **error) {
   g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "reducing,", 0);
   g_auto(Reducer) reducer = {session, reduction, .judge = {session, command}};
   double started = clock_seconds();
-  GError *failure = judge_begin(&reducer.judge, plan, error);
+  g_autoptr(Plan) plan = plan_ref(given);
+  GError *failure = judge_begin(&reducer.judge, &plan, error);
   if (!failure)
     return false;
   set_best(reduction, plan, failure);
@@ -291,12 +296,15 @@ bool reduce_search(Session *session, const Plan *plan, const char *command, Redu
   }
   set_text(&reducer, printed);
   double slowest = MAX(reducer.judge.time_limit, clock_seconds() - started);
-  reduction->budget = MAX(LEAST_BUDGET, BUDGET_TRIES * slowest);
+  reduction->budget =
+      reducer.judge.is_cut_out ? CUT_OUT_BUDGET : MAX(LEAST_BUDGET, BUDGET_TRIES * slowest);
   reducer.deadline = clock_seconds() + reduction->budget;
   if (failure_kind(failure) == FAILURE_TIMEOUT)
     shrink_hang(&reducer);
   else
     shrink(&reducer);
   reprint(&reducer);
+  if (reducer.judge.is_cut_out)
+    g_clear_pointer(&session->last_check, record_free);
   return true;
 }

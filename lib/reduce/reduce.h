@@ -16,9 +16,10 @@ typedef struct {
 void reduction_clear(Reduction *reduction);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reduction, reduction_clear)
 
-/// Fails if nothing is wrong with `plan`. After Ctrl-C, or when the budget is used up, it succeeds
-/// with the best so far. With a `command`, what is kept is that it fails on the plan's result.
-bool reduce_search(Session *session, const Plan *plan, const char *command, Reduction *reduction,
+/// Fails if nothing is wrong with the plan. After Ctrl-C, or when the budget is used up, it
+/// succeeds with the best so far. With a `command`, what is kept is that it fails on the plan's
+/// result.
+bool reduce_search(Session *session, const Plan *given, const char *command, Reduction *reduction,
                    GError **error);
 
 #endif

@@ -173,10 +173,18 @@ static void restore_unfinished(Restorer *restorer) {
   if (check) {
     g_autofree char *function = text_at(check, "function");
     g_auto(GStrv) literals = snapshot_unescape_all(json_object_get(check, "arguments"));
+    const json_t *expect = json_object_get(check, "expect"),
+                 *tolerances = json_object_get(check, "tolerances");
+    g_auto(GStrv) files = expect ? snapshot_unescape_all(expect) : NULL;
+    Standard standard = {.files = (const char *const *)files,
+                         .is_chosen = tolerances,
+                         .absolute = json_number_value(json_array_get(tolerances, 0)),
+                         .relative = json_number_value(json_array_get(tolerances, 1))};
     record_free(session->last_check);
     session->last_check =
-        record_copy(CheckOrder_type(),
-                    &(CheckOrder){.function = function, .literals = (const char *const *)literals});
+        record_copy(CheckOrder_type(), &(CheckOrder){.function = function,
+                                                     .literals = (const char *const *)literals,
+                                                     .standard = standard});
   }
   GBytes *rejected = edit ? find_text(restorer, json_object_get(edit, "text"), NULL) : NULL;
   if (rejected) {

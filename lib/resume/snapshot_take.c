@@ -124,11 +124,15 @@ static void take_unfinished(const Taker *taker, const Session *session, json_t *
                         json_pack("{so so sb}", "error", failure_to_json(session->failure), "plan",
                                   take_plan(taker, session->failed_plan), "is-latest",
                                   session->failed_from == session->plan));
-  if (session->last_check)
-    json_object_set_new(snapshot, "check",
-                        json_pack("{so* so*}", "function",
-                                  snapshot_escape(session->last_check->function), "arguments",
-                                  snapshot_escape_all(session->last_check->literals)));
+  const Standard *standard = session->last_check ? &session->last_check->standard : NULL;
+  if (standard)
+    json_object_set_new(
+        snapshot, "check",
+        json_pack("{so* so* so* so*}", "function", snapshot_escape(session->last_check->function),
+                  "arguments", snapshot_escape_all(session->last_check->literals), "expect",
+                  standard->files ? snapshot_escape_all(standard->files) : NULL, "tolerances",
+                  standard->is_chosen ? json_pack("[ff]", standard->absolute, standard->relative)
+                                      : NULL));
   if (session->rejected_base)
     json_object_set_new(snapshot, "rejected-edit",
                         json_pack("{so so}", "plan", take_plan(taker, session->rejected_base),

@@ -30,8 +30,10 @@ static Samples *sample_unguarded(const Reference *reference) {
 
 static bool prepare_timing(Reference *reference, GError **error) {
   const Subject *subject = reference->subjects->pdata[0];
-  if (!call_prepare(reference->engine, reference->before, subject->name,
-                    reference->order->call.literals, &reference->call, error))
+  CallOrder order = {.function = subject->name,
+                     .literals = reference->order->call.literals,
+                     .is_as_written = true};
+  if (!call_prepare(reference->engine, reference->before, order, &reference->call, error))
     return false;
   const FunctionInfo *function = &reference->call.call.callee.function;
   if (function->operations > HEAVY_OPERATIONS && !function->needs_choosing)

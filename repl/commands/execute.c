@@ -1,9 +1,13 @@
 // Commands that execute the IR: exec, bench and check.
 #include <math.h>
 
+#include <math.h>
+
 #include "lib/check/check.h"
 #include "lib/exec/bench.h"
+#include "lib/exec/probed.h"
 #include "lib/reduce/guilty.h"
+#include "lib/session/files.h"
 #include "lib/session/place_diff.h"
 #include "repl/commands/commands.h"
 #include "repl/view/views.h"
@@ -11,10 +15,21 @@
 static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level,
                     PreparedCall *program, GError **error) {
   g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
-  if (!call_prepare(shell->session.engine, plan, json_get_string(arguments, "function"), literals,
-                    program, error))
-    return false;
   const char *level = json_get_string(arguments, "level");
+  g_autoptr(Plan) probed = NULL;
+  if (json_object_get(arguments, "line")) {
+    g_autoptr(OpInfo) op = op_at_line(&shell->session, (Place){plan, plan_length(plan)},
+                                      json_get_int(arguments, "line"), error);
+    probed = op ? plan_with_one_probe(shell->session.engine, plan, op->index, error) : NULL;
+    if (!probed)
+      return false;
+  }
+  CallOrder order = {.function = json_get_string(arguments, "function"),
+                     .literals = literals,
+                     .is_as_written = level || usual_level,
+                     .probed = probed};
+  if (!call_prepare(shell->session.engine, plan, order, program, error))
+    return false;
   program->call.level = level ? *level - '0' : usual_level;
   if (program->doubt)
     output_message("warning", "the program is undefined on these arguments: %s", program->doubt);
@@ -35,10 +50,51 @@ static json_t *literals_json(LiteralList literals) {
   return texts;
 }
 
+/// The names that an option gives, with commas between them; null without the option.
+static GStrv array_files(const json_t *arguments, const char *key, GError **error) {
+  const char *list = json_get_string(arguments, key);
+  g_auto(GStrv) files = list ? g_strsplit(list, ",", -1) : NULL;
+  for (char **file = files; file && *file && !*error; file++) {
+    g_autofree char *typed = *file;
+    *file = file_expand_home(typed);
+    if (*typed && !g_str_has_suffix(typed, ".npy"))
+      fail(error, FAILURE_USAGE, "--%s takes names that end in .npy, and not '%s'", key, typed);
+  }
+  if (list && !*error && !list[strspn(list, ",")])
+    fail(error, FAILURE_USAGE, "--%s names no file", key);
+  return *error ? NULL : g_steal_pointer(&files);
+}
+
+static bool check_outputs(Session *session, char **files, bool force, GError **error) {
+  EACH_STRING (file, files)
+    if (*file && !session_check_output(session, file, force, error))
+      return false;
+  return true;
+}
+
+static bool write_arrays(Session *session, char **files, ArrayFileList arrays, bool force,
+                         GError **error) {
+  if (files && (int)g_strv_length(files) > arrays.count)
+    return fail(error, FAILURE_USAGE, "--out names %u files, but there %s %d value%s to write",
+                g_strv_length(files), arrays.count == 1 ? "is" : "are", arrays.count,
+                PLURAL(arrays.count));
+  for (int i = 0; files && i < arrays.count; i++) {
+    if (*files[i] && !session_write_file(session, files[i], arrays.at[i].bytes, force, error))
+      return false;
+    if (*files[i])
+      output_confirm("wrote %s: %s", files[i], figure_bytes(arrays.at[i].bytes.length).text);
+  }
+  return true;
+}
+
 static bool exec(Shell *shell, json_t *arguments, GError **error) {
   g_auto(PreparedCall) program = {0};
-  if (!prepare(shell, shell->session.plan, arguments, 0, &program, error))
+  g_auto(GStrv) files = array_files(arguments, "out", error);
+  bool force = json_get_bool(arguments, "force");
+  if (*error || !prepare(shell, shell->session.plan, arguments, 0, &program, error) ||
+      !check_outputs(&shell->session, files, force, error))
     return false;
+  program.call.arrays = (int)texts_count((const char *const *)files);
   if (json_array_size(json_object_get(arguments, "arguments")) <
       texts_count(program.call.callee.function.inputs)) {
     say_arguments(&program, "the arguments are as in: exec");
@@ -49,11 +105,14 @@ static bool exec(Shell *shell, json_t *arguments, GError **error) {
   bool ok = engine_ask(shell->session.engine, &EXECUTION(call, &program.executable, &program.call),
                        &reply, error);
   output_bytes(span_of_bytes(reply.text));
-  if (ok) {
-    output_result("results", literals_json(REPLY(call, &reply)->results));
-    output_result("memrefs", literals_json(REPLY(call, &reply)->memrefs));
-  }
-  return ok;
+  if (!ok)
+    return false;
+  const CallResults *results = REPLY(call, &reply);
+  output_result("results", literals_json(results->results));
+  output_result("memrefs", literals_json(results->memrefs));
+  if (results->turns > 1)
+    output_message("note", "that op ran %d times; this is from the last", results->turns);
+  return write_arrays(&shell->session, files, results->arrays, force, error);
 }
 
 /// As the source has them, since later steps turn linalg ops into loops. 0 if they are not known.
@@ -114,12 +173,46 @@ static bool bench(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
-static bool check(Shell *shell, json_t *arguments, GError **error) {
-  Session *session = &shell->session;
+/// The usual values are those of NumPy's allclose.
+static bool read_tolerance(const json_t *arguments, const char *key, double usual, double *value,
+                           GError **error) {
+  const char *text = json_get_string(arguments, key);
+  char *end = NULL;
+  *value = text ? g_ascii_strtod(text, &end) : usual;
+  return !text || (*text && !*end && isfinite(*value) && *value >= 0) ||
+         fail(error, FAILURE_USAGE, "--%s takes a number that is not negative, and not '%s'", key,
+              text);
+}
+
+static bool take_order(Session *session, const json_t *arguments, GError **error) {
   g_autofree const char **literals = json_to_strings(json_object_get(arguments, "arguments"));
+  g_auto(GStrv) files = array_files(arguments, "expect", error);
+  Standard standard = {(const char *const *)files,
+                       json_object_get(arguments, "atol") || json_object_get(arguments, "rtol")};
+  if (*error || !read_tolerance(arguments, "atol", 1e-8, &standard.absolute, error) ||
+      !read_tolerance(arguments, "rtol", 1e-5, &standard.relative, error))
+    return false;
+  if (files && json_object_get(arguments, "against"))
+    return fail(error, FAILURE_USAGE, "--expect and --against both say what is right; give one");
   record_free(session->last_check);
   session->last_check = record_copy(
-      CheckOrder_type(), &(CheckOrder){json_get_string(arguments, "function"), literals});
+      CheckOrder_type(), &(CheckOrder){json_get_string(arguments, "function"), literals, standard});
+  return true;
+}
+
+static void show_culprit(Session *session, const Culprit *culprit) {
+  PrintStyle style = session_style(session, true, output_is_terminal());
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) failure = NULL;
+  bool has_lines = engine_ask(
+      session->engine, &QUESTION(op_lines, session->plan, culprit->step, &style), &reply, &failure);
+  culprit_show(culprit, has_lines ? REPLY(op_lines, &reply)->ops : (OpReferenceList){0});
+}
+
+static bool check(Shell *shell, json_t *arguments, GError **error) {
+  Session *session = &shell->session;
+  if (!take_order(session, arguments, error))
+    return false;
   const char *against = json_get_string(arguments, "against");
   Place place = {0};
   if (against && !(place_parse(session, against, &place, error) &&
@@ -133,11 +226,15 @@ static bool check(Shell *shell, json_t *arguments, GError **error) {
   if (!report)
     return false;
   check_show(report, session->plan, label);
+  if (report->culprit)
+    show_culprit(session, report->culprit);
+  const Seen *wrong = report->culprit ? report->culprit->wrong.seen : NULL;
   if (report->accused && !against) {
     output_flush();
     g_autoptr(GError) failure = NULL;
     g_autoptr(GuiltyRewrite) rewrite =
-        guilty_of_difference(session, failure_detail(*error)->step, report->accused, &failure);
+        guilty_of_difference(session, failure_detail(*error)->step, report->accused,
+                             wrong ? wrong->location : NULL, &failure);
     guilty_show(rewrite, failure);
   }
   int unchecked = 0;
@@ -160,7 +257,20 @@ const Command execute_commands[] = {
                           "then each memref argument. Arguments that are left out are chosen to "
                           "fit, from `set seed`.",
         .syntax.example = "exec @matmul dense<1.0>",
-        .syntax.params = {FUNCTION_PARAM, LEVEL_PARAM, LITERALS_PARAM},
+        .syntax.params = {FUNCTION_PARAM,
+                          LEVEL_PARAM,
+                          {.key = "line",
+                           .kind = PARAM_NUMBER,
+                           .label = "LINE",
+                           .help = "Give the value of the op on this line, in place of the results",
+                           .flag = "--at"},
+                          {.key = "out",
+                           .kind = PARAM_FILE,
+                           .label = "A.npy,B.npy",
+                           .help = "Write the values as NumPy arrays, in place of printing them",
+                           .flag = "--out"},
+                          FORCE_PARAM,
+                          LITERALS_PARAM},
         .traits = NEEDS_MODULE | RUNS_PROGRAMS,
         .run = exec,
         .abilities = CAN_EXECUTE,
@@ -195,7 +305,8 @@ const Command execute_commands[] = {
             "With no function named, it checks every public one. For the arguments that are left "
             "out it "
             "tries thousands of inputs, and sets aside those on which the source is undefined. A "
-            "difference comes with an `exec` line that shows it.",
+            "difference comes with an `exec` line that shows it, and the first value that goes "
+            "wrong.",
         .syntax.example = "check",
         .syntax.params = {FUNCTION_PARAM,
                           {.key = "against",
@@ -203,6 +314,21 @@ const Command execute_commands[] = {
                            .label = "PLACE",
                            .help = "Compare only the result, with this step or mark",
                            .flag = "--against"},
+                          {.key = "expect",
+                           .kind = PARAM_FILE,
+                           .label = "A.npy,B.npy",
+                           .help = "The right results, by which the source is judged too",
+                           .flag = "--expect"},
+                          {.key = "atol",
+                           .kind = PARAM_WORD,
+                           .label = "X",
+                           .help = "The absolute tolerance, as in NumPy's allclose",
+                           .flag = "--atol"},
+                          {.key = "rtol",
+                           .kind = PARAM_WORD,
+                           .label = "Y",
+                           .help = "The relative tolerance",
+                           .flag = "--rtol"},
                           LITERALS_PARAM},
         .traits = NEEDS_MODULE | RUNS_PROGRAMS,
         .run = check,

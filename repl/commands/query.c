@@ -71,7 +71,7 @@ static bool assert_count(Shell *shell, json_t *arguments, GError **error) {
               PLURAL(count), glob, relation, wanted);
 }
 
-static OpInfo *op_at_line(Session *session, Place place, int line, GError **error) {
+OpInfo *op_at_line(Session *session, Place place, int line, GError **error) {
   g_auto(Reply) reply = {0};
   if (place_locate(&place, LOCATE_IR, error))
     engine_ask(

@@ -27,6 +27,8 @@ static json_t *text_or_null(const char *text) {
 static json_t *row_json(const StepVerdict *row) {
   json_t *json = json_pack("{si ss so*}", "step", row->step, "state", verdicts[row->verdict].name,
                            "reason", text_or_null(row->reason));
+  if (row->has_error)
+    json_object_set_new(json, "error", json_real(row->error));
   const Subject *subject = row->differing;
   if (!subject) {
     if (row->verdict != VERDICT_UNCHANGED)
@@ -39,6 +41,9 @@ static json_t *row_json(const StepVerdict *row) {
   json_object_update_new(json, json_pack("{so so so*}", "reason",
                                          json_text(row->reason ?: difference), "function",
                                          json_text(subject->name), "exec", text_or_null(line)));
+  const Statistics *sums = subject->finding->difference->statistics;
+  if (sums)
+    json_object_set_new(json, "statistics", record_to_json(Statistics_type(), sums));
   return json;
 }
 
@@ -46,6 +51,8 @@ static void show_row(const StepVerdict *row, const char *label, int width) {
   output_printf(STYLE_PLAIN, "%3d  %-*s ", row->step, width, label);
   output_printf(verdicts[row->verdict].style, "%s",
                 verdicts[row->verdict].phrase ?: verdicts[row->verdict].name);
+  if (row->has_error)
+    output_printf(STYLE_PLAIN, ", largest error %.3g", row->error);
   if (row->reason)
     output_printf(STYLE_PLAIN, "%s %s", row->functions ? "," : ":", row->reason);
   output_printf(STYLE_PLAIN, "\n");

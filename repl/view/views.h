@@ -16,6 +16,9 @@
 /// pair.
 void check_show(const CheckReport *report, const Plan *plan, const char *against);
 
+/// `ops` are those of the step that it is in.
+void culprit_show(const Culprit *culprit, OpReferenceList ops);
+
 /// Shows the report, which it takes, and makes it the result "rewrite". Without one it says why.
 void guilty_show(const GuiltyRewrite *report, const GError *failure);
 

@@ -1,4 +1,5 @@
 // The MLIR that is linked in, with any plugins: a job parses, runs and prints by itself.
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Dialect/IRDL.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -20,6 +21,7 @@
 #include "lib/worker/ir/unmatched.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/ir/watch.h"
+#include "lib/worker/mlir/Constants.h"
 #include "lib/worker/mlir/Pass.h"
 #include "lib/worker/mlir/Registry.h"
 #include "lib/worker/queries/list_rewrites.h"
@@ -73,6 +75,30 @@ static void drop_foreign_attributes(const Module *module) {
   }
 }
 
+/// A project's own bufferization leaves tensors of new buffers, which MLIR's takes only if they say
+/// that no other tensor has that buffer.
+static void restrict_own_buffers(const Module *module) {
+  g_autoptr(GPtrArray) ops = op_list(module->op);
+  for (guint i = 0; i < ops->len; i++) {
+    if (strcmp(op_name(op_at(ops, i)), "memref.alloc") != 0)
+      continue;
+    MlirOperation only = {NULL};
+    int others = 0;
+    for (MlirOpOperand use = mlirValueGetFirstUse(mlirOperationGetResult(op_at(ops, i), 0));
+         !mlirOpOperandIsNull(use); use = mlirOpOperandGetNextUse(use))
+      if (mlirOperationIsNull(only) && op_is(mlirOpOperandGetOwner(use), "bufferization.to_tensor"))
+        only = mlirOpOperandGetOwner(use);
+      else
+        others += !op_is(mlirOpOperandGetOwner(use), "@(memref.@(load|store|copy|dim)|linalg.*)");
+    if (!mlirOperationIsNull(only) && !others)
+      mlirOperationSetAttributeByName(only, span_of("restrict"), mlirUnitAttrGet(module->context));
+  }
+}
+
+static void give_resource(gpointer name, gpointer bytes, gpointer module) {
+  mlirshContextSetResource(((const Module *)module)->context, span_of(name), span_of_bytes(bytes));
+}
+
 static bool load(Module *module, const Source *source, GError **error) {
   if (source->is_handed_over || module->is_excerpt)
     mlirContextSetAllowUnregisteredDialects(module->context, true);
@@ -83,8 +109,12 @@ static bool load(Module *module, const Source *source, GError **error) {
   module->op = mlirshOperationParse(module->context, span_of_bytes(source->bytes),
                                     span_of(source->name), &config);
   if (!mlirOperationIsNull(module->op)) {
-    if (source->is_handed_over)
+    if (source->is_handed_over) {
       drop_foreign_attributes(module);
+      restrict_own_buffers(module);
+    }
+    if (source->resources)
+      g_hash_table_foreach(source->resources, give_resource, module);
     return newer_check_op(source->name, span_of_bytes(source->bytes), module->op, module->resources,
                           error);
   }

@@ -8,6 +8,7 @@
 #include "lib/worker/check/printed.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/values/frame.h"
+#include "lib/worker/values/statistics.h"
 
 /// A step may make the program this much slower than the reference before it counts as hanging.
 static const double SLOWDOWN_LIMIT = 30, SHORTEST_LIMIT = 2;
@@ -19,6 +20,7 @@ typedef struct {
   Frame frame;
   double *widest_scales; // For each output, over all samples.
   Sightings sightings;   // Of the latest sample.
+  double largest_error;
 } Comparer;
 
 static double scale_of(const Element *element, const Cells *cells) {
@@ -82,6 +84,8 @@ static Difference *cell_difference(Comparer *comparer, const Sample *sample, int
   Sightings *sightings = &comparer->sightings;
   sightings->saw_nonzero |= tolerance.scale > 0;
   g_auto(Cells) now = cells_of(value);
+  Tally tally = {0};
+  int64_t first = -1;
   for (int64_t i = 0; i < cells_count(expected); i++) {
     uint64_t wanted = cells_get(expected, i), got = cells_get(&now, i);
     double uncertainty = cells_uncertainty(expected, i);
@@ -89,25 +93,33 @@ static Difference *cell_difference(Comparer *comparer, const Sample *sample, int
       continue;
     sightings->saw_something = true;
     sightings->saw_rounded |= !uncertainty_is_exact(uncertainty);
-    Agreement agreement = wanted == got ? AGREES
-                          : element->is_float
-                              ? tolerance_judge(&tolerance, element_to_double(element, wanted),
-                                                element_to_double(element, got), uncertainty)
-                          : uncertainty_is_exact(uncertainty) || !tolerance.uses_bounds ? DISAGREES
-                                                                                        : MAY_AGREE;
+    Agreement agreement =
+        wanted == got ? AGREES
+        : element->is_float || (tolerance.is_flat && tolerance.spread + tolerance.relative > 0)
+            ? tolerance_judge(&tolerance, number_of_cell(element, wanted),
+                              number_of_cell(element, got), uncertainty)
+        : uncertainty_is_exact(uncertainty) || !tolerance.uses_bounds ? DISAGREES
+                                                                      : MAY_AGREE;
     sightings->is_vague |= agreement == MAY_AGREE;
     bool is_poison = comparer->harness && harness_mark_of(value, i) > MARK_UNKNOWN;
-    if (agreement == DISAGREES && !is_poison)
-      return output_difference(&comparer->frame, index,
-                               (Difference){.kind = DIFFERENT_NUMBER,
-                                            .place = value_cell_name(value, i),
-                                            .was = element_text(element, wanted),
-                                            .now = element_text(element, got)});
-    const char *flaw = flaw_in(comparer, value, i);
+    tally_add(&tally, i, number_of_cell(element, wanted), number_of_cell(element, got),
+              agreement == DISAGREES);
+    if (first < 0 && agreement == DISAGREES && !is_poison)
+      first = i;
+    const char *flaw = first < 0 ? flaw_in(comparer, value, i) : NULL;
     if (flaw)
       return difference_new((Difference){.kind = NOW_UNDEFINED, .now = flaw});
   }
-  return NULL;
+  comparer->largest_error = fmax(comparer->largest_error, tally.sums.absolute);
+  if (first < 0)
+    return NULL;
+  return output_difference(
+      &comparer->frame, index,
+      (Difference){.kind = DIFFERENT_NUMBER,
+                   .place = value_cell_name(value, first),
+                   .was = element_text(element, cells_get(expected, first)),
+                   .now = element_text(element, cells_get(&now, first)),
+                   .statistics = tally.sums.count > 1 ? tally_finish(&tally, value) : NULL});
 }
 
 static Difference *first_difference(Comparer *comparer, const Sample *sample,
@@ -130,6 +142,8 @@ static Difference *first_difference(Comparer *comparer, const Sample *sample,
     if (difference)
       return difference;
   }
+  if (comparer->callee->samples->standard.files)
+    return NULL;
   double scale = printed_largest(sample->printed);
   return printed_difference(
       sample, outcome->printed,
@@ -159,8 +173,12 @@ static Difference *difference_of(Comparer *comparer, const Sample *sample,
   return NULL;
 }
 
-static double seconds_allowed(const Sample *sample) {
-  return MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * sample->seconds);
+/// A model's plain loops are far slower than its reference. Given results took no time at all.
+static double seconds_allowed(const Callee *callee, const Sample *sample) {
+  if (callee->samples->standard.files)
+    return 0;
+  return (callee->has_kernels ? SLOWDOWN_LIMIT : 1) *
+         MAX(SHORTEST_LIMIT, SLOWDOWN_LIMIT * sample->seconds);
 }
 
 typedef struct {
@@ -185,7 +203,7 @@ bool compare_agrees(const Module *module, const Callee *callee, Packed function)
       return false;
     RunOutcome outcome = {.printed = span_of("")};
     outcome.end = trap_call(call_bare, &(BareCall){function, comparer.frame.slots->pdata},
-                            seconds_allowed(sample), &outcome.reason);
+                            seconds_allowed(callee, sample), &outcome.reason);
     if (difference_of(&comparer, sample, &outcome, &failure) || failure ||
         comparer.sightings.is_vague)
       return false;
@@ -229,8 +247,10 @@ static bool compare_function(Module *module, Harness *harness, const Callee *cal
     return false;
   find_widest_scales(&comparer);
   g_autoptr(GArray) order = g_array_new(false, false, sizeof(Weighed));
+  bool has_several = callee->samples->valid.count > 1;
   EACH_ITEM (sample, callee->samples->valid)
-    g_array_append_val(order, ((Weighed){weight_of(frame, sample->inputs), sample}));
+    g_array_append_val(order,
+                       ((Weighed){has_several ? weight_of(frame, sample->inputs) : 0, sample}));
   g_array_sort(order, lighter);
   module_announce_program(module, "running the program");
   int vague = 0;
@@ -240,7 +260,7 @@ static bool compare_function(Module *module, Harness *harness, const Callee *cal
     harness_reset(harness);
     if (!frame_load(frame, sample->inputs, harness_allocate, error))
       return false;
-    RunLimits limits = {.seconds = seconds_allowed(sample),
+    RunLimits limits = {.seconds = seconds_allowed(callee, sample),
                         .fill = callee->samples->is_doubtful ? 0 : 0x5a};
     RunOutcome outcome = harness_call(harness, packed, frame->slots->pdata, limits);
     Difference *difference = difference_of(&comparer, sample, &outcome, error);
@@ -260,6 +280,7 @@ static bool compare_function(Module *module, Harness *harness, const Callee *cal
   }
   finding->is_vague = !finding->difference && vague && vague >= finding->compared && !has_exact;
   finding->compared *= !finding->is_vague;
+  finding->error = comparer.largest_error;
   if (harness_has_threads(harness))
     finding->caveat = "its memory and arithmetic are not guarded, since it has threads";
   return true;

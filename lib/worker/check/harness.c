@@ -17,7 +17,7 @@ struct Harness {
   MlirExecutionEngine jit;
   RuntimeNeeds needs;
   const GPtrArray *externals; // Not those that a step adds, which stand for what the source did.
-  bool guarded, has_threads, measures;
+  bool guarded, has_threads, measures, is_model;
   Rounding rounding;
   void (*restart)(void);
   Packed function;
@@ -29,6 +29,8 @@ static void rewrite(LLVMModuleRef code, void *data) {
   const Harness *harness = data;
   if (harness->guarded)
     guards_add(code, harness->measures ? &harness->rounding : NULL);
+  if (harness->is_model)
+    guards_add_for_assertions(code);
   heap.tracks_writes = harness->guarded;
   repeatable_rewrite(code, harness->guarded);
   if (!harness->has_threads)
@@ -67,13 +69,14 @@ Harness *harness_new(Module *module, CalleeList callees, int level, Watch watch,
     const Hints *hints = &callee->function.hints;
     EACH_STRING (name, hints->externals)
       g_ptr_array_add(externals, (gpointer)name);
+    harness->is_model |= callee->has_kernels;
     harness->measures |= watch == WATCH_ROUNDING && hints_are_loose(hints);
     harness->rounding.all_may_change |= hints->is_translated;
   }
   harness->rounding.tolerance = module->settings->tolerance;
   harness->externals = externals;
   harness->has_threads = runtime_uses_threads(module);
-  harness->guarded = watch != WATCH_NOTHING && !harness->has_threads;
+  harness->guarded = watch != WATCH_NOTHING && !harness->has_threads && !harness->is_model;
   if (harness->guarded && !sites_number_ops(module, error))
     return NULL;
   if (!heap_open(error) || !capture_output(error))
@@ -81,7 +84,7 @@ Harness *harness_new(Module *module, CalleeList callees, int level, Watch watch,
   heap_reset();
   // Optimising the machine code would take most of the time on a large function.
   MlirshJitConfig config = {level, .quick = !level, .rewrite = rewrite, .rewriteData = harness};
-  harness->jit = runtime_compile(module, config, &harness->needs, error);
+  harness->jit = runtime_compile(module, config, harness->is_model, &harness->needs, error);
   if (mlirExecutionEngineIsNull(harness->jit))
     return NULL;
   heap_keep();
@@ -89,6 +92,7 @@ Harness *harness_new(Module *module, CalleeList callees, int level, Watch watch,
   if (!load)
     return NULL;
   load();
+  weights_protect(harness->needs.weights);
   harness->restart = (void (*)(void))runtime_find(harness->jit, REPEATABLE_RESTART, error);
   harness->printed = g_string_new(NULL);
   return g_steal_pointer(&harness);

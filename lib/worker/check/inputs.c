@@ -254,6 +254,7 @@ static Cells next_argument(const InputSearch *search, CellsList input, const Cel
        i++)
     value_sizes(value)[i] = input.at[given->alias].sizes.at[i];
   Cells cells = cells_like(value);
+  cells.file = given->file;
   cells.alias = (OptionalInt){given->alias >= 0, given->alias};
   for (int64_t i = 0; given->cells && i < cells_count(&cells); i++)
     cells_set(&cells, i, given->cells[i % given->cell_count]);

@@ -8,6 +8,7 @@
 #include "lib/worker/check/numbers.h"
 #include "lib/worker/check/tolerance.h"
 #include "lib/worker/ir/query.h"
+#include "lib/worker/values/literal.h"
 
 enum {
   TICKS_AN_INPUT = 4000, // The budget is this times the effort.
@@ -33,6 +34,7 @@ typedef struct {
   const char *doubt;
   int64_t spent;
   int64_t limit; // For one input.
+  bool is_model;
 } Sampler;
 
 /// No guard sees a size that nothing is done with.
@@ -65,10 +67,11 @@ static bool call(Sampler *sampler, CellsList input, int fill, RunOutcome *outcom
   harness_reset(sampler->harness);
   if (!frame_load(&sampler->frame, input, harness_allocate, error))
     return false;
-  *outcome = harness_call(sampler->harness, sampler->packed, sampler->frame.slots->pdata,
-                          (RunLimits){.ticks = sampler->limit,
-                                      .seconds = sampler->limit ? LONGEST_SECONDS : 0,
-                                      .fill = fill});
+  *outcome = harness_call(
+      sampler->harness, sampler->packed, sampler->frame.slots->pdata,
+      (RunLimits){.ticks = sampler->limit,
+                  .seconds = sampler->limit && !sampler->is_model ? LONGEST_SECONDS : 0,
+                  .fill = fill});
   sampler->spent += outcome->ticks;
   EACH_ITEM (cells, input)
     sampler->spent += TICKS_A_CELL * cells_count(cells);
@@ -94,8 +97,8 @@ static void take_outputs(Sampler *sampler, Sample *sample, const RunOutcome *out
   sample->printed = copy_of(outcome->printed);
   sample->printed_marks =
       copy_of((Span){marks.printed->data, marks.printed->len * sizeof(PrintedMark)});
-  sample->is_measured =
-      !sampler->request->is_unguarded && !sampler->found.has_threads && !marks.are_lost;
+  sample->is_measured = !sampler->request->is_unguarded && !sampler->is_model &&
+                        !sampler->found.has_threads && !marks.are_lost;
   sample->is_unsteady = marks.is_unsteady;
   for (int i = 0; i < frame->output_count + frame->input_count; i++) {
     const Value *value = frame_output(frame, i);
@@ -189,6 +192,8 @@ static bool wants_more(const Sampler *sampler, int tried) {
   if (tried >= effort || input_search_is_fixed(sampler->search) ||
       (valid && sampler->request->wants_one))
     return false;
+  if (sampler->is_model)
+    return !valid && tried < FEWEST_INPUTS;
   if (sampler->spent < (int64_t)TICKS_AN_INPUT * effort)
     return true;
   // The second input is the one on which narrow floats are exact.
@@ -219,6 +224,37 @@ static bool search_inputs(Sampler *sampler, const FunctionInfo *function, GError
   return true;
 }
 
+static bool read_expected(Value *value, const char *path, Cells *cells, GError **error) {
+  g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint64_t));
+  if (!npy_read(value, path, true, numbers, error))
+    return false;
+  *cells = cells_like(value);
+  for (guint i = 0; i < numbers->len; i++)
+    cells_set(cells, i, g_array_index(numbers, uint64_t, i));
+  return true;
+}
+
+/// The files are for the results, and then for the memref arguments, as `exec` prints them.
+static bool take_expected(Sampler *sampler, const char *name, Sample *sample, GError **error) {
+  const char *const *files = sampler->request->standard.files;
+  const Frame *frame = &sampler->frame;
+  if (!input_search_is_fixed(sampler->search))
+    return fail(error, FAILURE_USAGE, "--expect needs the numbers of every argument of @%s", name);
+  guint taken = 0;
+  for (int i = 0; i < frame->output_count + frame->input_count; i++) {
+    const char *file = is_output(frame, i) ? texts_at(files, taken++) : NULL;
+    Cells cells = {0};
+    if (file && *file && !read_expected(frame_output(frame, i), file, &cells, error))
+      return fail(error, FAILURE_USAGE, "%s", ((GError *)g_steal_pointer(error))->message);
+    LIST_APPEND(sample->outputs, cells);
+  }
+  return (texts_count(files) <= taken && (int)texts_count(files) >= frame->output_count) ||
+         fail(error, FAILURE_USAGE,
+              "@%s has %d result%s and %u memref argument%s, but --expect names %u file%s", name,
+              frame->output_count, PLURAL(frame->output_count), taken - frame->output_count,
+              PLURAL(taken - frame->output_count), texts_count(files), PLURAL(texts_count(files)));
+}
+
 static bool sample_function(Sampler *sampler, Module *module, const Callee *callee,
                             GError **error) {
   const FunctionInfo *function = &callee->function;
@@ -234,6 +270,9 @@ static bool sample_function(Sampler *sampler, Module *module, const Callee *call
     return false;
   if (!sampler->harness) {
     LIST_APPEND(sampler->found.valid, (Sample){input_search_next(sampler->search)});
+    if (sampler->request->standard.files &&
+        !take_expected(sampler, function->name, sampler->found.valid.at, error))
+      return false;
   } else {
     if (!frame_check_convention(&sampler->frame, module, callee, error))
       return false;
@@ -269,6 +308,8 @@ HANDLE_QUERY(sample) {
     return false;
   EACH_ITEM (callee, request->callees) {
     Sampler sampler = {request, &callee->function.hints, harness};
+    sampler.is_model = callee->has_kernels;
+    sampler.found.standard = request->standard;
     sampler.found.has_threads = harness && harness_has_threads(harness);
     GError *failure = NULL;
     if (!sample_function(&sampler, module, callee, &failure) &&

@@ -28,6 +28,14 @@ Tolerance tolerance_for(const Callee *callee, const Sample *sample, const Settin
       .ulp = element ? ldexp(1, 1 - element->precision) : coarsest_ulp,
       .largest = element ? element_to_double(element, element_largest(element)) : DBL_MAX,
       .ignores_zero_sign = hints->ignores_zero_sign};
+  const Standard *standard = &callee->samples->standard;
+  double usual = fmax(UNMEASURED_ULPS * coarsest_ulp,
+                      tolerance_of_precision(settings->tolerance, hints->precision));
+  if (standard->is_chosen)
+    return (Tolerance){
+        .is_flat = true, .spread = standard->absolute, .relative = standard->relative};
+  if (standard->files)
+    return (Tolerance){.is_flat = true, .spread = usual * scale};
   tolerance.is_chosen = settings->tolerance != settings_defaults.tolerance;
   if (tolerance.is_chosen) {
     tolerance.relative = settings->tolerance;
@@ -39,8 +47,7 @@ Tolerance tolerance_for(const Callee *callee, const Sample *sample, const Settin
   if (!sample->is_measured && hints_are_loose(hints) && !is_repeated) {
     tolerance.floor = widest_scale;
     if (!tolerance.is_chosen)
-      tolerance.relative = fmax(UNMEASURED_ULPS * coarsest_ulp,
-                                tolerance_of_precision(settings->tolerance, hints->precision));
+      tolerance.relative = usual;
   }
   return tolerance;
 }
@@ -50,6 +57,12 @@ Agreement tolerance_judge(const Tolerance *tolerance, double expected, double go
   uncertainty = tolerance->uses_bounds ? uncertainty : 0;
   if (isnan(expected) && isnan(got))
     return AGREES;
+  if (tolerance->is_flat)
+    return expected == got || (isfinite(expected) &&
+                               fabs(expected - got) <=
+                                   tolerance->spread + tolerance->relative * fabs(expected))
+               ? AGREES
+               : DISAGREES;
   if (expected == got)
     return tolerance->ignores_zero_sign || uncertainty > 0 || signbit(expected) == signbit(got)
                ? AGREES

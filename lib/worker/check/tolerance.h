@@ -22,6 +22,7 @@ typedef struct {
   double ulp;     ///< Relative, of their type.
   double largest; ///< Of their type.
   bool ignores_zero_sign;
+  bool is_flat; ///< Only `spread` and `relative` count, as the two tolerances of NumPy's allclose.
 } Tolerance;
 
 /// `element` is null for printed numbers. `scale` is for this input, and `widest_scale` for all.

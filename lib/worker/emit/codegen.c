@@ -16,6 +16,7 @@
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/jit/builder.h"
+#include "lib/worker/jit/weights.h"
 #include "lib/worker/lower/kernel_targets.h"
 
 typedef struct {
@@ -128,9 +129,11 @@ static bool check_not_only_kernels(const Module *module, LLVMModuleRef ir, GErro
 }
 
 bool codegen_for_host(Module *module, const EmitRequest *request, FILE *out, GError **error) {
+  Weights weights = weights_detach(module->op);
   LLVMModuleRef ir = module_translate(module, module->op, error);
   if (!ir)
     return false;
+  weights_embed(ir, weights);
   if (!check_not_only_kernels(module, ir, error))
     return false;
   name_libraries(module, ir);

@@ -4,9 +4,11 @@
 #include "lib/worker/emit/codegen.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/jit/weights.h"
 #include "lib/worker/mlir/Translate.h"
 
 HANDLE_QUERY(check_translation) {
+  weights_detach(module->op);
   return module_translate(module, module->op, error);
 }
 

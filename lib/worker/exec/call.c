@@ -2,14 +2,18 @@
 #include <mlir-c/BuiltinTypes.h>
 #include <unistd.h>
 
+#include "lib/pipeline/host.h"
 #include "lib/protocol/process.h"
 #include "lib/worker/check/harness.h"
+#include "lib/worker/guards/guards.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/uplink.h"
 #include "lib/worker/jit/allocations.h"
 #include "lib/worker/jit/archives.h"
 #include "lib/worker/jit/runtime.h"
+#include "lib/worker/model/probes.h"
 #include "lib/worker/values/frame.h"
+#include "lib/worker/values/literal.h"
 
 /// A terminal is shown no more of one value than this.
 enum { SHOWN_CELLS = 256 };
@@ -22,8 +26,33 @@ typedef struct {
   Frame frame;
 } Invocation;
 
-static bool compile(Module *module, const Call *call, void (*finish)(LLVMModuleRef),
-                    Invocation *invocation, GError **error) {
+/// What the step `compile` has left for the forks of its process.
+static Invocation compiled;
+
+static void guard_model(LLVMModuleRef code, void *unused G_GNUC_UNUSED) {
+  guards_add_for_assertions(code);
+}
+
+static bool generate(Module *module, const char *symbol, MlirshJitConfig config, bool is_model,
+                     Invocation *invocation, GError **error) {
+  config.rewrite = is_model ? guard_model : NULL;
+  invocation->jit = runtime_compile(module, config, is_model, &invocation->needs, error);
+  if (mlirExecutionEngineIsNull(invocation->jit))
+    return false;
+  invocation->packed =
+      (void (*)(void **))mlirExecutionEngineLookupPacked(invocation->jit, span_of(symbol));
+  return invocation->packed || fail(error, FAILURE_UNSUPPORTED,
+                                    "the program does not link; --shared-libs adds libraries");
+}
+
+// A fork would lose the threads of a runtime, and a library of the user's may be built anew.
+HANDLE_QUERY(compile) {
+  return runtime_uses_threads(module) || host_config()->shared_libs ||
+         generate(module, request->symbol, (MlirshJitConfig){0}, true, &compiled, error);
+}
+
+static bool make_ready(Module *module, const Call *call, void (*finish)(LLVMModuleRef),
+                       Invocation *invocation, GError **error) {
   module_announce(module, 0, "compiling");
   const Callee *callee = &call->callee;
   Frame *frame = &invocation->frame;
@@ -33,37 +62,75 @@ static bool compile(Module *module, const Call *call, void (*finish)(LLVMModuleR
   if (callee->samples &&
       !frame_load(frame, callee->samples->valid.at[0].inputs, frame_allocate, error))
     return false;
-  invocation->jit = runtime_compile(module, (MlirshJitConfig){call->level, .finish = finish},
-                                    &invocation->needs, error);
-  if (mlirExecutionEngineIsNull(invocation->jit))
+  if (!invocation->packed &&
+      !generate(module, callee->symbol, (MlirshJitConfig){call->level, .finish = finish},
+                callee->has_kernels, invocation, error))
     return false;
-  invocation->packed =
-      (void (*)(void **))mlirExecutionEngineLookupPacked(invocation->jit, span_of(callee->symbol));
-  if (!invocation->packed)
-    return fail(error, FAILURE_UNSUPPORTED,
-                "the program does not link; --shared-libs adds libraries");
+  weights_protect(invocation->needs.weights);
   module_announce_program(module, "running the program");
   mlirExecutionEngineInitialize(invocation->jit);
   return true;
 }
 
-static void print_values(const Frame *frame, bool elides, CallResults *values, FILE *out) {
-  for (int i = 0; i < frame->output_count + frame->input_count; i++) {
-    const Value *value = frame_output(frame, i);
-    bool is_result = i < frame->output_count;
-    Literal literal = {0};
-    if (is_result || mlirTypeIsAMemRef(value->type))
-      literal.text = elides ? value_text_elided(value, true, SHOWN_CELLS) : value_text(value, true);
-    LIST_APPEND(*(is_result ? &values->results : &values->memrefs), literal);
-    if (is_result)
-      fprintf(out, "%s\n", literal.text);
-    else if (literal.text)
-      fprintf(out, "%%arg%d = %s\n", i - frame->output_count, literal.text);
+static void invoke(void *data) {
+  const Invocation *invocation = data;
+  invocation->packed(invocation->frame.slots->pdata);
+}
+
+/// No other run has tried a model's arguments, so its assertions are left in.
+static bool invoke_model(Invocation *invocation, const char *name, GError **error) {
+  const char *reason = NULL;
+  RunEnd end = trap_call(invoke, invocation, 0, &reason);
+  if (end == RUN_OUT_OF_BOUNDS || end == RUN_UNDEFINED)
+    return fail(error, FAILURE_USAGE, "these arguments do not fit @%s: %s", name, reason);
+  return end == RUN_FINISHED || fail(error, FAILURE_CRASH, "%s", reason);
+}
+
+/// `label` is null for a result.
+static Literal give(const Value *value, const char *label, const Call *call, CallResults *results,
+                    FILE *out) {
+  if (results->arrays.count < call->arrays) {
+    LIST_APPEND(results->arrays, (ArrayFile){span_of_string(npy_write(value))});
+    return (Literal){0};
+  }
+  char *text =
+      call->is_for_terminal ? value_text_elided(value, true, SHOWN_CELLS) : value_text(value, true);
+  fprintf(out, "%s%s\n", label ?: "", text);
+  return (Literal){text};
+}
+
+static void give_outputs(const Frame *frame, const Call *call, CallResults *results, FILE *out) {
+  for (int i = 0; i < frame->output_count; i++)
+    LIST_APPEND(results->results, give(frame_output(frame, i), NULL, call, results, out));
+  for (int i = 0; i < frame->input_count; i++) {
+    g_autofree char *label = g_strdup_printf("%%arg%d = ", i);
+    LIST_APPEND(results->memrefs, mlirTypeIsAMemRef(frame->values[i].type)
+                                      ? give(&frame->values[i], label, call, results, out)
+                                      : (Literal){0});
   }
 }
 
+static void keep_latest(Probe *probe, void *unused G_GNUC_UNUSED) {
+  cells_clear(&probe->seen.cells);
+  probe->seen.cells = cells_of(&probe->passed);
+}
+
+static bool give_probed(const Call *call, CallResults *results, FILE *out, GError **error) {
+  for (guint i = probes_all()->len; i-- > 0;) {
+    Probe *probe = probes_all()->pdata[i];
+    Frame frame = {.values = &probe->value, .input_count = 1};
+    results->turns = probe->turns;
+    if (!probe->turns)
+      return fail(error, FAILURE_USAGE, "that op does not run on these arguments");
+    if (!frame_load(&frame, (CellsList){&probe->seen.cells, 1}, frame_allocate, error))
+      return false;
+    LIST_APPEND(results->results, give(&probe->value, NULL, call, results, out));
+  }
+  return true;
+}
+
 HANDLE_QUERY(call) {
-  Invocation invocation = {0};
+  Invocation invocation = compiled;
   dup2(fileno(out), STDOUT_FILENO);
   // Into a pipe, mlir-runner writes a result before what the program has left in its buffer. Where
   // no such order has to be kept, lines are written at once, so that a crash loses none.
@@ -72,15 +139,22 @@ HANDLE_QUERY(call) {
   bool like_runner = !request->is_for_terminal && !texts_count(function->inputs) &&
                      texts_count(function->outputs) == 1;
   setvbuf(stdout, buffer, like_runner ? _IOFBF : _IOLBF, sizeof buffer);
-  if (!compile(module, request, NULL, &invocation, error))
+  if (!make_ready(module, request, NULL, &invocation, error))
     return false;
-  invocation.packed(invocation.frame.slots->pdata);
+  probes_listen(keep_latest, NULL);
+  if (!request->callee.has_kernels)
+    invoke(&invocation);
+  else if (!invoke_model(&invocation, function->name, error))
+    return false;
   archives_flush();
   module_announce(module, 0, "reading the results");
   frame_take_results(&invocation.frame);
   if (!like_runner || frame_output(&invocation.frame, 0)->rank >= 0)
     fflush(stdout);
-  print_values(&invocation.frame, request->is_for_terminal, reply, out);
+  if (!request->shows_probe)
+    give_outputs(&invocation.frame, request, reply, out);
+  else if (!give_probed(request, reply, out, error))
+    return false;
   fflush(out);
   module_announce_program(module, "running the program's destructors");
   if (invocation.needs.destructors)
@@ -137,7 +211,7 @@ static void call_and_free(Invocation *invocation, const GPtrArray *owned) {
 HANDLE_QUERY(bench) {
   Invocation invocation = {0};
   dup2(STDIN_FILENO, STDOUT_FILENO); // That is /dev/null.
-  if (!compile(module, request, allocations_rewrite, &invocation, error))
+  if (!make_ready(module, request, allocations_rewrite, &invocation, error))
     return false;
   Pause pause = {.agrees = gives_expected(module, request, invocation.packed, out)};
   dup2(STDIN_FILENO, STDOUT_FILENO);

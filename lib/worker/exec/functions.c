@@ -11,6 +11,8 @@
 #include "lib/worker/values/values.h"
 
 enum { LONGEST_CONSTANT = 64 };
+/// Under all the guards, this much would take about ten seconds.
+static const double MODEL_WORK = 4e7;
 
 static TopOp *top_op_new(MlirOperation op) {
   g_autoptr(GString) text = g_string_new(NULL);
@@ -23,7 +25,7 @@ static TopOp *top_op_new(MlirOperation op) {
   if (!mlirOperationEqual(alone, op))
     mlirOperationDestroy(alone);
   TopOp *top = g_new(TopOp, 1);
-  *top = (TopOp){op, g_ptr_array_new(), g_ptr_array_new()};
+  *top = (TopOp){op, g_ptr_array_new(), g_ptr_array_new(), .work = work_of(op)};
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
   for (Span rest = span_of_string(text), line; span_next_line(&rest, &line);) {
     for (const char *type = span_find(line, "vector<"); type;
@@ -93,6 +95,8 @@ static void add_type(FunctionInfo *function, GPtrArray *types, MlirType type, bo
     function->obstacle = function->obstacle ?: failure->message;
     return;
   }
+  function->input_bytes +=
+      is_input ? (double)value_cell_count(&value) * element_width(&value.element) : 0;
   function->needs_choosing |= is_input && !value.element.is_float;
   for (int i = 0; i < value.rank; i++)
     function->needs_choosing |= is_input && value_size_is_open(&value, i);
@@ -155,6 +159,10 @@ static FunctionInfo describe(TopOps tops, TopOp *top, const Declarations *declar
   g_ptr_array_add(reached, top);
   close_over_references(tops, reached);
   function.hints = hints_of(reached);
+  double work = 0;
+  EACH (const TopOp, each, reached)
+    work += each->work;
+  function.is_model = work > MODEL_WORK;
   function.operations = function.is_lowered ? 0 : operations_of(top->op, symbols);
   if (g_ptr_array_find_with_equal_func(top->words, "bufferization.buffer_layout", g_str_equal,
                                        NULL))

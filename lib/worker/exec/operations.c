@@ -2,11 +2,13 @@
 #include "lib/worker/exec/survey.h"
 
 #include <math.h>
+#include <mlir-c/AffineMap.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 #include "lib/support/text.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/Constants.h"
 #include "lib/worker/mlir/Linalg.h"
 
 // A count that cannot be told is NaN.
@@ -38,6 +40,12 @@ static double constant_operand(MlirOperation op, int index) {
       strcmp(op_name(mlirOpResultGetOwner(value)), "arith.constant") != 0)
     return NAN;
   return (double)mlirIntegerAttrGetValueInt(op_attribute(mlirOpResultGetOwner(value), "value"));
+}
+
+static double constant_bound(MlirOperation loop, const char *name) {
+  MlirAffineMap map = mlirAffineMapAttrGetValue(op_attribute(loop, name));
+  return mlirAffineMapIsSingleConstant(map) ? (double)mlirAffineMapGetSingleConstantResult(map)
+                                            : NAN;
 }
 
 static double repetitions(Counter *counter, MlirOperation op) {
@@ -110,4 +118,46 @@ double operations_of(MlirOperation function, MlirSymbolTable *symbols) {
   Counter counter = {.symbols = symbols, .counts = counts};
   double count = count_body(&counter, function);
   return counter.saw_linalg && isfinite(count) ? count : 0;
+}
+
+static double element_count(MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  double count = 1;
+  if (mlirTypeIsAShaped(type) && mlirShapedTypeHasRank(type))
+    for (int64_t i = 0; i < mlirShapedTypeGetRank(type); i++)
+      count *= (double)MAX(mlirShapedTypeGetDimSize(type, i), 1);
+  return count;
+}
+
+/// Each result is a sum over the second operand, but for its dimension of results.
+static double tosa_work(MlirOperation op) {
+  MlirValue result = mlirOperationGetResult(op, 0);
+  MlirType type = mlirValueGetType(result);
+  if (!op_is(op, "tosa.@(*conv*|matmul)") || !mlirShapedTypeHasRank(type))
+    return op_is(op, "tosa.const*") ? 0 : element_count(result);
+  double shared =
+      (double)MAX(mlirShapedTypeGetDimSize(type, mlirShapedTypeGetRank(type) - 1), 1) *
+      (double)(op_is(op, "tosa.matmul") ? MAX(mlirShapedTypeGetDimSize(type, 0), 1) : 1);
+  return element_count(result) * element_count(mlirOperationGetOperand(op, 1)) / shared;
+}
+
+double work_of(MlirOperation op) {
+  enum { WORK_A_BYTE = 8 };
+  double inner = 0;
+  EACH_BLOCK (block, op)
+    EACH_CHILD_OP (child, block)
+      inner += work_of(child);
+  if (mlirBlockIsNull(op_first_block(op)) && strstr(op_name(op), "tosa.") &&
+      mlirOperationGetNumResults(op))
+    inner = tosa_work(op);
+  if (!mlirOperationGetNumOperands(op))
+    EACH_STRING (name, STRINGS("value", "values", "initial_value"))
+      inner += WORK_A_BYTE * (double)mlirshElementsGetBytes(op_attribute(op, name)).length;
+  if (mlirBlockIsNull(op_first_block(op)))
+    return inner;
+  double times = op_is(op, "affine.for")
+                     ? (constant_bound(op, "upperBoundMap") - constant_bound(op, "lowerBoundMap")) /
+                           (double)mlirIntegerAttrGetValueInt(op_attribute(op, "step"))
+                     : repetitions(&(Counter){0}, op);
+  return isfinite(times) ? MAX(inner, 1) * MAX(times, 0) : inner;
 }

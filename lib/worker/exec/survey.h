@@ -11,6 +11,7 @@ typedef struct {
   GPtrArray *words;
   GPtrArray *symbols;
   bool has_scalable_vectors;
+  double work;   ///< See work_of.
   uint64_t form; ///< A hash of its text without the floats in it.
 } TopOp;
 
@@ -25,5 +26,9 @@ Hints hints_of(const GPtrArray *reached);
 /// or arithmetic that is not spelt out, as in a softmax.
 /// `symbols` starts null, and is kept for all the functions of a module; the caller destroys it.
 double operations_of(MlirOperation function, MlirSymbolTable *symbols);
+
+/// About how many times the innermost ops run, as far as sizes and bounds are fixed. Calls count as
+/// nothing, and weights by their size.
+double work_of(MlirOperation op);
 
 #endif

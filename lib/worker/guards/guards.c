@@ -1,8 +1,11 @@
 #include "lib/worker/guards/guards.h"
 
+#include <mlir-c/BuiltinAttributes.h>
+
 #include "lib/worker/guards/ops/misfit.h"
 #include "lib/worker/guards/parts.h"
 #include "lib/worker/guards/sites.h"
+#include "lib/worker/ir/walk.h"
 #include "lib/worker/jit/hosted.h"
 #include "lib/worker/jit/trap.h"
 
@@ -14,28 +17,58 @@ static bool name_has_any(const char *name, const char *const *parts) {
 }
 
 /// An assertion is the program's own, or was put before an op to check its operands.
-static void fail_assertion(const char *message, const Site *site) {
-  if (strcmp(message, MISFIT) != 0) {
-    g_autofree char *problem = g_strconcat("fails: ", message, NULL);
-    const char *reason = site_describe(site, problem);
-    g_clear_pointer(&problem, g_free);
-    trap_stop(RUN_UNDEFINED, reason);
-  }
+static const char *reason_of(const char *message, const Site *site) {
+  g_autofree char *problem = g_strconcat("fails: ", message, NULL);
+  if (strcmp(message, MISFIT) != 0)
+    return site_describe(site, problem);
   bool indexes = name_has_any(site->op, STRINGS("load", "store", "extract", "insert", "subview",
                                                 "atomic", "transfer", "gather", ".dim"));
-  trap_stop(RUN_OUT_OF_BOUNDS,
-            site_describe(site, indexes ? "is out of bounds" : "gets sizes that do not fit"));
+  return site_describe(site, indexes ? "is out of bounds" : "gets sizes that do not fit");
+}
+
+/// Without a site, the message has been through guards_name_assertions, or was lowered before.
+static void fail_assertion(const char *message, const Site *site) {
+  if (site)
+    trap_stop(strcmp(message, MISFIT) == 0 ? RUN_OUT_OF_BOUNDS : RUN_UNDEFINED,
+              reason_of(message, site));
+  bool is_misfit = g_str_has_prefix(message, MISFIT);
+  trap_stop(is_misfit ? RUN_OUT_OF_BOUNDS : RUN_UNDEFINED,
+            message + (is_misfit ? strlen(MISFIT) : 0));
+}
+
+void guards_name_assertions(MlirOperation module) {
+  g_autoptr(GPtrArray) ops = op_list(module);
+  for (guint i = 0; i < ops->len; i++) {
+    MlirOperation op = op_at(ops, i);
+    if (strcmp(op_name(op), "cf.assert") != 0)
+      continue;
+    const char *message = span_intern(mlirStringAttrGetValue(op_attribute(op, "msg")));
+    Site site = site_of_op(op);
+    g_autofree char *named =
+        g_strconcat(strcmp(message, MISFIT) == 0 ? MISFIT : "", reason_of(message, &site), NULL);
+    mlirOperationSetAttributeByName(op, span_of("msg"),
+                                    mlirStringAttrGet(mlirOperationGetContext(op), span_of(named)));
+  }
 }
 
 /// A cf.assert that fails calls puts and then abort.
-static void guard_assertions(const Emitter *emitter, const GPtrArray *instructions) {
+static void guard_assertions(const Emitter *emitter, const GPtrArray *instructions,
+                             bool has_sites) {
   EACH (struct LLVMOpaqueValue, each, instructions)
     if (strcmp(code_callee(each), "puts") == 0 &&
         strcmp(code_callee(LLVMGetNextInstruction(each)), "abort") == 0) {
       LLVMPositionBuilderBefore(emitter->builder, each);
       EMIT_CALL(emitter, emitter->nothing, fail_assertion, LLVMGetOperand(each, 0),
-                emit_address(emitter, site_of(each)));
+                emit_address(emitter, has_sites ? site_of(each) : NULL));
     }
+}
+
+void guards_add_for_assertions(LLVMModuleRef code) {
+  g_auto(Emitter) emitter = emitter_new(code);
+  for (LLVMValueRef each = LLVMGetFirstFunction(code); each; each = LLVMGetNextFunction(each)) {
+    g_autoptr(GPtrArray) instructions = code_instructions(each);
+    guard_assertions(&emitter, instructions, false);
+  }
 }
 
 static void tick_before(const Emitter *emitter, LLVMValueRef instruction) {
@@ -68,7 +101,7 @@ void guards_add(LLVMModuleRef code, const Rounding *rounding) {
     if (!LLVMIsDeclaration(function) && !function_is_wrapper(function))
       g_ptr_array_add(bodies, g_steal_pointer(&instructions));
   }
-  guard_assertions(&emitter, all);
+  guard_assertions(&emitter, all, true);
   guard_values(&emitter, rounding, all);
   EACH (const GPtrArray, instructions, bodies) {
     LLVMValueRef function = code_function_of(instructions->pdata[0]);

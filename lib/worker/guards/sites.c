@@ -77,7 +77,7 @@ static const char *name_in(MlirLocation location) {
                                        : NULL;
 }
 
-static Site site_of_op(MlirOperation op) {
+Site site_of_op(MlirOperation op) {
   MlirLocation location = mlirOperationGetLocation(op);
   const char *name = name_in(location);
   const char *digits = name ? name_in(mlirLocationNameGetChildLoc(location)) : NULL;

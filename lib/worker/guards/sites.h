@@ -14,6 +14,7 @@ typedef struct {
 
 /// Gives each op of a lowered module a number, which its instructions get as their line.
 bool sites_number_ops(Module *module, GError **error);
+Site site_of_op(MlirOperation op);
 const Site *site_of(LLVMValueRef instruction);
 /// "OP at PLACE PROBLEM". It lives as long as the job.
 const char *site_describe(const Site *site, const char *problem);

@@ -139,3 +139,19 @@ char *attribute_text(MlirAttribute attribute, const MlirOpPrintingFlags *flags) 
     mlirAttributePrint(attribute, text_append, text);
   return g_string_free(text, false);
 }
+
+GArray *op_inputs(MlirOperation op) {
+  GArray *inputs = g_array_new(false, false, sizeof(MlirValue));
+  g_autoptr(GPtrArray) inside = op_list(op);
+  g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL); // Those ops, and the inputs so far.
+  EACH (void, each, inside)
+    g_hash_table_add(known, each);
+  for (guint i = 0; i < inside->len; i++)
+    for (intptr_t k = 0; k < mlirOperationGetNumOperands(op_at(inside, i)); k++) {
+      MlirValue value = mlirOperationGetOperand(op_at(inside, i), k);
+      if (!g_hash_table_contains(known, value_owner(value).ptr) &&
+          g_hash_table_add(known, (gpointer)value.ptr))
+        g_array_append_val(inputs, value);
+    }
+  return inputs;
+}

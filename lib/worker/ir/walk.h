@@ -2,6 +2,7 @@
 #ifndef MLIRSH_WORKER_IR_WALK_H
 #define MLIRSH_WORKER_IR_WALK_H
 
+#include <fnmatch.h>
 #include <mlir-c/IR.h>
 
 #include "lib/support/text.h"
@@ -28,6 +29,21 @@ static inline const char *op_name(MlirOperation op) {
 static inline MlirAttribute op_attribute(MlirOperation op, const char *name) {
   return mlirshOperationGetAttribute(op, span_of(name));
 }
+
+/// `glob` may have the extended forms of fnmatch, such as @(a|b).
+static inline bool op_is(MlirOperation op, const char *glob) {
+  return !mlirOperationIsNull(op) && fnmatch(glob, op_name(op), FNM_EXTMATCH) == 0;
+}
+
+/// The op that defines a value, or that has the block whose argument it is.
+static inline MlirOperation value_owner(MlirValue value) {
+  return mlirValueIsAOpResult(value)
+             ? mlirOpResultGetOwner(value)
+             : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+}
+
+/// The MlirValues that an op and those in it take from outside it, each once.
+GArray *op_inputs(MlirOperation op);
 
 /// A glob that remembers its answer for each name that op_name gave. It lives as long as the job.
 typedef struct {

@@ -10,10 +10,13 @@
 #include "lib/support/program.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/jit/archives.h"
+#include "lib/worker/jit/host_calls.h"
+#include "lib/worker/jit/kernels.h"
 #include "lib/worker/mlir/Rewrite.h"
 
 static bool is_declaration(MlirOperation op) {
-  return strcmp(op_name(op), "llvm.func") == 0 && mlirBlockIsNull(op_first_block(op));
+  return strcmp(op_name(op), "llvm.func") == 0 && mlirBlockIsNull(op_first_block(op)) &&
+         !is_host_call(op_symbol(op));
 }
 
 /// The runtime libraries that an op calls for.
@@ -75,6 +78,8 @@ static bool survey(const Module *module, RuntimeNeeds *needs, GError **error) {
     MlirOperation op = op_at(ops, i);
     needs->matrices |= g_str_has_prefix(op_name(op), "llvm.intr.matrix.");
     needs->destructors |= strcmp(op_name(op), "llvm.mlir.global_dtors") == 0;
+    needs->has_kernels |=
+        strcmp(op_name(op), "llvm.func") == 0 && g_str_has_prefix(op_symbol(op), KERNEL_PREFIX);
     needs->calls_out |= is_declaration(op);
     if (is_declaration(op) && !dlsym(RTLD_DEFAULT, op_symbol(op)))
       g_ptr_array_add(missing, (gpointer)op_symbol(op));
@@ -89,8 +94,28 @@ static bool survey(const Module *module, RuntimeNeeds *needs, GError **error) {
   return archives_load(missing, error);
 }
 
-MlirExecutionEngine runtime_compile(Module *module, MlirshJitConfig config, RuntimeNeeds *needs,
-                                    GError **error) {
+typedef struct {
+  MlirshJitConfig given;
+  const RuntimeNeeds *needs;
+  int cores; // 0 unless it is a model.
+  const char *problem;
+} Compilation;
+
+static void rewrite(LLVMModuleRef code, void *data) {
+  Compilation *compilation = data;
+  weights_bind(code, compilation->needs->weights);
+  host_calls_bind(code);
+  if (compilation->given.rewrite)
+    compilation->given.rewrite(code, compilation->given.rewriteData);
+  if (!compilation->cores)
+    return;
+  EACH (const char, path, compilation->needs->libraries)
+    dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+  compilation->problem = kernels_compile(code, compilation->cores);
+}
+
+MlirExecutionEngine runtime_compile(Module *module, MlirshJitConfig config, bool is_model,
+                                    RuntimeNeeds *needs, GError **error) {
   module_announce(module, 0, "compiling");
   shared_protect();
   if (!survey(module, needs, error))
@@ -100,10 +125,18 @@ MlirExecutionEngine runtime_compile(Module *module, MlirshJitConfig config, Runt
     LLVMParseCommandLineOptions(2, STRINGS("mlirsh", "-enable-matrix"), NULL);
   g_autoptr(GString) reason = g_string_new(NULL);
   config.libraries = (const char *const *)needs->libraries->pdata;
+  needs->weights = weights_detach(module->op);
+  Compilation compilation = {config, needs,
+                             is_model ? settings_parallel_jobs(module->settings) : 0};
+  config.rewrite = rewrite;
+  config.rewriteData = &compilation;
+  config.quick = is_model ? needs->has_kernels : config.quick;
   MlirExecutionEngine jit = mlirshExecutionEngineCreate(module->op, &config, text_append, reason);
-  if (mlirExecutionEngineIsNull(jit))
-    fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s", reason->str);
-  return jit;
+  if (!mlirExecutionEngineIsNull(jit) && !compilation.problem)
+    return jit;
+  fail(error, FAILURE_UNSUPPORTED, "the JIT refuses this module: %s",
+       compilation.problem ?: reason->str);
+  return (MlirExecutionEngine){NULL};
 }
 
 void *runtime_find(MlirExecutionEngine jit, const char *symbol, GError **error) {

@@ -5,6 +5,7 @@
 #include <mlir-c/ExecutionEngine.h>
 
 #include "lib/worker/ir/module.h"
+#include "lib/worker/jit/weights.h"
 #include "lib/worker/mlir/Jit.h"
 
 typedef struct {
@@ -12,14 +13,16 @@ typedef struct {
   bool matrices;        ///< It uses LLVM's matrix intrinsics.
   bool destructors;
   bool calls_out; ///< It declares a function that it does not define.
+  bool has_kernels;
+  Weights weights;
 } RuntimeNeeds;
 
 bool runtime_uses_threads(const Module *module);
 
 /// Compiles a lowered module as mlir-runner does. Null on failure. The constructors are not run.
-/// It fills in the libraries of `config`.
-MlirExecutionEngine runtime_compile(Module *module, MlirshJitConfig config, RuntimeNeeds *needs,
-                                    GError **error);
+/// It fills in the libraries of `config`. Of a model, only the loops are optimised.
+MlirExecutionEngine runtime_compile(Module *module, MlirshJitConfig config, bool is_model,
+                                    RuntimeNeeds *needs, GError **error);
 /// The address of a symbol. The first call generates the code and links it.
 void *runtime_find(MlirExecutionEngine jit, const char *symbol, GError **error);
 

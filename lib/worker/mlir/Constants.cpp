@@ -61,6 +61,22 @@ void mlirshOperationWalkElided(MlirOperation op, MlirOpPrintingFlags flags,
   });
 }
 
+MlirStringRef mlirshElementsGetBytes(MlirAttribute attribute) {
+  ArrayRef<char> bytes;
+  if (auto numbers = dyn_cast_or_null<DenseIntOrFPElementsAttr>(unwrap(attribute)))
+    bytes = numbers.getRawData();
+  auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(unwrap(attribute));
+  if (AsmResourceBlob *blob = resource ? resource.getRawHandle().getBlob() : nullptr)
+    bytes = blob->getData();
+  return {bytes.data(), bytes.size()};
+}
+
+void mlirshContextSetResource(MlirContext context, MlirStringRef name, MlirStringRef bytes) {
+  auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
+  if (auto *entry = blobs.getBlobManager().lookup({name.data, name.length}))
+    entry->setBlob(UnmanagedAsmResourceBlob::allocateWithAlign({bytes.data, bytes.length}, 1));
+}
+
 void mlirshContextForgetResources(MlirContext context) {
   static std::vector<std::shared_ptr<DialectResourceBlobManager>> retired; // Attributes point here.
   auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(context));

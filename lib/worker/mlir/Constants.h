@@ -15,6 +15,12 @@ void mlirshOperationWalkElided(MlirOperation op, MlirOpPrintingFlags flags,
                                                 MlirStringRef bytes, void *userData),
                                void *userData);
 
+/// The bytes of a dense constant or a resource; for a splat, those of one element. Otherwise null.
+MlirStringRef mlirshElementsGetBytes(MlirAttribute attribute);
+
+/// Gives the resource of that name, if there is one, these bytes. They are not copied.
+void mlirshContextSetResource(MlirContext context, MlirStringRef name, MlirStringRef bytes);
+
 /// Frees the names of all resource blobs, so that parsing them again does not rename them.
 void mlirshContextForgetResources(MlirContext context);
 

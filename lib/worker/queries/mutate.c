@@ -4,9 +4,9 @@
 #include <mlir-c/BuiltinTypes.h>
 
 #include "lib/protocol/kinds.h"
+#include "lib/worker/ir/build.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/runner.h"
-#include "lib/worker/ir/walk.h"
 
 static bool is_named(MlirOperation op, const char *name) {
   return !mlirOperationIsNull(op) && strcmp(op_name(op), name) == 0;
@@ -39,21 +39,11 @@ static MlirType function_type(MlirOperation function) {
 
 /// Makes a function's type follow its entry block.
 static void retype(MlirOperation function, bool keep_results) {
-  MlirBlock entry = op_first_block(function);
   MlirType old = function_type(function);
-  intptr_t inputs = mlirBlockGetNumArguments(entry),
-           results = keep_results ? mlirFunctionTypeGetNumResults(old) : 0;
-  g_autofree MlirType *types = g_new(MlirType, inputs + results + 1);
-  for (intptr_t i = 0; i < inputs + results; i++)
-    types[i] = i < inputs ? mlirValueGetType(mlirBlockGetArgument(entry, i))
-                          : mlirFunctionTypeGetResult(old, i - inputs);
-  MlirType type =
-      mlirFunctionTypeGet(mlirTypeGetContext(old), inputs, types, results, types + inputs);
-  mlirOperationSetInherentAttributeByName(function, span_of("function_type"),
-                                          mlirTypeAttrGet(type));
-  EACH_STRING (name, STRINGS("arg_attrs", "res_attrs"))
-    if (!mlirAttributeIsNull(op_attribute(function, name)))
-      mlirOperationSetInherentAttributeByName(function, span_of(name), (MlirAttribute){NULL});
+  g_autoptr(GArray) results = g_array_new(false, false, sizeof(MlirType));
+  for (intptr_t i = 0; keep_results && i < mlirFunctionTypeGetNumResults(old); i++)
+    g_array_append_vals(results, (MlirType[]){mlirFunctionTypeGetResult(old, i)}, 1);
+  function_retype(function, results);
 }
 
 static MlirValue argument_of_type(MlirBlock block, MlirType type) {

@@ -1,6 +1,8 @@
 // Queries that write the IR, or a part of it.
 #include "lib/worker/queries/print.h"
 
+#include <unistd.h>
+
 #include "lib/irtext/ir_text.h"
 #include "lib/irtext/namesakes.h"
 #include "lib/support/json.h"
@@ -106,4 +108,12 @@ HANDLE_QUERY(attempts) {
 
 HANDLE_QUERY(bytecode) {
   return module_write_bytecode(module, out, error);
+}
+
+HANDLE_QUERY(hand_over) {
+  if (module->backend->hand_over)
+    return module->backend->hand_over(module, reply, out, error);
+  bool ok = module_write(module, &(PrintStyle){.debug_info = true}, out, error);
+  reply->text_length = fflush(out) == 0 ? lseek(fileno(out), 0, SEEK_CUR) : 0;
+  return ok;
 }

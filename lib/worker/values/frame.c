@@ -2,6 +2,7 @@
 
 #include <mlir-c/BuiltinTypes.h>
 
+#include "lib/support/program.h"
 #include "lib/worker/ir/walk.h"
 
 enum { RESULT_ALIGNMENT = 4096 };
@@ -91,6 +92,9 @@ char *frame_literals(const Frame *frame, CellsList inputs) {
     g_string_append_c(text, ' ');
     if (inputs.at[i].alias.given) {
       g_string_append_printf(text, "%%%d", inputs.at[i].alias.value);
+    } else if (inputs.at[i].file) {
+      g_autofree char *quoted = program_quote(inputs.at[i].file);
+      g_string_append(text, quoted);
     } else if (inputs.at[i].is_plain && value->rank >= 0) {
       g_autofree char *shape = value_type_text(value);
       g_string_append(text, shape);

@@ -248,7 +248,7 @@ bool literal_read(Value *value, const char *text, GivenValue *given, GError **er
   if (!is_file && (take(&reader, "%arg") || take(&reader, "%")))
     return read_alias(&reader, &given->alias);
   bool is_random = !is_file && is_type(reader.at);
-  bool ok = is_file     ? npy_read(value, text, cells, error)
+  bool ok = is_file     ? npy_read(value, text, false, cells, error)
             : is_random ? read_type(&reader)
                         : read_cells(&reader);
   if (!ok)
@@ -263,6 +263,7 @@ bool literal_read(Value *value, const char *text, GivenValue *given, GError **er
     return fail(error, FAILURE_USAGE, "a %s cannot hold '%.80s', since its elements overlap", type,
                 text);
   }
+  given->file = is_file ? text : NULL;
   given->cell_count = cells->len;
   given->cells = (uint64_t *)g_array_free(g_steal_pointer(&cells), false);
   return true;

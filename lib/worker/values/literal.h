@@ -6,6 +6,7 @@
 
 typedef struct {
   int alias; ///< The argument that it shares a buffer with, or -1. The caller checks that it can.
+  const char *file; ///< Or null.
   bool sets_sizes;
   uint64_t *cells; ///< Null if they are to be random.
   /// The cells repeat to fill the value: a splat has 1, or 2 if it is complex.
@@ -17,6 +18,9 @@ bool literal_read(Value *value, const char *text, GivenValue *given, GError **er
 
 /// Sets the value's open sizes from the file, and gives its numbers in `cells`, an array of
 /// uint64_t. It fails if the shape does not fit, or if the value's type would change a number.
-bool npy_read(Value *value, const char *path, GArray *cells, GError **error);
+/// The floats of a result are rounded instead.
+bool npy_read(Value *value, const char *path, bool is_result, GArray *cells, GError **error);
+/// The contents of such a file.
+GString *npy_write(const Value *value);
 
 #endif

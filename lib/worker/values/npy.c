@@ -5,6 +5,7 @@
 
 #include "lib/support/file.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/values/cells.h"
 
 typedef struct {
   char kind; ///< NumPy's letter: b, i, u, f or c.
@@ -120,7 +121,8 @@ static bool refuse_number(const Value *value, const Array *array, int64_t index,
               place, number->str, type);
 }
 
-bool npy_read(Value *value, const char *path, GArray *cells, GError **error) {
+bool npy_read(Value *value, const char *path, bool is_result, GArray *cells, GError **error) {
+  const char *role = is_result ? "a result" : "an argument";
   g_autofree char *expanded = file_expand_home(path);
   g_autoptr(GBytes) file = file_read(expanded, error);
   if (!file)
@@ -131,13 +133,12 @@ bool npy_read(Value *value, const char *path, GArray *cells, GError **error) {
     return fail(error, FAILURE_USAGE, "%s %s", path, fault);
   g_autofree char *type = type_text(value->type);
   if (!take_shape(value, array.shape))
-    return fail(error, FAILURE_USAGE,
-                "%s has the shape (%s), which does not fit an argument of type %s", path,
-                array.shape, type);
+    return fail(error, FAILURE_USAGE, "%s has the shape (%s), which does not fit %s of type %s",
+                path, array.shape, role, type);
   int file_parts = array.kind == 'c' ? 2 : 1, parts = value->item.is_complex ? 2 : 1;
   if (file_parts > parts)
-    return fail(error, FAILURE_USAGE,
-                "%s has complex numbers, which do not fit an argument of type %s", path, type);
+    return fail(error, FAILURE_USAGE, "%s has complex numbers, which do not fit %s of type %s",
+                path, role, type);
   int64_t count = value_cell_count(value) / parts;
   if (count > (int64_t)array.data.length / array.size / file_parts)
     return fail(error, FAILURE_USAGE, "%s is cut short: it has too few numbers for its shape",
@@ -150,8 +151,44 @@ bool npy_read(Value *value, const char *path, GArray *cells, GError **error) {
     uint64_t cell = i % parts < file_parts ? load(&array, place * file_parts + i % parts) : 0;
     uint64_t *converted = &g_array_index(cells, uint64_t, i);
     *converted = cell;
-    if (!convert(&array.number, &value->element, converted))
+    if (!convert(&array.number, &value->element, converted) &&
+        !(is_result && value->element.is_float))
       return refuse_number(value, &array, i, cell, path, error);
   }
   return true;
+}
+
+/// A float that NumPy lacks becomes a float32, which holds it exactly.
+GString *npy_write(const Value *value) {
+  enum { HEADER_ALIGNMENT = 64, PREFIX_BYTES = 10 };
+  const Element *element = &value->element;
+  bool is_widened = element->is_float && element->bits < 32 &&
+                    (!mlirTypeIsAF16(element->type) || value->item.is_complex);
+  int size = is_widened ? 4 : element_width(element), parts = value->item.is_complex ? 2 : 1;
+  bool is_complex = parts == 2 && element->is_float;
+  const char *kind = is_complex             ? "c"
+                     : element->is_float    ? "f"
+                     : element->bits == 1   ? "b"
+                     : element->is_unsigned ? "u"
+                                            : "i";
+  GString *file = g_string_new_len("\x93NUMPY\1\0\0\0", PREFIX_BYTES);
+  g_string_append_printf(file, "{'descr': '<%s%d', 'fortran_order': False, 'shape': (", kind,
+                         size * (is_complex ? 2 : 1));
+  for (int level = 0; level < value_depth(value); level++)
+    g_string_append_printf(file, "%" G_GINT64_FORMAT ", ", value_extent(value, level));
+  g_string_append(file, parts == 2 && !is_complex ? "2), }" : "), }");
+  g_string_append_printf(file, "%*s\n", (int)(-(file->len + 1) % HEADER_ALIGNMENT), "");
+  memcpy(file->str + PREFIX_BYTES - 2, &(uint16_t){file->len - PREFIX_BYTES}, 2);
+  g_auto(Cells) cells = cells_of(value);
+  size_t start = file->len;
+  g_string_set_size(file, start + cells_count(&cells) * size);
+  for (int64_t i = 0; i < cells_count(&cells); i++) {
+    uint64_t cell = cells_get(&cells, i);
+    if (is_widened)
+      memcpy(&cell, &(float){(float)element_to_double(element, cell)}, sizeof(float));
+    else if (*kind == 'i')
+      cell = element_to_int(element, cell);
+    array_set(file->str + start, size, i, cell);
+  }
+  return file;
 }

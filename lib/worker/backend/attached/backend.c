@@ -3,6 +3,7 @@
 #include "lib/worker/backend/attached/backend.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "lib/irtext/bytecode.h"
@@ -72,6 +73,8 @@ static bool read_module(Module *module, ToolChange change, GError **error) {
   }
   twin_pass_on_log(twin);
   attached_adopt(module, g_steal_pointer(&twin));
+  struct stat status;
+  attached->source_inode = change.bytes && fstat(file, &status) == 0 ? status.st_ino : 0;
   attached->is_heavy = change.input.length > HEAVY_BYTES;
   attached_forget_copies(attached);
   g_clear_pointer(&attached->mirror, mirror_free);
@@ -326,6 +329,7 @@ const Backend attached_backend = {
     .fork = attached_fork,
     .look = attached_look,
     .write_bytecode = attached_write_bytecode,
+    .hand_over = attached_hand_over,
     .verify = tool_adopt_view,
     .list_passes = tool_list_passes,
     .build = build,

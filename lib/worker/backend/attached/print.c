@@ -1,6 +1,7 @@
 #include "lib/worker/backend/attached/print.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "lib/diff/elided.h"
 #include "lib/support/file.h"
@@ -29,25 +30,30 @@ static GString *words_for(PrintStyle style, bool is_trusting) {
 }
 
 /// Flags cannot be taken back, so a fork of the twin prints. `lines`, if given, gains the line of
-/// each op by its address. It gives false without an error if invalid IR crashed a trusting
-/// printer.
+/// each op by its address, or else `cut` each elided resource with its address. It gives false
+/// without an error if invalid IR crashed a trusting printer.
 static bool print_in_fork(Module *module, const PrintStyle *style, bool is_trusting, int file,
-                          GHashTable *lines, GError **error) {
+                          GHashTable *lines, ResourceList *cut, GError **error) {
   g_autoptr(Twin) printer = twin_fork(module, attached_state(module)->twin, error);
   if (!printer)
     return false;
   printer->may_die = is_trusting && !module->verified;
   g_autoptr(GString) words = words_for(*style, is_trusting);
   AgentRequest request = {ASK_PRINT,
-                          (lines ? PRINT_LINES : 0) |
+                          (lines ? PRINT_LINES : 0) | (cut ? PRINT_BLOBS : 0) |
                               (style->tagging == TAG_BY_ADDRESS ? PRINT_BY_ADDRESS : 0) |
                               (style->tagging == TAG_BY_CONTENT ? PRINT_BY_CONTENT : 0),
                           style->elide_resources.given ? constants_stand_in_size(style) : 0};
   twin_send(printer, request, span_of_string(words), file);
   Said said;
   while (twin_hear(printer, &said))
-    g_hash_table_insert(lines, GSIZE_TO_POINTER(said.message.op.address),
-                        GSIZE_TO_POINTER(said.message.words[0]));
+    if (cut)
+      LIST_APPEND(*cut, (Resource){.name = span_copy(said.text),
+                                   .offset = (int64_t)said.message.words[0],
+                                   .length = (int64_t)said.message.words[1]});
+    else
+      g_hash_table_insert(lines, GSIZE_TO_POINTER(said.message.op.address),
+                          GSIZE_TO_POINTER(said.message.words[0]));
   if (!said.message.flag && said.message.words[0] == ENOTSUP)
     return fail(error, FAILURE_UNSUPPORTED, "this program's MLIR cannot print in that style");
   return said.message.flag || (!printer->is_dead && fail_to_write(said.message, error));
@@ -58,7 +64,7 @@ static GBytes *print_text(Module *module, const PrintStyle *style, GHashTable *l
                           GError **error) {
   for (bool is_trusting = module->verified || module->is_partial;; is_trusting = false) {
     AUTO_CLOSE int file = file_in_memory((Span){0}, error);
-    if (file >= 0 && print_in_fork(module, style, is_trusting, file, lines, error))
+    if (file >= 0 && print_in_fork(module, style, is_trusting, file, lines, NULL, error))
       return file_map(file);
     if (*error)
       return NULL;
@@ -102,7 +108,7 @@ bool attached_print(Module *module, const PrintStyle *style, const Printer *prin
                  ? file_behind(printer->data)
                  : -1;
   if (file >= 0)
-    return print_in_fork(module, style, true, file, NULL, error);
+    return print_in_fork(module, style, true, file, NULL, NULL, error);
   g_autoptr(GHashTable) lines = printer->on_line ? g_hash_table_new(NULL, NULL) : NULL;
   g_autoptr(GBytes) text = print_text(module, style, lines, error);
   if (text)
@@ -134,4 +140,52 @@ const char *attached_producer(void) {
 
 bool attached_write_bytecode(Module *module, FILE *out, GError **error) {
   return write_bytecode(module, attached_producer(), file_behind(out), error);
+}
+
+/// The resources of bytecode lie in the twin's map of the source, which the shell has too.
+static void find_in_source(const Attached *attached, ResourceList resources) {
+  g_autofree char *path = g_strdup_printf("/proc/%d/maps", attached->twin->pid), *maps = NULL;
+  g_file_get_contents(path, &maps, NULL, NULL);
+  for (Span rest = span_of(maps ?: ""), line;
+       attached->source_inode && span_next_line(&rest, &line);) {
+    g_autofree char *text = span_copy(line);
+    g_auto(GStrv) fields = g_strsplit_set(text, " ", 6);
+    if (g_strv_length(fields) < 6 ||
+        g_ascii_strtoull(fields[4], NULL, 10) != attached->source_inode ||
+        !strstr(fields[5], "memfd:"))
+      continue;
+    char *dash = NULL;
+    int64_t start = g_ascii_strtoll(text, &dash, 16), end = g_ascii_strtoll(dash + 1, NULL, 16);
+    EACH_ITEM (resource, resources)
+      if (!resource->is_in_source && resource->offset >= start &&
+          resource->offset + resource->length <= end) {
+        resource->offset += g_ascii_strtoll(fields[2], NULL, 16) - start;
+        resource->is_in_source = true;
+      }
+  }
+}
+
+bool attached_hand_over(Module *module, Handover *handover, FILE *out, GError **error) {
+  enum { LONGEST_PRINTED = 64, ALIGNMENT = 64 };
+  const Attached *attached = attached_state(module);
+  PrintStyle style = {.debug_info = true,
+                      .elide_resources = {attached_has(module, GROUP_TAGS), LONGEST_PRINTED}};
+  int file = file_behind(out);
+  if (!print_in_fork(module, &style, module->verified, file, NULL, &handover->resources, error))
+    return false;
+  int64_t end = handover->text_length = lseek(file, 0, SEEK_CUR);
+  find_in_source(attached, handover->resources);
+  EACH_ITEM (resource, handover->resources) {
+    if (resource->is_in_source)
+      continue;
+    AgentBytes bytes = {resource->offset, resource->length};
+    resource->offset = lseek(file, end + ALIGNMENT - end % ALIGNMENT, SEEK_SET);
+    end = resource->offset + resource->length;
+    twin_send(attached->twin, (AgentRequest){ASK_COPY}, (Span){(const char *)&bytes, sizeof bytes},
+              file);
+    AgentMessage answer = twin_await(attached->twin);
+    if (!answer.flag)
+      return fail_to_write(answer, error);
+  }
+  return true;
 }

@@ -11,6 +11,7 @@ bool attached_write_bytecode(Module *module, FILE *out, GError **error);
 
 /// Null on failure.
 GBytes *attached_bytecode(Module *module, const char *producer, GError **error);
+bool attached_hand_over(Module *module, Handover *handover, FILE *out, GError **error);
 const char *attached_producer(void);
 
 #endif

@@ -12,6 +12,7 @@ typedef struct {
   ToolState tool; ///< Its `held` and `generic` are made when they are needed.
   Twin *twin;     ///< Null until a module is read.
   Mirror *mirror;
+  ino_t source_inode;     ///< Of the twin's copy of the source, or 0 if it has read other IR since.
   bool is_heavy;          ///< The view leaves out large constants.
   bool is_ending;         ///< A conversion is to make every op legal.
   const char *checkpoint; ///< The socket of the recorded program that twins are forks of; or null.

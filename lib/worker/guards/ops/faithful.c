@@ -8,16 +8,12 @@
 #include "lib/worker/ir/query.h"
 #include "lib/worker/mlir/Rewrite.h"
 
-static bool is_named(MlirOperation op, const char *glob) {
-  return fnmatch(glob, op_name(op), FNM_EXTMATCH) == 0;
-}
-
 /// The user's ops have their own names in their locations.
 static bool may_fold(MlirOperation op) {
   MlirLocation location = mlirOperationGetLocation(op);
   return !mlirLocationIsAName(location) ||
          !mlirIdentifierEqual(mlirLocationNameGetName(location), mlirOperationGetName(op)) ||
-         !is_named(op, "@(arith|index|math|affine|complex).*");
+         !op_is(op, "@(arith|index|math|affine|complex).*");
 }
 
 /// MLIR's expansions negate or shift the dividend first, which overflows at the ends of its range.
@@ -47,7 +43,7 @@ static void separate_uses(MlirOperation op) {
        !mlirOpOperandIsNull(use); use = next) {
     next = mlirOpOperandGetNextUse(use);
     MlirOperation user = mlirOpOperandGetOwner(use);
-    if (is_named(user, "tensor.dim"))
+    if (op_is(user, "tensor.dim"))
       continue;
     if (is_taken) {
       MlirOperation copy = mlirOperationClone(op);
@@ -64,7 +60,7 @@ HANDLE_QUERY(keep_meaning) {
   g_autoptr(GPtrArray) ops = op_list(module->op);
   for (guint i = 1; i < ops->len; i++) {
     MlirOperation op = op_at(ops, i);
-    if (strstr(op_name(op), "divs") && is_named(op, "@(arith|index).@(ceil|floor)divs?(i)"))
+    if (strstr(op_name(op), "divs") && op_is(op, "@(arith|index).@(ceil|floor)divs?(i)"))
       expand_rounded_division(op);
     else if (strcmp(op_name(op), "tensor.empty") == 0)
       separate_uses(op);
@@ -73,7 +69,7 @@ HANDLE_QUERY(keep_meaning) {
 }
 
 static bool can_be_undefined(MlirOperation op) {
-  if (is_named(op, "llvm.@([su]div|[su]rem|shl|[al]shr|fpto[su]i)"))
+  if (op_is(op, "llvm.@([su]div|[su]rem|shl|[al]shr|fpto[su]i)"))
     return true;
   EACH_STRING (name, STRINGS("overflowFlags", "fastmathFlags", "isDisjoint", "nonNeg")) {
     MlirAttribute flags = mlirshOperationGetProperty(op, span_of(name));
@@ -101,7 +97,7 @@ void faithful_hide_constants(MlirOperation root) {
       continue;
     bool is_literal = strcmp(op_name(op), "llvm.mlir.constant") == 0;
     if (!is_literal && (!has_only_operands_in(op, constants) ||
-                        is_named(op, "llvm.@(call*|intr.*|alloca|load|inline_asm)")))
+                        op_is(op, "llvm.@(call*|intr.*|alloca|load|inline_asm)")))
       continue;
     if (is_literal || !can_be_undefined(op)) {
       g_hash_table_add(constants, (gpointer)mlirOperationGetResult(op, 0).ptr);

@@ -200,27 +200,6 @@ Term *choice(Term *condition, Term *then, Term *otherwise) {
   return term;
 }
 
-MlirOperation op_add(MlirOperation at, NewOp op) {
-  mlirContextGetOrLoadDialect(mlirOperationGetContext(at), (Span){op.name, strcspn(op.name, ".")});
-  MlirOperationState state = mlirOperationStateGet(span_of(op.name), mlirOperationGetLocation(at));
-  mlirOperationStateAddOperands(&state, op.count, op.operands);
-  if (op.infers_types)
-    mlirOperationStateEnableResultTypeInference(&state);
-  else
-    mlirOperationStateAddResults(&state, !mlirTypeIsNull(op.type), &op.type);
-  if (op.key) {
-    MlirIdentifier key = mlirIdentifierGet(mlirOperationGetContext(at), span_of(op.key));
-    mlirOperationStateAddAttributes(&state, 1, &(MlirNamedAttribute){key, op.attribute});
-  }
-  MlirOperation added = mlirOperationCreate(&state);
-  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(at), at, added);
-  return added;
-}
-
-MlirValue value_add(MlirOperation at, NewOp op) {
-  return mlirOperationGetResult(op_add(at, op), 0);
-}
-
 MlirValue term_build(Term *term, MlirType type, MlirOperation at) {
   if (!mlirValueIsNull(term->value))
     return term->value;

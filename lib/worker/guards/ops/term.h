@@ -5,6 +5,7 @@
 
 #include <mlir-c/AffineExpr.h>
 
+#include "lib/worker/ir/build.h"
 #include "lib/worker/ir/walk.h"
 
 /// A term lives as long as the job, and serves one place in the IR.
@@ -38,19 +39,5 @@ Term *choice(Term *condition, Term *then, Term *otherwise);
 bool term_always_holds(const Term *condition);
 /// Adds the ops that compute a term before `at`. A plain number gets `type`.
 MlirValue term_build(Term *term, MlirType type, MlirOperation at);
-
-typedef struct {
-  const char *name;
-  MlirType type; ///< Of the result. If it is null, there is none, unless `infers_types`.
-  bool infers_types;
-  const MlirValue *operands;
-  int count;
-  const char *key; ///< The name of `attribute`, if there is one.
-  MlirAttribute attribute;
-} NewOp;
-
-/// Adds an op before `at`, with that op's location.
-MlirOperation op_add(MlirOperation at, NewOp op);
-MlirValue value_add(MlirOperation at, NewOp op);
 
 #endif
