@@ -163,13 +163,13 @@ static bool holds_arrays(const char *const *types) {
 }
 
 static void find_culprit(const Checker *checker, const Round *round, const Subject *subject,
-                         int from) {
+                         const Plan *before) {
   const FunctionInfo *function = subject->function;
   g_clear_pointer(&checker->report->culprit, culprit_free);
   if (subject->finding->difference->kind == DIFFERENT_NUMBER && !subject->finding->is_proved &&
       !checker->order->is_hasty &&
       (holds_arrays(function->inputs) || holds_arrays(function->outputs)))
-    checker->report->culprit = culprit_find(round, subject, from);
+    checker->report->culprit = culprit_find(round, subject, before);
 }
 
 /// No step is to blame while the source is wrong, but one that is right would tell whose fault it
@@ -191,7 +191,7 @@ static void judge_against_expected(Checker *checker, const Round *round, Subject
        subject->name, row->step, difference);
   const Statistics *sums = subject->finding->difference->statistics;
   if (!sums || sums->nans > sums->right_nans || sums->infinities > sums->right_infinities)
-    find_culprit(checker, round, subject, -1);
+    find_culprit(checker, round, subject, NULL);
 }
 
 /// Fails if the subject's difference is borne out. Otherwise the subject gets a problem.
@@ -207,8 +207,11 @@ static bool judge_difference(Checker *checker, const Round *round, Subject *subj
     subject->problem = g_strdup("it differed once, but not when it was executed in another way");
     return true;
   }
+  g_autoptr(Plan) before = checker->blames_steps
+                               ? plan_truncate(round->plan, MAX(subject->last_good, 0))
+                               : plan_ref(subject->plan);
   if (fault.kind == FAULT_IN_STEP)
-    find_culprit(checker, round, subject, checker->blames_steps ? subject->last_good : -1);
+    find_culprit(checker, round, subject, before);
   const Standard *standard = &checker->order->standard;
   if (checker->report->culprit && checker->report->culprit->is_gradual &&
       subject->function->is_model && !standard->is_chosen && !standard->files) {

@@ -17,6 +17,7 @@ typedef struct {
   Engine *engine;
   const Subject *subject;
   Culprit *culprit;
+  const Plan *before;
   int step;
   GArray *ops; // For each op that was run, that of the step.
   SeenList all;
@@ -25,8 +26,7 @@ typedef struct {
 static bool run_side(Search *search, int side, const Plan *plan, GError **error) {
   Engine *engine = search->engine;
   Culprit *culprit = search->culprit;
-  g_autoptr(GArray) origins =
-      plan_origins(engine, plan, culprit->from < 0 ? plan_length(plan) : culprit->from, error);
+  g_autoptr(GArray) origins = plan_origins(engine, plan, search->before ?: plan, error);
   g_autoptr(Plan) probed =
       origins ? plan_with_probes(engine, plan, origins, false, side ? &search->ops : NULL, error)
               : NULL;
@@ -118,18 +118,18 @@ static const Seen *maker_of(const Search *search, IntList sources, bool wants_na
   return maker;
 }
 
-Culprit *culprit_find(const Round *round, const Subject *subject, int from) {
+Culprit *culprit_find(const Round *round, const Subject *subject, const Plan *before) {
   g_autoptr(Culprit) culprit = g_new(Culprit, 1);
   *culprit = (Culprit){.step = plan_length(round->plan),
-                       .from = from,
+                       .from = before ? plan_length(before) : -1,
                        .input = samples_that_show(subject->samples, subject->finding)};
   Search search = {.engine = round->engine,
                    .subject = subject,
                    .culprit = culprit,
+                   .before = before,
                    .step = plan_length(round->plan)};
   g_auto(QuietScope) quiet = engine_begin_quiet(round->engine, "finding the value,", 0);
   g_autoptr(GError) failure = NULL;
-  g_autoptr(Plan) before = from < 0 ? NULL : plan_truncate(round->plan, from);
   bool has_run = (!before || run_side(&search, 0, before, &failure)) &&
                  run_side(&search, 1, round->plan, &failure);
   g_autoptr(GArray) ops G_GNUC_UNUSED = search.ops;

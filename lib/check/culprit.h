@@ -26,9 +26,9 @@ typedef struct {
 void culprit_free(Culprit *culprit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Culprit, culprit_free)
 
-/// For a subject whose numbers have differed in the round. It is compared with step `from`; with
-/// -1 only NaN and infinities are looked for. Null if its values cannot be seen.
-Culprit *culprit_find(const Round *round, const Subject *subject, int from);
+/// For a subject whose numbers have differed in the round. Its values are compared with those of
+/// `before`; without that, only NaN and infinities are looked for. Null if they cannot be seen.
+Culprit *culprit_find(const Round *round, const Subject *subject, const Plan *before);
 
 /// A module with only the op that the wrong value comes from, as it was at step `from`, and with
 /// `depth` layers of the ops before it. Its inputs are arguments, or with `is_real` constants.

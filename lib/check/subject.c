@@ -207,6 +207,7 @@ static void take_samples(const Round *round, Subject *subject, const Executable 
                                        samples->set_aside, samples->reason);
   } else {
     subject_take_reference(subject, round);
+    subject->function->is_model |= guarded->is_model;
     subject->samples = record_copy(Samples_type(), samples);
     subject->guarded = (Executable){.lowered = plan_ref(guarded->lowered),
                                     .first = guarded->first,
@@ -244,8 +245,13 @@ static void lower_next_round(const void *data) {
                      LOWER_CHECKED | outlook->as_model, &executable, &failure);
 }
 
+/// In a hurry, far less is too much for the guards.
 static bool is_model(const Round *round, const Subject *subject) {
-  return (subject->function ?: functions_find(round->functions, subject->name))->is_model;
+  static const double HASTY_WORK = 2e5;
+  const FunctionInfo *function = functions_find(round->functions, subject->name);
+  if (subject->samples)
+    return subject->function->is_model;
+  return function->is_model || (round->order->is_hasty && function->work > HASTY_WORK);
 }
 
 static bool execute_together(const Round *round, Lowering how, Subject *const *group, int count,

@@ -1,8 +1,30 @@
 #include "lib/exec/probed.h"
 
+#include "lib/diff/align.h"
 #include "lib/exec/handover.h"
+#include "lib/pipeline/resolve.h"
 
-GArray *plan_origins(Engine *engine, const Plan *plan, int from, GError **error) {
+static GArray *names_of_ops(Engine *engine, const Plan *plan, GError **error) {
+  g_auto(Reply) reply = {0};
+  if (!engine_ask(engine, &QUESTION(op_lines, plan, plan_length(plan), NULL), &reply, error))
+    return NULL;
+  GArray *items = g_array_new(false, false, sizeof(AlignItem));
+  EACH_ITEM (op, REPLY(op_lines, &reply)->ops)
+    g_array_append_vals(items, &(AlignItem){g_str_hash(op->op), (int)items->len}, 1);
+  return items;
+}
+
+static GArray *line_up_ops(Engine *engine, const Plan *plan, const Plan *other, GError **error) {
+  g_autoptr(GArray) own = names_of_ops(engine, plan, error);
+  g_autoptr(GArray) others = own ? names_of_ops(engine, other, error) : NULL;
+  if (!others)
+    return NULL;
+  g_autoptr(GArray) origins = g_array_set_size(g_array_new(false, false, sizeof(int)), own->len);
+  memset(origins->data, -1, own->len * sizeof(int));
+  return align(own, others, (int *)origins->data, error) ? g_steal_pointer(&origins) : NULL;
+}
+
+static GArray *follow_ops(Engine *engine, const Plan *plan, int from, GError **error) {
   g_autoptr(GArray) origins = g_array_new(false, false, sizeof(int));
   const Census *census = engine_census(engine, plan, plan_length(plan), error);
   if (!census)
@@ -22,6 +44,19 @@ GArray *plan_origins(Engine *engine, const Plan *plan, int from, GError **error)
   return g_steal_pointer(&origins);
 }
 
+static bool has_program(const Step *pass, void *definitions) {
+  const PassEntry *entry = catalog_find_with(definitions, pass->name);
+  return entry && entry->origin == PASS_DEFINED_PROGRAM;
+}
+
+GArray *plan_origins(Engine *engine, const Plan *plan, const Plan *other, GError **error) {
+  bool has_lineage = plan_common_prefix(plan, other) == plan_length(other);
+  for (int number = plan_length(other) + 1; number <= plan_length(plan); number++)
+    has_lineage &= !step_any_pass(plan_step(plan, number), has_program, plan->definitions);
+  return has_lineage ? follow_ops(engine, plan, plan_length(other), error)
+                     : line_up_ops(engine, plan, other, error);
+}
+
 Plan *plan_with_probes(Engine *engine, const Plan *plan, const GArray *origins, bool is_single,
                        GArray **lowered, GError **error) {
   g_autoptr(Plan) held = plan_hand_over(engine, plan, plan_length(plan), error);
@@ -29,7 +64,7 @@ Plan *plan_with_probes(Engine *engine, const Plan *plan, const GArray *origins, 
     return NULL;
   g_autoptr(Plan) with_lowering = plan_splice(
       plan, plan_length(plan) + 1, 0, held->source == plan->source ? NULL : held->source->absorbed);
-  g_autoptr(GArray) in_result = plan_origins(engine, with_lowering, plan_length(plan), error);
+  g_autoptr(GArray) in_result = plan_origins(engine, with_lowering, plan, error);
   if (!in_result)
     return NULL;
   g_autofree int *each = g_new(int, in_result->len);

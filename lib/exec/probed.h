@@ -4,9 +4,9 @@
 
 #include "lib/engine/engine.h"
 
-/// For each op in the result of a plan, in preorder: the op at step `from` that it comes from, or
-/// -1.
-GArray *plan_origins(Engine *engine, const Plan *plan, int from, GError **error);
+/// For each op in the result of a plan, in preorder: the op in that of `other` that it comes from,
+/// or -1. Where no passes lead from one to the other, the ops are lined up by their names.
+GArray *plan_origins(Engine *engine, const Plan *plan, const Plan *other, GError **error);
 
 /// A plan for executable_prepare. `origins` has those of the ops in the result of `plan`, as ints.
 /// If `lowered` is given, it gets plan_origins of the ops that the probes count.

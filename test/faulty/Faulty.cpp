@@ -268,6 +268,22 @@ struct Chance : Fault<Chance> {
   }
 };
 
+/// Negates the first operand of each op whose attribute has the value of the option.
+struct Negate : Fault<Negate> {
+  static constexpr const char *argument = "faulty-negate";
+  Negate() = default;
+  Negate(const Negate &other) : Fault(other) {}
+  void strike(Operation *) {
+    getOperation()->walk([&](Operation *op) {
+      auto own = op->getAttrOfType<IntegerAttr>("faulty.negate");
+      if (own && own.getInt() == mark)
+        op->setOperand(0,
+                       OpBuilder(op).createOrFold<arith::NegFOp>(op->getLoc(), op->getOperand(0)));
+    });
+  }
+  Option<int> mark{*this, "mark", llvm::cl::desc("That value")};
+};
+
 static LogicalResult declineInFunction(arith::AddIOp op, PatternRewriter &rewriter) {
   return rewriter.notifyMatchFailure(op, "it is not my turn");
 }
@@ -297,5 +313,5 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "faulty", "1",
           registerEach<Nameless, Crash, Exit, Environment, Hang, Memory, Allocate, Fail, Invalid,
                        Signature, Reweigh, Verifier, Miscompile, Patterns, Narrow, Cycle, InPattern,
-                       Chance>};
+                       Chance, Negate>};
 }

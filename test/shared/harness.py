@@ -137,8 +137,8 @@ def await_exit(process, after):
 class Live:
     """A --json shell that stays open between commands."""
 
-    def __init__(self, *flags, **options):
-        self.process = subprocess.Popen([MLIRSH, "--json", "--keep-going", *map(str, flags)],
+    def __init__(self, *flags, program=MLIRSH, **options):
+        self.process = subprocess.Popen([program, "--json", "--keep-going", *map(str, flags)],
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
         self.asked, self.unread = "its start", bytearray()
 

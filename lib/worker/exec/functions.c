@@ -159,10 +159,9 @@ static FunctionInfo describe(TopOps tops, TopOp *top, const Declarations *declar
   g_ptr_array_add(reached, top);
   close_over_references(tops, reached);
   function.hints = hints_of(reached);
-  double work = 0;
   EACH (const TopOp, each, reached)
-    work += each->work;
-  function.is_model = work > MODEL_WORK;
+    function.work += each->work;
+  function.is_model = function.work > MODEL_WORK;
   function.operations = function.is_lowered ? 0 : operations_of(top->op, symbols);
   if (g_ptr_array_find_with_equal_func(top->words, "bufferization.buffer_layout", g_str_equal,
                                        NULL))
