@@ -68,10 +68,11 @@ static const char *problem_of(const Subject *subject) {
 
 static json_t *function_json(const Subject *subject) {
   const Samples *samples = subject->samples ?: &(Samples){.reason = problem_of(subject)};
-  return json_pack("{so si si si sb sb so*}", "name", json_text(subject->name), "inputs",
+  return json_pack("{so si si si sb sb sb so*}", "name", json_text(subject->name), "inputs",
                    samples->valid.count, "compared", subject->compared, "set_aside",
                    samples->set_aside, "partly", samples->is_doubtful, "proved", subject->is_proved,
-                   "reason", text_or_null(samples->reason));
+                   "model", subject->samples && subject->function->is_model, "reason",
+                   text_or_null(samples->reason));
 }
 
 static void show_function(const Subject *subject) {
@@ -89,6 +90,8 @@ static void show_function(const Subject *subject) {
   output_printf(STYLE_PLAIN, ": %s on %d input%s, %d set aside",
                 subject->compared ? "compared" : "executed", inputs, PLURAL(inputs),
                 samples->set_aside);
+  if (subject->function->is_model)
+    output_printf(STYLE_FAINT, "; as a model, with guards only on the preconditions of its ops");
   if (samples->is_doubtful) {
     output_printf(STYLE_WARNING, "; only in part, since %s", samples->reason);
   } else if (samples->set_aside) {

@@ -61,7 +61,7 @@ class Verdicts(Case):
         record = self.check("unrolled", "affine-loop-unroll{unroll-factor=4},bug", "",
                             "define bug ! sed '0,/arith.addf/s//arith.subf/'")
         self.assertEqual(states(record), ["reference", "same", "differs"])
-        self.assertRegex(record["error"]["message"], r"argument 1, element \[0\]: was .*\nexec @f 4 ")
+        self.assertRegex(record["error"]["message"], r"argument 1, element \[0\]: was .*\n(  .*\n)+exec @f 4 ")
 
     def test_the_sign_of_zero_counts_unless_it_is_waived(self):
         for flags, state in (("", "differs"), ("fastmath<nsz>", "same")):

@@ -100,7 +100,7 @@ class Running(Model):
           return %a, %b, %c : i1, i7, bf16
         }""")
         self.succeeds(shell("exec true -3 1.5 [1,2] --out a.npy,b.npy,c.npy,d.npy", flags=["m.mlir"]))
-        self.assertEqual([(header["descr"], data) for header, data in map(read_npy, ("a.npy", "b.npy", "c.npy", "d.npy"))],
+        self.assertEqual([(header["descr"], data) for header, data in (read_npy(f"{name}.npy") for name in "abcd")],
                          [("<b1", b"\1"), ("<i1", b"\xfd"), ("<f4", array.array("f", [1.5]).tobytes()),
                           ("<f8", array.array("d", [1, 2]).tobytes())])
 
@@ -115,7 +115,8 @@ class Running(Model):
             _mlir_ciface_net(&out, &in);
             printf("%f", out.b[1023]);
           }""")
-        self.write("m.mlir", IR.replace("@main", "@net").replace("xf32> {\n", "xf32> attributes {llvm.emit_c_interface} {\n", 1))
+        callable_from_c = IR.replace("xf32> {\n", "xf32> attributes {llvm.emit_c_interface} {\n", 1)
+        self.write("m.mlir", callable_from_c.replace("@main", "@net"))
         self.succeeds(shell("save m.o", flags=["m.mlir"]))
         self.succeeds(call(LLVM / "bin" / "clang", "main.c", "m.o", "-lm"))
         self.assertAlmostEqual(float(call("./a.out", stdin=NETWORK.input.tobytes()).stdout), VALUES[-1][-1], 2)
@@ -165,8 +166,9 @@ class Finding(Model):
                 live.ok(f"add {before},faulty-negate{{mark={mark}}}")
                 checked = live.ask(EXPECT if mark else "check in.npy")
                 wrong = checked["result"]["first_wrong"]
+                line = line_of_marked(live.ok("print")["output"], mark)
                 self.assertEqual((wrong["op"], wrong["line"], wrong["type"]),
-                                 ("linalg.generic", line_of_marked(live.ok("print")["output"], mark), "tensor<2x512xf32>"))
+                                 ("linalg.generic", line, "tensor<2x512xf32>"))
                 self.assertIn("exec @main in.npy\n", checked["error"]["message"])
                 self.assertIn("while its operands agree", checked["output"])
         self.assertLess(live.ok("reduce")["result"]["lines"], 20)
