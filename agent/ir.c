@@ -130,7 +130,8 @@ void *ir_result_type(Op *op, unsigned index) {
 }
 
 void *ir_new_block(void) {
-  Block *model = block_at(region_of(root, 0)->blocks.next), *block = calloc(1, sizeof(Storage));
+  Block *model = block_at(region_of(root, 0)->blocks.next);
+  void *block = calloc(1, sizeof(Storage));
   Word flags = (Word)contents_of(model)->ops.previous & KIND_MASK;
   Node *ops = &contents_of(block)->ops;
   *ops = (Node){(Node *)((Word)ops | flags), ops};

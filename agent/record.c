@@ -230,7 +230,7 @@ static void print_kind(void *given) {
 static uint64_t count_op(Op *op, uint64_t kind) {
   uint32_t *number = table_at(&self->name_numbers, (Word)op->name);
   uint32_t *hash = table_at(&self->kind_hashes, kind);
-  if (*hash == UINT32_MAX) {
+  if (*hash == UINT32_MAX || *number == UINT32_MAX) {
     pthread_mutex_lock(&printing);
     *number = *number == UINT32_MAX ? number_for(op) : *number;
     dare(print_kind, op);

@@ -14,7 +14,7 @@ from harness import (ATTACHED, FAULTY, FAULTY_PLUGIN, FILECHECK, INPUTS, LLVM, M
                      STATIC_OPT, call, cases, memory_by_process, records, triggering)
 from kernels import kernels
 from measure import GROUPS, Model, Session, after, group, mlir_opt, report, row, script, timed, total
-from projects import attached, recorded
+from projects import attached, executed, recorded
 from proofs import proofs
 from weights import again, weights
 
@@ -253,7 +253,7 @@ def memory(models):
         report(f"Memory after stepping, {model.name}", ours, peak, "MB", peak / ours)
 
 
-GROUPS.extend((kernels, weights, again, proofs, attached, recorded))
+GROUPS.extend((kernels, weights, again, proofs, attached, executed, recorded))
 
 
 def main(corpus, *words):

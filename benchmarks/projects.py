@@ -14,10 +14,11 @@ import sys
 import time
 
 from harness import INPUTS, MLIRSH, Live, call, children, records
-from measure import report, row, script, timed, total
+from measure import after, report, row, script, timed, total
 from weights import ELIDING, removing
 
 TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
+IREE_COMPILE = "iree-compile --iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu"
 
 
 def real_models():
@@ -79,10 +80,34 @@ def attached(models):
         report("`suggest` with iree-opt, against a target of 5 s", seconds * 1000, 5000, "ms", 5 / seconds)
 
 
+def executed(models):
+    for path in (path for path in real_models() if path.stem == "resnet-50"):
+        opt, given = ["--opt", "torch-mlir-opt"], path.with_suffix(".in.npy")
+        run = f"exec {given} --out out.npy"
+        # IREE cannot read the bytecode of this torch-mlir.
+        call("torch-mlir-opt", path, "-o", "model.mlir", check=True)
+        iree_run = timed("iree-run-module", "--module=out.vmfb", "--function=main", f"--input=@{given}",
+                         "--output=@iree.npy")
+        iree = total(timed(*IREE_COMPILE.split(), "--iree-llvmcpu-target-cpu=host", "model.mlir", "-o", "out.vmfb"),
+                     iree_run)
+        row("`exec` attached to torch-mlir-opt, against iree-compile and iree-run-module",
+            script(f"load {path}", run, flags=opt), iree, 3)
+        row("A second `exec`, against iree-run-module", after([f"load {path}", run], run, flags=opt), iree_run, 3)
+        peak = peak_megabytes(MLIRSH, *opt, path, "-c", run)
+        report("The peak of memory of `exec`, against a target", peak, 600, "MB", 600 / peak)
+        call("torch-mlir-opt", path, f"--{TO_LINALG}", "-o", "linalg.mlir", check=True)
+        call(MLIRSH, "linalg.mlir", "-c", "save linalg.mlirbc", check=True)
+        fuse, bufferize = "linalg-fuse-elementwise-ops", "one-shot-bufferize{bufferize-function-boundaries}"
+        for name, steps in (("buffers", f"{fuse},canonicalize,{bufferize}"),
+                            ("loops", f"{fuse},{bufferize},convert-linalg-to-loops")):
+            seconds = script("load linalg.mlirbc", f"add {steps}", f"check {given}")()
+            report(f"`check` through three steps to {name}, against a target", seconds * 1000, 15000, "ms",
+                   15 / seconds)
+
+
 def recorded(models):
     """Triton's wheel has to be installed beside IREE's."""
-    compiler = "iree-compile --iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu"
-    commands = {f"iree-compile on {path.stem}": f"{compiler} --iree-llvmcpu-target-cpu=generic {path} -o out.vmfb"
+    commands = {f"iree-compile on {path.stem}": f"{IREE_COMPILE} --iree-llvmcpu-target-cpu=generic {path} -o out.vmfb"
                 for path in real_models() if path.stem == "minilm"}
     if commands:
         python = pathlib.Path(shutil.which("iree-compile")).with_name("python")

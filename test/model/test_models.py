@@ -76,7 +76,7 @@ class Running(Model):
             with self.subTest(flags):
                 live = self.live(*flags)
                 line = live.ok("find linalg.generic")["result"]["matches"][3]["line"]
-                live.ok(f"exec in.npy --at {line} --out inner.npy --force")
+                self.assertNotIn("warning", str(live.ok(f"exec in.npy --at {line} --out inner.npy --force")))
                 self.close("inner.npy", VALUES[1])
                 inside = live.ok(f"exec in.npy --at {line + 4}")
                 self.assertAlmostEqual(float(inside["output"]), VALUES[1][-1], 3)

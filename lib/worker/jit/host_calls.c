@@ -52,6 +52,12 @@ void host_call_add(MlirOperation module, MlirOperation at, HostFunction *functio
   call_add(at, name, values);
 }
 
+void host_calls_tidy(MlirOperation module) {
+  EACH_CHILD_OP (op, op_first_block(module))
+    if (op_is(op, "llvm.func") && is_host_call(op_symbol(op)))
+      mlirOperationRemoveAttributeByName(op, span_of("arg_attrs"));
+}
+
 /// The program passes only as many as there are.
 static void answer(const HostCall *call, int64_t *first, int64_t *second, int64_t *third) {
   call->function(call->data, (int64_t *[]){first, second, third});

@@ -19,6 +19,9 @@ static inline bool is_host_call(const char *symbol) {
   return strstr(symbol, "mlirsh.host.");
 }
 
+/// Takes out of a lowered module what only bufferization needed, and translation would warn of.
+void host_calls_tidy(MlirOperation module);
+
 /// Makes them work in the module's translation.
 void host_calls_bind(LLVMModuleRef code);
 

@@ -126,6 +126,7 @@ MlirExecutionEngine runtime_compile(Module *module, MlirshJitConfig config, bool
   g_autoptr(GString) reason = g_string_new(NULL);
   config.libraries = (const char *const *)needs->libraries->pdata;
   needs->weights = weights_detach(module->op);
+  host_calls_tidy(module->op);
   Compilation compilation = {config, needs,
                              is_model ? settings_parallel_jobs(module->settings) : 0};
   config.rewrite = rewrite;
