@@ -54,6 +54,7 @@ target_compile_options(mlirsh_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
   $<$<BOOL:${MLIRSH_WERROR}>:-Werror>
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized> # It is wrong about llvm::unique_function.
   # lib/worker/mlir reaches what MLIR keeps private, and must see MLIR's headers as MLIR was built.
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-access-control;-fno-exceptions>"
   $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>>:-fno-rtti>

@@ -1,8 +1,6 @@
 // Commands that execute the IR: exec, bench and check.
 #include <math.h>
 
-#include <math.h>
-
 #include "lib/check/check.h"
 #include "lib/exec/bench.h"
 #include "lib/exec/probed.h"
