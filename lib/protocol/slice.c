@@ -7,18 +7,21 @@ Definition definition_as_record(const PassEntry *entry) {
 
 Slice *slice_new(const Plan *plan, int from, int to) {
   g_autoptr(GPtrArray) used = g_ptr_array_new();
-  g_autoptr(GPtrArray) pipeline = g_ptr_array_new_null_terminated(1, g_free, true);
-  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GPtrArray) pipeline = g_ptr_array_new_null_terminated(1, NULL, true);
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  bool is_copy = false;
   g_autofree SliceStep *steps = g_new(SliceStep, to - from + 1);
   for (int number = 1; number <= plan_length(plan); number++) {
     StepSurvey survey = {.definitions = used};
     g_autofree char *text = plan_survey_step(plan, number, &survey);
     const Step *step = plan_step(plan, number);
     const char *kept = step_is_built_in(step) ? step->text : g_hash_table_lookup(seen, text);
+    is_copy |= step_is_built_in(step);
     if (!kept) {
       kept = text;
-      g_hash_table_add(seen, text);
-      g_ptr_array_add(pipeline, g_steal_pointer(&text));
+      if (!is_copy)
+        g_ptr_array_add(pipeline, text);
+      g_hash_table_add(seen, g_steal_pointer(&text));
     }
     if (number > from && number <= to)
       steps[number - from - 1] = (SliceStep){.number = number,

@@ -16,6 +16,7 @@
 #include "lib/worker/ir/census.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/ir/crash.h"
+#include "lib/worker/ir/dialects.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/runner.h"
 #include "lib/worker/ir/uplink.h"
@@ -194,6 +195,7 @@ static bool run_step(const Slice *slice, const SliceStep *step, StepRun *run, GE
     return runner_run_traced_step(&module, slice, step, run, error);
   module_announce(&module, step->number, "");
   module_advance(&module);
+  dialects_accept_loaded();
   double started = clock_seconds();
   bool ok = dispatch(query, request, &(Nothing){0}, NULL, error);
   run->seconds = clock_seconds() - started;

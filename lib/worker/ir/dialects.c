@@ -73,6 +73,11 @@ void dialects_forget(void) {
   g_clear_pointer(&seen_texts, g_hash_table_unref);
 }
 
+void dialects_accept_loaded(void) {
+  if (early_dialects)
+    g_hash_table_remove_all(early_dialects);
+}
+
 bool dialects_load(Module *module, const Slice *slice, GError **error) {
   early_dialects =
       early_dialects ?: g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)early_dialect_free);

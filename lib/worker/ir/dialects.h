@@ -12,6 +12,9 @@ bool dialects_load(Module *module, const Slice *slice, GError **error);
 /// After the IR has moved to a new context.
 void dialects_forget(void);
 
+/// Before a built-in step. From then on the IR is mlirsh's own copy, and need not be mlir-opt's.
+void dialects_accept_loaded(void);
+
 /// Before a step. True if it matters which dialects the step uses. Then call one of the next two.
 bool dialects_begin_step(const char *text);
 /// For passes in this process.
