@@ -25,8 +25,18 @@ static uint64_t target_of(csh decoder, const cs_insn *instruction) {
              : 0;
 }
 
+/// For a tail call of a library's function, in a program built with -fno-plt. It may use r11.
+static uint8_t *write_jump_through(uint8_t *out, uint64_t slot) {
+  out = mempcpy(out, (uint8_t[]){0x49, 0xbb}, 2); // mov r11, slot
+  out = mempcpy(out, &slot, sizeof slot);
+  return mempcpy(out, (uint8_t[]){0x41, 0xff, 0x23}, 3); // jmp [r11]
+}
+
 /// Writes code that does the same anywhere. Null if there is none.
 static uint8_t *move(csh decoder, const cs_insn *instruction, uint8_t *out) {
+  if (instruction->id == X86_INS_JMP && strstr(instruction->op_str, "rip"))
+    return write_jump_through(out, instruction->address + instruction->size +
+                                       instruction->detail->x86.operands[0].mem.disp);
   if (!instruction->id || strstr(instruction->op_str, "rip") ||
       cs_insn_group(decoder, instruction, X86_GRP_CALL))
     return NULL;

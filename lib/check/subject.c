@@ -198,6 +198,7 @@ static char *first_line_of(const GError *failure) {
 static void take_samples(const Round *round, Subject *subject, const Executable *guarded,
                          const Samples *samples) {
   subject->is_hopeless = !samples->obstacle;
+  subject->is_undefined = !samples->obstacle && !samples->valid.count;
   if (samples->obstacle) {
     subject->problem = g_strdup(samples->obstacle);
   } else if (!samples->valid.count && samples->set_aside == 1) {

@@ -13,11 +13,12 @@ typedef struct {
   Samples *samples; ///< Null unless it has been executed.
   Executable guarded;
 
-  bool is_hopeless; ///< No later step is tried as its reference.
-  bool is_waiting;  ///< Its reference is executed only when a proof fails.
-  bool is_proved;   ///< At some step.
-  int last_good;    ///< The last step at which it was compared, or taken as the reference.
-  int compared;     ///< The most inputs that any step was compared on.
+  bool is_hopeless;  ///< No later step is tried as its reference.
+  bool is_undefined; ///< On every input that was tried.
+  bool is_waiting;   ///< Its reference is executed only when a proof fails.
+  bool is_proved;    ///< At some step.
+  int last_good;     ///< The last step at which it was compared, or taken as the reference.
+  int compared;      ///< The most inputs that any step was compared on.
   // These are about the latest step.
   char *problem; ///< Why it was not executed, or null.
   Finding *finding;

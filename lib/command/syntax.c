@@ -110,6 +110,9 @@ bool syntax_next(ArgumentReader *reader, Argument *argument) {
   read_word(start, argument);
   if (reader->awaited) {
     argument->param = g_steal_pointer(&reader->awaited);
+    reader->listing = argument->param->repeated ? argument->param : NULL;
+  } else if (reader->listing && *start != '-') {
+    argument->param = reader->listing;
   } else if (next->key && next->kind >= PARAM_PIPELINE) {
     take_raw(argument, next, span_of(start));
   } else if (*start == '@' && symbol) {
@@ -154,6 +157,8 @@ json_t *syntax_bind(const CommandSyntax *syntax, const char *line, GError **erro
         refuse_word(syntax, line, &argument, error);
       return NULL;
     }
+    if (reader.awaited)
+      continue;
     // A file's name need not be UTF-8, and these strings are never written out as JSON.
     json_t *value =
         param->kind == PARAM_FLAG ? json_true() : json_string_nocheck(argument.value ?: "1");

@@ -59,6 +59,7 @@ typedef struct {
   const CommandSyntax *syntax;
   const char *at;
   const Param *positional; ///< The next one to fill.
+  const Param *listing;    ///< A repeated flag, which takes the words up to the next flag.
   const Param *awaited;    ///< A flag whose value comes next.
 } ArgumentReader;
 

@@ -1,9 +1,11 @@
 #include "lib/lit/filecheck.h"
 
+#include "lib/engine/batch.h"
 #include "lib/lit/run_line.h"
 #include "lib/lit/text/directives.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/protocol/slice.h"
+#include "lib/session/files.h"
 
 /// These have no setting, and go to MLIR as they are. None of them touches a file.
 static bool is_printing_flag(const char *word) {
@@ -138,4 +140,44 @@ LitVerdict *session_filecheck(Session *session, bool all, GError **error) {
       .test = *test, .path = path, .file = file, .part = all ? 0 : source->choice.chunk};
   return all || is_as_loaded(session) ? judge(session, &request, error)
                                       : judge_session(session, request, error);
+}
+
+typedef struct {
+  const GPtrArray *paths;
+  FileVerdict *hear;
+  void *data;
+} Audience;
+
+static bool on_verdict(guint index, Reply *reply G_GNUC_UNUSED, const GError *failure, void *data) {
+  const Audience *audience = data;
+  audience->hear(audience->paths->pdata[index], failure, audience->data);
+  return true;
+}
+
+bool session_filecheck_files(Session *session, const GPtrArray *paths, FileVerdict *hear,
+                             void *data, GError **error) {
+  g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func(record_free);
+  g_autoptr(GPtrArray) asked = g_ptr_array_new();
+  g_autofree Question *questions = g_new(Question, paths->len);
+  EACH (const char, path, paths) {
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) file = session_read_file(session, path, NULL, &failure);
+    g_autoptr(LitTest) test = file ? lit_read_directives(span_of_bytes(file)) : NULL;
+    if (!test || !test->lines.count) {
+      if (test)
+        fail(&failure, FAILURE_UNSUPPORTED, "it has no RUN lines");
+      hear(path, failure, data);
+      continue;
+    }
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    LitRequest *request =
+        record_copy(LitRequest_type(),
+                    &(LitRequest){.test = *test, .path = whole, .file = span_of_bytes(file)});
+    questions[asked->len] = QUESTION(filecheck, NULL, 0, request);
+    g_ptr_array_add(requests, request);
+    g_ptr_array_add(asked, (gpointer)path);
+  }
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "running the tests,", 0);
+  return engine_ask_all(session->engine, questions, asked->len, on_verdict,
+                        &(Audience){asked, hear, data}, error);
 }

@@ -8,4 +8,11 @@
 /// passes.
 LitVerdict *session_filecheck(Session *session, bool all, GError **error);
 
+/// Hears of a test's verdict, as they come. `failure` is null if it passes.
+typedef void FileVerdict(const char *path, const GError *failure, void *data);
+
+/// Judges every RUN line of each file, side by side.
+bool session_filecheck_files(Session *session, const GPtrArray *paths, FileVerdict *hear,
+                             void *data, GError **error);
+
 #endif

@@ -65,9 +65,10 @@ static json_t *settings_from_flags(const CommandLine *line, GError **error) {
   return g_steal_pointer(&values);
 }
 
-Plan *run_line_plan(Session *session, Source *source, GError **error) {
+Plan *run_line_plan(Session *session, Source *source, GPtrArray *given, GError **error) {
   g_auto(CommandLine) line = {0};
-  g_autoptr(GPtrArray) steps = run_line_steps(session, source, error);
+  g_autoptr(GPtrArray) steps =
+      given ? g_ptr_array_ref(given) : run_line_steps(session, source, error);
   if (!steps || !command_line_parse_run(source->run_line, NULL, true, &line, error) ||
       !(source->settings = source->settings ?: settings_from_flags(&line, error)))
     return NULL;

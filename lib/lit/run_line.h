@@ -8,8 +8,9 @@
 bool run_line_choose(Source *source, Span file, GError **error);
 /// The passes of the source's RUN line.
 GPtrArray *run_line_steps(Session *session, const Source *source, GError **error);
-/// The plan that the source's RUN line runs. Its flags become settings.
-Plan *run_line_plan(Session *session, Source *source, GError **error);
+/// The plan that the source's RUN line runs, or one with the `given` steps in place of its own.
+/// Its flags become settings.
+Plan *run_line_plan(Session *session, Source *source, GPtrArray *given, GError **error);
 /// A test is loaded though it does not parse, for `filecheck`.
 bool run_line_parse_test(Session *session, const Plan *plan, GError **error);
 

@@ -56,6 +56,23 @@ static Source *choose_source(Session *session, GBytes *file, const char *name, c
   return g_steal_pointer(&source);
 }
 
+Plan *load_part_of_test(Session *session, GBytes *file, const char *path, SourceChoice choice,
+                        GError **error) {
+  g_autoptr(Source) source = choose_source(session, file, path, path, NULL, choice, error);
+  const Plan *own = session->plan;
+  GPtrArray *steps = plan_length(own) && source_takes_pipeline(own->source) ? own->steps : NULL;
+  if (!source)
+    return NULL;
+  guint warnings = session->warnings->len;
+  session_use_settings_of(session, NULL);
+  g_autoptr(Plan) plan = source->run_line ? run_line_plan(session, source, steps, error)
+                                          : plan_new(source, MODULE_OP, steps);
+  g_ptr_array_set_size(session->warnings, (int)warnings);
+  if (plan && !plan_length(plan))
+    fail(error, FAILURE_UNSUPPORTED, "it runs no pass");
+  return !*error && engine_reach(session->engine, plan, 0, error) ? g_steal_pointer(&plan) : NULL;
+}
+
 static Source *read_source(Session *session, const char *path, SourceChoice choice,
                            GError **error) {
   g_autofree char *stamp = NULL;
@@ -135,7 +152,7 @@ static bool adopt(Session *session, Source *source, bool reloading, GError **err
 
   g_autoptr(Plan) plan = provider_chosen(source->choice) ? provider_open(source, error)
                          : source->choice.run && !reloading
-                             ? run_line_plan(session, source, error)
+                             ? run_line_plan(session, source, NULL, error)
                              : plan_with_source(session, source, reloading, error);
   if (!plan)
     session_use_settings_of(session, session->plan->source);

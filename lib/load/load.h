@@ -12,6 +12,11 @@ bool session_load_file(Session *session, const char *path, SourceChoice choice, 
 bool session_load_text(Session *session, Span text, const char *file, SourceChoice choice,
                        GError **error);
 
+/// A part of a test with the session's steps, or if there are none with those of its RUN line. It
+/// is not loaded, but its settings are put in force; see session_use_settings_of.
+Plan *load_part_of_test(Session *session, GBytes *file, const char *path, SourceChoice choice,
+                        GError **error);
+
 /// Reads the file, plugins and defined scripts again, and keeps the steps. An edit stays too,
 /// unless the file has changed.
 bool session_reload(Session *session, GError **error);

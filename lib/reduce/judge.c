@@ -42,6 +42,20 @@ static bool has_same_stack(const FailureDetail *a, const FailureDetail *b) {
   return memmem(b->stack, strlen(b->stack), a->stack, strcspn(a->stack, "\n"));
 }
 
+char *judge_describe(const GError *failure) {
+  const FailureDetail *detail = failure_detail(failure);
+  Span frames =
+      detail->overflowed ? span_of("") : span_lines(span_of(detail->stack), 1, COMPARED_FRAMES);
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "%d %s %.*s", failure_kind(failure), frames.length ? "" : detail->pass,
+                  SPAN_ARGS(frames));
+  // The types and values that a message names follow its first words.
+  for (const char *at = detail->cause; *at && !strchr("(:<", *at); at++)
+    if (!g_ascii_isdigit(*at))
+      g_string_append_c(text, *at);
+  return g_string_free(text, false);
+}
+
 void judge_clear(Judge *judge) {
   g_clear_pointer(&judge->signature, g_free);
 }

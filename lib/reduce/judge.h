@@ -24,6 +24,9 @@ typedef struct {
   bool is_cut_out; ///< The plan is one op of a model, and no longer takes the arguments of that.
 } Judge;
 
+/// A text that is the same for two failures of a step if they are the same fault.
+char *judge_describe(const GError *failure);
+
 void judge_clear(Judge *judge);
 
 /// Returns how a plan fails, and fills in the judge, of which `session` and `command` are given.

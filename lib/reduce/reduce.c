@@ -296,8 +296,9 @@ bool reduce_search(Session *session, const Plan *given, const char *command, Red
   }
   set_text(&reducer, printed);
   double slowest = MAX(reducer.judge.time_limit, clock_seconds() - started);
-  reduction->budget =
-      reducer.judge.is_cut_out ? CUT_OUT_BUDGET : MAX(LEAST_BUDGET, BUDGET_TRIES * slowest);
+  if (reduction->budget <= 0)
+    reduction->budget =
+        reducer.judge.is_cut_out ? CUT_OUT_BUDGET : MAX(LEAST_BUDGET, BUDGET_TRIES * slowest);
   reducer.deadline = clock_seconds() + reduction->budget;
   if (failure_kind(failure) == FAILURE_TIMEOUT)
     shrink_hang(&reducer);

@@ -9,7 +9,7 @@ typedef struct {
   GError *failure; ///< What it keeps.
   int lines;       ///< Of its source, as printed.
   int tries;
-  double budget;       ///< The seconds that it had.
+  double budget;       ///< The seconds that it had. The caller may set it.
   bool is_out_of_time; ///< It used them up.
 } Reduction;
 

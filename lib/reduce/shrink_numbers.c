@@ -1,44 +1,17 @@
 #include "lib/reduce/shrink_numbers.h"
 
-/// In the order of the groups of NUMBER_PATTERN.
-typedef enum { ELEMENTS = 1, SIZE, FLOAT, INTEGER } NumberKind;
+#include "lib/irtext/numbers.h"
 
-/// What is in no group, such as strings and names, is matched only to be passed over.
-static const char NUMBER_PATTERN[] = "(?<=dense<)([\\[\"][^>]*+)|\"(?:[^\"\\\\]++|\\\\.)*+\"|"
-                                     "0x[0-9A-F]++\\b|(\\d++)x|[?*\\]]x|(\\d++\\.[-+\\deE]*+)|"
-                                     "(\\d++)|%[-\\w.$]++(?::\\d++)?|[#!@^A-Za-z_][\\w.$]*+";
-
-typedef struct {
-  NumberKind kind;
-  Span text;
-} Number;
-
-static GArray *find_numbers(Span text) {
-  static GRegex *pattern;
-  pattern = pattern ?: g_regex_new(NUMBER_PATTERN, G_REGEX_RAW, 0, NULL);
-  GArray *numbers = g_array_new(false, false, sizeof(Number));
-  g_autoptr(GMatchInfo) match = NULL;
-  g_regex_match_full(pattern, text.data, (gssize)text.length, 0, 0, &match, NULL);
-  for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-    int group = g_match_info_get_match_count(match) - 1, start = 0, end = 0;
-    g_match_info_fetch_pos(match, group, &start, &end);
-    Number number = {group, span_between(text.data + start, text.data + end)};
-    if (group)
-      g_array_append_val(numbers, number);
-  }
-  return numbers;
-}
-
-static bool is_subject(const Number *number, NumbersEdit edit) {
+static bool is_subject(const PrintedNumber *number, NumbersEdit edit) {
   switch (edit) {
   case NUMBERS_SPLAT:
-    return number->kind == ELEMENTS;
+    return number->kind == NUMBER_ELEMENTS;
   case NUMBERS_SIZES:
-    return number->kind == SIZE;
+    return number->kind == NUMBER_SIZE;
   case NUMBERS_EVERYWHERE:
-    return number->kind == SIZE || number->kind == INTEGER;
+    return number->kind == NUMBER_SIZE || number->kind == NUMBER_INTEGER;
   default:
-    return number->kind == INTEGER || number->kind == FLOAT;
+    return number->kind == NUMBER_INTEGER || number->kind == NUMBER_FLOAT;
   }
 }
 
@@ -46,10 +19,10 @@ static bool changes_all_alike(NumbersEdit edit) {
   return edit == NUMBERS_SIZES || edit == NUMBERS_EVERYWHERE;
 }
 
-static const Number *find_target(const GArray *numbers, NumbersEdit edit, int index) {
+static const PrintedNumber *find_target(const GArray *numbers, NumbersEdit edit, int index) {
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < numbers->len; i++) {
-    const Number *number = &g_array_index(numbers, Number, i);
+    const PrintedNumber *number = &g_array_index(numbers, PrintedNumber, i);
     if (!is_subject(number, edit) ||
         (changes_all_alike(edit) && !g_hash_table_add(seen, span_copy(number->text))))
       continue;
@@ -85,12 +58,12 @@ static void offer_elements(GPtrArray *choices, const char *list) {
 }
 
 /// Nothing becomes 0, which as a size, a step or a divisor would bring faults of its own.
-static GPtrArray *smaller_than(const Number *number) {
+static GPtrArray *smaller_than(const PrintedNumber *number) {
   GPtrArray *choices = g_ptr_array_new_with_free_func(g_free);
   g_autofree char *text = span_copy(number->text);
-  if (number->kind == ELEMENTS) {
+  if (number->kind == NUMBER_ELEMENTS) {
     offer_elements(choices, text);
-  } else if (number->kind == FLOAT) {
+  } else if (number->kind == NUMBER_FLOAT) {
     double value = g_ascii_strtod(text, NULL);
     if (value != 0 && value != 1)
       offer(choices, "1.0");
@@ -111,8 +84,8 @@ static void free_string(void *string) {
 }
 
 GPtrArray *numbers_edit(Span text, NumbersEdit edit, int index) {
-  g_autoptr(GArray) numbers = find_numbers(text);
-  const Number *target = find_target(numbers, edit, index);
+  g_autoptr(GArray) numbers = numbers_find(text);
+  const PrintedNumber *target = find_target(numbers, edit, index);
   if (!target)
     return NULL;
   g_autoptr(GPtrArray) choices = smaller_than(target);
@@ -121,7 +94,7 @@ GPtrArray *numbers_edit(Span text, NumbersEdit edit, int index) {
     GString *edited = g_string_new(NULL);
     const char *copied = text.data;
     for (guint i = 0; i < numbers->len; i++) {
-      const Number *number = &g_array_index(numbers, Number, i);
+      const PrintedNumber *number = &g_array_index(numbers, PrintedNumber, i);
       bool is_alike = is_subject(number, edit) && span_equal(number->text, target->text);
       if (number != target && !(changes_all_alike(edit) && is_alike))
         continue;

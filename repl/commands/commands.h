@@ -23,6 +23,7 @@ extern const Command edit_commands[];
 extern const Command export_commands[];
 extern const Command search_commands[];
 extern const Command execute_commands[];
+extern const Command fuzz_commands[];
 extern const Command sweep_commands[];
 extern const Command define_commands[];
 extern const Command gdb_commands[];
@@ -62,6 +63,18 @@ void confirm_plan(const Shell *shell, const char *verb);
    .help = "LLVM's optimisation level",                                                            \
    .flag = "-O",                                                                                   \
    .words = STRINGS("0", "1", "2", "3")}
+
+#define TESTS_PARAM                                                                                \
+  {.key = "tests",                                                                                 \
+   .kind = PARAM_FILE,                                                                             \
+   .label = "PATH",                                                                                \
+   .help = "Do it for these lit tests: files, folders or globs",                                   \
+   .flag = "--tests",                                                                              \
+   .repeated = true}
+/// The files that it names.
+GPtrArray *tests_files(const json_t *arguments, GError **error);
+bool check_tests(Session *session, const json_t *arguments, GError **error);
+bool filecheck_tests(Session *session, const json_t *arguments, GError **error);
 
 #define OUTPUT_FILE_PARAM                                                                          \
   {.key = "file",                                                                                  \

@@ -209,6 +209,8 @@ static void show_culprit(Session *session, const Culprit *culprit) {
 
 static bool check(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
+  if (json_object_get(arguments, "tests"))
+    return check_tests(session, arguments, error);
   if (!take_order(session, arguments, error))
     return false;
   const char *against = json_get_string(arguments, "against");
@@ -327,6 +329,7 @@ const Command execute_commands[] = {
                            .label = "Y",
                            .help = "The relative tolerance",
                            .flag = "--rtol"},
+                          TESTS_PARAM,
                           LITERALS_PARAM},
         .traits = NEEDS_MODULE | RUNS_PROGRAMS,
         .run = check,

@@ -191,6 +191,8 @@ static bool why(Shell *shell, json_t *arguments, GError **error) {
 }
 
 static bool filecheck(Shell *shell, json_t *arguments, GError **error) {
+  if (json_object_get(arguments, "tests"))
+    return filecheck_tests(&shell->session, arguments, error);
   g_autoptr(LitVerdict) verdict =
       session_filecheck(&shell->session, json_get_bool(arguments, "all"), error);
   if (!verdict)
@@ -282,7 +284,8 @@ const Command query_commands[] = {
             {{.key = "all",
               .kind = PARAM_FLAG,
               .help = "Judge every RUN line on the whole file, and name the parts that fail",
-              .flag = "--all"}},
+              .flag = "--all"},
+             TESTS_PARAM},
         .traits = NEEDS_MODULE | CHANGES_NOTHING,
         .run = filecheck,
         .abilities = CAN_RUN_PASSES,

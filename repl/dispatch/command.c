@@ -172,8 +172,8 @@ bool command_run(Shell *shell, const Command *command, json_t *arguments, GError
   Session *session = &shell->session;
   session_notice_changes(session, !(command->traits & READS_ANEW));
   command_show_warnings(session);
-  bool ok = command_check_needs(shell, command->syntax.name, command->traits, command->abilities,
-                                error) &&
+  unsigned traits = command->traits & ~(json_object_get(arguments, "tests") ? NEEDS_MODULE : 0);
+  bool ok = command_check_needs(shell, command->syntax.name, traits, command->abilities, error) &&
             convert_arguments(shell, &command->syntax, arguments, error) &&
             command->run(shell, arguments, error);
   if (command->abilities || command->traits & NEEDS_MODULE)

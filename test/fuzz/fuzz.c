@@ -151,7 +151,7 @@ static void fuzz_argument(Span text) {
       &value, mlirTypeParseGet(context_for_names(), span_of(types[*text.data & 7])), &error));
   Span rest = span_between(text.data + 1, span_end(text));
   if (span_starts_with(rest, "\x93NUMPY") && file_write("a.npy", rest, NULL))
-    npy_read(&value, "a.npy", g_array_new(false, false, sizeof(uint64_t)), &error);
+    npy_read(&value, "a.npy", false, g_array_new(false, false, sizeof(uint64_t)), &error);
   else
     literal_read(&value, rest.data, &(GivenValue){0}, &error);
   __lsan_enable();

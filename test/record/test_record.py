@@ -137,7 +137,7 @@ class Tool(Recorded):
             live.ok(f"record {STATIC_OPT} in.mlir --symbol-dce --cse")
             live.ok("goto 1")
             self.assertIn("did you mean 'faulty-miscompile'", self.error(live, "add faulty-miscompiel"))
-            self.assertIn("has no option", self.error(live, "add faulty-crash{signs=1}"))
+            self.assertRegex(self.error(live, "add faulty-crash{signs=1}"), "has no option|refuses this pipeline")
             live.ok("add faulty-miscompile,faulty-crash{signal=6},canonicalize")
             self.assertEqual(live.ok("run")["output"],
                              call(STATIC_OPT, "in.mlir", "--faulty-miscompile", "--canonicalize").stdout)

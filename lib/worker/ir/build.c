@@ -79,3 +79,23 @@ GArray *types_of(const GArray *values) {
   }
   return types;
 }
+
+static MlirAttribute number_of(MlirType type, int number) {
+  if (mlirTypeIsAInteger(type) || mlirTypeIsAIndex(type))
+    return mlirIntegerAttrGet(type, number);
+  if (mlirTypeIsAFloat(type))
+    return mlirFloatAttrDoubleGet(mlirTypeGetContext(type), type, number);
+  if (!(mlirTypeIsARankedTensor(type) || mlirTypeIsAVector(type)) ||
+      !mlirShapedTypeHasStaticShape(type))
+    return (MlirAttribute){NULL};
+  MlirAttribute element = number_of(mlirShapedTypeGetElementType(type), number);
+  return mlirAttributeIsNull(element) ? element : mlirDenseElementsAttrSplatGet(type, element);
+}
+
+MlirValue constant_add(MlirOperation at, MlirType type, int number) {
+  NewOp constant = {.name = op_is(at, "llvm.*") ? "llvm.mlir.constant" : "arith.constant",
+                    .type = type,
+                    .key = "value",
+                    .attribute = number_of(type, number)};
+  return mlirAttributeIsNull(constant.attribute) ? (MlirValue){NULL} : value_add(at, constant);
+}

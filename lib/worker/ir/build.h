@@ -18,6 +18,9 @@ typedef struct {
 MlirOperation op_add(MlirOperation at, NewOp op);
 MlirValue value_add(MlirOperation at, NewOp op);
 
+/// The same for a constant, or a splat, of the dialect that suits `at`. Null if the type has none.
+MlirValue constant_add(MlirOperation at, MlirType type, int number);
+
 /// A new func.func at the end of `module`. It is private, and has a body if `body` is not null.
 MlirOperation function_add(MlirOperation module, const char *name, const GArray *inputs,
                            const GArray *outputs, MlirBlock body);

@@ -95,6 +95,11 @@ void mlirshContextForEachAnchor(MlirContext context, MlirStringCallback callback
       callback(wrap(name.getStringRef()), userData);
 }
 
+void mlirshContextForEachOp(MlirContext context, MlirStringCallback callback, void *userData) {
+  for (RegisteredOperationName name : unwrap(context)->getRegisteredOperations())
+    callback(wrap(name.getStringRef()), userData);
+}
+
 static bool report(llvm::Error error, MlirStringCallback onError, void *userData) {
   onError(wrap(StringRef(llvm::toString(std::move(error)))), userData);
   return false;

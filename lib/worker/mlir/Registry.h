@@ -38,6 +38,8 @@ void mlirshContextForEachDialect(MlirContext context, MlirStringCallback callbac
 
 /// Calls `callback` with each loaded op name that a pass manager can be anchored on.
 void mlirshContextForEachAnchor(MlirContext context, MlirStringCallback callback, void *userData);
+/// The same for every op of the loaded dialects.
+void mlirshContextForEachOp(MlirContext context, MlirStringCallback callback, void *userData);
 
 /// Load a plugin as mlir-opt does. On failure `onError` gets the reason.
 bool mlirshLoadPassPlugin(const char *path, MlirStringCallback onError, void *userData);

@@ -162,35 +162,15 @@ static bool merge_callee(MlirOperation call) {
   return true;
 }
 
-/// The 1 of a number, tensor or vector type; null for a type that has none.
-static MlirAttribute one_of(MlirType type) {
-  if (mlirTypeIsAInteger(type) || mlirTypeIsAIndex(type))
-    return mlirIntegerAttrGet(type, 1);
-  if (mlirTypeIsAFloat(type))
-    return mlirFloatAttrDoubleGet(mlirTypeGetContext(type), type, 1);
-  if (!(mlirTypeIsARankedTensor(type) || mlirTypeIsAVector(type)) ||
-      !mlirShapedTypeHasStaticShape(type))
-    return (MlirAttribute){NULL};
-  MlirAttribute element = one_of(mlirShapedTypeGetElementType(type));
-  return mlirAttributeIsNull(element) ? element : mlirDenseElementsAttrSplatGet(type, element);
-}
-
 /// Unlike a new argument, a constant leaves the function's callers valid.
 static bool make_constant(MlirOperation op) {
-  MlirContext context = mlirOperationGetContext(op);
-  MlirType type = mlirValueGetType(mlirOperationGetResult(op, 0));
-  MlirNamedAttribute value = {mlirIdentifierGet(context, span_of("value")), one_of(type)};
-  const char *name =
-      g_str_has_prefix(op_name(op), "llvm.") ? "llvm.mlir.constant" : "arith.constant";
-  if (mlirAttributeIsNull(value.attribute) ||
-      !mlirContextIsRegisteredOperation(context, span_of(name)))
+  if (!op_is(op, "llvm.*") &&
+      !mlirContextIsRegisteredOperation(mlirOperationGetContext(op), span_of("arith.constant")))
     return false;
-  MlirOperationState state = mlirOperationStateGet(span_of(name), mlirOperationGetLocation(op));
-  mlirOperationStateAddResults(&state, 1, &type);
-  mlirOperationStateAddAttributes(&state, 1, &value);
-  MlirOperation constant = mlirOperationCreate(&state);
-  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(op), op, constant);
-  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), mlirOperationGetResult(constant, 0));
+  MlirValue constant = constant_add(op, mlirValueGetType(mlirOperationGetResult(op, 0)), 1);
+  if (mlirValueIsNull(constant))
+    return false;
+  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), constant);
   mlirOperationDestroy(op);
   return true;
 }

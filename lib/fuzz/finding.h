@@ -1,0 +1,30 @@
+// What a variant shows, and making a reproducer of it.
+#ifndef MLIRSH_FUZZ_FINDING_H
+#define MLIRSH_FUZZ_FINDING_H
+
+#include "lib/fuzz/fuzz.h"
+
+typedef enum { OUTCOME_UNKNOWN, OUTCOME_RIGHT, OUTCOME_FAULT } Outcome;
+
+typedef struct {
+  Outcome outcome;
+  // For a fault:
+  GError *failure;
+  char *group; ///< The same for variants that show the same fault.
+  char *culprit;
+} Judgement;
+
+void judgement_clear(Judgement *judgement);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Judgement, judgement_clear)
+
+/// Runs the steps, each for at most `seconds`, and checks them if they succeed.
+Judgement variant_judge(Session *session, Plan *plan, double seconds);
+
+/// Whether the source is to blame for the fault, and not the pass.
+bool variant_asks_for_it(Session *session, const Plan *plan, const Judgement *judgement);
+
+/// Reduces the variant, and tells the order of it.
+bool variant_report(Session *session, Plan *plan, const Judgement *judgement,
+                    const FuzzOrder *order, GError **error);
+
+#endif

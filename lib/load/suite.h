@@ -1,0 +1,26 @@
+// Many lit tests at once.
+#ifndef MLIRSH_LOAD_SUITE_H
+#define MLIRSH_LOAD_SUITE_H
+
+#include "lib/session/session.h"
+
+/// One part of a test, with one of its RUN lines.
+typedef struct {
+  const char *path; ///< Interned.
+  GBytes *file;
+  SourceChoice choice;
+  Span text;
+} SuitePart;
+
+/// The files that these files, folders and globs name, in order. Of a folder they are all that end
+/// in .mlir. It fails if one of the names gives none.
+GPtrArray *suite_files(const char *const *names, GError **error);
+
+/// The SuiteParts of those files. If the session has steps, a part comes once, and not for each RUN
+/// line.
+GPtrArray *suite_parts(Session *session, const GPtrArray *files, GError **error);
+
+/// As `load` takes it.
+char *suite_part_name(const SuitePart *part);
+
+#endif
