@@ -8,18 +8,20 @@
 #include "lib/reduce/judge.h"
 #include "lib/reduce/reduce.h"
 
-enum { REDUCING_SECONDS = 5, EFFORT = 200 };
+enum { REDUCING_SECONDS = 5, EFFORT = 200, HANG_FACTOR = 3 };
 static CheckOrder hasty = {.is_hasty = true};
 
-/// While it lasts, a variant stands in for the user's plan.
+/// While it lasts, a variant stands in for the user's plan, and each job has a time limit.
 typedef struct {
   Session *session;
   Plan *plan;
   CheckOrder *order;
+  double timeout;
 } Loan;
 
-static Loan lend(Session *session, Plan *plan) {
-  Loan loan = {session, session->plan, session->last_check};
+static Loan lend(Session *session, Plan *plan, double seconds) {
+  Loan loan = {session, session->plan, session->last_check, session->settings.timeout};
+  session->settings.timeout = seconds;
   session->plan = plan_ref(plan);
   session->last_check = record_copy(CheckOrder_type(), &hasty);
   return loan;
@@ -29,6 +31,7 @@ static void give_back(Loan *loan) {
   plan_replace(&loan->session->plan, loan->plan);
   record_free(loan->session->last_check);
   loan->session->last_check = loan->order;
+  loan->session->settings.timeout = loan->timeout;
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loan, give_back)
 
@@ -49,8 +52,8 @@ static char *name_culprit(const GuiltyRewrite *guilty, const Plan *plan, const G
 }
 
 Judgement variant_judge(Session *session, Plan *plan, double seconds) {
-  g_auto(Loan) loan = lend(session, plan);
-  g_auto(QuietScope) limit = engine_begin_quiet(session->engine, "", seconds);
+  double patience = session->settings.timeout > 0 ? seconds : HANG_FACTOR * seconds;
+  g_auto(Loan) loan = lend(session, plan, patience);
   g_autoptr(GError) failure = NULL;
   g_autoptr(GError) lost = NULL;
   g_autoptr(GuiltyRewrite) guilty = NULL;
@@ -62,6 +65,7 @@ Judgement variant_judge(Session *session, Plan *plan, double seconds) {
     if (failure_kind(failure) == FAILURE_VERIFIER)
       guilty = guilty_of_invalid_ir(session, plan, failure, &lost);
   } else if (plan_can(plan, CAN_EXECUTE)) {
+    session->settings.timeout = seconds;
     g_autoptr(CheckReport) report = check_plan(session->engine, plan, &hasty, &failure);
     if (!failure || !report || !report->accused)
       return (Judgement){failure ? OUTCOME_UNKNOWN : OUTCOME_RIGHT};
@@ -75,7 +79,7 @@ Judgement variant_judge(Session *session, Plan *plan, double seconds) {
                         (guilty && guilty->rewrite && guilty->rewrite->kind != REWRITE_PASS)
                     ? g_strdup_printf("%d %s", failure_kind(failure), culprit)
                     : judge_describe(failure);
-  return (Judgement){OUTCOME_FAULT, g_steal_pointer(&failure), group, culprit};
+  return (Judgement){OUTCOME_FAULT, g_steal_pointer(&failure), group, culprit, patience};
 }
 
 static bool is_undefined(Engine *engine, const Plan *plan) {
@@ -106,7 +110,7 @@ static bool has_large_number(Span text) {
   return false;
 }
 
-bool variant_asks_for_it(Session *session, const Plan *plan, const Judgement *judgement) {
+bool variant_asks_for_it(Session *session, Plan *plan, const Judgement *judgement) {
   FailureKind kind = failure_kind(judgement->failure);
   if (kind == FAILURE_CHECK) // `check` blames only on inputs where the source is defined.
     return false;
@@ -114,6 +118,7 @@ bool variant_asks_for_it(Session *session, const Plan *plan, const Judgement *ju
   if ((kind == FAILURE_TIMEOUT || kind == FAILURE_MEMORY) &&
       has_large_number(span_of_bytes(plan->source->bytes)))
     return true;
+  g_auto(Loan) loan = lend(session, plan, judgement->seconds);
   return is_undefined(session->engine, plan);
 }
 
@@ -132,7 +137,7 @@ static const char *kind_of(const GError *failure) {
 
 bool variant_report(Session *session, Plan *plan, const Judgement *judgement,
                     const FuzzOrder *order, GError **error) {
-  g_auto(Loan) loan = lend(session, plan);
+  g_auto(Loan) loan = lend(session, plan, judgement->seconds);
   g_auto(Reduction) reduction = {.budget = REDUCING_SECONDS};
   g_autoptr(GError) refusal = NULL;
   bool is_reduced = reduce_search(session, plan, NULL, &reduction, &refusal);

@@ -4,7 +4,7 @@
 
 #include "lib/fuzz/fuzz.h"
 
-typedef enum { OUTCOME_UNKNOWN, OUTCOME_RIGHT, OUTCOME_FAULT } Outcome;
+typedef enum { OUTCOME_UNTRIED, OUTCOME_UNKNOWN, OUTCOME_RIGHT, OUTCOME_FAULT } Outcome;
 
 typedef struct {
   Outcome outcome;
@@ -12,16 +12,17 @@ typedef struct {
   GError *failure;
   char *group; ///< The same for variants that show the same fault.
   char *culprit;
+  double seconds; ///< What a step may take.
 } Judgement;
 
 void judgement_clear(Judgement *judgement);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Judgement, judgement_clear)
 
-/// Runs the steps, each for at most `seconds`, and checks them if they succeed.
+/// Runs the steps, and checks them if they succeed. It gives up on what takes over `seconds`.
 Judgement variant_judge(Session *session, Plan *plan, double seconds);
 
 /// Whether the source is to blame for the fault, and not the pass.
-bool variant_asks_for_it(Session *session, const Plan *plan, const Judgement *judgement);
+bool variant_asks_for_it(Session *session, Plan *plan, const Judgement *judgement);
 
 /// Reduces the variant, and tells the order of it.
 bool variant_report(Session *session, Plan *plan, const Judgement *judgement,

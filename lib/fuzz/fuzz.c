@@ -110,12 +110,12 @@ static bool makes_new_rewrites(Fuzzer *fuzzer, const Plan *plan) {
 }
 
 /// `change` is the same for variants that are likely to show the same.
-static bool consider(Fuzzer *fuzzer, const Plan *seed, const char *text, const char *change,
-                     double seconds, GError **error) {
+static Outcome consider(Fuzzer *fuzzer, const Plan *seed, const char *text, const char *change,
+                        double seconds, GError **error) {
   Session *session = fuzzer->session;
   int cost = json_get_int(fuzzer->costs, change);
-  if (g_rand_int_range(fuzzer->chance, 0, PATIENCE + cost) >= PATIENCE)
-    return true;
+  if (g_str_hash(text) % (guint)(PATIENCE + cost) >= PATIENCE)
+    return OUTCOME_UNTRIED;
   g_autoptr(Source) source =
       source_derive(seed->source, "<variant>", span_of(text), seed->steps, 0);
   g_autoptr(Plan) plan = plan_new(source, seed->anchor, seed->steps);
@@ -135,7 +135,7 @@ static bool consider(Fuzzer *fuzzer, const Plan *seed, const char *text, const c
   }
   session_release_places(session);
   engine_tidy(session->engine);
-  return !*error;
+  return judgement.outcome;
 }
 
 typedef struct {
@@ -162,6 +162,7 @@ static void sift(Fuzzer *fuzzer, const Plan *seed, Harvest harvest, double secon
                  GError **error) {
   Span rest = harvest.text ? span_of_bytes(harvest.text) : span_of("");
   g_autofree char *pipeline = plan_pipeline_text(seed);
+  Outcome first = OUTCOME_UNTRIED; // If one variant of a function cannot be compared, few can.
   for (const char *text; !*error && may_go_on(fuzzer) && (text = next_text(&rest));) {
     const char *change = next_text(&rest) ?: harvest.fault;
     fuzzer->totals->variants++;
@@ -172,7 +173,10 @@ static void sift(Fuzzer *fuzzer, const Plan *seed, Harvest harvest, double secon
     fuzzer->totals->changed++;
     g_autofree char *kind = g_strconcat(pipeline, change, NULL);
     g_autofree char *key = span_digest(span_of(kind));
-    consider(fuzzer, seed, text, key, seconds, error);
+    if (first == OUTCOME_UNKNOWN && change != harvest.fault)
+      continue;
+    Outcome outcome = consider(fuzzer, seed, text, key, seconds, error);
+    first = first ?: outcome;
   }
 }
 
@@ -201,7 +205,7 @@ static bool run_round(Fuzzer *fuzzer, const Plan *seed, GError **error) {
   }
   engine_ask_all(engine, questions, JOBS_PER_ROUND, on_harvest, harvests, error);
   for (int i = 0; i < JOBS_PER_ROUND; i++) {
-    sift(fuzzer, seed, harvests[i], seconds * WANTED_STEP_FACTOR, error);
+    sift(fuzzer, seed, harvests[i], seconds, error);
     g_clear_pointer(&harvests[i].text, g_bytes_unref);
     g_free(harvests[i].fault);
   }
