@@ -169,6 +169,10 @@ QuietScope engine_begin_quiet(Engine *engine, const char *label, double time_lim
   return scope;
 }
 
+void engine_set_strict_limit(Engine *engine, double seconds) {
+  engine->strict_limit = seconds;
+}
+
 void engine_end_quiet(QuietScope *scope) {
   Engine *engine = g_steal_pointer(&scope->engine);
   if (!engine)

@@ -60,6 +60,9 @@ QuietScope engine_begin_quiet(Engine *engine, const char *label, double time_lim
 void engine_end_quiet(QuietScope *scope);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QuietScope, engine_end_quiet)
 
+/// Until it is set to 0, no step and no other part of a job may take longer, in any scope.
+void engine_set_strict_limit(Engine *engine, double seconds);
+
 /// Adds to the label of a quiet scope, as in "12 of 290".
 void engine_report_progress(Engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

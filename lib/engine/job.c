@@ -183,7 +183,8 @@ static void enforce_limits(Job *job, double seconds, bool weigh) {
     job->elapsed += seconds;
   }
   // The time limit is for passes and programs; parsing and printing end by themselves.
-  bool timed = !job->status || job->status->step || job->status->in_program;
+  bool timed =
+      job->times_everything || !job->status || job->status->step || job->status->in_program;
   if (interrupt_requested())
     stop(job, FAILURE_INTERRUPTED);
   else if (timed && job->time_limit > 0 && job->elapsed > job->time_limit)

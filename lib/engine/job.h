@@ -9,12 +9,13 @@ typedef struct Job Job;
 
 struct Job {
   Process *process;
-  JobStatus *status; ///< Null for a fork that verifies a step.
-  int log;           ///< What it writes to standard output and error.
-  int out;           ///< What its query writes.
-  bool has_sink;     ///< That goes to a disk.
-  off_t relayed;     ///< How much of the log has gone to `on_log`.
-  double time_limit; ///< For one step or activity; 0 for none.
+  JobStatus *status;     ///< Null for a fork that verifies a step.
+  int log;               ///< What it writes to standard output and error.
+  int out;               ///< What its query writes.
+  bool has_sink;         ///< That goes to a disk.
+  off_t relayed;         ///< How much of the log has gone to `on_log`.
+  double time_limit;     ///< For one step or activity; 0 for none.
+  bool times_everything; ///< Even parsing, printing and compiling.
   int64_t memory_limit;
   double elapsed; ///< In the present step or activity.
   int serial;

@@ -136,6 +136,8 @@ bool plan_job_start(PlanJob *self, const Question *question, GError **error) {
   bool has_own_limit = question && question->time_limit > 0;
   job->time_limit =
       shorter(job->time_limit, has_own_limit ? question->time_limit : engine->quiet_limit);
+  job->time_limit = shorter(job->time_limit, engine->strict_limit);
+  job->times_everything = engine->strict_limit > 0;
   return true;
 }
 

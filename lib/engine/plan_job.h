@@ -15,6 +15,7 @@ struct Engine {
   bool ending;
   const char *quiet_label; ///< Null outside a QuietScope.
   double quiet_limit;
+  double strict_limit;
   char quiet_detail[128];
 };
 

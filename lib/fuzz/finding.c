@@ -16,12 +16,11 @@ typedef struct {
   Session *session;
   Plan *plan;
   CheckOrder *order;
-  double timeout;
 } Loan;
 
 static Loan lend(Session *session, Plan *plan, double seconds) {
-  Loan loan = {session, session->plan, session->last_check, session->settings.timeout};
-  session->settings.timeout = seconds;
+  Loan loan = {session, session->plan, session->last_check};
+  engine_set_strict_limit(session->engine, seconds);
   session->plan = plan_ref(plan);
   session->last_check = record_copy(CheckOrder_type(), &hasty);
   return loan;
@@ -31,7 +30,7 @@ static void give_back(Loan *loan) {
   plan_replace(&loan->session->plan, loan->plan);
   record_free(loan->session->last_check);
   loan->session->last_check = loan->order;
-  loan->session->settings.timeout = loan->timeout;
+  engine_set_strict_limit(loan->session->engine, 0);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loan, give_back)
 
@@ -65,7 +64,7 @@ Judgement variant_judge(Session *session, Plan *plan, double seconds) {
     if (failure_kind(failure) == FAILURE_VERIFIER)
       guilty = guilty_of_invalid_ir(session, plan, failure, &lost);
   } else if (plan_can(plan, CAN_EXECUTE)) {
-    session->settings.timeout = seconds;
+    engine_set_strict_limit(session->engine, seconds);
     g_autoptr(CheckReport) report = check_plan(session->engine, plan, &hasty, &failure);
     if (!failure || !report || !report->accused)
       return (Judgement){failure ? OUTCOME_UNKNOWN : OUTCOME_RIGHT};
