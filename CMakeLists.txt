@@ -28,6 +28,7 @@ set(MLIRSH_CARRIED_RUNTIME libexec/mlirsh/lib)
 set(MLIRSH_GDB_PRINTERS share/mlirsh/gdb/mlir_printers.py)
 set(MLIRSH_SCHEDULE share/mlirsh/decompose.mlir)
 set(MLIRSH_KERNEL_SCHEDULE share/mlirsh/kernels.mlir)
+set(MLIRSH_OP_MANUAL share/mlirsh/ops.md)
 
 add_library(mlirsh_options INTERFACE)
 target_include_directories(mlirsh_options INTERFACE ${PROJECT_SOURCE_DIR})

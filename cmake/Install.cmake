@@ -18,6 +18,17 @@ string(REGEX REPLACE "linalg\\.(pack|unpack)" "${PACK_DIALECT}.\\1" schedule "${
 file(WRITE ${PROJECT_BINARY_DIR}/${MLIRSH_SCHEDULE} "${schedule}")
 configure_file(lib/lower/kernels.mlir ${MLIRSH_KERNEL_SCHEDULE} COPYONLY)
 
+# What `help OP` shows. A file that is only a part of another fails, and gives nothing.
+find_program(MLIR_TBLGEN mlir-tblgen PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+list(GET MLIR_INCLUDE_DIRS 0 tables)
+add_custom_command(OUTPUT ${MLIRSH_OP_MANUAL}
+  COMMAND sh -c [[grep -rlE '^def .*(Op *:|Op<)' --include='*.td' "$1/mlir" | sort | xargs -d '\n' -n 1 "$0" -I "$1" -gen-op-doc > "$2" 2> /dev/null; test -s "$2"]]
+    ${MLIR_TBLGEN} ${tables} ${MLIRSH_OP_MANUAL}
+  DEPENDS ${MLIR_TBLGEN} VERBATIM)
+add_custom_target(op-manual ALL DEPENDS ${MLIRSH_OP_MANUAL})
+add_dependencies(mlirsh op-manual)
+set_property(SOURCE lib/pipeline/op_manual.c PROPERTY COMPILE_DEFINITIONS MLIRSH_OP_MANUAL="${MLIRSH_OP_MANUAL}")
+
 get_filename_component(printers_folder ${MLIRSH_GDB_PRINTERS} DIRECTORY)
 install(TARGETS mlirsh DESTINATION bin)
 install(FILES lib/lower/kernels.mlir DESTINATION share/mlirsh)
@@ -25,7 +36,8 @@ install(FILES ${PROJECT_BINARY_DIR}/mlirsh.1 DESTINATION share/man/man1)
 install(FILES completions/mlirsh.bash DESTINATION share/bash-completion/completions RENAME mlirsh)
 install(FILES completions/_mlirsh DESTINATION share/zsh/vendor-completions)
 install(FILES completions/mlirsh.fish DESTINATION share/fish/vendor_completions.d)
-install(FILES ${PROJECT_BINARY_DIR}/${MLIRSH_SCHEDULE} DESTINATION share/mlirsh)
+install(FILES ${PROJECT_BINARY_DIR}/${MLIRSH_SCHEDULE} ${PROJECT_BINARY_DIR}/${MLIRSH_OP_MANUAL}
+  DESTINATION share/mlirsh)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/mlirsh)
 install(FILES LICENSE DESTINATION share/doc/mlirsh RENAME copyright)
 install(DIRECTORY docs examples DESTINATION share/doc/mlirsh PATTERN *.scd EXCLUDE)

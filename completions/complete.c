@@ -1,6 +1,7 @@
 #include "completions/complete.h"
 
 #include "lib/pipeline/catalog.h"
+#include "lib/pipeline/op_manual.h"
 #include "lib/protocol/topics.h"
 #include "lib/session/place.h"
 #include "lib/support/file.h"
@@ -78,6 +79,15 @@ static void offer_symbols(Candidates *candidates, Session *session) {
   json_object_foreach (REPLY(symbols, &reply)->ops, name, op) {
     g_autofree char *text = g_strdup_printf(strchr(name, ' ') ? "@\"%s\"" : "@%s", name);
     candidates_offer(candidates, text, json_string_value(op), ' ');
+  }
+}
+
+/// Only after a dialect's dot, since there are thousands.
+static void offer_described_ops(Candidates *candidates) {
+  const GPtrArray *manual = strchr(candidates->word, '.') ? op_manual_entries(NULL) : NULL;
+  for (guint i = 0; manual && i < manual->len; i++) {
+    const OpEntry *entry = manual->pdata[i];
+    candidates_offer(candidates, entry->name, entry->summary, ' ');
   }
 }
 
@@ -167,6 +177,7 @@ static void offer_values(Candidates *candidates, const Context *context, const A
     break;
   case PARAM_SUBJECT:
     offer_commands(candidates, context->commands);
+    offer_described_ops(candidates);
     G_GNUC_FALLTHROUGH;
   case PARAM_PASS:
     complete_passes(candidates, "", ' ');

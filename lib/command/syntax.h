@@ -13,6 +13,7 @@ typedef enum {
   PARAM_STEP,     ///< 0 to the last, or one of `words`; the last if left out.
   PARAM_OLD_STEP, ///< 1 to the last; the last if left out.
   PARAM_NEW_STEP, ///< 1 to one past the last.
+  PARAM_LINE,     ///< A number, or FILE:LINE.
   PARAM_PLACE,    ///< A step or a mark.
   PARAM_MARK,
   PARAM_FILE,

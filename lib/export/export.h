@@ -17,6 +17,9 @@ bool export_test(Session *session, GString *out, GError **error);
 /// A file for mlir-opt --run-reproducer.
 bool export_reproducer(Session *session, GString *out, GError **error);
 
+/// A bug report in Markdown, of the step that fails or else of what `check` finds.
+bool export_issue(Session *session, GString *out, GError **error);
+
 /// One page with the steps, their times, the op counts, the diffs and the rewrites.
 bool export_html(Session *session, GString *out, GError **error);
 

@@ -74,4 +74,7 @@ static inline const char *rewrite_kind_name(RewriteKind kind) {
   return (const char *[]){"pattern", "fold", "driver", "transform", "pass"}[kind];
 }
 
+/// The TriedPattern.reason of a pattern that gives none.
+#define NO_REASON "it does not match"
+
 #endif

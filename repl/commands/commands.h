@@ -37,8 +37,8 @@ bool commit_plan(Shell *shell, Plan *plan, GError **error);
 /// The glob for a PARAM_OP: a dialect's name stands for all its ops.
 char *op_glob(const char *pattern);
 
-/// The op that starts on a line, as `print` counts.
-OpInfo *op_at_line(Session *session, Place place, int line, GError **error);
+/// The op that starts on a line; see place_parse_line.
+OpInfo *op_at_line(Session *session, Place place, const char *line, GError **error);
 
 /// Says at the prompt what the session now holds.
 void confirm_plan(const Shell *shell, const char *verb);

@@ -17,7 +17,7 @@ static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int
   g_autoptr(Plan) probed = NULL;
   if (json_object_get(arguments, "line")) {
     g_autoptr(OpInfo) op = op_at_line(&shell->session, (Place){plan, plan_length(plan)},
-                                      json_get_int(arguments, "line"), error);
+                                      json_get_string(arguments, "line"), error);
     probed = op ? plan_with_one_probe(shell->session.engine, plan, op->index, error) : NULL;
     if (!probed)
       return false;
@@ -260,7 +260,7 @@ const Command execute_commands[] = {
         .syntax.params = {FUNCTION_PARAM,
                           LEVEL_PARAM,
                           {.key = "line",
-                           .kind = PARAM_NUMBER,
+                           .kind = PARAM_LINE,
                            .label = "LINE",
                            .help = "Give the value of the op on this line, in place of the results",
                            .flag = "--at"},

@@ -1,5 +1,6 @@
 // Commands that say what there is: help, passes and dialects.
 #include "lib/pipeline/catalog.h"
+#include "lib/pipeline/op_manual.h"
 #include "lib/session/steps.h"
 #include "repl/commands/commands.h"
 #include "repl/view/terminal.h"
@@ -97,6 +98,30 @@ static void describe_pass(Session *session, const PassEntry *entry) {
                           json_text(entry->description), "anchor", anchor, "options", described));
 }
 
+/// False if the subject is no upstream op or dialect.
+static bool describe_ops(const GPtrArray *manual, const char *subject) {
+  json_t *ops = json_array();
+  EACH (const OpEntry, entry, manual) {
+    bool is_named = strcmp(entry->name, subject) == 0;
+    if (!is_named &&
+        !(g_str_has_prefix(entry->name, subject) && entry->name[strlen(subject)] == '.'))
+      continue;
+    g_autofree char *text = is_named ? op_manual_describe(entry) : NULL;
+    output_printf(STYLE_STRONG, is_named ? "%s\n" : "%-32s ", entry->name);
+    output_printf(STYLE_PLAIN, "%s\n", text ?: entry->summary);
+    json_array_append_new(ops, json_pack("{so so so*}", "name", json_text(entry->name), "summary",
+                                         json_text(entry->summary), "description",
+                                         text ? json_text(text) : NULL));
+    if (is_named) {
+      output_printf(STYLE_FAINT, "\n`suggest %s` lists the passes that remove it.\n", subject);
+      break;
+    }
+  }
+  bool is_found = json_array_size(ops);
+  output_result("ops", ops);
+  return is_found;
+}
+
 static bool help(Shell *shell, json_t *arguments, GError **error) {
   const char *subject = json_get_string(arguments, "subject");
   if (!subject) {
@@ -109,10 +134,19 @@ static bool help(Shell *shell, json_t *arguments, GError **error) {
     describe_command(&command->syntax);
   if (entry)
     describe_pass(&shell->session, entry);
-  g_autofree char *hint = command || entry ? NULL : command_did_you_mean(subject);
-  g_autofree char *pass_hint = hint && !*hint ? catalog_did_you_mean(subject) : NULL;
-  return !hint ||
-         fail(error, FAILURE_USAGE, "'%s' is no command or pass%s", subject, pass_hint ?: hint);
+  if (command || entry)
+    return true;
+  const GPtrArray *manual = op_manual_entries(error);
+  if (!manual || describe_ops(manual, subject))
+    return manual;
+  g_autoptr(GPtrArray) ops = g_ptr_array_new();
+  EACH (const OpEntry, op, manual)
+    g_ptr_array_add(ops, op->name);
+  g_autofree char *hint =
+      strchr(subject, '.') ? text_did_you_mean(subject, ops) : command_did_you_mean(subject);
+  g_autofree char *pass_hint = !*hint ? catalog_did_you_mean(subject) : NULL;
+  return fail(error, FAILURE_USAGE, "'%s' is no command or pass, and no op or dialect of MLIR%s",
+              subject, pass_hint ?: hint);
 }
 
 static bool passes(Shell *shell G_GNUC_UNUSED, json_t *arguments, GError **error G_GNUC_UNUSED) {
@@ -173,11 +207,11 @@ const Command help_commands[] = {
     },
     {
         .syntax.name = "help",
-        .syntax.summary = "List the commands, or describe a command or a pass",
+        .syntax.summary = "List the commands, or describe a command, a pass, an op or a dialect",
         .syntax.example = "help canonicalize",
         .syntax.params = {{.key = "subject",
                            .kind = PARAM_SUBJECT,
-                           .label = "COMMAND|PASS",
+                           .label = "COMMAND|PASS|OP",
                            .help = "What to describe",
                            .optional = true}},
         .traits = CHANGES_NOTHING,

@@ -3,6 +3,7 @@
 #include "lib/pipeline/catalog.h"
 #include "lib/session/place.h"
 #include "lib/session/provider.h"
+#include "lib/session/source_lines.h"
 #include "lib/session/steps.h"
 #include "repl/commands/commands.h"
 #include "repl/view/views.h"
@@ -71,19 +72,19 @@ static bool assert_count(Shell *shell, json_t *arguments, GError **error) {
               PLURAL(count), glob, relation, wanted);
 }
 
-OpInfo *op_at_line(Session *session, Place place, int line, GError **error) {
+OpInfo *op_at_line(Session *session, Place place, const char *line, GError **error) {
   g_auto(Reply) reply = {0};
-  if (place_locate(&place, LOCATE_IR, error))
-    engine_ask(
-        session->engine,
-        &QUESTION(inspect, place.plan, place.step, &(InspectRequest){shown_style(session), line}),
-        &reply, error);
+  InspectRequest request = {shown_style(session)};
+  if (place_parse_line(session, place, &request.style, line, &request.line, error) &&
+      place_locate(&place, LOCATE_IR, error))
+    engine_ask(session->engine, &QUESTION(inspect, place.plan, place.step, &request), &reply,
+               error);
   return g_steal_pointer(&reply.record);
 }
 
 static bool inspect(Shell *shell, json_t *arguments, GError **error) {
   g_autoptr(OpInfo) op =
-      op_at_line(&shell->session, shell->place, json_get_int(arguments, "line"), error);
+      op_at_line(&shell->session, shell->place, json_get_string(arguments, "line"), error);
   if (!op)
     return false;
   op_show_tree(op);
@@ -136,13 +137,13 @@ static bool blame(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   int step = json_get_int(arguments, "step");
   const char *subject = json_get_string(arguments, "subject");
-  int line = 0;
-  g_autofree char *glob = text_to_int(subject, 0, G_MAXINT, &line) ? NULL : op_glob(subject);
+  g_autofree char *glob =
+      g_regex_match_simple("(^|:)\\d+$", subject, G_REGEX_RAW, 0) ? NULL : op_glob(subject);
   if (glob && !source_takes_pipeline(session->plan->source))
     return show_history(session, step, glob, error);
   if (!backend_require(plan_backend(session->plan), CAN_RUN_PASSES, "blame LINE", error))
     return false;
-  g_autoptr(OpInfo) op = glob ? NULL : op_at_line(session, shell->place, line, error);
+  g_autoptr(OpInfo) op = glob ? NULL : op_at_line(session, shell->place, subject, error);
   if (glob ? !check_some_step_has(session, shell->place, subject, glob, error) : !op)
     return false;
   g_autoptr(Slice) slice = slice_new(shell->place.plan, 0, step);
@@ -172,7 +173,7 @@ static bool why(Shell *shell, json_t *arguments, GError **error) {
   if (step_fails)
     output_message("note", "step %d fails, so the line is one of step %d", step, step - 1);
   Place place = step_fails ? (Place){plan, step - 1} : shell->place;
-  g_autoptr(OpInfo) op = op_at_line(session, place, json_get_int(arguments, "line"), error);
+  g_autoptr(OpInfo) op = op_at_line(session, place, json_get_string(arguments, "line"), error);
   if (!op)
     return false;
   g_autoptr(Slice) slice = slice_new(plan, 0, step);
@@ -210,9 +211,10 @@ static bool filecheck(Shell *shell, json_t *arguments, GError **error) {
    .help = "An op name, a glob such as memref.*, or a dialect"}
 #define LINE_PARAM                                                                                 \
   {.key = "line",                                                                                  \
-   .kind = PARAM_NUMBER,                                                                           \
+   .kind = PARAM_LINE,                                                                             \
    .label = "LINE",                                                                                \
-   .help = "The line that the op starts on, as `print` and `find` count"}
+   .help =                                                                                         \
+       "The line that the op starts on, as `print` and `find` count; or FILE:LINE of the source"}
 
 const Command query_commands[] = {
     {

@@ -24,7 +24,7 @@ static json_t *param_schema(const Param *param) {
                    : param->kind == PARAM_CHOICE ? json_pack("{ss so}", "type", "string", "enum",
                                                              json_from_strings(param->words))
                    : param->kind == PARAM_PLACE || param->kind == PARAM_STEP ||
-                           (is_integer(param) && param->words)
+                           param->kind == PARAM_LINE || (is_integer(param) && param->words)
                        ? json_pack("{s[{ss} {ss}]}", "anyOf", "type", "integer", "type", "string")
                        : json_pack("{ss}", "type", is_integer(param) ? "integer" : "string");
   if (param->repeated)

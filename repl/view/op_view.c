@@ -1,4 +1,5 @@
 // Showing the answers of `inspect` and `blame` on standard output.
+#include "lib/protocol/kinds.h"
 #include "repl/view/output.h"
 #include "repl/view/views.h"
 
@@ -189,6 +190,12 @@ void op_show_why(const Why *why, const Plan *plan, int step) {
     output_printf(STYLE_STRONG, "Step %d tried on it:\n", step);
   else if (step)
     output_printf(STYLE_PLAIN, "Step %d tried no pattern on it.\n", step);
+  g_autoptr(GString) silent = g_string_new(NULL);
   EACH_ITEM (trial, why->patterns)
-    show_trial(trial);
+    if (trial->rewrite || g_strcmp0(trial->reason, NO_REASON) != 0)
+      show_trial(trial);
+    else
+      g_string_append_printf(silent, "%s%s", silent->len ? ", " : "", trial->pattern);
+  if (silent->len)
+    show_trial(&(TriedPattern){silent->str, .reason = NO_REASON});
 }

@@ -9,6 +9,7 @@
 #include <mlir/Pass/Pass.h>
 #include <mlir/Tools/Plugins/PassPlugin.h>
 #include <mlir/Transforms/GreedyPatternRewriteDriver.h>
+#include <mlir/Transforms/WalkPatternRewriteDriver.h>
 #include <unistd.h>
 #include <vector>
 
@@ -300,6 +301,53 @@ struct Nameless : Fault<Nameless> {
   }
 };
 
+/// Right but for the factor 0: x * 2^n is x << n.
+struct MultiplyToShift : OpRewritePattern<arith::MulIOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(arith::MulIOp op, PatternRewriter &rewriter) const override {
+    APInt factor;
+    if (!op.getType().isIntOrIndex() || !matchPattern(op.getRhs(), m_ConstantInt(&factor)) ||
+        !(factor & (factor - 1)).isZero())
+      return failure();
+    Value count = rewriter.createOrFold<arith::ConstantOp>(
+        op.getLoc(), rewriter.getIntegerAttr(op.getType(), factor.countr_zero()));
+    rewriter.replaceOpWithNewOp<arith::ShLIOp>(op, op.getLhs(), count);
+    return success();
+  }
+};
+
+/// Right for i32, but it makes a constant of that type for any other too: x - x is 0.
+struct SubtractItself : OpRewritePattern<arith::SubIOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(arith::SubIOp op, PatternRewriter &rewriter) const override {
+    if (op.getLhs() != op.getRhs())
+      return failure();
+    rewriter.replaceOpWithNewOp<arith::ConstantOp>(op, rewriter.getI32IntegerAttr(0));
+    return success();
+  }
+};
+
+/// Applies one pattern to each op, and folds nothing.
+template <typename Self, typename... Each> struct Peepholes : Fault<Self> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect>();
+  }
+  void runOnOperation() override {
+    RewritePatternSet patterns(&this->getContext());
+    patterns.add<Each...>(&this->getContext());
+    walkAndApplyPatterns(this->getOperation(), std::move(patterns));
+  }
+  void strike(Operation *) {}
+};
+
+struct Forgetful : Peepholes<Forgetful, MultiplyToShift, SubtractItself> {
+  static constexpr const char *argument = "faulty-forgetful";
+};
+
+struct Thorough : Peepholes<Thorough, DoubleToAdd, AddToShift> {
+  static constexpr const char *argument = "faulty-never";
+};
+
 // NOLINTEND(bugprone-crtp-constructor-accessibility)
 
 template <typename... Each> void registerEach() {
@@ -313,5 +361,5 @@ extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "faulty", "1",
           registerEach<Nameless, Crash, Exit, Environment, Hang, Memory, Allocate, Fail, Invalid,
                        Signature, Reweigh, Verifier, Miscompile, Patterns, Narrow, Cycle, InPattern,
-                       Chance, Negate>};
+                       Chance, Negate, Forgetful, Thorough>};
 }

@@ -9,9 +9,11 @@ HANDLE_QUERY(op_lines) {
   g_autoptr(LineMap) map = line_map_new(module, &brief, error);
   if (!map)
     return false;
-  for (guint i = 0; i < map->ops->len; i++)
+  for (guint i = 0; i < map->ops->len; i++) {
     LIST_APPEND(reply->ops,
                 (OpReference){op_name(op_at(map->ops, i)), g_array_index(map->lines, int, i)});
+    LIST_APPEND(reply->written, op_line(op_at(map->ops, i)));
+  }
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include "lib/protocol/kinds.h"
 #include "lib/protocol/topics.h"
 #include "lib/worker/ir/symbols.h"
 #include "lib/worker/mlir/Demangle.h"
@@ -129,5 +130,5 @@ const char *pattern_name(Span hook_name) {
 const char *pattern_refusal(const char *reason, bool has_made_ops) {
   if (reason && *reason)
     return reason;
-  return has_made_ops ? "what it made could not be legalized" : "it does not match";
+  return has_made_ops ? "what it made could not be legalized" : NO_REASON;
 }
