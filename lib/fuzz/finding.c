@@ -8,7 +8,7 @@
 #include "lib/reduce/judge.h"
 #include "lib/reduce/reduce.h"
 
-enum { REDUCING_SECONDS = 5, EFFORT = 200, HANG_FACTOR = 3 };
+enum { REDUCING_SECONDS = 3, EFFORT = 200, HANG_FACTOR = 3 };
 static CheckOrder hasty = {.is_hasty = true};
 
 /// While it lasts, a variant stands in for the user's plan, and each job has a time limit.
@@ -46,8 +46,16 @@ static char *name_culprit(const GuiltyRewrite *guilty, const Plan *plan, const G
     return g_strdup(*failure_detail(failure)->pass
                         ? failure_detail(failure)->pass
                         : plan_step(plan, failure_detail(failure)->step)->name);
-  return rewrite->op ? g_strdup_printf("%s on %s", rewrite->name, rewrite->op)
-                     : g_strdup(rewrite->name);
+  return rewrite->op && rewrite->kind != REWRITE_TRANSFORM
+             ? g_strdup_printf("%s on %s", rewrite->name, rewrite->op)
+             : g_strdup(rewrite->name);
+}
+
+static Outcome outcome_of(const CheckReport *report) {
+  EACH (const Subject, subject, report->subjects)
+    if (subject->samples)
+      return OUTCOME_TESTED;
+  return OUTCOME_PROVED;
 }
 
 Judgement variant_judge(Session *session, Plan *plan, double seconds) {
@@ -66,8 +74,8 @@ Judgement variant_judge(Session *session, Plan *plan, double seconds) {
   } else if (plan_can(plan, CAN_EXECUTE)) {
     engine_set_strict_limit(session->engine, seconds);
     g_autoptr(CheckReport) report = check_plan(session->engine, plan, &hasty, &failure);
-    if (!failure || !report || !report->accused)
-      return (Judgement){failure ? OUTCOME_UNKNOWN : OUTCOME_RIGHT};
+    if (!report || !report->accused)
+      return (Judgement){failure || !report ? OUTCOME_UNKNOWN : outcome_of(report)};
     guilty =
         guilty_of_difference(session, failure_detail(failure)->step, report->accused, NULL, &lost);
   } else {

@@ -4,7 +4,13 @@
 
 #include "lib/fuzz/fuzz.h"
 
-typedef enum { OUTCOME_UNTRIED, OUTCOME_UNKNOWN, OUTCOME_RIGHT, OUTCOME_FAULT } Outcome;
+typedef enum {
+  OUTCOME_UNTRIED,
+  OUTCOME_UNKNOWN,
+  OUTCOME_PROVED,
+  OUTCOME_TESTED,
+  OUTCOME_FAULT
+} Outcome;
 
 typedef struct {
   Outcome outcome;

@@ -120,11 +120,11 @@ static Outcome consider(Fuzzer *fuzzer, const Plan *seed, const char *text, cons
       source_derive(seed->source, "<variant>", span_of(text), seed->steps, 0);
   g_autoptr(Plan) plan = plan_new(source, seed->anchor, seed->steps);
   g_auto(Judgement) judgement = variant_judge(session, plan, seconds);
-  json_count(fuzzer->costs, change,
-             judgement.outcome == OUTCOME_RIGHT ? COST_OF_RIGHT : COST_OF_OTHERS);
-  fuzzer->totals->judged += judgement.outcome == OUTCOME_RIGHT ||
-                            (judgement.failure && failure_kind(judgement.failure) == FAILURE_CHECK);
-  if (judgement.outcome == OUTCOME_RIGHT && makes_new_rewrites(fuzzer, plan))
+  bool is_right = judgement.outcome == OUTCOME_PROVED || judgement.outcome == OUTCOME_TESTED;
+  json_count(fuzzer->costs, change, is_right ? COST_OF_RIGHT : COST_OF_OTHERS);
+  fuzzer->totals->judged +=
+      is_right || (judgement.failure && failure_kind(judgement.failure) == FAILURE_CHECK);
+  if (is_right && makes_new_rewrites(fuzzer, plan))
     g_ptr_array_add(fuzzer->pool, plan_ref(plan));
   double started = clock_seconds();
   if (judgement.outcome == OUTCOME_FAULT && !json_object_get(fuzzer->groups, judgement.group) &&
@@ -162,7 +162,8 @@ static void sift(Fuzzer *fuzzer, const Plan *seed, Harvest harvest, double secon
                  GError **error) {
   Span rest = harvest.text ? span_of_bytes(harvest.text) : span_of("");
   g_autofree char *pipeline = plan_pipeline_text(seed);
-  Outcome first = OUTCOME_UNTRIED; // If one variant of a function cannot be compared, few can.
+  // Executing one variant takes as long as making a hundred, so a job gets one such try.
+  bool is_spent = false;
   for (const char *text; !*error && may_go_on(fuzzer) && (text = next_text(&rest));) {
     const char *change = next_text(&rest) ?: harvest.fault;
     fuzzer->totals->variants++;
@@ -173,10 +174,10 @@ static void sift(Fuzzer *fuzzer, const Plan *seed, Harvest harvest, double secon
     fuzzer->totals->changed++;
     g_autofree char *kind = g_strconcat(pipeline, change, NULL);
     g_autofree char *key = span_digest(span_of(kind));
-    if (first == OUTCOME_UNKNOWN && change != harvest.fault)
+    if (is_spent && change != harvest.fault)
       continue;
     Outcome outcome = consider(fuzzer, seed, text, key, seconds, error);
-    first = first ?: outcome;
+    is_spent |= outcome == OUTCOME_UNKNOWN || outcome == OUTCOME_TESTED;
   }
 }
 
