@@ -83,6 +83,13 @@ class Fuzzing(Case):
         self.assertEqual(live.ask("run")["error"]["kind"], "crash")
         self.assertEqual(live.ok("fuzz --variants 2")["result"]["findings"], [])
 
+    def test_a_body_that_cannot_be_written_is_not_blamed_on_a_pass(self):
+        live = self.live("convert-linalg-to-loops", text="""func.func @f(%a: memref<2xi32>, %b: memref<i32>) {
+          linalg.dot ins(%a, %a : memref<2xi32>, memref<2xi32>) outs(%b : memref<i32>)
+          return
+        }""")
+        self.assertGreater(live.ok("fuzz --variants 60")["result"]["totals"]["judged"], 0)
+
     def test_in_an_attached_tool(self):
         findings = self.live("faulty-forgetful", *ATTACHED).ask("fuzz --variants 150")["result"]["findings"]
         self.assertIn("invalid", [each["kind"] for each in findings])

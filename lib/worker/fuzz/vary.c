@@ -114,7 +114,11 @@ HANDLE_QUERY(vary) {
     g_autoptr(GError) invalid = NULL;
     if (!module->backend->verify(module, &invalid))
       continue;
-    fwrite(text->str, 1, text->len + 1, out);
+    // The shell judges this print. It lacks an edit that no user could write, as of the body of a
+    // named linalg op.
+    if (!module_write(module, &(PrintStyle){0}, out, error))
+      return false;
+    fputc('\0', out);
     fflush(out);
     if (!run_variant(module, request->slice, out, error))
       return false;
