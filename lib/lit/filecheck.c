@@ -6,6 +6,7 @@
 #include "lib/pipeline/command_line.h"
 #include "lib/protocol/slice.h"
 #include "lib/session/files.h"
+#include "lib/support/interrupt.h"
 
 /// These have no setting, and go to MLIR as they are. None of them touches a file.
 static bool is_printing_flag(const char *word) {
@@ -124,38 +125,90 @@ static LitVerdict *judge_session(Session *session, LitRequest request, GError **
   return judge(session, &request, error);
 }
 
-LitVerdict *session_filecheck(Session *session, bool all, GError **error) {
+static bool passes_line(Session *session, LitRequest request, int line, Span text) {
+  g_autoptr(LitTest) test = lit_read_directives(text);
+  keep_lines_around(&test->lines, line);
+  request = (LitRequest){*test, request.path, text, request.part};
+  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "trying the other RUN lines,", 0);
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) failure = NULL;
+  return engine_ask(session->engine, &QUESTION(filecheck, NULL, 0, &request), &reply, &failure);
+}
+
+/// RUN lines may share a prefix.
+static bool check_other_lines(Session *session, const LitRequest *request, int count, Span updated,
+                              GError **error) {
+  for (int i = 0; count > 1 && updated.length && i < count; i++)
+    if (!passes_line(session, *request, i, updated) &&
+        passes_line(session, *request, i, request->file))
+      return fail(error, FAILURE_CHECK,
+                  "the file stays as it is, since RUN line %d would fail with the new checks; give "
+                  "that line a prefix of its own",
+                  i + 1);
+  return interrupt_check(error);
+}
+
+static bool check_updatable(Session *session, bool by_own_lines, bool has_lines, GError **error) {
+  const Source *source = session->plan->source;
+  if (!source->path || source->origin || source->is_from_pipe || source_is_bytecode(source))
+    return fail(error, FAILURE_USAGE, "--update needs a test that was loaded from a text file");
+  if (!session_file_is_as_loaded(session, source))
+    return fail(error, FAILURE_USAGE, "%s has changed on disk; `reload` it first", source->path);
+  return by_own_lines || (!has_lines && !source->choice.chunk) ||
+         fail(error, FAILURE_USAGE,
+              "the pipeline is not that of a RUN line, so lit would fail the new checks; put it in "
+              "the RUN line, and load the file with --run");
+}
+
+LitVerdict *session_filecheck(Session *session, bool all, bool update, GError **error) {
   const Source *source = session->plan->source;
   Span file = span_of_bytes(source->file ?: source->bytes);
   g_autoptr(LitTest) test = lit_read_directives(source_is_bytecode(source) ? span_of("") : file);
-  if (all && !test->lines.count) {
+  int count = test->lines.count;
+  if (all && !count) {
     fail(error, FAILURE_USAGE, "%s has no RUN lines", source->name);
     return NULL;
   }
-  if (!all)
+  // With no steps to stand in, an update can only be meant for the RUN lines.
+  bool every_line = all || (update && count && !source->choice.run && !plan_length(session->plan));
+  bool by_own_lines = every_line || is_as_loaded(session);
+  if (update && !check_updatable(session, by_own_lines, count, error))
+    return NULL;
+  if (!every_line)
     keep_lines_around(&test->lines, MAX(source->choice.run, 1) - 1);
   g_autofree char *path =
       source->path ? g_canonicalize_filename(source->path, NULL) : g_strdup(source->name);
-  LitRequest request = {
-      .test = *test, .path = path, .file = file, .part = all ? 0 : source->choice.chunk};
-  return all || is_as_loaded(session) ? judge(session, &request, error)
-                                      : judge_session(session, request, error);
+  LitRequest request = {.test = *test,
+                        .path = path,
+                        .file = file,
+                        .part = all ? 0 : source->choice.chunk,
+                        .updates = update};
+  g_autoptr(LitVerdict) verdict =
+      by_own_lines ? judge(session, &request, error) : judge_session(session, request, error);
+  return verdict && (every_line ||
+                     check_other_lines(session, &request, count, verdict->updated, error))
+             ? g_steal_pointer(&verdict)
+             : NULL;
 }
 
 typedef struct {
-  const GPtrArray *paths;
-  FileVerdict *hear;
+  const GPtrArray *paths, *requests;
+  void (*hear)(const FileVerdict *verdict, void *data);
   void *data;
 } Audience;
 
-static bool on_verdict(guint index, Reply *reply G_GNUC_UNUSED, const GError *failure, void *data) {
+static bool on_verdict(guint index, Reply *reply, const GError *failure, void *data) {
   const Audience *audience = data;
-  audience->hear(audience->paths->pdata[index], failure, audience->data);
+  const LitRequest *request = audience->requests->pdata[index];
+  audience->hear(&(FileVerdict){audience->paths->pdata[index], request->file,
+                                failure ? NULL : REPLY(filecheck, reply), failure},
+                 audience->data);
   return true;
 }
 
-bool session_filecheck_files(Session *session, const GPtrArray *paths, FileVerdict *hear,
-                             void *data, GError **error) {
+bool session_filecheck_files(Session *session, const GPtrArray *paths, bool update,
+                             void (*hear)(const FileVerdict *verdict, void *data), void *data,
+                             GError **error) {
   g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func(record_free);
   g_autoptr(GPtrArray) asked = g_ptr_array_new();
   g_autofree Question *questions = g_new(Question, paths->len);
@@ -166,18 +219,19 @@ bool session_filecheck_files(Session *session, const GPtrArray *paths, FileVerdi
     if (!test || !test->lines.count) {
       if (test)
         fail(&failure, FAILURE_UNSUPPORTED, "it has no RUN lines");
-      hear(path, failure, data);
+      hear(&(FileVerdict){.path = path, .failure = failure}, data);
       continue;
     }
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
-    LitRequest *request =
-        record_copy(LitRequest_type(),
-                    &(LitRequest){.test = *test, .path = whole, .file = span_of_bytes(file)});
+    LitRequest *request = record_copy(LitRequest_type(), &(LitRequest){.test = *test,
+                                                                       .path = whole,
+                                                                       .file = span_of_bytes(file),
+                                                                       .updates = update});
     questions[asked->len] = QUESTION(filecheck, NULL, 0, request);
     g_ptr_array_add(requests, request);
     g_ptr_array_add(asked, (gpointer)path);
   }
   g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "running the tests,", 0);
   return engine_ask_all(session->engine, questions, asked->len, on_verdict,
-                        &(Audience){asked, hear, data}, error);
+                        &(Audience){asked, requests, hear, data}, error);
 }

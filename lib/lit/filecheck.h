@@ -5,14 +5,19 @@
 #include "lib/session/session.h"
 
 /// Judges the loaded RUN line, or with `all` every one on the whole file. It fails unless the test
-/// passes.
-LitVerdict *session_filecheck(Session *session, bool all, GError **error);
+/// passes. With `update`, the verdict is on the text that it gives, which is not yet written.
+LitVerdict *session_filecheck(Session *session, bool all, bool update, GError **error);
 
-/// Hears of a test's verdict, as they come. `failure` is null if it passes.
-typedef void FileVerdict(const char *path, const GError *failure, void *data);
+typedef struct {
+  const char *path;
+  Span text;
+  const LitVerdict *verdict; ///< Null unless it passes.
+  const GError *failure;
+} FileVerdict;
 
-/// Judges every RUN line of each file, side by side.
-bool session_filecheck_files(Session *session, const GPtrArray *paths, FileVerdict *hear,
-                             void *data, GError **error);
+/// Judges every RUN line of each file, side by side, and tells each verdict as it comes.
+bool session_filecheck_files(Session *session, const GPtrArray *paths, bool update,
+                             void (*hear)(const FileVerdict *verdict, void *data), void *data,
+                             GError **error);
 
 #endif

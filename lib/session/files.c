@@ -234,6 +234,18 @@ static bool same_lines(Span a, Span b) {
   }
 }
 
+bool session_amend_file(Session *session, const char *path, Span before, Span after,
+                        GError **error) {
+  g_autoptr(GBytes) now =
+      session_check_output(session, path, true, error) ? file_read(path, error) : NULL;
+  if (!now)
+    return false;
+  if (!span_equal(span_of_bytes(now), before))
+    return fail(error, FAILURE_USAGE, "%s has changed on disk, and stays as it is", path);
+  Authorship authorship = authorship_of(session, path);
+  return file_write(path, after, error) && note_written(session, path, authorship);
+}
+
 /// Whether a file, whose stamp is now `stamp`, holds `text`. `copy` tells that text from others.
 static bool holds(Session *session, const char *path, const char *stamp, Span text, guint64 copy) {
   FileRecord *record = record_of(session, path);

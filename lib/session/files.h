@@ -37,6 +37,11 @@ bool session_finish_draft(Session *session, const char *path, FileDraft *draft, 
 
 bool session_append_to_file(Session *session, const char *path, Span more, GError **error);
 
+/// Replaces the text that a file has. It needs no force, and gives the session no claim to the
+/// file.
+bool session_amend_file(Session *session, const char *path, Span before, Span after,
+                        GError **error);
+
 /// Whether the present source is only a part of this file.
 bool session_splits_file(const Session *session, const char *path);
 /// Puts `ir` in the place of that part.

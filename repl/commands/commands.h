@@ -17,6 +17,7 @@ extern const Command run_commands[];
 extern const Command setting_commands[];
 extern const Command diff_commands[];
 extern const Command query_commands[];
+extern const Command filecheck_commands[];
 extern const Command rewrite_commands[];
 extern const Command browse_commands[];
 extern const Command edit_commands[];
@@ -63,18 +64,6 @@ void confirm_plan(const Shell *shell, const char *verb);
    .help = "LLVM's optimisation level",                                                            \
    .flag = "-O",                                                                                   \
    .words = STRINGS("0", "1", "2", "3")}
-
-#define TESTS_PARAM                                                                                \
-  {.key = "tests",                                                                                 \
-   .kind = PARAM_FILE,                                                                             \
-   .label = "PATH",                                                                                \
-   .help = "Do it for these lit tests: files, folders or globs",                                   \
-   .flag = "--tests",                                                                              \
-   .repeated = true}
-/// The files that it names.
-GPtrArray *tests_files(const json_t *arguments, GError **error);
-bool check_tests(Session *session, const json_t *arguments, GError **error);
-bool filecheck_tests(Session *session, const json_t *arguments, GError **error);
 
 #define OUTPUT_FILE_PARAM                                                                          \
   {.key = "file",                                                                                  \

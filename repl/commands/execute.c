@@ -8,6 +8,7 @@
 #include "lib/session/files.h"
 #include "lib/session/place_diff.h"
 #include "repl/commands/commands.h"
+#include "repl/commands/suites.h"
 #include "repl/view/views.h"
 
 static bool prepare(Shell *shell, const Plan *plan, const json_t *arguments, int usual_level,

@@ -5,6 +5,7 @@
 #include "lib/session/files.h"
 #include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
+#include "repl/commands/suites.h"
 
 enum { USUAL_SECONDS = 30 };
 

@@ -1,5 +1,4 @@
 // Commands that ask about ops: find, blame, assert, filecheck and inspect.
-#include "lib/lit/filecheck.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/session/place.h"
 #include "lib/session/provider.h"
@@ -191,19 +190,6 @@ static bool why(Shell *shell, json_t *arguments, GError **error) {
   return true;
 }
 
-static bool filecheck(Shell *shell, json_t *arguments, GError **error) {
-  if (json_object_get(arguments, "tests"))
-    return filecheck_tests(&shell->session, arguments, error);
-  g_autoptr(LitVerdict) verdict =
-      session_filecheck(&shell->session, json_get_bool(arguments, "all"), error);
-  if (!verdict)
-    return false;
-  g_autofree char *list = g_strjoinv(", ", (char **)verdict->checked);
-  output_confirm("passed: %s", list);
-  output_result("checked", json_from_strings(verdict->checked));
-  return true;
-}
-
 #define PATTERN_PARAM                                                                              \
   {.key = "pattern",                                                                               \
    .kind = PARAM_OP,                                                                               \
@@ -272,24 +258,6 @@ const Command query_commands[] = {
                            .help = "The number to compare with"}},
         .traits = NEEDS_MODULE | CHANGES_NOTHING,
         .run = assert_count,
-        .abilities = CAN_RUN_PASSES,
-    },
-    {
-        .syntax.name = "filecheck",
-        .syntax.summary =
-            "Check the result against the loaded text's CHECK and expected-error lines",
-        .syntax.details = "It gives lit's verdict on the RUN line, or names what it cannot follow. "
-                          "If you have changed "
-                          "the pipeline, yours runs in place of the RUN line's.",
-        .syntax.example = "filecheck",
-        .syntax.params =
-            {{.key = "all",
-              .kind = PARAM_FLAG,
-              .help = "Judge every RUN line on the whole file, and name the parts that fail",
-              .flag = "--all"},
-             TESTS_PARAM},
-        .traits = NEEDS_MODULE | CHANGES_NOTHING,
-        .run = filecheck,
         .abilities = CAN_RUN_PASSES,
     },
     {

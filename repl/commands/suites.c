@@ -1,10 +1,9 @@
-// What commands do with --tests.
+#include "repl/commands/suites.h"
+
 #include "lib/check/check.h"
-#include "lib/lit/filecheck.h"
 #include "lib/load/load.h"
 #include "lib/load/suite.h"
 #include "lib/support/interrupt.h"
-#include "repl/commands/commands.h"
 
 GPtrArray *tests_files(const json_t *arguments, GError **error) {
   if (!json_object_get(arguments, "tests"))
@@ -20,15 +19,10 @@ GPtrArray *tests_files(const json_t *arguments, GError **error) {
   return g_steal_pointer(&files);
 }
 
-typedef struct {
-  int passed, failed, unjudged;
-  json_t *rows;
-} Tally;
-
-static void count(Tally *tally, const char *name, const GError *failure, bool is_judged) {
-  ++*(!failure ? &tally->passed : is_judged ? &tally->failed : &tally->unjudged);
+void scores_add(Scores *scores, const char *name, const GError *failure, bool is_judged) {
+  ++*(!failure ? &scores->passed : is_judged ? &scores->failed : &scores->unjudged);
   const char *state = !failure ? "passed" : is_judged ? "failed" : "unjudged";
-  json_array_append_new(tally->rows,
+  json_array_append_new(scores->rows,
                         json_pack("{so ss so*}", "test", json_text(name), "state", state, "reason",
                                   failure ? json_text(failure->message) : NULL));
   if (!failure)
@@ -40,19 +34,16 @@ static void count(Tally *tally, const char *name, const GError *failure, bool is
   output_flush();
 }
 
-static bool sum_up(Tally *tally, const char *unit, GError **error) {
-  output_result("tests", tally->rows);
+bool scores_finish(Scores *scores, const char *unit, GError **error) {
+  output_result("tests", scores->rows);
   if (*error)
     return false;
   output_printf(STYLE_PLAIN, "%d %s%s passed, %d failed, and %d could not be judged\n",
-                tally->passed, unit, PLURAL(tally->passed), tally->failed, tally->unjudged);
-  if (tally->failed)
-    return fail(error, FAILURE_CHECK, "%d %s%s failed", tally->failed, unit, PLURAL(tally->failed));
-  return tally->passed || fail(error, FAILURE_UNSUPPORTED, "no %s could be judged", unit);
-}
-
-static void count_file(const char *path, const GError *failure, void *tally) {
-  count(tally, path, failure, failure && failure_kind(failure) != FAILURE_UNSUPPORTED);
+                scores->passed, unit, PLURAL(scores->passed), scores->failed, scores->unjudged);
+  if (scores->failed)
+    return fail(error, FAILURE_CHECK, "%d %s%s failed", scores->failed, unit,
+                PLURAL(scores->failed));
+  return scores->passed || fail(error, FAILURE_UNSUPPORTED, "no %s could be judged", unit);
 }
 
 static bool check_alone(const json_t *arguments, GError **error) {
@@ -60,18 +51,7 @@ static bool check_alone(const json_t *arguments, GError **error) {
          fail(error, FAILURE_USAGE, "--tests goes with no other argument here");
 }
 
-bool filecheck_tests(Session *session, const json_t *arguments, GError **error) {
-  g_autoptr(GPtrArray) files = check_alone(arguments, error) ? tests_files(arguments, error) : NULL;
-  if (!files)
-    return false;
-  if (plan_length(session->plan))
-    output_message("note", "each test is judged by its own RUN lines, and not by the pipeline");
-  Tally tally = {.rows = json_array()};
-  session_filecheck_files(session, files, count_file, &tally, error);
-  return sum_up(&tally, "test", error);
-}
-
-static void check_part(Session *session, const SuitePart *part, Tally *tally) {
+static void check_part(Session *session, const SuitePart *part, Scores *scores) {
   g_autoptr(GError) failure = NULL;
   g_autoptr(Plan) plan = load_part_of_test(session, part->file, part->path, part->choice, &failure);
   g_autoptr(CheckReport) report =
@@ -86,7 +66,7 @@ static void check_part(Session *session, const SuitePart *part, Tally *tally) {
            report->steps.at[i].reason ?: "it was not executed");
   g_autofree char *name = suite_part_name(part);
   if (!interrupt_requested())
-    count(tally, name, failure, is_fault);
+    scores_add(scores, name, failure, is_fault);
 }
 
 bool check_tests(Session *session, const json_t *arguments, GError **error) {
@@ -94,13 +74,13 @@ bool check_tests(Session *session, const json_t *arguments, GError **error) {
   g_autoptr(GPtrArray) parts = files ? suite_parts(session, files, error) : NULL;
   if (!parts)
     return false;
-  Tally tally = {.rows = json_array()};
+  Scores scores = {.rows = json_array()};
   for (guint i = 0; i < parts->len && interrupt_check(error); i++) {
     g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "checking the tests,", 0);
     engine_report_progress(session->engine, "part %u of %u:", i + 1, parts->len);
-    check_part(session, parts->pdata[i], &tally);
+    check_part(session, parts->pdata[i], &scores);
     engine_tidy(session->engine);
   }
   session_use_settings_of(session, session->plan->source);
-  return sum_up(&tally, "part", error);
+  return scores_finish(&scores, "part", error);
 }

@@ -15,6 +15,7 @@ typedef struct {
   GHashTable *read;        ///< The names of the files that the present pipeline has read,
   GHashTable *written;     ///< and of those that it has written.
   json_t *checked;         ///< An object whose keys name what was checked.
+  bool updates;            ///< FileCheck changes `text` and `whole` rather than fail.
 } LitRun;
 
 typedef struct {

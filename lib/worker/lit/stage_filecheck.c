@@ -1,4 +1,5 @@
 // The FileCheck stage, with the options that MLIR's suite gives it.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "lib/lit/text/directives.h"
@@ -6,6 +7,7 @@
 #include "lib/support/file.h"
 #include "lib/support/json.h"
 #include "lib/worker/lit/stage.h"
+#include "lib/worker/lit/update.h"
 #include "lib/worker/mlir/FileCheck.h"
 
 /// Reads a flag that is on or off.
@@ -91,11 +93,12 @@ typedef struct {
   bool checks_are_the_tests;
 } Listener;
 
-static void note_failure(int check_line, int forbidden_line, void *data) {
+static void note_failure(const MlirshFileCheckNote *note, void *data) {
   const Listener *listener = data;
   if (listener->checks_are_the_tests)
-    stage_blame(listener->stage, listener->stage->run->text, check_line);
-  stage_blame(listener->stage, listener->stage->input, forbidden_line);
+    stage_blame(listener->stage, listener->stage->run->text, note->checkLine);
+  if (note->kind == MlirshForbidden)
+    stage_blame(listener->stage, listener->stage->input, note->start.line);
 }
 
 bool stage_filecheck(Stage *stage, GError **error) {
@@ -134,11 +137,18 @@ bool stage_filecheck(Stage *stage, GError **error) {
       .enableVarScope = json_get_bool(flags, "enable-var-scope"),
       .allowUnusedPrefixes = json_get_bool(flags, "allow-unused-prefixes"),
       .allowDagOverlap = json_get_bool(flags, "allow-deprecated-dag-overlap"),
-      .onFailure = note_failure,
+      .onNote = note_failure,
       .userData = &(Listener){stage, checks.data == stage->run->text.data}};
   AUTO_CLOSE int log = dup(STDERR_FILENO);
   dup2(stage->err, STDERR_FILENO);
   stage->status = !mlirshFileCheck(checks, span_of(name), stage->input, &config);
+  if (stage->status && stage->run->updates && checks.data == stage->run->text.data) {
+    AUTO_CLOSE int unread = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(unread, STDERR_FILENO);
+    GString *updated = update_checks(checks, stage->input, config);
+    stage->status = !updated;
+    stage->run->text = stage->run->whole = updated ? span_of_string(updated) : checks;
+  }
   dup2(log, STDERR_FILENO);
   return true;
 }

@@ -155,6 +155,29 @@ static void report_failure(Trial *trial, const char *parts, GError **error) {
     failure_advise(error, "the file fails in %s", parts);
 }
 
+/// New checks move the lines of the input, and one RUN line may undo what another wanted. So it
+/// goes on until nothing changes, or it is clear that something always will.
+static bool update_parts(Trial *trial, GError **error) {
+  enum { MOST_TURNS = 3 };
+  LitRun *run = &trial->run;
+  Span original = run->whole, before = {0};
+  run->updates = true;
+  for (int turn = 0; turn < MOST_TURNS && before.data != run->whole.data; turn++) {
+    before = run->whole;
+    if (!run_lines(run, trial->lines, &(Outcome){0}, &(const RunLine *){NULL}, error))
+      return false;
+  }
+  run->updates = false;
+  if (trial->part) {
+    Span old = lit_part_text(original, trial->part);
+    GString *text = g_string_new_len(original.data, old.data - original.data);
+    text_append(lit_part_text(run->whole, trial->part), text);
+    text_append(span_between(span_end(old), span_end(original)), text);
+    run->text = run->whole = span_of_string(text);
+  }
+  return true;
+}
+
 HANDLE_QUERY(filecheck) {
   if (request->test.obstacle)
     return fail(error, FAILURE_UNSUPPORTED, "there is no verdict: %s", request->test.obstacle);
@@ -167,11 +190,19 @@ HANDLE_QUERY(filecheck) {
                  .log = g_string_new(NULL)};
   g_autofree bool *failing = g_new0(bool, trial.count + 1);
   trial.failing = failing;
-  if (!try_parts(&trial, error))
+  if ((request->updates && !update_parts(&trial, error)) || !try_parts(&trial, error))
     return false;
+  if (!span_equal(trial.run.whole, request->file))
+    reply->updated = trial.run.whole;
   reply->left_out = name_parts(failing, trial.count);
   if (trial.line) {
     report_failure(&trial, reply->left_out, error);
+    if (request->updates)
+      failure_advise(error, "the file stays as it is, since %s",
+                     reply->updated.data
+                         ? "it would fail even with new checks; do two RUN lines want different "
+                           "things of one prefix?"
+                         : "no change of its CHECK lines was found that mends this");
     return false;
   }
   GPtrArray *checked = texts_new();

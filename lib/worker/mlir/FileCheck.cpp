@@ -28,6 +28,7 @@ bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringR
   request.CommentPrefixes = toVector(config->commentPrefixes);
   request.AllowUnusedPrefixes = config->allowUnusedPrefixes;
   request.AllowDeprecatedDagOverlap = config->allowDagOverlap;
+  request.Verbose = config->notesMatches;
   llvm::FileCheck checker(request);
   llvm::SourceMgr sources;
   auto add = [&](StringRef text, StringRef name, SmallVectorImpl<char> &storage) {
@@ -45,14 +46,29 @@ bool mlirshFileCheck(MlirStringRef checks, MlirStringRef checksName, MlirStringR
   std::vector<Diag> found;
   bool passed = checker.checkInput(sources, add(unwrap(input), "<stdin>", inputStorage), &found);
   for (const Diag &each : found) {
-    bool forbidden = each.MatchTy == Diag::MatchFoundButExcluded;
-    if (!forbidden && !llvm::is_contained({Diag::MatchFoundButWrongLine, Diag::MatchNoneButExpected,
-                                           Diag::MatchNoneForInvalidPattern},
-                                          each.MatchTy))
-      continue;
     bool written = sources.FindBufferContainingLoc(each.CheckLoc) == sources.getMainFileID();
-    config->onFailure(written ? static_cast<int>(sources.FindLineNumber(each.CheckLoc)) : 0,
-                      forbidden ? static_cast<int>(each.InputStartLine) : 0, config->userData);
+    MlirshFileCheckNote note = {
+        MlirshFileCheckNote::MlirshMissed,
+        written ? static_cast<int>(sources.FindLineNumber(each.CheckLoc)) : 0,
+        {static_cast<int>(each.InputStartLine), static_cast<int>(each.InputStartCol)},
+        {static_cast<int>(each.InputEndLine), static_cast<int>(each.InputEndCol)},
+        {}};
+    StringRef remark = each.Note;
+    if (each.MatchTy == Diag::MatchFoundButExcluded) {
+      note.kind = MlirshFileCheckNote::MlirshForbidden;
+    } else if (each.MatchTy == Diag::MatchFoundAndExpected) {
+      bool captured = remark.consume_front("captured var \"");
+      if (!captured && !remark.empty())
+        continue;
+      note.kind =
+          captured ? MlirshFileCheckNote::MlirshCaptured : MlirshFileCheckNote::MlirshMatched;
+      note.variable = wrap(remark.rtrim('"'));
+    } else if (!llvm::is_contained({Diag::MatchFoundButWrongLine, Diag::MatchNoneButExpected,
+                                    Diag::MatchNoneForInvalidPattern},
+                                   each.MatchTy)) {
+      continue;
+    }
+    config->onNote(&note, config->userData);
   }
   return passed;
 }

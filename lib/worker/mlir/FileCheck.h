@@ -8,6 +8,18 @@
 extern "C" {
 #endif
 
+typedef struct {
+  int line, column; ///< From 1.
+} MlirshFileCheckPlace;
+
+/// What became of a directive.
+typedef struct {
+  enum { MlirshMatched, MlirshCaptured, MlirshMissed, MlirshForbidden } kind;
+  int checkLine;                   ///< 0 if it is implicit.
+  MlirshFileCheckPlace start, end; ///< In the input.
+  MlirStringRef variable;          ///< That was captured.
+} MlirshFileCheckNote;
+
 /// FileCheck's options. The lists end with a null.
 typedef struct {
   const char *const *prefixes;
@@ -20,9 +32,8 @@ typedef struct {
   bool enableVarScope;
   bool allowUnusedPrefixes;
   bool allowDagOverlap;
-  /// Gets each directive that fails: its line, or 0 if it is implicit, and the line of the input
-  /// that it forbids, or 0.
-  void (*onFailure)(int checkLine, int forbiddenLine, void *userData);
+  bool notesMatches; ///< Otherwise only failures are noted.
+  void (*onNote)(const MlirshFileCheckNote *note, void *userData);
   void *userData;
 } MlirshFileCheckConfig;
 
