@@ -75,7 +75,7 @@ set(CPACK_INSTALL_PREFIX /usr)
 # The libraries that executed programs load come with libMLIR, but for OpenMP's. Z3 is for proofs,
 # and the suggestions are for embedding. Symbols are kept, for backtraces.
 set(llvm ${LLVM_VERSION_MAJOR})
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb, less, libomp-${llvm}-dev, libz3-4")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "binutils, gdb, less, libomp-${llvm}-dev, libz3-4")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
   "cmake, libglib2.0-dev, libjansson-dev, libmlir-${llvm}-dev, libncurses-dev, libreadline-dev, libseccomp-dev, libxxhash-dev, llvm-${llvm}-dev")
 include(cmake/Archive.cmake)

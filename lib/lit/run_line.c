@@ -2,6 +2,7 @@
 
 #include "lib/lit/text/directives.h"
 #include "lib/pipeline/command_line.h"
+#include "lib/pipeline/host.h"
 #include "lib/session/parse.h"
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
@@ -84,7 +85,24 @@ Plan *run_line_plan(Session *session, Source *source, GPtrArray *given, GError *
   return run_line_parse_test(session, plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
+/// A RUN line names a plugin by a substitution and its file's name.
+static bool loads_present_plugin(const char *word) {
+  const HostConfig *host = host_config();
+  const char *file = strrchr(word, '/') ?: strchr(word, '=');
+  EACH_STRING (plugin, g_str_has_prefix(word, "--load-pass-plugin=")      ? host->pass_plugins
+                       : g_str_has_prefix(word, "--load-dialect-plugin=") ? host->dialect_plugins
+                                                                          : NULL) {
+    g_autofree char *base = g_path_get_basename(plugin);
+    size_t stem = strcspn(base, ".");
+    if (strcspn(file + 1, ".%") == stem && strncmp(file + 1, base, stem) == 0)
+      return true;
+  }
+  return false;
+}
+
 bool run_line_follows(const char *word) {
+  if (loads_present_plugin(word))
+    return true;
   if (g_str_has_prefix(word, "| "))
     return g_regex_match_simple("[ /%](FileCheck|mlir-(cpu-)?runner|mlir-translate|cat)[^/]*$",
                                 word, G_REGEX_RAW, 0);

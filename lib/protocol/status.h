@@ -11,8 +11,11 @@ typedef struct {
   _Atomic bool in_program; ///< It runs the user's program, which the time limit covers too.
   _Atomic int companion;   ///< The process that holds its IR, if it has one.
   char pass[96];           ///< The pass being run.
-  char activity[48];       ///< What else it is doing, for people to read, such as "parsing".
+  char activity[256];      ///< What else it is doing, for people to read, such as "parsing".
   char cause[256];         ///< The first error diagnostic of the step.
 } JobStatus;
+
+/// Starts the activity of a job that says which pattern it is in.
+#define TRYING "trying the pattern "
 
 #endif

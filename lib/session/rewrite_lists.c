@@ -102,7 +102,8 @@ const Rewrites *session_rewrites(Session *session, const Plan *plan, int step, G
   g_auto(Reply) reply = {0};
   g_autoptr(GError) failure = NULL;
   if (!engine_ask(session->engine,
-                  &QUESTION(rewrites, run.plan, run.step - 1, &(RewritesRequest){slice, !version}),
+                  &QUESTION(rewrites, run.plan, run.step - 1,
+                            &(RewritesRequest){slice, .may_not_end = !version}),
                   &reply, &failure) &&
       !failure_is_from_pass(failure)) {
     fail_with(error, &failure);

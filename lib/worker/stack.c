@@ -1,17 +1,20 @@
 #include "lib/worker/stack.h"
 
+#include "lib/pipeline/host.h"
 #include "lib/support/file.h"
 #include "lib/worker/ir/crash.h"
 #include "lib/worker/ir/symbols.h"
 
-enum { SHOWN_FRAMES = 12, LONGEST_NAME = 120 };
+enum { SHOWN_FRAMES = 12, LONGEST_NAME = 120, SECONDS_FOR_LINES = 1 };
 
 /// The pass manager calls a pass from here, and what lies further out is the same for every crash.
 static const char PASS_CALLER[] = "mlir::detail::OpToOpPassAdaptor::run";
 
 typedef struct {
   char *name;
-  bool is_own; // It is mlirsh's own code, which is the C of the program.
+  CrashFrame frame;
+  const char *line; // Null until it has been looked for, and empty if there is none.
+  bool is_own;      // It is mlirsh's own code, which is the C of the program.
 } Function;
 
 static Function look_up(const CrashFrame *frame, const char *path) {
@@ -21,7 +24,7 @@ static Function look_up(const CrashFrame *frame, const char *path) {
     return (Function){g_strdup_printf("%s+%#zx", base, frame->address)};
   }
   char *name = symbols_function_name(symbol);
-  return name ? (Function){name} : (Function){g_steal_pointer(&symbol), !*frame->file};
+  return name ? (Function){name} : (Function){g_steal_pointer(&symbol), .is_own = !*frame->file};
 }
 
 static const Function *function_of(const CrashFrame *frame) {
@@ -34,6 +37,7 @@ static const Function *function_of(const CrashFrame *frame) {
   if (!function) {
     function = g_new(Function, 1);
     *function = look_up(frame, path);
+    function->frame = *frame;
     g_hash_table_insert(known, g_steal_pointer(&key), function);
   }
   return function;
@@ -46,27 +50,31 @@ static bool recurs(const Crash *crash, int index) {
   return false;
 }
 
+static gboolean has_same_name(gconstpointer a, gconstpointer b) {
+  return strcmp(((const Function *)a)->name, ((const Function *)b)->name) == 0;
+}
+
 /// Each function once, without the C library's. Of an overflow only those of the recursion count,
 /// since it is chance which function meets the end of the stack.
-static GPtrArray *telling_names(const Crash *crash) {
-  GPtrArray *names = g_ptr_array_new();
+static GPtrArray *telling_functions(const Crash *crash) {
+  GPtrArray *functions = g_ptr_array_new();
   const Function *first_own = NULL;
-  for (int i = 0; i < crash->count && names->len < SHOWN_FRAMES; i++) {
+  for (int i = 0; i < crash->count && functions->len < SHOWN_FRAMES; i++) {
     if (strstr(crash->frames[i].file, "/libc.so") ||
         g_str_has_suffix(crash->frames[i].file, MLIRSH_AGENT) ||
         (crash->overflowed && !recurs(crash, i)))
       continue;
     const Function *function = function_of(&crash->frames[i]);
-    if (names->len && strcmp(function->name, PASS_CALLER) == 0)
+    if (functions->len && strcmp(function->name, PASS_CALLER) == 0)
       break;
     if (function->is_own)
       first_own = first_own ?: function;
-    else if (!g_ptr_array_find_with_equal_func(names, function->name, g_str_equal, NULL))
-      g_ptr_array_add(names, function->name);
+    else if (!g_ptr_array_find_with_equal_func(functions, function, has_same_name, NULL))
+      g_ptr_array_add(functions, (gpointer)function);
   }
-  if (!names->len && first_own)
-    g_ptr_array_add(names, first_own->name);
-  return names;
+  if (!functions->len && first_own)
+    g_ptr_array_add(functions, (gpointer)first_own);
+  return functions;
 }
 
 void stack_explain(pid_t pid, GError **error) {
@@ -77,10 +85,19 @@ void stack_explain(pid_t pid, GError **error) {
   detail->overflowed = crash->overflowed;
   if (crash->overflowed)
     failure_advise(error, "the stack overflowed");
-  g_autoptr(GPtrArray) names = telling_names(crash);
-  for (guint i = 0; i < names->len; i++) {
-    g_autofree char *name = g_strndup(names->pdata[i], LONGEST_NAME);
-    failure_advise(error, "  %s %s", i ? "from" : "in  ", name);
+  g_autoptr(GPtrArray) functions = telling_functions(crash);
+  double deadline = clock_seconds() + SECONDS_FOR_LINES;
+  for (guint i = 0; i < functions->len; i++) {
+    Function *function = functions->pdata[i];
+    g_autofree char *name = g_strndup(function->name, LONGEST_NAME);
+    // A program that has no name here is mlirsh, unless the shell runs inside a tool.
+    const char *file = *function->frame.file      ? symbols_path(function->frame.file)
+                       : host_config()->is_inside ? host_config()->tool
+                                                  : NULL;
+    if (!function->line && file && clock_seconds() < deadline)
+      function->line = symbols_find_line(file, function->frame.address) ?: "";
+    failure_advise(error, "  %s %s%s%s", i ? "from" : "in  ", name,
+                   function->line && *function->line ? " at " : "", function->line ?: "");
     g_strlcat(detail->stack, i ? "\n" : "", sizeof detail->stack);
     g_strlcat(detail->stack, name, sizeof detail->stack);
   }

@@ -1,5 +1,6 @@
-// Commands that ask about ops: find, blame, assert, filecheck and inspect.
+// Commands that ask about ops: find, blame, assert and inspect.
 #include "lib/pipeline/catalog.h"
+#include "lib/session/handles.h"
 #include "lib/session/place.h"
 #include "lib/session/provider.h"
 #include "lib/session/source_lines.h"
@@ -21,13 +22,20 @@ static PrintStyle shown_style(const Session *session) {
   return session_style(session, true, output_is_terminal());
 }
 
-static void show_match(const Match *match) {
-  output_printf(STYLE_FAINT, "%6d  ", match->line);
-  output_printf(STYLE_SYMBOL, "%s%s  ", *match->symbol ? "@" : "-", match->symbol);
-  // Custom syntax leaves the dialect out of some names, such as func.return.
-  if (!strstr(match->text, match->op))
-    output_printf(STYLE_FAINT, "%s: ", match->op);
-  output_printf(STYLE_PLAIN, "%s\n", match->text);
+static void show_matches(MatchList found) {
+  json_t *matches = json_array();
+  EACH_ITEM (match, found) {
+    output_printf(STYLE_FAINT, "%6d  ", match->line);
+    output_printf(STYLE_SYMBOL, "%s%s  ", *match->symbol ? "@" : "-", match->symbol);
+    // Custom syntax leaves the dialect out of some names, such as func.return.
+    if (!strstr(match->text, match->op))
+      output_printf(STYLE_FAINT, "%s: ", match->op);
+    output_printf(STYLE_PLAIN, "%s\n", match->text);
+    if (output_format() == OUTPUT_JSON)
+      json_array_append_new(matches, record_to_json(Match_type(), match));
+  }
+  output_result("count", json_integer(found.count));
+  output_result("matches", matches);
 }
 
 static bool find(Shell *shell, json_t *arguments, GError **error) {
@@ -38,17 +46,9 @@ static bool find(Shell *shell, json_t *arguments, GError **error) {
   if (!place_find(session, shell->place, &(FindRequest){shown_style(session), glob}, &reply, error))
     return false;
   MatchList found = reply.record ? REPLY(find, &reply)->matches : (MatchList){0};
-  int count = found.count;
-  json_t *matches = json_array();
-  EACH_ITEM (match, found) {
-    show_match(match);
-    if (output_format() == OUTPUT_JSON)
-      json_array_append_new(matches, record_to_json(Match_type(), match));
-  }
-  if (!count)
+  show_matches(found);
+  if (!found.count)
     output_message("note", "no op matches %s at step %d", glob, step);
-  output_result("count", json_integer(count));
-  output_result("matches", matches);
   return true;
 }
 
@@ -81,7 +81,19 @@ OpInfo *op_at_line(Session *session, Place place, const char *line, GError **err
   return g_steal_pointer(&reply.record);
 }
 
+static bool inspect_handle(Shell *shell, const char *name, GError **error) {
+  PrintStyle style = shown_style(&shell->session);
+  g_autoptr(Matches) held = place_handle_ops(&shell->session, shell->place, &style, name, error);
+  if (held)
+    show_matches(held->matches);
+  if (held && !held->matches.count)
+    output_message("note", "%s holds no op there", name);
+  return held;
+}
+
 static bool inspect(Shell *shell, json_t *arguments, GError **error) {
+  if (*json_get_string(arguments, "line") == '%')
+    return inspect_handle(shell, json_get_string(arguments, "line"), error);
   g_autoptr(OpInfo) op =
       op_at_line(&shell->session, shell->place, json_get_string(arguments, "line"), error);
   if (!op)
@@ -264,6 +276,8 @@ const Command query_commands[] = {
         .syntax.name = "inspect",
         .syntax.summary =
             "Show one op as a tree: operands, results, attributes, regions and location",
+        .syntax.details = "With a %HANDLE of a transform script in the place of LINE, it lists the "
+                          "ops that the handle holds at N.K.",
         .syntax.example = "inspect 3",
         .syntax.params = {LINE_PARAM, STEP_PARAM},
         .traits = NEEDS_MODULE | CHANGES_NOTHING,

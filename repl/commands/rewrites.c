@@ -3,6 +3,7 @@
 
 #include "lib/session/rewrite_lists.h"
 #include "repl/commands/commands.h"
+#include "repl/commands/suites.h"
 #include "repl/view/views.h"
 
 typedef struct {
@@ -113,7 +114,9 @@ static void show_summary(const Rewrites *rewrites, Filter filter) {
                   row->tried ? figure_seconds(row->seconds).text : "");
     output_printf(STYLE_VALUE, "%s", bar);
     output_printf(row->applied ? STYLE_PLAIN : STYLE_FAINT, "%s\n", row->name);
-    json_array_append_new(rows, record_to_json(PatternProfile_type(), row));
+    json_t *entry = record_to_json(PatternProfile_type(), row);
+    json_object_del(entry, "reasons");
+    json_array_append_new(rows, entry);
   }
   output_result("patterns", rows);
 }
@@ -123,6 +126,9 @@ static bool rewrites(Shell *shell, json_t *arguments, GError **error) {
   bool sums_up = json_get_bool(arguments, "summary");
   if (sums_up && filter.symbol)
     return fail(error, FAILURE_USAGE, "--summary is about the whole step, and takes no @SYMBOL");
+  if (json_object_get(arguments, "tests"))
+    return sums_up ? cover_tests(&shell->session, arguments, error)
+                   : fail(error, FAILURE_USAGE, "--tests goes with --summary here");
   int step = json_get_int(arguments, "step");
   const Rewrites *found = session_rewrites(&shell->session, shell->session.plan, step, error);
   if (!found)
@@ -150,7 +156,8 @@ const Command rewrite_commands[] = {
             "List the rewrites of a step: each pattern, fold, erasure or transform op",
         .syntax.details = "Each line starts with its N.K, which other commands take in place of a "
                           "step: `print 3.12`, "
-                          "`diff 3.12`. It also works on a step that fails, crashes or never ends.",
+                          "`diff 3.12`. It also works on a step that fails, crashes or never ends. "
+                          "With --summary --tests it says which patterns those tests reach.",
         .syntax.example = "rewrites 1 arith.*",
         .syntax.params = {{.key = "step",
                            .kind = PARAM_OLD_STEP,
@@ -172,7 +179,8 @@ const Command rewrite_commands[] = {
                            .kind = PARAM_FLAG,
                            .help =
                                "For each pattern: how often it applied and was tried, and its time",
-                           .flag = "--summary"}},
+                           .flag = "--summary"},
+                          TESTS_PARAM},
         .traits = NEEDS_MODULE | CHANGES_NOTHING,
         .run = rewrites,
         .abilities = CAN_WATCH_PASSES,

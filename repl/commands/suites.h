@@ -25,5 +25,6 @@ void scores_add(Scores *scores, const char *name, const GError *failure, bool is
 bool scores_finish(Scores *scores, const char *unit, GError **error);
 
 bool check_tests(Session *session, const json_t *arguments, GError **error);
+bool cover_tests(Session *session, const json_t *arguments, GError **error);
 
 #endif

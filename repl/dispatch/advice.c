@@ -1,6 +1,8 @@
 // What to try next, after a pass has failed.
 #include "lib/lower/suggest.h"
 #include "lib/protocol/diagnostics.h"
+#include "lib/protocol/slice.h"
+#include "lib/protocol/status.h"
 #include "lib/reduce/guilty.h"
 #include "lib/session/rewrite_lists.h"
 #include "repl/dispatch/command.h"
@@ -32,6 +34,27 @@ static void advise_on_hang(Shell *shell, const Plan *plan, GError **error) {
     failure_advise(error, "%s", rewrites->cycle);
 }
 
+/// Runs the step again, and has it say what it is about to do.
+static void advise_on_crash(Shell *shell, const Plan *plan, GError **error) {
+  static const double PATIENCE_SECONDS = 2;
+  const FailureDetail *detail = failure_detail(*error);
+  Engine *engine = shell->session.engine;
+  g_auto(QuietScope) quiet =
+      engine_begin_quiet(engine, "looking for the pattern,", PATIENCE_SECONDS);
+  g_autoptr(Slice) slice = slice_new(plan, detail->step - 1, detail->step);
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) again = NULL;
+  engine_ask(
+      engine,
+      &QUESTION(rewrites, plan, detail->step - 1, &(RewritesRequest){slice, .announces = true}),
+      &reply, &again);
+  const char *attempt = again && failure_detail(again)->signal == detail->signal
+                            ? strstr(again->message, TRYING)
+                            : NULL;
+  if (attempt)
+    failure_advise(error, "it was %.*s", (int)strcspn(attempt, "\n"), attempt);
+}
+
 static void advise_on_invalid_ir(Shell *shell, const Plan *plan, GError **error) {
   g_autoptr(GError) failure = NULL;
   g_autoptr(GuiltyRewrite) rewrite = guilty_of_invalid_ir(&shell->session, plan, *error, &failure);
@@ -48,6 +71,9 @@ void advise_on_failure(Shell *shell, const Plan *plan, GError **error) {
     advise_on_hang(shell, plan, error);
   if (failure_kind(*error) == FAILURE_VERIFIER && plan_can(plan, CAN_WATCH_PASSES))
     advise_on_invalid_ir(shell, plan, error);
+  if (*failure_detail(*error)->stack && failure_detail(*error)->step &&
+      plan_can(plan, CAN_WATCH_PASSES))
+    advise_on_crash(shell, plan, error);
   if (failure_kind(*error) == FAILURE_PASS)
     advise_on_illegal_op(shell, plan, error);
   else

@@ -149,7 +149,8 @@ static bool convert_arguments(Shell *shell, const CommandSyntax *syntax, json_t 
       g_autofree char *usage = syntax_usage(syntax);
       return fail(error, FAILURE_USAGE, "%s needs more; usage: %s", syntax->name, usage);
     }
-    bool has_default = param->kind == PARAM_STEP || param->kind == PARAM_OLD_STEP;
+    bool has_default = (param->kind == PARAM_STEP || param->kind == PARAM_OLD_STEP) &&
+                       !json_object_get(arguments, "tests");
     if (value ? !json_is_string(value) : !has_default)
       continue;
     json_t *converted = convert(shell, param, json_string_value(value), error);

@@ -1,7 +1,7 @@
 add_library(faulty-passes OBJECT Faulty.cpp)
 set_target_properties(faulty-passes PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(faulty-passes PRIVATE mlirsh_options)
-target_compile_options(faulty-passes PRIVATE -O0)
+target_compile_options(faulty-passes PRIVATE -O0 -g1)
 
 # The plugin, for mlir-opt and for the shared build of mlirsh.
 add_library(faulty MODULE $<TARGET_OBJECTS:faulty-passes>)

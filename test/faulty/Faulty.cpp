@@ -249,6 +249,8 @@ struct Misbehave : OpRewritePattern<arith::AddIOp> {
       pause();
     if (how && how == "crash")
       raise(SIGKILL);
+    if (how && how == "abort")
+      abort();
     return how ? op.emitError("is refused on purpose") : failure();
   }
 };

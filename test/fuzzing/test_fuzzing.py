@@ -1,9 +1,10 @@
 """`fuzz`, and --tests."""
 import os
 import pathlib
+import re
 import unittest
 
-from harness import ATTACHED, FAULTY, Case, Live, records, shell
+from harness import ATTACHED, FAULTY, FAULTY_PLUGIN, INPUTS, Case, Live, records, shell
 
 SEEDS = """func.func @scale(%x: i32) -> i32 {
   %c = arith.constant 2 : i32
@@ -131,6 +132,23 @@ class Suites(Case):
     def test_the_sessions_pipeline_stands_in(self):
         self.assertFalse(self.states("add faulty-miscompile", "check --tests tests/good.mlir")[0])
 
+    def test_coverage_has_three_kinds_of_pattern(self):
+        self.write("tests/good.mlir", TEST.replace("PASS", "faulty-patterns") + "// -----\n" + SEEDS.replace("2 :", "3 :"))
+        self.write("tests/more/bad.mlir", TEST.replace("PASS", "canonicalize").replace(
+            "arith.addi %x, %y {faulty.miscompile} : i32", "arith.addi %x, %y : i32\n%u = arith.subi %r, %x : i32"))
+        with Live(program=FAULTY) as live:
+            def patterns(path):
+                rows = live.ok(f"rewrites --summary --tests {path}")["result"]["patterns"]
+                return {row["name"].removeprefix("faulty::"): row for row in rows}
+
+            self.assertEqual({name: (row["applied"], row["tried"]) for name, row in patterns("tests/good.mlir").items()},
+                             {"DoubleToAdd": (0, 1), "AddToSubtract": (0, 1), "AddToShift": (0, 1)})
+            self.write("tests/good.mlir", "// RUN: mlir-opt %s --faulty-patterns\n" + SEEDS.replace("i32", "i64"))
+            self.assertEqual(patterns("tests/good.mlir")["AddToShift"]["applied"], 1)
+            self.write("tests/good.mlir", "// RUN: mlir-opt %s --faulty-patterns\n" + SEEDS.replace("muli", "ori"))
+            self.assertEqual({row["tried"] for row in patterns("tests/good.mlir").values()}, {0})
+            self.assertTrue(any(row.get("reason") for row in patterns("tests/more").values()))
+
     def test_fuzz(self):
         with Live(program=FAULTY) as live:
             live.ok("set timeout 120")
@@ -151,6 +169,40 @@ class Explaining(Case):
             self.assertEqual(live.ok("exec @scale 4 --at in.mlir:4")["output"], "2\n")
             for line, reason in ("in.mlir:1", "no op has"), ("other.mlir:5", "not from other.mlir"), ("x", "FILE:LINE"):
                 self.assertIn(reason, live.ask(f"inspect {line}")["error"]["message"])
+
+    def test_the_handles_of_a_script(self):
+        script = (INPUTS / "kernels" / "matmul.transform.mlir").read_text()
+        self.write("script.mlir", re.sub(r"(?s)\) \{\n.*transform.yield", """) {
+          %found = transform.structured.match ops{["linalg.matmul"]} in %root : (!transform.any_op) -> !transform.any_op
+          %tiled,
+            %loops:2 = transform.structured.tile_using_for %found tile_sizes [1, 1, 0]
+            : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op)
+          transform.structured.vectorize %loops#1 : !transform.any_op
+          transform.yield""", re.sub(r"@__transform_main\(%\w+", "@__transform_main(%root", script)))
+        with Live() as live:
+            for command in f"load {INPUTS}/kernels/matmul.mlir", "define script < script.mlir", "add script":
+                live.ok(command)
+            self.assertRegex(live.ask("run")["error"]["message"],
+                             r"script.mlir:\d+:\d+, in transform.structured.vectorize; its handle held scf.for")
+            loops = live.ok("find scf.for 1.2")["result"]["matches"]
+            self.assertEqual([live.ok(f"inspect {name} 1.2")["result"]["matches"] for name in ("%loops", "%loops#1")],
+                             [loops[:1], loops[1:2]])
+            self.assertEqual(live.ok("inspect %found 1.1")["result"]["matches"],
+                             live.ok("find linalg.matmul 0")["result"]["matches"])
+            self.assertIn("%loops#0, %loops#1, %root, %tiled", live.ask("inspect %found 1.2")["error"]["message"])
+
+    def test_a_crash_has_its_line_and_its_op(self):
+        self.write("in.mlir", TEST.replace("faulty.miscompile", 'faulty.pattern = "abort"'))
+        source = (INPUTS.parent / "faulty" / "Faulty.cpp").read_text().split("\n")
+        for flags in [FAULTY_PLUGIN], ATTACHED:
+            message = records("load in.mlir", "add faulty-pattern", "run", flags=flags)[-1]["error"]["message"]
+            self.assertIn("abort()", source[int(re.search(r"Misbehave.* at .*Faulty.cpp:(\d+)", message)[1]) - 1])
+            self.assertRegex(message, "Misbehave on arith.addi at .*in.mlir:5")
+
+    def test_a_run_line_may_load_the_plugin_that_is_loaded(self):
+        for name, is_ignored in ("libfaulty", False), ("libother", True):
+            self.write("in.mlir", TEST.replace("--PASS", f"--load-pass-plugin=%libs/{name}%shlibext --cse"))
+            self.assertEqual("ignores" in shell("load in.mlir --run", flags=[FAULTY_PLUGIN]).stderr, is_ignored)
 
     def test_ops_have_help(self):
         one, dialect, linalg, typo = records("help arith.addi", "help scf", "help linalg.matmul", "help arith.addii")

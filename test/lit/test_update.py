@@ -30,7 +30,7 @@ class Update(Case):
     def updated(self, text, load="t.mlir --run", passes="--canonicalize"):
         path = pathlib.Path("t.mlir")
         path.write_bytes(text.encode())
-        self.succeeds(shell(f"load {load}", "filecheck --update", "filecheck"))
+        self.succeeds(shell(f"load {load}", "filecheck --update", "filecheck" if "--run" in load else "filecheck --all"))
         if passes:
             printed = call(OPT, path, passes, "--split-input-file").stdout
             self.succeeds(call(FILECHECK, path, "--enable-var-scope", stdin=printed))

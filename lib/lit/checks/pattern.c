@@ -206,7 +206,10 @@ static void fill_row(const Pattern *pattern, int index, const GArray *line, Cell
   int count = (int)line->len;
   for (int j = count - 1; j >= 0; j--) {
     int skipping = row[j + 1].score - (index ? SKIP : 0);
-    int alike = word->has_holes ? 0 : shared_length(word->text, join(line, j, j + 1));
+    int alike = !word->has_holes ? shared_length(word->text, join(line, j, j + 1))
+                : is_sigil(*word->text.data) && *word->text.data == *join(line, j, j + 1).data
+                    ? word->weight + 1
+                    : 0;
     row[j] = below[j].score >= skipping ? (Cell){below[j].score, 0} : (Cell){skipping, -1};
     if (alike && below[j + 1].score + CHARACTER * alike / 2 >= row[j].score)
       row[j] = (Cell){below[j + 1].score + CHARACTER * alike / 2, 1};

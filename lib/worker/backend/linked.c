@@ -18,7 +18,7 @@
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/dialects.h"
 #include "lib/worker/ir/newer.h"
-#include "lib/worker/ir/unmatched.h"
+#include "lib/worker/ir/transforms.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/ir/watch.h"
 #include "lib/worker/mlir/Constants.h"
@@ -197,12 +197,12 @@ static bool run_step(Module *module, const Slice *slice, const SliceStep *step, 
   g_autoptr(GError) failure = NULL;
   if (dialects_begin_step(step->text))
     dialects_watch_use(module);
-  unmatched_begin_step();
+  transforms_begin_step();
   bool abandoned = false;
   bool ok = counter_is_needed(step)
                 ? counter_run(module, watch_run, manager, options, step->stop, &abandoned, &failure)
                 : watch_run(module, manager, options, &failure);
-  unmatched_end_step(module);
+  transforms_end_step(module, &failure);
   if (abandoned)
     manager = NULL;
   module->is_partial = step->stop;

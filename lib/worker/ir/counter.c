@@ -9,8 +9,6 @@
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/RewriteDrivers.h"
 
-enum { NAMES_SHOWN = 6 };
-
 /// What a rewrite is about. The op itself may be gone by the time that it is reported.
 typedef struct {
   const char *op;
@@ -83,39 +81,11 @@ static Site site_of(MlirOperation op, bool with_symbol) {
                 .symbol = is_wanted ? op_enclosing_symbol(op) : NULL};
 }
 
-/// "2 arith.addi, arith.constant", or null for none.
-static char *sum_up(const GPtrArray *names) {
-  const char *distinct[NAMES_SHOWN];
-  int counts[NAMES_SHOWN] = {0}, shown = 0, others = 0;
-  EACH (const char, name, names) {
-    int at = 0;
-    while (at < shown && distinct[at] != name)
-      at++;
-    if (at == NAMES_SHOWN) {
-      others++;
-      continue;
-    }
-    distinct[at] = name;
-    counts[at]++;
-    shown = MAX(shown, at + 1);
-  }
-  GString *text = shown ? g_string_new(NULL) : NULL;
-  for (int i = 0; i < shown; i++) {
-    g_string_append(text, i ? ", " : "");
-    if (counts[i] > 1)
-      g_string_append_printf(text, "%d ", counts[i]);
-    g_string_append(text, distinct[i]);
-  }
-  if (others)
-    g_string_append_printf(text, " and %d more", others);
-  return text ? g_string_free(text, false) : NULL;
-}
-
 static void report(RewriteKind kind, const char *name, Site site) {
   const Numbering *numbering = &counter.numbering;
   g_autofree char *location = location_text(site.location);
-  g_autofree char *made = sum_up(counter.made);
-  g_autofree char *erased = sum_up(counter.erased);
+  g_autofree char *made = op_names_summary(counter.made);
+  g_autofree char *erased = op_names_summary(counter.erased);
   Rewrite rewrite = {.number = numbering->number,
                      .stop = numbering->count,
                      .start = numbering->start,
@@ -293,6 +263,10 @@ static void refused(Span reason, void *unused G_GNUC_UNUSED) {
   TELL(refused, reason);
 }
 
+static void offered(Span name, void *unused G_GNUC_UNUSED) {
+  TELL(offered, name);
+}
+
 static void legality(MlirOperation op, MlirshLegality verdict, void *unused G_GNUC_UNUSED) {
   observer->legality(op, verdict, observer->data);
 }
@@ -327,6 +301,7 @@ bool counter_run(Module *module, WatchedRun *run, const void *passes, WatchOptio
                                            .transformEnd = transform_end};
   static const PassHooks pass_hooks = {.before = before_pass, .after = after_pass};
   rewrite_hooks.refused = observer && observer->hooks && observer->hooks->refused ? refused : NULL;
+  rewrite_hooks.offered = observer && observer->hooks && observer->hooks->offered ? offered : NULL;
   driver_hooks.legality = observer && observer->legality ? legality : NULL;
   options.passes = &pass_hooks;
   options.rewrites = &rewrite_hooks;

@@ -5,6 +5,7 @@
 
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
+#include "lib/support/program.h"
 #include "lib/worker/mlir/Demangle.h"
 
 const char *symbols_path(const char *object) {
@@ -41,6 +42,35 @@ char *symbols_find(const char *path, uintptr_t address) {
   AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
   g_autoptr(GBytes) file = fd < 0 ? NULL : file_map(fd);
   return file ? symbol_at(span_of_bytes(file), address) : NULL;
+}
+
+static bool has_section(Span file, const char *name) {
+  const Elf64_Ehdr *header = part_of(file, 0, sizeof *header);
+  const Elf64_Shdr *table =
+      header ? part_of(file, header->e_shoff + header->e_shstrndx * sizeof *table, sizeof *table)
+             : NULL;
+  const char *names = table ? part_of(file, table->sh_offset, table->sh_size) : NULL;
+  return names && span_find((Span){names, table->sh_size}, name);
+}
+
+char *symbols_find_line(const char *path, uintptr_t address) {
+  AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+  g_autoptr(GBytes) file = fd < 0 ? NULL : file_map(fd);
+  g_autofree char *number = g_strdup_printf("%#zx", address);
+  g_auto(ProgramResult) result = {0};
+  g_autoptr(GError) failure = NULL;
+  if (!file || !has_section(span_of_bytes(file), ".debug_line") ||
+      !program_capture(STRINGS("addr2line", "--inlines", "--exe", path, number), span_of(""), NULL,
+                       &result, &failure))
+    return NULL;
+  // Inlined functions come first, and those of headers tell little.
+  Span place = {0};
+  for (Span rest = span_of_bytes(result.out);
+       span_next_line(&rest, &place) && span_find(place, "/include/") && rest.length;)
+    ;
+  if (span_find(place, " (discriminator"))
+    place = span_between(place.data, span_find(place, " (discriminator"));
+  return place.length && !span_find(place, "?") ? span_copy(place) : NULL;
 }
 
 char *symbols_function_name(const char *symbol) {

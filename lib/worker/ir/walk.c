@@ -155,3 +155,31 @@ GArray *op_inputs(MlirOperation op) {
     }
   return inputs;
 }
+
+char *op_names_summary(const GPtrArray *names) {
+  enum { NAMES_SHOWN = 6 };
+  const char *distinct[NAMES_SHOWN];
+  int counts[NAMES_SHOWN] = {0}, shown = 0, others = 0;
+  EACH (const char, name, names) {
+    int at = 0;
+    while (at < shown && distinct[at] != name)
+      at++;
+    if (at == NAMES_SHOWN) {
+      others++;
+      continue;
+    }
+    distinct[at] = name;
+    counts[at]++;
+    shown = MAX(shown, at + 1);
+  }
+  GString *text = shown ? g_string_new(NULL) : NULL;
+  for (int i = 0; i < shown; i++) {
+    g_string_append(text, i ? ", " : "");
+    if (counts[i] > 1)
+      g_string_append_printf(text, "%d ", counts[i]);
+    g_string_append(text, distinct[i]);
+  }
+  if (others)
+    g_string_append_printf(text, " and %d more", others);
+  return text ? g_string_free(text, false) : NULL;
+}

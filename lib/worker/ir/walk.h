@@ -81,4 +81,7 @@ char *type_text(MlirType type);
 /// Without flags, nothing is elided.
 char *attribute_text(MlirAttribute attribute, const MlirOpPrintingFlags *flags);
 
+/// "2 arith.addi, arith.constant", or null for none. The names are as op_name gives them.
+char *op_names_summary(const GPtrArray *names);
+
 #endif

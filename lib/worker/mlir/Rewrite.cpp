@@ -69,10 +69,23 @@ struct Listener : RewriterBase::ForwardingListener {
 };
 } // namespace
 
+static void offer(const FrozenRewritePatternSet &patterns) {
+  static auto *last = new FrozenRewritePatternSet; // The copy keeps its address from being reused.
+  if (std::exchange(*last, patterns).impl == patterns.impl)
+    return;
+  for (const auto &ofOp : patterns.getOpSpecificNativePatterns())
+    for (const Pattern *pattern : ofOp.second)
+      hooks->offered(mlirshPatternGetName({pattern}), hookData);
+  for (const Pattern &pattern : patterns.getMatchAnyOpNativePatterns())
+    hooks->offered(mlirshPatternGetName({&pattern}), hookData);
+}
+
 LogicalResult applyPatterns(PatternApplicator *applicator, Operation *op, PatternRewriter &rewriter,
                             CanApply canApply, OnFailure onFailure, OnSuccess onSuccess) {
   if (!hooks)
     return applyPatternsReal(applicator, op, rewriter, canApply, onFailure, onSuccess);
+  if (hooks->offered)
+    offer(applicator->frozenPatternList);
   const PatternRewriter *outer = std::exchange(watched, &rewriter);
   OpBuilder::Listener *previous = rewriter.getListener();
   Listener listener(previous, op->getLoc());

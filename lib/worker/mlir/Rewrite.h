@@ -19,6 +19,8 @@ typedef struct {
   void (*folded)(MlirOperation op, bool inPlace, void *userData);
   /// Why the present pattern does not match. May be null, which saves building the text.
   MlirStringCallback refused;
+  /// Gets the name of each pattern of a set that is used. May be null.
+  MlirStringCallback offered;
 } MlirshRewriteHooks;
 
 /// Reports every rewrite in this process from now on; null turns that off.

@@ -44,14 +44,28 @@ static void reportLegality(const ConversionTarget &target, Ops roots) {
     });
 }
 
-static void (*resultHook)(MlirOperation, bool);
+static void (*transformHook)(MlirOperation, MlirshTransformEvent);
+static thread_local const transform::TransformState *presentState;
 
-void mlirshSetTransformResultHook(void (*hook)(MlirOperation, bool)) {
-  resultHook = hook;
+void mlirshSetTransformHook(void (*hook)(MlirOperation, MlirshTransformEvent)) {
+  transformHook = hook;
 }
 
-static void reportResults(const transform::TransformState &state,
-                          transform::TransformOpInterface op) {
+void mlirshForEachTransformHandle(void (*visit)(MlirValue, const MlirOperation *, size_t, void *),
+                                  void *userData) {
+  for (const auto &scope : presentState->mappings)
+    for (const auto &[handle, payload] : scope.second->direct) {
+      SmallVector<MlirOperation> ops;
+      for (Operation *op : payload)
+        if (op)
+          ops.push_back(wrap(op));
+      if (!presentState->invalidatedHandles.count(handle))
+        visit(wrap(handle), ops.data(), ops.size(), userData);
+    }
+}
+
+static MlirshTransformEvent successOf(const transform::TransformState &state,
+                                      transform::TransformOpInterface op) {
   auto isHandle = [](Value value) {
     return isa<transform::TransformHandleTypeInterface>(value.getType());
   };
@@ -61,7 +75,9 @@ static void reportResults(const transform::TransformState &state,
   auto isConsumed = [&](Value value) { return transform::isHandleConsumed(value, op); };
   if (op->getNumResults() && llvm::all_of(op->getResults(), isHandle) &&
       llvm::none_of(op->getOperands(), isConsumed) && llvm::any_of(op->getOperands(), holdsOps))
-    resultHook(wrap(op.getOperation()), llvm::any_of(op->getResults(), holdsOps));
+    return llvm::any_of(op->getResults(), holdsOps) ? MlirshTransformFoundOps
+                                                    : MlirshTransformFoundNothing;
+  return MlirshTransformSucceeded;
 }
 
 /// `target` is null for the greedy driver.
@@ -129,9 +145,14 @@ DiagnosedSilenceableFailure applyTransformOp(transform::TransformState *state,
                                              transform::TransformOpInterface op) {
   if (hooks)
     hooks->transformBegin(wrap(op.getOperation()), hookData);
+  presentState = state;
+  if (transformHook)
+    transformHook(wrap(op.getOperation()), MlirshTransformBegins);
   DiagnosedSilenceableFailure result = applyTransformOpReal(state, op);
-  if (resultHook && result.succeeded())
-    reportResults(*state, op);
+  presentState = state;
+  if (transformHook)
+    transformHook(wrap(op.getOperation()),
+                  result.succeeded() ? successOf(*state, op) : MlirshTransformFailed);
   if (hooks)
     hooks->transformEnd(wrap(op.getOperation()), result.succeeded(), hookData);
   return result;

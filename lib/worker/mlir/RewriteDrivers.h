@@ -32,10 +32,23 @@ void mlirshSetDriverHooks(const MlirshDriverHooks *hooks, void *userData);
 /// done and ends. Its target is spoilt for good.
 void mlirshEndConversion(void);
 
-/// Calls `hook`, on any thread, after each transform op that succeeds, only reads handles, was
-/// given payload ops and has only handles of ops for results. `foundOps` says whether those hold
-/// any.
-void mlirshSetTransformResultHook(void (*hook)(MlirOperation transform, bool foundOps));
+typedef enum {
+  MlirshTransformBegins,
+  MlirshTransformFailed,
+  MlirshTransformSucceeded,
+  /// These two are successes of an op that only reads handles, was given payload ops and has only
+  /// handles of ops for results. They say whether those hold any.
+  MlirshTransformFoundOps,
+  MlirshTransformFoundNothing
+} MlirshTransformEvent;
+
+/// Calls `hook`, on any thread, before and after each transform op.
+void mlirshSetTransformHook(void (*hook)(MlirOperation transform, MlirshTransformEvent event));
+
+/// Only for that hook: calls `visit` with each valid handle of ops, and the ops that it holds.
+void mlirshForEachTransformHandle(void (*visit)(MlirValue handle, const MlirOperation *ops,
+                                                size_t count, void *userData),
+                                  void *userData);
 
 #ifdef __cplusplus
 }

@@ -1,11 +1,13 @@
 // Listing the rewrites of a step, with a profile of its patterns, and noticing if they go round.
 #include "lib/worker/queries/list_rewrites.h"
 
+#include "lib/support/json.h"
 #include "lib/worker/ir/access.h"
 #include "lib/worker/ir/counter.h"
 #include "lib/worker/ir/pattern_name.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/runner.h"
+#include "lib/worker/ir/walk.h"
 
 enum {
   LONGEST_CYCLE = 64,
@@ -24,6 +26,7 @@ typedef struct {
 typedef struct {
   int pattern; // In the reply.
   double started, nested;
+  char *reason;
 } Attempt;
 
 typedef struct {
@@ -41,18 +44,39 @@ typedef struct {
   char *last_made;
 } Lister;
 
-static void pattern_begin(Span debug_name, MlirOperation root G_GNUC_UNUSED,
-                          bool conversion G_GNUC_UNUSED, void *data) {
-  Lister *lister = data;
+static int index_of(Lister *lister, Span debug_name) {
   const char *name = pattern_name(debug_name);
   int index = GPOINTER_TO_INT(g_hash_table_lookup(lister->index_of_pattern, name)) - 1;
   if (index < 0) {
     index = lister->reply->patterns.count;
-    LIST_APPEND(lister->reply->patterns, (PatternProfile){name});
+    LIST_APPEND(lister->reply->patterns,
+                (PatternProfile){name, .reasons = lister->request->covers ? json_object() : NULL});
     g_hash_table_insert(lister->index_of_pattern, (gpointer)name, GINT_TO_POINTER(index + 1));
   }
-  g_array_append_val(lister->attempts,
-                     ((Attempt){index, lister->module->access->clock(lister->module)}));
+  return index;
+}
+
+static void offered(Span debug_name, void *lister) {
+  index_of(lister, debug_name);
+}
+
+static void refused(Span reason, void *data) {
+  const Lister *lister = data;
+  if (lister->attempts->len)
+    g_array_index(lister->attempts, Attempt, lister->attempts->len - 1).reason = span_copy(reason);
+}
+
+static void pattern_begin(Span debug_name, MlirOperation root, bool conversion G_GNUC_UNUSED,
+                          void *data) {
+  Lister *lister = data;
+  if (lister->request->announces) {
+    JobStatus *status = lister->module->status;
+    g_autofree char *place = location_text(mlirOperationGetLocation(root));
+    g_snprintf(status->activity, sizeof status->activity, TRYING "%s on %s at %s",
+               pattern_name(debug_name), op_name(root), place);
+  }
+  g_array_append_val(lister->attempts, ((Attempt){index_of(lister, debug_name),
+                                                  lister->module->access->clock(lister->module)}));
 }
 
 static void pattern_end(bool applied, void *data) {
@@ -62,6 +86,11 @@ static void pattern_end(bool applied, void *data) {
   PatternProfile *profile = &lister->reply->patterns.at[attempt->pattern];
   profile->tried++;
   profile->applied += applied;
+  if (!applied && attempt->reason && *attempt->reason)
+    json_count(profile->reasons, attempt->reason, 1);
+  g_free(attempt->reason);
+  if (lister->request->announces)
+    lister->module->status->activity[0] = '\0';
   profile->seconds += seconds - attempt->nested;
   if (lister->attempts->len > 1)
     attempt[-1].nested += seconds;
@@ -148,8 +177,11 @@ bool list_rewrites_with_hooks(Module *module, const RewritesRequest *request, Re
                    .next_look = 2 * WINDOW};
   if (!module->backend->begin(module, request->slice, error))
     return false;
+  MlirshRewriteHooks hooks = {pattern_begin, pattern_end,
+                              .refused = request->covers ? refused : NULL,
+                              .offered = request->covers ? offered : NULL};
   counter_observe(
-      &(RewriteObserver){&(MlirshRewriteHooks){pattern_begin, pattern_end}, on_rewrite, &lister});
+      &(RewriteObserver){&hooks, on_rewrite, &lister, .changes_ops = request->announces});
   GError *failure = NULL;
   if (runner_run_step(module, request->slice, request->slice->steps.at, &(StepRun){0}, &failure))
     return true;

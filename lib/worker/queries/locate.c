@@ -5,7 +5,10 @@
 #include "lib/support/json.h"
 #include "lib/worker/ir/line_map.h"
 #include "lib/worker/ir/query.h"
+#include "lib/worker/ir/runner.h"
+#include "lib/worker/ir/transforms.h"
 #include "lib/worker/ir/walk.h"
+#include "lib/worker/mlir/RewriteDrivers.h"
 #include "lib/worker/queries/value_names.h"
 
 enum { SHOWN_BYTES = 400 };
@@ -24,6 +27,15 @@ static LineMap *kept_map(Module *module, const PrintStyle *style, GError **error
   return map;
 }
 
+static Match match_of(LineMap *map, guint index, const char *symbol) {
+  MlirOperation op = op_at(map->ops, index);
+  int line = g_array_index(map->lines, int, index);
+  const char *name = shortened(span_of(op_name(op)));
+  const char *text =
+      line ? shortened(line_map_text(map, line)) : g_strconcat(name, " (implicit)", NULL);
+  return (Match){line ?: line_map_line(map, op), name, symbol, text};
+}
+
 HANDLE_QUERY(find) {
   LineMap *map = kept_map(module, &request->style, error);
   if (!map)
@@ -39,13 +51,52 @@ HANDLE_QUERY(find) {
     if (!symbol || !mlirOperationEqual(parent, last_parent))
       symbol = shortened(span_of(op_enclosing_symbol(parent) ?: ""));
     last_parent = parent;
-    int line = g_array_index(map->lines, int, i);
-    const char *name = shortened(span_of(op_name(op)));
-    const char *text =
-        line ? shortened(line_map_text(map, line)) : g_strconcat(name, " (implicit)", NULL);
-    LIST_APPEND(reply->matches, (Match){line ?: line_map_line(map, op), name, symbol, text});
+    LIST_APPEND(reply->matches, match_of(map, i, symbol));
   }
   return true;
+}
+
+typedef struct {
+  Handle handle;
+  GArray *ops; // Only their addresses count, since some may be gone.
+} HeldOps;
+
+static void keep_handle(MlirValue value, const MlirOperation *ops, size_t count, void *all) {
+  MlirLocation place = location_position(mlirValueGetLocation(value));
+  if (mlirLocationIsNull(place))
+    return;
+  bool is_result = mlirValueIsAOpResult(value);
+  HeldOps held = {{mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(place)).data,
+                   mlirLocationFileLineColRangeGetStartLine(place),
+                   mlirLocationFileLineColRangeGetStartColumn(place),
+                   {is_result, is_result ? (int)mlirOpResultGetResultNumber(value) : 0}},
+                  g_array_append_vals(g_array_new(false, false, sizeof *ops), ops, count)};
+  g_array_append_val(all, held);
+}
+
+static void keep_handles(void *data) {
+  GArray *all = data;
+  for (guint i = 0; i < all->len; i++)
+    g_array_unref(g_array_index(all, HeldOps, i).ops);
+  g_array_set_size(all, 0);
+  mlirshForEachTransformHandle(keep_handle, all);
+}
+
+HANDLE_QUERY(handles) {
+  GArray *all = g_array_new(false, false, sizeof(HeldOps));
+  transforms_listen(keep_handles, all);
+  LineMap *map = runner_run_all(module, request->slice, &(Census){0}, error)
+                     ? kept_map(module, &request->style, error)
+                     : NULL;
+  for (guint i = 0; map && i < all->len; i++) {
+    HeldOps *held = &g_array_index(all, HeldOps, i);
+    for (guint j = 0, index = 0; j < held->ops->len; j++)
+      if (g_ptr_array_find(map->ops, g_array_index(held->ops, MlirOperation, j).ptr, &index))
+        LIST_APPEND(held->handle.ops,
+                    match_of(map, index, op_enclosing_symbol(op_at(map->ops, index)) ?: ""));
+    LIST_APPEND(reply->each, held->handle);
+  }
+  return map;
 }
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include "lib/worker/ir/dialects.h"
 #include "lib/worker/ir/pattern_name.h"
 #include "lib/worker/ir/query.h"
-#include "lib/worker/ir/unmatched.h"
+#include "lib/worker/ir/transforms.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Pass.h"
 
@@ -299,9 +299,9 @@ bool trace_run(Module *module, WatchedRun *run, const void *passes, const char *
                           .can_wait = can_wait,
                           .hook_data = &tracer,
                           .step_seconds = reply->seconds};
-  unmatched_begin_step();
+  transforms_begin_step();
   bool ok = run(module, passes, options, error);
-  unmatched_end_step(module);
+  transforms_end_step(module, error);
   diagnostics_listen(NULL, NULL);
   if (rewrites && (ok || failure_kind(*error) != FAILURE_UNSUPPORTED))
     print_counts(tracer.counts);
