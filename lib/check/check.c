@@ -6,7 +6,13 @@
 #include "lib/pipeline/resolve.h"
 
 /// The inputs for one function; the inputs for all; and the fewest for one of very many.
-enum { EFFORT = 4000, HASTY_EFFORT = 1000, TOTAL_EFFORT = 24000, LEAST_EFFORT = 64 };
+enum {
+  EFFORT = 4000,
+  HASTY_EFFORT = 1000,
+  SCREENING_EFFORT = 128,
+  TOTAL_EFFORT = 24000,
+  LEAST_EFFORT = 64
+};
 
 /// A result that is to be checked.
 typedef struct {
@@ -198,7 +204,8 @@ static void judge_against_expected(Checker *checker, const Round *round, Subject
 static bool judge_difference(Checker *checker, const Round *round, Subject *subject,
                              StepVerdict *row, GError **error) {
   subject->problem = excuse_for(subject, round);
-  if (subject->problem)
+  subject->is_suspect |= !subject->problem && checker->order->only_screens;
+  if (subject->problem || subject->is_suspect)
     return true;
   Fault fault =
       subject->finding->is_proved ? (Fault){FAULT_IN_STEP} : routes_find_fault(round, subject);
@@ -315,11 +322,14 @@ static void sum_up(Checker *checker, const Plan *previous, const Plan *plan, Ste
 
 static Round round_of(const Checker *checker, const Stage *stage) {
   int effort = CLAMP(TOTAL_EFFORT / MAX((int)checker->subjects->len, 1), LEAST_EFFORT,
-                     checker->order->is_hasty ? HASTY_EFFORT : EFFORT);
+                     checker->order->only_screens ? SCREENING_EFFORT
+                     : checker->order->is_hasty   ? HASTY_EFFORT
+                                                  : EFFORT);
   const Stage *next = stage + 1, *end = checker->stages.at + checker->stages.count;
   while (next < end && !next->functions)
     next++;
-  bool has_two_cores = settings_parallel_jobs(engine_settings(checker->engine)) > 1;
+  bool has_two_cores =
+      settings_parallel_jobs(engine_settings(checker->engine)) > 1 && !checker->order->is_hasty;
   return (Round){.engine = checker->engine,
                  .plan = stage->plan,
                  .functions = stage->functions,

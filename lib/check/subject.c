@@ -305,6 +305,10 @@ static bool execute_group(const Round *round, Lowering how, Subject *const *grou
     return true;
   if (failure_kind(failure) == FAILURE_USAGE || failure_kind(failure) == FAILURE_INTERRUPTED)
     return fail_with(error, &failure);
+  for (int i = 0; round->order->only_screens && i < count; i++)
+    group[i]->problem = first_line_of(failure);
+  if (round->order->only_screens)
+    return true;
   if (count > 1)
     return execute_group(round, how, group, count / 2, error) &&
            execute_group(round, how, group + count / 2, count - count / 2, error);
@@ -372,7 +376,7 @@ bool subjects_compare(const Round *round, const GPtrArray *subjects, GError **er
   EACH (Subject, subject, subjects) {
     const Difference *difference =
         subject->samples && subject->finding ? subject->finding->difference : NULL;
-    if (difference && !subject->function->is_model &&
+    if (difference && !subject->function->is_model && !round->order->only_screens &&
         (difference->kind == NOW_STOPS || difference->kind == NOW_KILLS_JOB))
       g_ptr_array_add(stopped, subject);
   }

@@ -17,6 +17,7 @@ typedef struct {
   bool is_undefined; ///< On every input that was tried.
   bool is_waiting;   ///< Its reference is executed only when a proof fails.
   bool is_proved;    ///< At some step.
+  bool is_suspect;   ///< It has differed, under an order that only screens.
   int last_good;     ///< The last step at which it was compared, or taken as the reference.
   int compared;      ///< The most inputs that any step was compared on.
   // These are about the latest step.

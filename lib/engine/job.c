@@ -33,6 +33,11 @@ static Job *job_new(void) {
   return job;
 }
 
+void job_forget_all(void) {
+  active = NULL;
+  slots = NULL;
+}
+
 /// Slots are used in turn, so that a job that was just killed is gone before its own is used again.
 static JobStatus *next_slot(void) {
   static guint turn;

@@ -48,4 +48,7 @@ Process *job_release(Job *job);
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
+/// For a fork of the shell, whose jobs must share nothing with those of the shell.
+void job_forget_all(void);
+
 #endif

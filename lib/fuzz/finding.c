@@ -7,6 +7,7 @@
 #include "lib/reduce/guilty.h"
 #include "lib/reduce/judge.h"
 #include "lib/reduce/reduce.h"
+#include "lib/support/json.h"
 
 enum { REDUCING_SECONDS = 3, EFFORT = 200, HANG_FACTOR = 3 };
 static CheckOrder hasty = {.is_hasty = true};
@@ -51,11 +52,10 @@ static char *name_culprit(const GuiltyRewrite *guilty, const Plan *plan, const G
              : g_strdup(rewrite->name);
 }
 
-static Outcome outcome_of(const CheckReport *report) {
-  EACH (const Subject, subject, report->subjects)
-    if (subject->samples)
-      return OUTCOME_TESTED;
-  return OUTCOME_PROVED;
+Plan *variant_plan(const Plan *seed, const char *text) {
+  g_autoptr(Source) source =
+      source_derive(seed->source, "<variant>", span_of(text), seed->steps, 0);
+  return plan_new(source, seed->anchor, seed->steps);
 }
 
 Judgement variant_judge(Session *session, Plan *plan, double seconds) {
@@ -75,7 +75,7 @@ Judgement variant_judge(Session *session, Plan *plan, double seconds) {
     engine_set_strict_limit(session->engine, seconds);
     g_autoptr(CheckReport) report = check_plan(session->engine, plan, &hasty, &failure);
     if (!report || !report->accused)
-      return (Judgement){failure || !report ? OUTCOME_UNKNOWN : outcome_of(report)};
+      return (Judgement){failure || !report ? OUTCOME_UNKNOWN : OUTCOME_RIGHT};
     guilty =
         guilty_of_difference(session, failure_detail(failure)->step, report->accused, NULL, &lost);
   } else {
@@ -142,8 +142,7 @@ static const char *kind_of(const GError *failure) {
   }
 }
 
-bool variant_report(Session *session, Plan *plan, const Judgement *judgement,
-                    const FuzzOrder *order, GError **error) {
+json_t *variant_report(Session *session, Plan *plan, const Judgement *judgement, GError **error) {
   g_auto(Loan) loan = lend(session, plan, judgement->seconds);
   g_auto(Reduction) reduction = {.budget = REDUCING_SECONDS};
   g_autoptr(GError) refusal = NULL;
@@ -151,11 +150,13 @@ bool variant_report(Session *session, Plan *plan, const Judgement *judgement,
   if (is_reduced)
     plan_replace(&session->plan, plan_ref(reduction.plan));
   g_autoptr(GString) text = g_string_new(NULL);
-  FuzzFinding finding = {kind_of(judgement->failure), judgement->culprit,
-                         (is_reduced ? reduction.failure : judgement->failure)->message, text,
-                         span_count_lines(span_trim(span_of_bytes(session->plan->source->bytes)))};
-  Span rest = span_of(finding.message);
-  for (Span line; span_next_line(&rest, &line);)
+  const char *message = (is_reduced ? reduction.failure : judgement->failure)->message;
+  for (Span rest = span_of(message), line; span_next_line(&rest, &line);)
     g_string_append_printf(text, "// %.*s\n", SPAN_ARGS(line));
-  return export_reproducer(session, text, error) && order->on_finding(&finding, order->data, error);
+  if (!export_reproducer(session, text, error))
+    return NULL;
+  return json_pack("{ss so so so si}", "kind", kind_of(judgement->failure), "culprit",
+                   json_text(judgement->culprit), "message", json_text(message), "reproducer",
+                   json_text(text->str), "lines",
+                   span_count_lines(span_trim(span_of_bytes(session->plan->source->bytes))));
 }

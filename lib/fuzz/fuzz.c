@@ -1,19 +1,20 @@
+// Each lane draws a seed, has a job vary it, and screens the variants together. Only one that is
+// suspect is judged alone. The shell adds up the counts, and sees that a fault is reported once.
 #include "lib/fuzz/fuzz.h"
 
-#include "lib/engine/batch.h"
-#include "lib/fuzz/finding.h"
+#include "lib/fuzz/screen.h"
 #include "lib/load/load.h"
 #include "lib/load/suite.h"
 #include "lib/lower/trial.h"
 #include "lib/reduce/judge.h"
+#include "lib/session/lanes.h"
 #include "lib/session/rewrite_lists.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
 
-/// These do not depend on the machine, so that a seed gives the same variants on any.
-enum { JOBS_PER_ROUND = 4, VARIANTS_PER_JOB = 16 };
+enum { VARIANTS_PER_JOB = 128, MOST_SCREENED = 32, MOST_ALONE = 2 };
 /// A kind of change that has cost N is judged with the chance PATIENCE / (PATIENCE + N).
-enum { PATIENCE = 4, COST_OF_RIGHT = 1, COST_OF_OTHERS = 40 };
+enum { PATIENCE = 8, COST_OF_TRY = 1, COST_OF_UNKNOWN = 4, COST_OF_FAULT = 40 };
 /// It gives up after so many rounds in a row without a valid variant.
 enum { MOST_IDLE_ROUNDS = 200 };
 
@@ -21,23 +22,30 @@ typedef struct {
   Session *session;
   const FuzzOrder *order;
   FuzzTotals *totals;
-  GRand *chance;
   double started;
+  json_t *groups, *rewrites, *skipped; // Sets.
+} Search;
+
+typedef struct {
+  Session *session;
+  Lane *lane;
+  const Search *search;
+  int variants_left;
+  FuzzTotals news; // Since the shell was last told.
+  GRand *chance;
   GPtrArray *parts; // Those that are not known to be of no use.
   GPtrArray *pool;  // Plans of the variants that made a new kind of rewrite apply.
   json_t *ops;      // These objects are used as sets, or to count.
   json_t *variants;
   json_t *rewrites;
   json_t *costs;
-  json_t *groups;
 } Fuzzer;
 
 static void fuzzer_clear(Fuzzer *fuzzer) {
-  session_use_settings_of(fuzzer->session, fuzzer->session->plan->source);
   g_rand_free(fuzzer->chance);
   g_ptr_array_unref(fuzzer->parts);
   g_ptr_array_unref(fuzzer->pool);
-  json_t *sets[] = {fuzzer->ops, fuzzer->variants, fuzzer->rewrites, fuzzer->costs, fuzzer->groups};
+  json_t *sets[] = {fuzzer->ops, fuzzer->variants, fuzzer->rewrites, fuzzer->costs};
   for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
     json_decref(sets[i]);
 }
@@ -47,12 +55,10 @@ static bool is_new(json_t *set, const char *key) {
   return !json_object_get(set, key) && json_object_set_new_nocheck(set, key, json_true()) == 0;
 }
 
-static bool may_go_on(const Fuzzer *fuzzer) {
-  const FuzzOrder *order = fuzzer->order;
-  fuzzer->totals->seconds = clock_seconds() - fuzzer->started;
+static bool has_time(const Fuzzer *fuzzer) {
+  double allowed = fuzzer->search->order->seconds;
   return !interrupt_requested() &&
-         (order->seconds <= 0 || fuzzer->totals->seconds < order->seconds) &&
-         (!order->variants || fuzzer->totals->variants < order->variants);
+         (allowed <= 0 || clock_seconds() - fuzzer->search->started < allowed);
 }
 
 /// A part with more in it is drawn more often.
@@ -75,7 +81,7 @@ static Plan *draw_seed(Fuzzer *fuzzer, GError **error) {
     session_use_settings_of(session, plan->source);
     return plan_ref(plan);
   }
-  if (!fuzzer->order->parts)
+  if (!fuzzer->search->order->parts)
     return plan_ref(session->plan);
   while (interrupt_check(error)) {
     guint index = draw_part(fuzzer);
@@ -84,7 +90,8 @@ static Plan *draw_seed(Fuzzer *fuzzer, GError **error) {
     Plan *plan = load_part_of_test(session, part->file, part->path, part->choice, &failure);
     if (plan)
       return plan;
-    fuzzer->totals->skipped++;
+    g_autofree char *name = suite_part_name(part);
+    lane_tell(fuzzer->lane, json_pack("{so}", "skipped", json_text(name)));
     g_ptr_array_remove_index(fuzzer->parts, index);
     if (!fuzzer->parts->len) {
       fail(error, FAILURE_UNSUPPORTED, "no part of these tests can be used; as for %s: %s",
@@ -95,59 +102,49 @@ static Plan *draw_seed(Fuzzer *fuzzer, GError **error) {
   return NULL;
 }
 
-static bool makes_new_rewrites(Fuzzer *fuzzer, const Plan *plan) {
-  size_t before = json_object_size(fuzzer->rewrites);
-  for (int step = 1; plan_can(plan, CAN_WATCH_PASSES) && step <= plan_length(plan); step++) {
-    g_autoptr(GError) failure = NULL;
-    const Rewrites *rewrites = session_rewrites(fuzzer->session, plan, step, &failure);
-    for (guint i = 0; rewrites && i < rewrites->all->len; i++) {
-      const Rewrite *rewrite = rewrites->all->pdata[i];
-      g_autofree char *kind = g_strconcat(rewrite->name, " ", rewrite->op, NULL);
-      fuzzer->totals->rewrites += is_new(fuzzer->rewrites, kind);
-    }
-  }
-  return json_object_size(fuzzer->rewrites) > before;
+static bool is_worth_it(Fuzzer *fuzzer, const char *change) {
+  return g_rand_int_range(fuzzer->chance, 0, PATIENCE + json_get_int(fuzzer->costs, change)) <
+         PATIENCE;
 }
 
-/// `change` is the same for variants that are likely to show the same.
-static Outcome consider(Fuzzer *fuzzer, const Plan *seed, const char *text, const char *change,
-                        double seconds, GError **error) {
+static Outcome judge_alone(Fuzzer *fuzzer, const Plan *seed, const char *text, double seconds,
+                           GError **error) {
   Session *session = fuzzer->session;
-  int cost = json_get_int(fuzzer->costs, change);
-  if (g_str_hash(text) % (guint)(PATIENCE + cost) >= PATIENCE)
-    return OUTCOME_UNTRIED;
-  g_autoptr(Source) source =
-      source_derive(seed->source, "<variant>", span_of(text), seed->steps, 0);
-  g_autoptr(Plan) plan = plan_new(source, seed->anchor, seed->steps);
+  g_autoptr(Plan) plan = variant_plan(seed, text);
   g_auto(Judgement) judgement = variant_judge(session, plan, seconds);
-  bool is_right = judgement.outcome == OUTCOME_PROVED || judgement.outcome == OUTCOME_TESTED;
-  json_count(fuzzer->costs, change, is_right ? COST_OF_RIGHT : COST_OF_OTHERS);
-  fuzzer->totals->judged +=
-      is_right || (judgement.failure && failure_kind(judgement.failure) == FAILURE_CHECK);
-  if (is_right && makes_new_rewrites(fuzzer, plan))
-    g_ptr_array_add(fuzzer->pool, plan_ref(plan));
-  double started = clock_seconds();
-  if (judgement.outcome == OUTCOME_FAULT && !json_object_get(fuzzer->groups, judgement.group) &&
-      !variant_asks_for_it(session, plan, &judgement) && !interrupt_requested()) {
-    fuzzer->totals->findings += is_new(fuzzer->groups, judgement.group);
-    variant_report(session, plan, &judgement, fuzzer->order, error);
-    fuzzer->totals->reducing += clock_seconds() - started;
+  if (judgement.outcome != OUTCOME_FAULT)
+    return judgement.outcome;
+  g_autoptr(json_t) group = json_text(judgement.group);
+  if (lane_tell(fuzzer->lane, json_pack("{sO}", "group", group)) > 0 &&
+      !variant_asks_for_it(session, plan, &judgement) && !interrupt_requested() &&
+      lane_tell(fuzzer->lane, json_pack("{sO sb}", "group", group, "claims", true)) > 0) {
+    json_t *finding = variant_report(session, plan, &judgement, error);
+    if (finding)
+      lane_tell(fuzzer->lane, json_pack("{so}", "finding", finding));
   }
-  session_release_places(session);
-  engine_tidy(session->engine);
-  return judgement.outcome;
+  return OUTCOME_FAULT;
 }
 
-typedef struct {
-  GBytes *text;
-  char *fault; // That of its last variant, or null.
-} Harvest;
-
-static bool on_harvest(guint index, Reply *reply, const GError *failure, void *harvests) {
-  bool is_fault = failure && failure_is_from_pass(failure) && failure_kind(failure) != FAILURE_PASS;
-  ((Harvest *)harvests)[index] =
-      (Harvest){g_steal_pointer(&reply->text), is_fault ? judge_describe(failure) : NULL};
-  return true;
+static void judge_variants(Fuzzer *fuzzer, const Plan *seed, GArray *variants, double seconds,
+                           GError **error) {
+  variants_screen(fuzzer->session, seed, variants, 2 * seconds, fuzzer->rewrites);
+  int alone = 0;
+  for (guint i = 0; i < variants->len && !*error; i++) {
+    Variant *variant = &g_array_index(variants, Variant, i);
+    bool is_suspect = variant->outcome == OUTCOME_FAULT;
+    if ((is_suspect || (variant->outcome == OUTCOME_UNTRIED && !i)) && alone < MOST_ALONE &&
+        has_time(fuzzer) && (!alone || is_worth_it(fuzzer, variant->change))) {
+      alone++;
+      variant->outcome = judge_alone(fuzzer, seed, variant->text, seconds, error);
+      json_count(fuzzer->costs, variant->change,
+                 variant->outcome == OUTCOME_RIGHT ? COST_OF_UNKNOWN : COST_OF_FAULT);
+    }
+    json_count(fuzzer->costs, variant->change,
+               variant->outcome == OUTCOME_RIGHT ? 0 : COST_OF_UNKNOWN);
+    fuzzer->news.judged += is_suspect || variant->outcome == OUTCOME_RIGHT;
+    if (variant->is_novel && variant->outcome == OUTCOME_RIGHT)
+      g_ptr_array_add(fuzzer->pool, variant_plan(seed, variant->text));
+  }
 }
 
 /// Takes a text that ends with a NUL off `rest`. Null if there is none.
@@ -158,27 +155,36 @@ static const char *next_text(Span *rest) {
   return end ? text : NULL;
 }
 
-static void sift(Fuzzer *fuzzer, const Plan *seed, Harvest harvest, double seconds,
+static void variant_clear(void *variant) {
+  g_free(((Variant *)variant)->change);
+}
+
+/// `fault` describes what the job died of, in the last variant that it wrote; or is null.
+static void sift(Fuzzer *fuzzer, const Plan *seed, Span rest, const char *fault, double seconds,
                  GError **error) {
-  Span rest = harvest.text ? span_of_bytes(harvest.text) : span_of("");
   g_autofree char *pipeline = plan_pipeline_text(seed);
-  // Executing one variant takes as long as making a hundred, so a job gets one such try.
-  bool is_spent = false;
-  for (const char *text; !*error && may_go_on(fuzzer) && (text = next_text(&rest));) {
-    const char *change = next_text(&rest) ?: harvest.fault;
-    fuzzer->totals->variants++;
+  g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(Variant));
+  g_array_set_clear_func(chosen, variant_clear);
+  for (const char *text; (text = next_text(&rest));) {
+    const char *change = next_text(&rest) ?: fault;
+    fuzzer->news.variants++;
     g_autofree char *whole = g_strconcat(pipeline, text, NULL);
     g_autofree char *digest = span_digest(span_of(whole));
     if (!change || !*change || !is_new(fuzzer->variants, digest))
       continue;
-    fuzzer->totals->changed++;
+    fuzzer->news.changed++;
     g_autofree char *kind = g_strconcat(pipeline, change, NULL);
     g_autofree char *key = span_digest(span_of(kind));
-    if (is_spent && change != harvest.fault)
+    if ((change != fault && chosen->len == MOST_SCREENED) || !is_worth_it(fuzzer, key))
       continue;
-    Outcome outcome = consider(fuzzer, seed, text, key, seconds, error);
-    is_spent |= outcome == OUTCOME_UNKNOWN || outcome == OUTCOME_TESTED;
+    json_count(fuzzer->costs, key, change == fault ? COST_OF_FAULT : COST_OF_TRY);
+    if (change == fault)
+      judge_alone(fuzzer, seed, text, seconds, error);
+    else
+      g_array_append_val(chosen, ((Variant){text, g_steal_pointer(&key)}));
   }
+  if (!*error && has_time(fuzzer))
+    judge_variants(fuzzer, seed, chosen, seconds, error);
 }
 
 static bool run_round(Fuzzer *fuzzer, const Plan *seed, GError **error) {
@@ -195,51 +201,91 @@ static bool run_round(Fuzzer *fuzzer, const Plan *seed, GError **error) {
   g_ptr_array_sort(ops, text_compare);
   g_autoptr(Slice) slice = slice_new(seed, 0, plan_length(seed));
   slice->one_thread = true;
-  VaryRequest requests[JOBS_PER_ROUND];
-  Question questions[JOBS_PER_ROUND];
-  Harvest harvests[JOBS_PER_ROUND] = {0};
-  for (int i = 0; i < JOBS_PER_ROUND; i++) {
-    requests[i] = (VaryRequest){slice, g_rand_int_range(fuzzer->chance, 0, G_MAXINT),
-                                VARIANTS_PER_JOB, texts_of(ops)};
-    questions[i] = QUESTION(vary, seed, 0, &requests[i]);
-    questions[i].time_limit = seconds;
-  }
-  engine_ask_all(engine, questions, JOBS_PER_ROUND, on_harvest, harvests, error);
-  for (int i = 0; i < JOBS_PER_ROUND; i++) {
-    sift(fuzzer, seed, harvests[i], seconds, error);
-    g_clear_pointer(&harvests[i].text, g_bytes_unref);
-    g_free(harvests[i].fault);
-  }
+  VaryRequest request = {slice, g_rand_int_range(fuzzer->chance, 0, G_MAXINT),
+                         MIN(fuzzer->variants_left, VARIANTS_PER_JOB), texts_of(ops)};
+  Question question = QUESTION(vary, seed, 0, &request);
+  question.time_limit = seconds;
+  g_auto(Reply) reply = {0};
+  g_autoptr(GError) failure = NULL;
+  engine_ask(engine, &question, &reply, &failure);
+  bool is_fault = failure && failure_is_from_pass(failure) && failure_kind(failure) != FAILURE_PASS;
+  g_autofree char *fault = is_fault ? judge_describe(failure) : NULL;
+  if (reply.text)
+    sift(fuzzer, seed, span_of_bytes(reply.text), fault, seconds, error);
+  session_release_places(fuzzer->session);
   engine_tidy(engine);
   return !*error;
 }
 
-bool fuzz_search(Session *session, const FuzzOrder *order, FuzzTotals *totals, GError **error) {
-  g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "fuzzing,", 0);
-  g_auto(Fuzzer) fuzzer = {session,
-                           order,
-                           totals,
-                           g_rand_new_with_seed((guint32)session->settings.seed),
-                           clock_seconds(),
-                           g_ptr_array_new(),
-                           g_ptr_array_new_with_free_func((GDestroyNotify)plan_unref),
-                           json_object(),
-                           json_object(),
-                           json_object(),
-                           json_object(),
-                           json_object()};
+static bool fuzz_in_lane(Session *session, Lane *lane, void *data, GError **error) {
+  const FuzzOrder *order = ((const Search *)data)->order;
+  int share = (order->variants + lane_count(lane) - 1 - lane_number(lane)) / lane_count(lane);
+  g_auto(Fuzzer) fuzzer = {
+      .session = session,
+      .lane = lane,
+      .search = data,
+      .variants_left = order->variants ? share : G_MAXINT,
+      .chance = g_rand_new_with_seed_array(
+          (guint32[]){(guint32)session->settings.seed, (guint32)lane_number(lane)}, 2),
+      .parts = g_ptr_array_new(),
+      .pool = g_ptr_array_new_with_free_func((GDestroyNotify)plan_unref),
+      .ops = json_object(),
+      .variants = json_object(),
+      .rewrites = json_object(),
+      .costs = json_object()};
   if (order->parts)
     g_ptr_array_extend(fuzzer.parts, (GPtrArray *)order->parts, NULL, NULL);
-  for (int idle = 0; !*error && idle < MOST_IDLE_ROUNDS && may_go_on(&fuzzer);) {
-    int before = totals->variants;
-    engine_report_progress(session->engine, "%d variants, %d judged, %d found:", totals->variants,
-                           totals->judged, totals->findings);
+  for (int idle = 0;
+       !*error && idle < MOST_IDLE_ROUNDS && fuzzer.variants_left > 0 && has_time(&fuzzer);) {
+    size_t known = json_object_size(fuzzer.rewrites);
     g_autoptr(Plan) seed = draw_seed(&fuzzer, error);
     if (seed)
       run_round(&fuzzer, seed, error);
-    idle = totals->variants > before ? 0 : idle + 1;
+    FuzzTotals news = fuzzer.news;
+    fuzzer.news = (FuzzTotals){0};
+    fuzzer.variants_left -= news.variants;
+    idle = news.variants ? 0 : idle + 1;
+    if (lane_tell(lane, json_pack("{si si si sO*}", "variants", news.variants, "changed",
+                                  news.changed, "judged", news.judged, "rewrites",
+                                  json_object_size(fuzzer.rewrites) > known ? fuzzer.rewrites
+                                                                            : NULL)) < 0)
+      break;
   }
-  may_go_on(&fuzzer);
+  return !*error;
+}
+
+/// To a `group` it answers whether no lane has claimed that yet.
+static int hear(json_t *news, void *data, GError **error) {
+  const Search *search = data;
+  FuzzTotals *totals = search->totals;
+  const char *group = json_get_string(news, "group");
+  if (group)
+    return json_get_bool(news, "claims") ? is_new(search->groups, group)
+                                         : !json_object_get(search->groups, group);
+  if (json_object_get(news, "finding"))
+    totals->findings +=
+        search->order->on_finding(json_object_get(news, "finding"), search->order->data, error);
+  if (json_get_string(news, "skipped"))
+    totals->skipped += is_new(search->skipped, json_get_string(news, "skipped"));
+  json_object_update(search->rewrites, json_object_get(news, "rewrites"));
+  totals->rewrites = (int)json_object_size(search->rewrites);
+  totals->variants += json_get_int(news, "variants");
+  totals->changed += json_get_int(news, "changed");
+  totals->judged += json_get_int(news, "judged");
+  engine_report_progress(search->session->engine,
+                         "%d variants, %d judged, %d found:", totals->variants, totals->judged,
+                         totals->findings);
+  return 0;
+}
+
+bool fuzz_search(Session *session, const FuzzOrder *order, FuzzTotals *totals, GError **error) {
+  g_autoptr(json_t) groups = json_object();
+  g_autoptr(json_t) rewrites = json_object();
+  g_autoptr(json_t) skipped = json_object();
+  Search search = {session, order, totals, clock_seconds(), groups, rewrites, skipped};
+  lanes_run(session, &(LaneWork){fuzz_in_lane, hear, &search, "fuzzing,"},
+            order->variants ? 1 + order->variants / VARIANTS_PER_JOB : G_MAXINT, error);
+  totals->seconds = clock_seconds() - search.started;
   if (*error && failure_kind(*error) == FAILURE_INTERRUPTED)
     g_clear_error(error);
   return !*error;

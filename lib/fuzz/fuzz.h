@@ -5,19 +5,12 @@
 #include "lib/session/session.h"
 
 typedef struct {
-  const char *kind; ///< "crash", "hang", "memory", "invalid" or "miscompile".
-  char *culprit;    ///< The guilty rewrite or pass.
-  char *message;
-  GString *reproducer;
-  int lines; ///< Of its module.
-} FuzzFinding;
-
-typedef struct {
   const GPtrArray *parts; ///< The SuiteParts to start from; null for the session's module.
   double seconds;         ///< Each of these two limits is off if it is 0.
   int variants;
-  /// Hears of each fault once. Failing ends the search.
-  bool (*on_finding)(const FuzzFinding *finding, void *data, GError **error);
+  /// Hears of each fault once: its `kind`, `culprit` and `message`, the text of a `reproducer`, and
+  /// the `lines` of that one's module. Failing ends the search.
+  bool (*on_finding)(json_t *finding, void *data, GError **error);
   void *data;
 } FuzzOrder;
 
@@ -29,7 +22,6 @@ typedef struct {
   int skipped;  ///< Parts that could not be used.
   int findings;
   double seconds;
-  double reducing; ///< The part of those that went to findings.
 } FuzzTotals;
 
 /// After Ctrl-C it succeeds with what it has.

@@ -5,6 +5,7 @@
 #include "lib/load/providers.h"
 #include "lib/log/clean.h"
 #include "lib/pipeline/command_line.h"
+#include "lib/pipeline/host.h"
 #include "lib/session/define.h"
 #include "lib/session/files.h"
 #include "lib/session/parse.h"
@@ -68,6 +69,14 @@ Plan *load_part_of_test(Session *session, GBytes *file, const char *path, Source
   g_autoptr(Plan) plan = source->run_line ? run_line_plan(session, source, steps, error)
                                           : plan_new(source, MODULE_OP, steps);
   g_ptr_array_set_size(session->warnings, (int)warnings);
+  // Tests of upstream passes use ops of MLIR's test dialect only as things that have effects.
+  if (plan && !host_config()->tool && !session->settings.allow_unregistered &&
+      span_find(span_of_bytes(source->bytes), "\"test.")) {
+    session_use_settings_of(session, NULL);
+    source->settings = source->settings ?: json_object();
+    json_object_set_new(source->settings, "allow-unregistered-dialect", json_string("on"));
+    session_use_settings_of(session, source);
+  }
   if (plan && !plan_length(plan))
     fail(error, FAILURE_UNSUPPORTED, "it runs no pass");
   return !*error && engine_reach(session->engine, plan, 0, error) ? g_steal_pointer(&plan) : NULL;

@@ -4,7 +4,11 @@
 
 #include "lib/lit/text/directives.h"
 #include "lib/lit/text/parts.h"
+#include "lib/load/load.h"
 #include "lib/session/files.h"
+#include "lib/session/lanes.h"
+#include "lib/support/interrupt.h"
+#include "lib/support/json.h"
 
 /// Links to folders are followed only where the user names them, so that no cycle is.
 static void add_files(GPtrArray *files, const char *path, bool is_named) {
@@ -85,4 +89,48 @@ char *suite_part_name(const SuitePart *part) {
   if (part->choice.run)
     g_string_append_printf(name, " --run %d", part->choice.run);
   return g_string_free(name, false);
+}
+
+typedef struct {
+  Session *session;
+  const GPtrArray *parts;
+  SuiteWork work;
+  guint started, heard;
+  GPtrArray *results; // Those that have come before their turn.
+} Run;
+
+static bool examine_parts(Session *session, Lane *lane, void *data, GError **error) {
+  const Run *run = data;
+  for (int index = lane_tell(lane, json_object()); index >= 0 && interrupt_check(error);) {
+    const SuitePart *part = run->parts->pdata[index];
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Plan) plan =
+        load_part_of_test(session, part->file, part->path, part->choice, &failure);
+    json_t *news =
+        json_pack("{si so}", "index", index, "result", run->work.examine(session, plan, failure));
+    engine_tidy(session->engine);
+    if (interrupt_requested())
+      json_decref(news);
+    else
+      index = lane_tell(lane, news);
+  }
+  return !*error;
+}
+
+static int hear_part(json_t *news, void *data, GError **error G_GNUC_UNUSED) {
+  Run *run = data;
+  if (json_object_get(news, "result"))
+    run->results->pdata[json_get_int(news, "index")] = json_incref(json_object_get(news, "result"));
+  for (; run->heard < run->parts->len && run->results->pdata[run->heard]; run->heard++)
+    run->work.hear(run->parts->pdata[run->heard], run->results->pdata[run->heard], run->work.data);
+  engine_report_progress(run->session->engine, "part %u of %u:", run->started, run->parts->len);
+  return run->started < run->parts->len ? (int)run->started++ : -1;
+}
+
+bool suite_run(Session *session, const GPtrArray *parts, SuiteWork work, GError **error) {
+  g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
+  g_ptr_array_set_size(results, (int)parts->len);
+  Run run = {session, parts, work, .results = results};
+  return lanes_run(session, &(LaneWork){examine_parts, hear_part, &run, "running the tests,"},
+                   (int)parts->len, error);
 }

@@ -20,6 +20,17 @@ GPtrArray *suite_files(const char *const *names, GError **error);
 /// line.
 GPtrArray *suite_parts(Session *session, const GPtrArray *files, GError **error);
 
+typedef struct {
+  /// Runs in a lane. `plan` is null if the part cannot be loaded, and `failure` then says why.
+  json_t *(*examine)(Session *session, const Plan *plan, const GError *failure);
+  /// Gets what that has returned, in the order of the parts.
+  void (*hear)(const SuitePart *part, json_t *result, void *data);
+  void *data;
+} SuiteWork;
+
+/// Works on the parts side by side.
+bool suite_run(Session *session, const GPtrArray *parts, SuiteWork work, GError **error);
+
 /// As `load` takes it.
 char *suite_part_name(const SuitePart *part);
 

@@ -34,6 +34,11 @@ pid_t process_fork(void) {
   return pid;
 }
 
+void process_become_shell(void) {
+  shell = getpid();
+  unreaped = NULL;
+}
+
 Process *process_adopt(pid_t pid, int socket) {
   Process *process = g_new(Process, 1);
   *process = (Process){.pid = pid, .socket = socket};

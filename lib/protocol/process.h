@@ -51,4 +51,7 @@ int64_t process_shared_memory(pid_t pid);
 /// Whether it and the programs that it has started, with their output, hold more than `limit`.
 bool process_exceeds(pid_t pid, int64_t limit);
 
+/// For a fork of the shell that is to have workers of its own.
+void process_become_shell(void);
+
 #endif

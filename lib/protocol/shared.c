@@ -28,6 +28,12 @@ void shared_open(void) {
   }
 }
 
+void shared_close(void) {
+  if (arena)
+    munmap(arena, sizeof *arena + capacity);
+  arena = NULL;
+}
+
 static void set_protected(bool wanted) {
   if (wanted != is_protected)
     mprotect(arena, sizeof *arena + capacity, wanted ? PROT_READ : PROT_READ | PROT_WRITE);

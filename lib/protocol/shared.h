@@ -7,6 +7,8 @@
 
 /// Call it in the shell, before the first fork.
 void shared_open(void);
+/// For a fork of the shell that is to open its own.
+void shared_close(void);
 
 /// A copy that lasts until the shell releases it, aligned for numbers. Its data is null if there is
 /// no room.

@@ -1,39 +1,61 @@
 // Which patterns a suite of tests reaches.
-#include "lib/load/load.h"
 #include "lib/load/suite.h"
 #include "lib/protocol/slice.h"
-#include "lib/support/interrupt.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/suites.h"
 
-static void add_profile(json_t *patterns, const PatternProfile *profile) {
-  if (!json_object_get(patterns, profile->name))
-    json_object_set_new_nocheck(patterns, profile->name,
-                                json_pack("{so si si s{}}", "name", json_text(profile->name),
-                                          "applied", 0, "tried", 0, "reasons"));
-  json_t *row = json_object_get(patterns, profile->name), *count = NULL;
-  json_count(row, "applied", profile->applied);
-  json_count(row, "tried", profile->tried);
-  const char *reason = NULL;
-  json_object_foreach (profile->reasons, reason, count)
-    json_count(json_object_get(row, "reasons"), reason, json_integer_value(count));
-}
-
 /// A step that fails still counts, since tests often show that a pass refuses a program.
-static bool cover_part(Session *session, const SuitePart *part, json_t *patterns, GError **error) {
-  g_autoptr(Plan) plan = load_part_of_test(session, part->file, part->path, part->choice, error);
+static json_t *cover_part(Session *session, const Plan *plan, const GError *unloaded) {
+  g_autoptr(GError) failure = unloaded ? g_error_copy(unloaded) : NULL;
+  json_t *profiles = json_array();
   for (int step = 1; plan && step <= plan_length(plan); step++) {
     g_autoptr(Slice) slice = slice_new(plan, step - 1, step);
     g_auto(Reply) reply = {0};
     RewritesRequest request = {slice, .covers = true, .may_not_end = true};
-    if (!engine_ask(session->engine, &QUESTION(rewrites, plan, step - 1, &request), &reply, error))
-      return false;
+    if (!engine_ask(session->engine, &QUESTION(rewrites, plan, step - 1, &request), &reply,
+                    &failure))
+      break;
     EACH_ITEM (profile, REPLY(rewrites, &reply)->patterns)
-      add_profile(patterns, profile);
+      json_array_append_new(profiles, record_to_json(PatternProfile_type(), profile));
     if (REPLY(rewrites, &reply)->failure || REPLY(rewrites, &reply)->cycle_length)
       break;
   }
-  return plan;
+  return json_pack("{so so*}", "profiles", profiles, "reason",
+                   failure ? json_text(failure->message) : NULL);
+}
+
+typedef struct {
+  json_t *patterns; // By name.
+  int used, skipped;
+  char *first_skipped;
+} Coverage;
+
+static void add_profile(json_t *patterns, json_t *profile) {
+  json_t *row = json_object_get(patterns, json_get_string(profile, "name")), *count = NULL;
+  if (!row) {
+    json_object_del(profile, "seconds");
+    json_object_set(patterns, json_get_string(profile, "name"), profile);
+    return;
+  }
+  EACH_STRING (key, STRINGS("applied", "tried"))
+    json_count(row, key, json_get_int(profile, key));
+  const char *reason = NULL;
+  json_object_foreach (json_object_get(profile, "reasons"), reason, count)
+    json_count(json_object_get(row, "reasons"), reason, json_integer_value(count));
+}
+
+static void add_part(const SuitePart *part, json_t *result, void *data) {
+  Coverage *coverage = data;
+  const char *reason = json_get_string(result, "reason");
+  const json_t *profiles = json_object_get(result, "profiles");
+  for (size_t i = 0; i < json_array_size(profiles); i++)
+    add_profile(coverage->patterns, json_array_get(profiles, i));
+  coverage->used += !reason;
+  if (reason && !coverage->skipped++) {
+    g_autofree char *name = suite_part_name(part);
+    coverage->first_skipped =
+        g_strdup_printf("as for %s: %.*s", name, (int)strcspn(reason, "\n"), reason);
+  }
 }
 
 typedef enum { APPLIED, ONLY_TRIED, NEVER_TRIED, REACHES } Reach;
@@ -89,36 +111,19 @@ static void show_coverage(json_t *patterns, const char *glob, int parts) {
 }
 
 bool cover_tests(Session *session, const json_t *arguments, GError **error) {
-  g_autoptr(GPtrArray) files = tests_files(arguments, error);
-  g_autoptr(GPtrArray) parts = files ? suite_parts(session, files, error) : NULL;
-  if (!parts)
-    return false;
+  g_autoptr(GPtrArray) parts = tests_parts(session, arguments, error);
   g_autoptr(json_t) patterns = json_object();
-  g_autoptr(GError) first = NULL;
-  int used = 0;
-  for (guint i = 0; i < parts->len && interrupt_check(error); i++) {
-    g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "running the tests,", 0);
-    engine_report_progress(session->engine, "part %u of %u:", i + 1, parts->len);
-    g_autoptr(GError) failure = NULL;
-    used += cover_part(session, parts->pdata[i], patterns, &failure);
-    if (failure && !first) {
-      g_autofree char *name = suite_part_name(parts->pdata[i]);
-      fail(&first, FAILURE_UNSUPPORTED, "as for %s: %.*s", name,
-           (int)strcspn(failure->message, "\n"), failure->message);
-    }
-    engine_tidy(session->engine);
-  }
-  session_use_settings_of(session, session->plan->source);
-  if (*error)
+  Coverage coverage = {patterns};
+  bool ok = parts && suite_run(session, parts, (SuiteWork){cover_part, add_part, &coverage}, error);
+  g_autofree char *first = coverage.first_skipped;
+  if (!ok)
     return false;
-  if (!used)
-    return fail(error, FAILURE_UNSUPPORTED, "no part of these tests could be run; %s",
-                first->message);
-  show_coverage(patterns, json_get_string(arguments, "glob"), used);
-  output_result("skipped", json_integer((int)parts->len - used));
+  if (!coverage.used)
+    return fail(error, FAILURE_UNSUPPORTED, "no part of these tests could be run; %s", first);
+  show_coverage(patterns, json_get_string(arguments, "glob"), coverage.used);
+  output_result("skipped", json_integer(coverage.skipped));
   if (first)
-    output_message("note", "%d of the parts could not be run; %s", (int)parts->len - used,
-                   first->message);
+    output_message("note", "%d of the parts could not be run; %s", coverage.skipped, first);
   if (!plan_can(session->plan, CAN_USE_DIALECTS))
     output_message("note", "this tool does not tell which patterns it has and never tries");
   return true;

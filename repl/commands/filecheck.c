@@ -30,7 +30,7 @@ static void count_file(const FileVerdict *file, void *data) {
       write_update(suite->session, file->path, file->text, file->verdict->updated, &unwritten))
     json_array_append_new(suite->updated, json_text(file->path));
   const GError *failure = file->failure ?: unwritten;
-  scores_add(&suite->scores, file->path, failure,
+  scores_add(&suite->scores, file->path, failure ? failure->message : NULL,
              failure && failure_kind(failure) != FAILURE_UNSUPPORTED);
 }
 

@@ -15,26 +15,28 @@ typedef struct {
   json_t *rows;
 } Keeper;
 
-static bool keep(const FuzzFinding *finding, void *data, GError **error) {
+static bool keep(json_t *finding, void *data, GError **error) {
   const Keeper *keeper = data;
   if (g_mkdir_with_parents(keeper->folder, 0777) != 0)
     return fail_errno(error, "make the folder %s", keeper->folder);
   g_autofree char *path = NULL;
   for (int number = 1; !path || g_file_test(path, G_FILE_TEST_EXISTS); number++) {
     g_free(path);
-    path = g_strdup_printf("%s/%s-%d.mlir", keeper->folder, finding->kind, number);
+    path =
+        g_strdup_printf("%s/%s-%d.mlir", keeper->folder, json_get_string(finding, "kind"), number);
   }
-  if (!session_write_file(keeper->session, path, span_of_string(finding->reproducer), false, error))
+  if (!session_write_file(keeper->session, path, span_of(json_get_string(finding, "reproducer")),
+                          false, error))
     return false;
   output_printf(STYLE_STRONG, "%s", path);
-  output_printf(STYLE_PLAIN, ", %d lines: ", finding->lines);
-  output_printf(STYLE_SYMBOL, "%s\n", finding->culprit);
-  output_printf(STYLE_FAINT, "  %.*s\n", (int)strcspn(finding->message, "\n"), finding->message);
+  const char *message = json_get_string(finding, "message");
+  output_printf(STYLE_PLAIN, ", %d lines: ", json_get_int(finding, "lines"));
+  output_printf(STYLE_SYMBOL, "%s\n", json_get_string(finding, "culprit"));
+  output_printf(STYLE_FAINT, "  %.*s\n", (int)strcspn(message, "\n"), message);
   output_flush();
-  json_array_append_new(keeper->rows, json_pack("{ss so so so si}", "kind", finding->kind,
-                                                "culprit", json_text(finding->culprit), "message",
-                                                json_text(finding->message), "file",
-                                                json_text(path), "lines", finding->lines));
+  json_object_del(finding, "reproducer");
+  json_object_set_new(finding, "file", json_text(path));
+  json_array_append(keeper->rows, finding);
   return true;
 }
 
@@ -47,16 +49,15 @@ static void show_totals(const FuzzTotals *totals) {
   if (totals->skipped)
     output_printf(STYLE_FAINT, "%d part%s of the tests could not be used\n", totals->skipped,
                   PLURAL(totals->skipped));
-  output_result("totals", json_pack("{si si si si si sf sf}", "variants", totals->variants,
-                                    "changed", totals->changed, "judged", totals->judged,
-                                    "rewrites", totals->rewrites, "skipped", totals->skipped,
-                                    "seconds", totals->seconds, "reducing", totals->reducing));
+  output_result("totals",
+                json_pack("{si si si si si sf}", "variants", totals->variants, "changed",
+                          totals->changed, "judged", totals->judged, "rewrites", totals->rewrites,
+                          "skipped", totals->skipped, "seconds", totals->seconds));
 }
 
 static bool fuzz(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
-  g_autoptr(GPtrArray) files = tests_files(arguments, error);
-  g_autoptr(GPtrArray) parts = files ? suite_parts(session, files, error) : NULL;
+  g_autoptr(GPtrArray) parts = tests_parts(session, arguments, error);
   if (*error)
     return false;
   if (!parts && !plan_length(session->plan))

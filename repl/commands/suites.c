@@ -1,9 +1,7 @@
 #include "repl/commands/suites.h"
 
 #include "lib/check/check.h"
-#include "lib/load/load.h"
 #include "lib/load/suite.h"
-#include "lib/support/interrupt.h"
 
 GPtrArray *tests_files(const json_t *arguments, GError **error) {
   if (!json_object_get(arguments, "tests"))
@@ -19,15 +17,20 @@ GPtrArray *tests_files(const json_t *arguments, GError **error) {
   return g_steal_pointer(&files);
 }
 
-void scores_add(Scores *scores, const char *name, const GError *failure, bool is_judged) {
+GPtrArray *tests_parts(Session *session, const json_t *arguments, GError **error) {
+  g_autoptr(GPtrArray) files = tests_files(arguments, error);
+  return files ? suite_parts(session, files, error) : NULL;
+}
+
+void scores_add(Scores *scores, const char *name, const char *failure, bool is_judged) {
   ++*(!failure ? &scores->passed : is_judged ? &scores->failed : &scores->unjudged);
   const char *state = !failure ? "passed" : is_judged ? "failed" : "unjudged";
   json_array_append_new(scores->rows,
                         json_pack("{so ss so*}", "test", json_text(name), "state", state, "reason",
-                                  failure ? json_text(failure->message) : NULL));
+                                  failure ? json_text(failure) : NULL));
   if (!failure)
     return;
-  g_autofree char *brief = text_abridge(failure->message);
+  g_autofree char *brief = text_abridge(failure);
   output_printf(is_judged ? STYLE_STRONG : STYLE_FAINT, "%s %s: ", state, name);
   output_printf(is_judged ? STYLE_PLAIN : STYLE_FAINT, "%.*s\n",
                 (int)strcspn(brief, is_judged ? "" : "\n"), brief);
@@ -46,14 +49,8 @@ bool scores_finish(Scores *scores, const char *unit, GError **error) {
   return scores->passed || fail(error, FAILURE_UNSUPPORTED, "no %s could be judged", unit);
 }
 
-static bool check_alone(const json_t *arguments, GError **error) {
-  return json_object_size(arguments) == 1 ||
-         fail(error, FAILURE_USAGE, "--tests goes with no other argument here");
-}
-
-static void check_part(Session *session, const SuitePart *part, Scores *scores) {
-  g_autoptr(GError) failure = NULL;
-  g_autoptr(Plan) plan = load_part_of_test(session, part->file, part->path, part->choice, &failure);
+static json_t *check_part(Session *session, const Plan *plan, const GError *unloaded) {
+  g_autoptr(GError) failure = unloaded ? g_error_copy(unloaded) : NULL;
   g_autoptr(CheckReport) report =
       plan ? check_plan(session->engine, plan, &(CheckOrder){0}, &failure) : NULL;
   // Tests often show that a pass refuses a program.
@@ -64,23 +61,22 @@ static void check_part(Session *session, const SuitePart *part, Scores *scores) 
     if (report->steps.at[i].verdict == VERDICT_UNCHECKED)
       fail(&failure, FAILURE_UNSUPPORTED, "step %d is unchecked: %s", report->steps.at[i].step,
            report->steps.at[i].reason ?: "it was not executed");
+  return json_pack("{so* sb}", "reason", failure ? json_text(failure->message) : NULL, "is_fault",
+                   is_fault);
+}
+
+static void count_part(const SuitePart *part, json_t *result, void *scores) {
   g_autofree char *name = suite_part_name(part);
-  if (!interrupt_requested())
-    scores_add(scores, name, failure, is_fault);
+  scores_add(scores, name, json_get_string(result, "reason"), json_get_bool(result, "is_fault"));
 }
 
 bool check_tests(Session *session, const json_t *arguments, GError **error) {
-  g_autoptr(GPtrArray) files = check_alone(arguments, error) ? tests_files(arguments, error) : NULL;
-  g_autoptr(GPtrArray) parts = files ? suite_parts(session, files, error) : NULL;
+  if (json_object_size(arguments) > 1)
+    return fail(error, FAILURE_USAGE, "--tests goes with no other argument here");
+  g_autoptr(GPtrArray) parts = tests_parts(session, arguments, error);
   if (!parts)
     return false;
   Scores scores = {.rows = json_array()};
-  for (guint i = 0; i < parts->len && interrupt_check(error); i++) {
-    g_auto(QuietScope) quiet = engine_begin_quiet(session->engine, "checking the tests,", 0);
-    engine_report_progress(session->engine, "part %u of %u:", i + 1, parts->len);
-    check_part(session, parts->pdata[i], &scores);
-    engine_tidy(session->engine);
-  }
-  session_use_settings_of(session, session->plan->source);
+  suite_run(session, parts, (SuiteWork){check_part, count_part, &scores}, error);
   return scores_finish(&scores, "part", error);
 }

@@ -13,6 +13,8 @@
    .repeated = true}
 /// The files that it names.
 GPtrArray *tests_files(const json_t *arguments, GError **error);
+/// Their SuiteParts.
+GPtrArray *tests_parts(Session *session, const json_t *arguments, GError **error);
 
 typedef struct {
   int passed, failed, unjudged;
@@ -20,7 +22,7 @@ typedef struct {
 } Scores;
 
 /// `failure` is null if it has passed.
-void scores_add(Scores *scores, const char *name, const GError *failure, bool is_judged);
+void scores_add(Scores *scores, const char *name, const char *failure, bool is_judged);
 /// Shows the sums, unless there is an error already. It fails if a test did, or none was judged.
 bool scores_finish(Scores *scores, const char *unit, GError **error);
 

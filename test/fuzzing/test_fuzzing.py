@@ -133,21 +133,17 @@ class Suites(Case):
         self.assertFalse(self.states("add faulty-miscompile", "check --tests tests/good.mlir")[0])
 
     def test_coverage_has_three_kinds_of_pattern(self):
-        self.write("tests/good.mlir", TEST.replace("PASS", "faulty-patterns") + "// -----\n" + SEEDS.replace("2 :", "3 :"))
-        self.write("tests/more/bad.mlir", TEST.replace("PASS", "canonicalize").replace(
-            "arith.addi %x, %y {faulty.miscompile} : i32", "arith.addi %x, %y : i32\n%u = arith.subi %r, %x : i32"))
         with Live(program=FAULTY) as live:
-            def patterns(path):
-                rows = live.ok(f"rewrites --summary --tests {path}")["result"]["patterns"]
-                return {row["name"].removeprefix("faulty::"): row for row in rows}
+            def coverage(passes, *changes):
+                parts = [SEEDS.replace("-> i32 {", "-> i32 attributes {faulty.patterns} {").replace(*each) for each in changes]
+                self.write("t.mlir", f"// RUN: mlir-opt %s --split-input-file {passes}\n" + "// -----\n".join(parts))
+                rows = live.ok("rewrites --summary --tests t.mlir")["result"]["patterns"]
+                return {row["name"].removeprefix("faulty::"): (row["applied"], row["tried"], row.get("reason")) for row in rows}
 
-            self.assertEqual({name: (row["applied"], row["tried"]) for name, row in patterns("tests/good.mlir").items()},
-                             {"DoubleToAdd": (0, 1), "AddToSubtract": (0, 1), "AddToShift": (0, 1)})
-            self.write("tests/good.mlir", "// RUN: mlir-opt %s --faulty-patterns\n" + SEEDS.replace("i32", "i64"))
-            self.assertEqual(patterns("tests/good.mlir")["AddToShift"]["applied"], 1)
-            self.write("tests/good.mlir", "// RUN: mlir-opt %s --faulty-patterns\n" + SEEDS.replace("muli", "ori"))
-            self.assertEqual({row["tried"] for row in patterns("tests/good.mlir").values()}, {0})
-            self.assertTrue(any(row.get("reason") for row in patterns("tests/more").values()))
+            self.assertEqual(coverage("--faulty-patterns", ("2 :", "3 :"), ("2 :", "5 :")),
+                             {"DoubleToAdd": (0, 2, None), "AddToSubtract": (0, 0, None), "AddToShift": (0, 0, None)})
+            self.assertEqual(coverage("--faulty-patterns", ("i32", "i64"), ("2 :", "3 :"))["DoubleToAdd"], (1, 2, None))
+            self.assertIn("no operation that defines", coverage("--canonicalize", ("", ""))["MulIMulIConstant"][2])
 
     def test_fuzz(self):
         with Live(program=FAULTY) as live:

@@ -116,7 +116,7 @@ HANDLE_QUERY(vary) {
       continue;
     // The shell judges this print. It lacks an edit that no user could write, as of the body of a
     // named linalg op.
-    if (!module_write(module, &(PrintStyle){0}, out, error))
+    if (!module_write(module, &(PrintStyle){.local_scope = true}, out, error))
       return false;
     fputc('\0', out);
     fflush(out);
