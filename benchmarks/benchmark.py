@@ -16,6 +16,7 @@ from kernels import kernels
 from measure import GROUPS, Model, Session, after, group, mlir_opt, report, row, script, timed, total
 from projects import attached, executed, recorded
 from proofs import proofs
+from suites import fuzzing, suites
 from weights import again, weights
 
 SMALL = INPUTS / "loops.mlir"
@@ -253,7 +254,7 @@ def memory(models):
         report(f"Memory after stepping, {model.name}", ours, peak, "MB", peak / ours)
 
 
-GROUPS.extend((kernels, weights, again, proofs, attached, executed, recorded))
+GROUPS.extend((kernels, weights, again, proofs, suites, fuzzing, attached, executed, recorded))
 
 
 def main(corpus, *words):

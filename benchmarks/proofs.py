@@ -2,14 +2,13 @@
 
 MLIR_TESTS names the folder mlir/test of LLVM's sources.
 """
-import os
 import pathlib
 import re
 import subprocess
-import sys
 
 from harness import OPT, call, records
 from measure import report
+from suites import mlir_tests
 
 FLAG = "--allow-unregistered-dialect"
 SECONDS = 2  # Only the testing of what is not proved takes longer.
@@ -43,10 +42,9 @@ def verdict(name, module):
 
 
 def proofs(models):
-    if "MLIR_TESTS" not in os.environ:
-        print("proofs: set MLIR_TESTS to the folder mlir/test of LLVM's sources", file=sys.stderr)
+    if not (tests := mlir_tests("proofs")):
         return
-    rows = [verdict(*each) for each in changed_functions(pathlib.Path(os.environ["MLIR_TESTS"]))]
+    rows = [verdict(*each) for each in changed_functions(tests)]
     proved = [row for row in rows if row.get("state") == "proved"]
     with_result = [row for row in proved if "no result that is defined" not in row.get("reason", "")]
     for title, chosen in (("proved", proved), ("proved that have a defined result", with_result)):

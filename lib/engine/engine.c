@@ -173,6 +173,14 @@ void engine_set_strict_limit(Engine *engine, double seconds) {
   engine->strict_limit = seconds;
 }
 
+void engine_set_total_limit(Engine *engine, double seconds) {
+  engine->deadline = seconds > 0 ? clock_seconds() + seconds : 0;
+}
+
+bool engine_has_total_limit(const Engine *engine) {
+  return engine->deadline > 0;
+}
+
 void engine_end_quiet(QuietScope *scope) {
   Engine *engine = g_steal_pointer(&scope->engine);
   if (!engine)

@@ -62,6 +62,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QuietScope, engine_end_quiet)
 
 /// Until it is set to 0, no step and no other part of a job may take longer, in any scope.
 void engine_set_strict_limit(Engine *engine, double seconds);
+/// The same for all jobs together, from now on. After that, each times out at once.
+void engine_set_total_limit(Engine *engine, double seconds);
+bool engine_has_total_limit(const Engine *engine);
 
 /// Adds to the label of a quiet scope, as in "12 of 290".
 void engine_report_progress(Engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -115,6 +115,8 @@ bool plan_job_start(PlanJob *self, const Question *question, GError **error) {
   Engine *engine = self->engine;
   if (!interrupt_check(error))
     return false;
+  if (engine->deadline > 0 && clock_seconds() > engine->deadline)
+    return fail(error, FAILURE_TIMEOUT, "ran out of time");
   self->query = question ? question->query : NO_QUERY;
   Node *desk = engine_find_desk(engine, question);
   if (desk && !try_start(self, desk, question->step, question, error))
@@ -137,7 +139,9 @@ bool plan_job_start(PlanJob *self, const Question *question, GError **error) {
   job->time_limit =
       shorter(job->time_limit, has_own_limit ? question->time_limit : engine->quiet_limit);
   job->time_limit = shorter(job->time_limit, engine->strict_limit);
-  job->times_everything = engine->strict_limit > 0;
+  if (engine->deadline > 0)
+    job->time_limit = shorter(job->time_limit, MAX(engine->deadline - clock_seconds(), 1e-3));
+  job->times_everything = engine->strict_limit > 0 || engine->deadline > 0;
   return true;
 }
 

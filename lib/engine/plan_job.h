@@ -16,6 +16,7 @@ struct Engine {
   const char *quiet_label; ///< Null outside a QuietScope.
   double quiet_limit;
   double strict_limit;
+  double deadline; // Or 0.
   char quiet_detail[128];
 };
 

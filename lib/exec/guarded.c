@@ -67,7 +67,7 @@ Plan *guarded_lowering(Engine *engine, const Plan *plan, Strictness strictness, 
   Plan *lowered = lower_with_assertions(engine, named, has_tosa, strictness, is_model, &failure);
   if (lowered)
     return lowered;
-  if (failure_kind(failure) == FAILURE_INTERRUPTED) {
+  if (failure_kind(failure) == FAILURE_INTERRUPTED || engine_has_total_limit(engine)) {
     fail_with(error, &failure);
     return NULL;
   }

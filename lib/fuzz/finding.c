@@ -32,6 +32,7 @@ static void give_back(Loan *loan) {
   record_free(loan->session->last_check);
   loan->session->last_check = loan->order;
   engine_set_strict_limit(loan->session->engine, 0);
+  engine_set_total_limit(loan->session->engine, 0);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loan, give_back)
 
@@ -72,8 +73,9 @@ Judgement variant_judge(Session *session, Plan *plan, double seconds) {
     if (failure_kind(failure) == FAILURE_VERIFIER)
       guilty = guilty_of_invalid_ir(session, plan, failure, &lost);
   } else if (plan_can(plan, CAN_EXECUTE)) {
-    engine_set_strict_limit(session->engine, seconds);
+    engine_set_total_limit(session->engine, patience);
     g_autoptr(CheckReport) report = check_plan(session->engine, plan, &hasty, &failure);
+    engine_set_total_limit(session->engine, patience);
     if (!report || !report->accused)
       return (Judgement){failure || !report ? OUTCOME_UNKNOWN : OUTCOME_RIGHT};
     guilty =
@@ -126,6 +128,7 @@ bool variant_asks_for_it(Session *session, Plan *plan, const Judgement *judgemen
       has_large_number(span_of_bytes(plan->source->bytes)))
     return true;
   g_auto(Loan) loan = lend(session, plan, judgement->seconds);
+  engine_set_total_limit(session->engine, judgement->seconds);
   return is_undefined(session->engine, plan);
 }
 

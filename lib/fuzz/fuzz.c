@@ -12,7 +12,9 @@
 #include "lib/support/interrupt.h"
 #include "lib/support/json.h"
 
-enum { VARIANTS_PER_JOB = 128, MOST_SCREENED = 32, MOST_ALONE = 2 };
+/// A job varies one function. The first jobs are short, so that a short run still takes several.
+enum { FIRST_JOB = 8, VARIANTS_PER_JOB = 192 };
+enum { MOST_SCREENED = 32, MOST_SCREENED_BYTES = 24 << 10, MOST_ALONE = 2 };
 /// A kind of change that has cost N is judged with the chance PATIENCE / (PATIENCE + N).
 enum { PATIENCE = 8, COST_OF_TRY = 1, COST_OF_UNKNOWN = 4, COST_OF_FAULT = 40 };
 /// It gives up after so many rounds in a row without a valid variant.
@@ -31,6 +33,7 @@ typedef struct {
   Lane *lane;
   const Search *search;
   int variants_left;
+  int rounds;      // It stops counting once jobs have their full size.
   FuzzTotals news; // Since the shell was last told.
   GRand *chance;
   GPtrArray *parts; // Those that are not known to be of no use.
@@ -127,7 +130,7 @@ static Outcome judge_alone(Fuzzer *fuzzer, const Plan *seed, const char *text, d
 
 static void judge_variants(Fuzzer *fuzzer, const Plan *seed, GArray *variants, double seconds,
                            GError **error) {
-  variants_screen(fuzzer->session, seed, variants, 2 * seconds, fuzzer->rewrites);
+  variants_screen(fuzzer->session, seed, variants, seconds, fuzzer->rewrites);
   int alone = 0;
   for (guint i = 0; i < variants->len && !*error; i++) {
     Variant *variant = &g_array_index(variants, Variant, i);
@@ -165,6 +168,7 @@ static void sift(Fuzzer *fuzzer, const Plan *seed, Span rest, const char *fault,
   g_autofree char *pipeline = plan_pipeline_text(seed);
   g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(Variant));
   g_array_set_clear_func(chosen, variant_clear);
+  size_t bytes = 0;
   for (const char *text; (text = next_text(&rest));) {
     const char *change = next_text(&rest) ?: fault;
     fuzzer->news.variants++;
@@ -175,9 +179,11 @@ static void sift(Fuzzer *fuzzer, const Plan *seed, Span rest, const char *fault,
     fuzzer->news.changed++;
     g_autofree char *kind = g_strconcat(pipeline, change, NULL);
     g_autofree char *key = span_digest(span_of(kind));
-    if ((change != fault && chosen->len == MOST_SCREENED) || !is_worth_it(fuzzer, key))
+    if ((change != fault && (chosen->len == MOST_SCREENED || bytes > MOST_SCREENED_BYTES)) ||
+        !is_worth_it(fuzzer, key))
       continue;
     json_count(fuzzer->costs, key, change == fault ? COST_OF_FAULT : COST_OF_TRY);
+    bytes += strlen(text);
     if (change == fault)
       judge_alone(fuzzer, seed, text, seconds, error);
     else
@@ -202,7 +208,9 @@ static bool run_round(Fuzzer *fuzzer, const Plan *seed, GError **error) {
   g_autoptr(Slice) slice = slice_new(seed, 0, plan_length(seed));
   slice->one_thread = true;
   VaryRequest request = {slice, g_rand_int_range(fuzzer->chance, 0, G_MAXINT),
-                         MIN(fuzzer->variants_left, VARIANTS_PER_JOB), texts_of(ops)};
+                         MIN(fuzzer->variants_left,
+                             MIN(FIRST_JOB + fuzzer->rounds * fuzzer->rounds, VARIANTS_PER_JOB)),
+                         texts_of(ops)};
   Question question = QUESTION(vary, seed, 0, &request);
   question.time_limit = seconds;
   g_auto(Reply) reply = {0};
@@ -244,6 +252,7 @@ static bool fuzz_in_lane(Session *session, Lane *lane, void *data, GError **erro
     FuzzTotals news = fuzzer.news;
     fuzzer.news = (FuzzTotals){0};
     fuzzer.variants_left -= news.variants;
+    fuzzer.rounds = MIN(fuzzer.rounds + 1, VARIANTS_PER_JOB);
     idle = news.variants ? 0 : idle + 1;
     if (lane_tell(lane, json_pack("{si si si sO*}", "variants", news.variants, "changed",
                                   news.changed, "judged", news.judged, "rewrites",

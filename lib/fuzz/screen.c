@@ -106,7 +106,7 @@ void variants_screen(Session *session, const Plan *seed, GArray *variants, doubl
   g_autoptr(GString) text = join(variants);
   g_autoptr(Plan) plan = text ? variant_plan(seed, text->str) : NULL;
   g_autoptr(GError) failure = NULL;
-  engine_set_strict_limit(session->engine, seconds);
+  engine_set_total_limit(session->engine, seconds);
   if (plan && engine_reach(session->engine, plan, plan_length(plan), &failure)) {
     g_autoptr(CheckReport) report =
         plan_can(plan, CAN_EXECUTE) ? check_plan(session->engine, plan, &order, &failure) : NULL;
@@ -121,5 +121,5 @@ void variants_screen(Session *session, const Plan *seed, GArray *variants, doubl
     }
     note_rewrites(session, plan, variants, rewrites);
   }
-  engine_set_strict_limit(session->engine, 0);
+  engine_set_total_limit(session->engine, 0);
 }

@@ -7,7 +7,7 @@ static const char NUMBER_PATTERN[] = "(?<=dense<)([\\[\"][^>]*+)|\"(?:[^\"\\\\]+
 
 GArray *numbers_find(Span text) {
   static GRegex *pattern;
-  pattern = pattern ?: g_regex_new(NUMBER_PATTERN, G_REGEX_RAW, 0, NULL);
+  pattern = pattern ?: g_regex_new(NUMBER_PATTERN, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
   GArray *numbers = g_array_new(false, false, sizeof(PrintedNumber));
   g_autoptr(GMatchInfo) match = NULL;
   g_regex_match_full(pattern, text.data, (gssize)text.length, 0, 0, &match, NULL);

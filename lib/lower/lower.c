@@ -329,7 +329,7 @@ static bool take_step(Search *search, Descent *descent) {
   json_object_clear(descent->idle);
   if (follow_rules(search, descent))
     return true;
-  if (search->error || search->banned)
+  if (search->error || search->banned || engine_has_total_limit(search->engine))
     return false;
   bool small = descent->census->total < 10 * LARGE_MODULE;
   return try_catalog(search, descent, false) ||
@@ -431,8 +431,8 @@ static Plan *find_way(Engine *engine, const Plan *plan, LowerOptions options, GE
   Search search = {.engine = engine, .options = options, .needed = needed, .too_dear = too_dear};
   g_autoptr(Descent) first = descend(&search, plan, census);
   g_autoptr(Descent) other = NULL;
-  for (guint i = 0;
-       !first->arrived && !(other && other->arrived) && !search.error && i < first->choices->len;
+  guint detours = engine_has_total_limit(engine) ? 0 : first->choices->len;
+  for (guint i = 0; !first->arrived && !(other && other->arrived) && !search.error && i < detours;
        i++) {
     search.banned = first->choices->pdata[i];
     if (strstr(search.banned, FORMULAS_PASS)) // Without it, a way might give wrong values.

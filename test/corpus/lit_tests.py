@@ -8,7 +8,6 @@ Real lit executes the RUN lines, so give this only tests that you trust.
 import argparse
 import collections
 import json
-import os
 import pathlib
 import random
 import re
@@ -17,19 +16,8 @@ import tempfile
 
 import find_shared  # noqa: F401
 from harness import LLVM, call, records
+from lit_config import CONFIG
 
-CONFIG = f"""
-import lit.formats
-config.name = "sample"
-config.test_format = lit.formats.ShTest(execute_external=False)
-config.suffixes = [".mlir"]
-config.environment["PATH"] = "{LLVM}/bin:/usr/bin:/bin"
-config.environment["FILECHECK_OPTS"] = "-enable-var-scope --allow-unused-prefixes=false"
-config.environment["JITDUMPDIR"] = config.environment["HOME"] = __file__.rpartition("/")[0]
-config.available_features |= {{"system-linux", "host-supports-jit", "target={os.uname().machine}-pc-linux-gnu"}}
-for name in ("runner_utils", "c_runner_utils", "async_runtime", "float16_utils", "apfloat_wrappers"):
-    config.substitutions.append(("%mlir_" + name, "{LLVM}/lib/libmlir_" + name + ".so"))
-"""
 MARKER = re.compile(rb"// -----(?=[^0])")
 DIRECTIVE = re.compile(rb"// *CHECK(-NEXT|-SAME|-DAG|-LABEL|-NOT)?:(.*\w.*)")
 

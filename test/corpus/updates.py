@@ -13,7 +13,8 @@ import tempfile
 
 import find_shared  # noqa: F401
 from harness import OPT, records
-from lit_tests import CONFIG, DIRECTIVE, lit_passes, place, spoil
+from lit_config import CONFIG
+from lit_tests import DIRECTIVE, lit_passes, place, spoil
 
 ANY_DIRECTIVE = re.compile(rb"\s*//.*?[\w-]+(\{LITERAL\})?:")
 

@@ -14,7 +14,8 @@ static GArray *find_all(const char *pattern, Span text) {
   static GHashTable *compiled;
   compiled = compiled ?: g_hash_table_new(g_str_hash, g_str_equal);
   if (!g_hash_table_contains(compiled, pattern))
-    g_hash_table_insert(compiled, g_strdup(pattern), g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+    g_hash_table_insert(compiled, g_strdup(pattern),
+                        g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
   GArray *found = g_array_new(false, false, sizeof(Span));
   g_autoptr(GMatchInfo) match = NULL;
   g_regex_match_full(g_hash_table_lookup(compiled, pattern), text.data, (gssize)text.length, 0, 0,

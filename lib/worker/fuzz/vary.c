@@ -92,6 +92,18 @@ static bool run_variant(Module *module, const Slice *slice, FILE *out, GError **
   return fputc('\0', out) != EOF;
 }
 
+/// Makes the text the module, if it is new and valid.
+static bool adopt(Module *module, GHashTable *seen, const GString *text) {
+  MlirOperation variant = g_hash_table_add(seen, text->str)
+                              ? module_parse(module, span_of_string(text), "<variant>", false)
+                              : (MlirOperation){NULL};
+  if (mlirOperationIsNull(variant))
+    return false;
+  module->op = variant;
+  g_autoptr(GError) invalid = NULL;
+  return module->backend->verify(module, &invalid);
+}
+
 HANDLE_QUERY(vary) {
   Editor editor = {g_rand_new_with_seed((guint32)request->seed), texts_new(),
                    generic_text(module->op)->str};
@@ -105,19 +117,18 @@ HANDLE_QUERY(vary) {
        tries++) {
     GString *text = variant_of(&editor, seed);
     module_announce(module, 0, "varying");
-    MlirOperation variant = g_hash_table_add(seen, text->str)
-                                ? module_parse(module, span_of_string(text), "<variant>", false)
-                                : (MlirOperation){NULL};
-    if (mlirOperationIsNull(variant))
+    if (!adopt(module, seen, text))
       continue;
-    module->op = variant;
-    g_autoptr(GError) invalid = NULL;
-    if (!module->backend->verify(module, &invalid))
-      continue;
-    // The shell judges this print. It lacks an edit that no user could write, as of the body of a
+    // The print is the variant. It lacks an edit that no user could write, as of the body of a
     // named linalg op.
-    if (!module_write(module, &(PrintStyle){.local_scope = true}, out, error))
+    GString *printed = g_string_new(NULL);
+    if (!module_print(module, &(PrintStyle){.local_scope = true}, &(Printer){text_append, printed},
+                      error))
       return false;
+    module_announce(module, 0, "varying");
+    if (module->backend->abilities & CAN_USE_DIALECTS && !adopt(module, seen, printed))
+      continue;
+    fputs(printed->str, out);
     fputc('\0', out);
     fflush(out);
     if (!run_variant(module, request->slice, out, error))
