@@ -1,5 +1,6 @@
 # The files that the program carries. Each becomes FILE.inc, its bytes as a C initializer.
-foreach(path lib/export/html_page.css lib/export/html_page.js)
+foreach(path lib/export/html/page.css lib/export/html/lineage.js lib/export/html/page.js
+    lib/export/html/reader.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} bytes HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")

@@ -177,6 +177,7 @@ static void offer_values(Candidates *candidates, const Context *context, const A
     break;
   case PARAM_SUBJECT:
     offer_commands(candidates, context->commands);
+    candidates_offer(candidates, "all", "List every command", ' ');
     offer_described_ops(candidates);
     G_GNUC_FALLTHROUGH;
   case PARAM_PASS:

@@ -55,7 +55,10 @@ Timing runner_timing(const Runner *runner) {
 }
 
 bool bench_within_noise(const Timing *a, const Timing *b) {
-  return a->low <= b->high && b->low <= a->high;
+  // Two processes of one program differ by this much in where their memory happens to lie.
+  static const double LUCK = 1.1;
+  return (a->low <= b->high && b->low <= a->high) ||
+         MAX(a->median, b->median) < LUCK * MIN(a->median, b->median);
 }
 
 bool runners_compile(Engine *engine, const GPtrArray *runners, GError **error) {

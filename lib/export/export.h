@@ -28,6 +28,9 @@ bool export_html(Session *session, GString *out, GError **error);
 /// The source as text: as it was loaded, unless that was bytecode.
 GBytes *export_source_text(Session *session, GError **error);
 
+/// Those of mlirsh, the system and MLIR, to follow "with".
+char *export_versions(const Session *session);
+
 /// A word to end a here-document with, which is nowhere in its text.
 char *export_end_marker(Span text);
 

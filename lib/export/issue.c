@@ -32,6 +32,15 @@ static GError *find_fault(Session *session, GError **error) {
   return *error ? NULL : g_steal_pointer(&failure);
 }
 
+char *export_versions(const Session *session) {
+  struct utsname system = {0};
+  uname(&system);
+  return g_strdup_printf("mlirsh " MLIRSH_VERSION " on %s %s, %s", system.sysname, system.machine,
+                         host_config()->tool || !source_takes_pipeline(session->plan->source)
+                             ? "in the MLIR of that command's program"
+                             : "in MLIR " MLIRSH_MLIR_VERSION);
+}
+
 bool export_issue(Session *session, GString *out, GError **error) {
   g_autoptr(GError) fault = find_fault(session, error);
   g_autoptr(GBytes) input = fault ? export_source_text(session, error) : NULL;
@@ -51,10 +60,7 @@ bool export_issue(Session *session, GString *out, GError **error) {
     append_block(out, "The first error:", "text", span_of(detail->cause));
   if (*detail->stack)
     append_block(out, "The stack, innermost first:", "text", span_of(detail->stack));
-  struct utsname system = {0};
-  uname(&system);
-  g_string_append_printf(
-      out, "Found with mlirsh " MLIRSH_VERSION " on %s %s, %s.\n", system.sysname, system.machine,
-      host_config()->tool ? "in the MLIR of that command's tool" : "in MLIR " MLIRSH_MLIR_VERSION);
+  g_autofree char *versions = export_versions(session);
+  g_string_append_printf(out, "Found with %s.\n", versions);
   return true;
 }

@@ -140,19 +140,34 @@ static bool on_trial(Trial *trial, void *data) {
   return true;
 }
 
+static GPtrArray *passes_for(const Leftovers *counts) {
+  GPtrArray *passes = g_ptr_array_new_null_terminated(1, NULL, true);
+  for (const Rule *rule = lowering_rules; rule->when; rule++) {
+    g_auto(Leftovers) triggers = rule_triggers(rule, counts);
+    if (leftovers_exist(&triggers) && rule_serves(rule, "llvm") && rule->pipeline &&
+        !(rule->flags & RULE_FORMULAS) && !(rule->flags & RULE_PRELOADS) &&
+        !strpbrk(rule->pipeline, " ,") &&
+        !g_ptr_array_find_with_equal_func(passes, rule->pipeline, g_str_equal, NULL))
+      g_ptr_array_add(passes, (gpointer)rule->pipeline);
+  }
+  return passes;
+}
+
+GPtrArray *suggest_first_passes(const char *op) {
+  g_auto(Leftovers) counts = {.ops = json_pack("{si}", op, 1)};
+  return passes_for(&counts);
+}
+
 /// The passes that the rules name for these ops come first, and then those that clean up, so that a
 /// long search shows them early. `leading` counts both.
 static GPtrArray *trials_for(const Plan *plan, const Census *census, const Leftovers *counts,
                              const char *name_part, guint *leading) {
   GPtrArray *trials = trials_new();
   g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
-  for (const Rule *rule = lowering_rules; rule->when; rule++) {
-    g_auto(Leftovers) triggers = rule_triggers(rule, counts);
-    if (leftovers_exist(&triggers) && rule_serves(rule, "llvm") && rule->pipeline &&
-        !(rule->flags & RULE_FORMULAS) && !(rule->flags & RULE_PRELOADS) &&
-        !strpbrk(rule->pipeline, " ,") && g_hash_table_add(added, (gpointer)rule->pipeline))
-      trials_add(trials, plan, rule->pipeline, census);
-  }
+  g_autoptr(GPtrArray) named = passes_for(counts);
+  EACH (const char, pipeline, named)
+    if (g_hash_table_add(added, (gpointer)pipeline))
+      trials_add(trials, plan, pipeline, census);
   EACH_STRING (name, clean_ups)
     if (strstr(name, name_part) && g_hash_table_add(added, (gpointer)name))
       trials_add(trials, plan, name, census);

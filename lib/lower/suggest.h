@@ -18,6 +18,9 @@ typedef struct {
 bool suggest_search(Engine *engine, const Plan *plan, const char *glob,
                     void (*found)(const Suggestion *, void *), void *data, GError **error);
 
+/// The texts of the passes that are tried first for an op, with a null after them.
+GPtrArray *suggest_first_passes(const char *op);
+
 /// The text of a pass that removes every `op` from the result of `plan`, or null. It takes at most
 /// a few seconds.
 char *suggest_remover(Engine *engine, const Plan *plan, const char *op);

@@ -1,4 +1,5 @@
 // Commands that say what there is: help, passes and dialects.
+#include "lib/lower/suggest.h"
 #include "lib/pipeline/catalog.h"
 #include "lib/pipeline/op_manual.h"
 #include "lib/session/steps.h"
@@ -6,16 +7,41 @@
 #include "repl/view/terminal.h"
 
 static void print_wrapped(const char *text, int indent) {
-  int room = CLAMP(terminal_size().columns - 1, 40, 100) - indent;
-  while (*text) {
-    size_t length = strlen(text);
-    if ((int)length > room) {
-      const char *space = memrchr(text, ' ', room + 1) ?: strchrnul(text, ' ');
-      length = space - text;
-    }
-    output_printf(STYLE_PLAIN, "%*s%.*s\n", indent, "", (int)length, text);
-    text += length + strspn(text + length, " ");
+  g_autofree char *wrapped = terminal_wrap(text, indent, indent);
+  output_printf(STYLE_PLAIN, "%*s%s\n", indent, "", wrapped);
+}
+
+/// A name in a column of its own, and a text beside it.
+static void print_entry(Style style, int indent, int width, const char *name, const char *text) {
+  output_printf(style, "%*s%-*s ", indent, "", width, name);
+  output_wrapped(STYLE_PLAIN, indent + MAX(width, (int)strlen(name)) + 1, indent + width + 1, text);
+}
+
+static void show_first_commands(void) {
+  static const struct {
+    const char *question, *usage, *answer;
+  } rows[] = {
+      {"How do I run passes?", "load FILE", "Take a module, a lit test or a log"},
+      {NULL, "add PASS", "Append passes; Tab completes their names"},
+      {NULL, "run", "Print the result; only new steps are run"},
+      {NULL, "undo", "Take back the last change"},
+      {"What did they do?", "list", "The steps, with their op counts and times"},
+      {NULL, "diff [N]", "What step N changed"},
+      {NULL, "blame OP", "Which step and pattern made this op"},
+      {NULL, "browse", "Walk through the steps and their rewrites"},
+      {"Which passes do I need?", "suggest", "Those that change this IR"},
+      {NULL, "lower", "Find a way down to LLVM"},
+      {"Is the result right?", "check", "Find the step that changes what the program does"},
+      {NULL, "reduce", "Shrink a crash or a miscompile to a few lines"},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    if (rows[i].question)
+      output_printf(STYLE_STRONG, "%s\n", rows[i].question);
+    print_entry(STYLE_SYMBOL, 2, 10, rows[i].usage, rows[i].answer);
   }
+  output_printf(STYLE_FAINT,
+                "\n`help all` lists every command. `help NAME` describes a command, a pass or\n"
+                "an op. For your own project, see --opt and --record in `mlirsh --help`.\n");
 }
 
 static json_t *command_to_json(const CommandSyntax *syntax) {
@@ -30,30 +56,32 @@ static json_t *command_to_json(const CommandSyntax *syntax) {
                    "parameters", parameters);
 }
 
-static void show_commands(void) {
+/// The result has them all, even if they are not shown.
+static void list_all_commands(bool shows) {
   json_t *commands = json_array();
   for (const CommandFamily *family = command_installed_families(); family->title; family++) {
-    output_printf(STYLE_STRONG, "%s\n", family->title);
+    if (shows)
+      output_printf(STYLE_STRONG, "%s\n", family->title);
     for (const Command *const *list = family->lists; *list; list++)
       for (const Command *command = *list; command->syntax.name; command++) {
-        output_printf(STYLE_PLAIN, "  %-12s %s\n", command->syntax.name, command->syntax.summary);
+        if (shows)
+          print_entry(STYLE_SYMBOL, 2, 12, command->syntax.name, command->syntax.summary);
         json_t *entry = command_to_json(&command->syntax);
         json_object_set_new(entry, "family", json_string(family->title));
         json_array_append_new(commands, entry);
       }
   }
-  output_printf(STYLE_FAINT, "`help COMMAND` and `help PASS` say more.\n");
   output_result("commands", commands);
 }
 
 static void describe_command(const CommandSyntax *syntax) {
   g_autofree char *usage = syntax_usage(syntax);
   g_autofree char *text = g_strconcat(syntax->summary, ". ", syntax->details, NULL);
-  output_printf(STYLE_STRONG, "%s\n", usage);
+  output_wrapped(STYLE_STRONG, 0, 4, usage);
   print_wrapped(g_strchomp(text), 2);
   for (const Param *param = syntax->params; param->key; param++)
     if (param->flag || param->label)
-      output_printf(STYLE_PLAIN, "    %-12s %s\n", param->flag ?: param->label, param->help);
+      print_entry(STYLE_PLAIN, 4, 12, param->flag ?: param->label, param->help);
   output_printf(STYLE_PLAIN, "  Example: %s\n", syntax->example);
   output_result("command", command_to_json(syntax));
 }
@@ -68,8 +96,10 @@ static json_t *describe_option(const PassOption *option, const char *defaults) {
   print_wrapped(option->help, 6);
   const char *choice = NULL;
   json_t *help = NULL;
-  json_object_foreach (option->values, choice, help)
-    output_printf(STYLE_PLAIN, "        %s: %s\n", choice, json_string_value(help));
+  json_object_foreach (option->values, choice, help) {
+    g_autofree char *name = g_strconcat(choice, ":", NULL);
+    print_entry(STYLE_PLAIN, 8, 1, name, json_string_value(help));
+  }
   return json_pack("{so ss so ss* sO}", "name", json_text(option->name), "type", option->type,
                    "help", json_text(option->help), "default", standard, "values", option->values);
 }
@@ -98,6 +128,16 @@ static void describe_pass(Session *session, const PassEntry *entry) {
                           json_text(entry->description), "anchor", anchor, "options", described));
 }
 
+static void name_passes_for(const char *op) {
+  g_autoptr(GPtrArray) passes = suggest_first_passes(op);
+  g_autofree char *list = g_strjoinv(", ", (char **)passes->pdata);
+  g_autofree char *text = g_strdup_printf(
+      "\n%s%s%s`suggest %s` says which remove it from the loaded module.",
+      *list ? "`suggest` tries these passes first: " : "", list, *list ? ".\n" : "", op);
+  output_wrapped(STYLE_FAINT, 0, 2, text);
+  output_result("passes", json_from_strings((const char *const *)passes->pdata));
+}
+
 /// False if the subject is no upstream op or dialect.
 static bool describe_ops(const GPtrArray *manual, const char *subject) {
   json_t *ops = json_array();
@@ -107,13 +147,17 @@ static bool describe_ops(const GPtrArray *manual, const char *subject) {
         !(g_str_has_prefix(entry->name, subject) && entry->name[strlen(subject)] == '.'))
       continue;
     g_autofree char *text = is_named ? op_manual_describe(entry) : NULL;
-    output_printf(STYLE_STRONG, is_named ? "%s\n" : "%-32s ", entry->name);
-    output_printf(STYLE_PLAIN, "%s\n", text ?: entry->summary);
+    if (is_named) {
+      output_printf(STYLE_STRONG, "%s\n", entry->name);
+      output_wrapped(STYLE_PLAIN, 0, 0, text);
+    } else {
+      print_entry(STYLE_STRONG, 0, 32, entry->name, entry->summary);
+    }
     json_array_append_new(ops, json_pack("{so so so*}", "name", json_text(entry->name), "summary",
                                          json_text(entry->summary), "description",
                                          text ? json_text(text) : NULL));
     if (is_named) {
-      output_printf(STYLE_FAINT, "\n`suggest %s` lists the passes that remove it.\n", subject);
+      name_passes_for(subject);
       break;
     }
   }
@@ -124,8 +168,10 @@ static bool describe_ops(const GPtrArray *manual, const char *subject) {
 
 static bool help(Shell *shell, json_t *arguments, GError **error) {
   const char *subject = json_get_string(arguments, "subject");
-  if (!subject) {
-    show_commands();
+  if (!subject || strcmp(subject, "all") == 0) {
+    if (!subject)
+      show_first_commands();
+    list_all_commands(subject);
     return true;
   }
   const Command *command = command_find(span_of(subject));
@@ -159,8 +205,7 @@ static bool passes(Shell *shell G_GNUC_UNUSED, json_t *arguments, GError **error
       matches &= strcasestr(entry->name, word) || strcasestr(entry->description, word);
     if (!matches)
       continue;
-    output_printf(STYLE_STRONG, "%-40s", entry->name);
-    output_printf(STYLE_PLAIN, " %s\n", entry->description);
+    print_entry(STYLE_STRONG, 0, 40, entry->name, entry->description);
     json_array_append_new(found, json_pack("{so so}", "name", json_text(entry->name), "description",
                                            json_text(entry->description)));
   }
@@ -207,11 +252,12 @@ const Command help_commands[] = {
     },
     {
         .syntax.name = "help",
-        .syntax.summary = "List the commands, or describe a command, a pass, an op or a dialect",
+        .syntax.summary =
+            "List the first commands or all, or describe a command, pass, op or dialect",
         .syntax.example = "help canonicalize",
         .syntax.params = {{.key = "subject",
                            .kind = PARAM_SUBJECT,
-                           .label = "COMMAND|PASS|OP",
+                           .label = "all|COMMAND|PASS|OP",
                            .help = "What to describe",
                            .optional = true}},
         .traits = CHANGES_NOTHING,

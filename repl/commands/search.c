@@ -10,7 +10,7 @@
 #include "repl/view/terminal.h"
 #include "repl/view/views.h"
 
-enum { PASS_COLUMN = 44, SPARE_ROWS = 4 };
+enum { PASS_COLUMN = 44, LEAST_EFFECT = 46, SPARE_ROWS = 4 };
 
 typedef struct {
   const Census *census;
@@ -21,36 +21,40 @@ typedef struct {
   int lines, named;
 } Suggestions;
 
-static void show_cut(Style style, const char *text, int width) {
-  if (g_utf8_strlen(text, -1) <= width) {
-    output_printf(style, "%s", text);
+/// It loses whole changes of a count from its end, which are the least telling.
+static void cut_effect(GString *effect, int width) {
+  if ((int)effect->len <= width)
     return;
-  }
-  g_autofree char *cut = g_utf8_substring(text, 0, MAX(width - 3, 0));
-  output_printf(style, "%s...", cut);
+  while (strrchr(effect->str, ' ') &&
+         ((int)effect->len + 4 > width ||
+          g_regex_match_simple(" ([-+]\\d+|[.]+)$", effect->str, G_REGEX_RAW, 0)))
+    g_string_truncate(effect, strrchr(effect->str, ' ') - effect->str);
+  g_string_append(effect, " ...");
 }
 
 /// One line for a pass and for those alike, of which it names as many as fit in the column.
 static void show_line(Suggestions *suggestions, const Suggestion *suggestion) {
   g_autoptr(GString) passes = g_string_new(suggestion->trial->text);
+  int width = suggestions->room.columns, column = CLAMP(width - LEAST_EFFECT - 2, 2, PASS_COLUMN);
   int unnamed = suggestions->all ? 0 : (int)suggestion->alike->len;
   EACH (const Trial, other, suggestion->alike)
-    if (unnamed && passes->len + strlen(other->text) + strlen(" or  (+99)") <= PASS_COLUMN) {
+    if (unnamed && passes->len + strlen(other->text) + strlen(" or  (+99)") <= (size_t)column) {
       g_string_append_printf(passes, " or %s", other->text);
       suggestions->named++;
       unnamed--;
     }
   if (unnamed)
     g_string_append_printf(passes, " (+%d)", unnamed);
-  g_autofree char *left = g_strdup_printf("%-*s", PASS_COLUMN, passes->str);
-  g_autofree char *effect = suggest_describe(suggestions->census, suggestion->trial);
-  int rest = suggestions->room.columns - (int)strlen(left) - 2;
-  show_cut(STYLE_STRONG, left, suggestions->room.columns);
-  if (rest > 3) {
-    output_printf(STYLE_PLAIN, "  ");
-    show_cut(STYLE_PLAIN, effect, rest);
-  }
-  output_printf(STYLE_PLAIN, "\n");
+  g_autofree char *described = suggest_describe(suggestions->census, suggestion->trial);
+  g_autoptr(GString) effect = g_string_new(described);
+  // A name is never cut, since it is to be typed. A long one has its effect on the next line.
+  int rest = width - MAX(column, (int)passes->len) - 2;
+  bool has_two_lines = rest < MIN((int)effect->len, LEAST_EFFECT);
+  cut_effect(effect, has_two_lines ? width - column - 2 : rest);
+  output_printf(STYLE_STRONG, has_two_lines ? "%s\n" : "%s", passes->str);
+  output_printf(STYLE_PLAIN, "%*s  %s\n", MAX(column - (has_two_lines ? 0 : (int)passes->len), 0),
+                "", effect->str);
+  suggestions->lines += has_two_lines;
   output_flush();
   suggestions->lines++;
   suggestions->named++;

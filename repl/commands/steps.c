@@ -73,6 +73,13 @@ static bool move(Shell *shell, json_t *arguments, GError **error) {
 }
 
 static bool clear(Shell *shell, json_t *arguments G_GNUC_UNUSED, GError **error) {
+  int count = plan_length(shell->session.plan);
+  g_autofree char *steps = steps_print(shell->session.plan->steps, NULL);
+  g_autofree char *brief = text_abridge(steps);
+  if (count)
+    output_confirm("removed %d step%s, which `undo` brings back: %s", count, PLURAL(count), brief);
+  else
+    output_confirm("there are no steps to remove");
   return commit_plan(shell, plan_truncate(shell->session.plan, 0), error);
 }
 

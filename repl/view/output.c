@@ -131,6 +131,11 @@ void output_printf(Style style, const char *format, ...) {
   output_text(style, span_of(text));
 }
 
+void output_wrapped(Style style, int column, int indent, const char *text) {
+  g_autofree char *wrapped = output_is_terminal() ? terminal_wrap(text, column, indent) : NULL;
+  output_printf(style, "%s\n", wrapped ?: text);
+}
+
 void output_bytes(Span bytes) {
   if (output_is_terminal()) {
     output_text(STYLE_PLAIN, bytes);
@@ -162,8 +167,9 @@ void output_report(Style style, const char *format, ...) {
 
 void output_confirm(const char *format, ...) {
   FORMATTED(text, format);
-  if (state.interactive)
-    output_report(STYLE_FAINT, "%s\n", text);
+  g_autofree char *wrapped = state.interactive ? terminal_wrap(text, 0, 2) : NULL;
+  if (wrapped)
+    output_report(STYLE_FAINT, "%s\n", wrapped);
 }
 
 static void show_diagnostic(json_t *record, const Source *source) {
@@ -174,8 +180,12 @@ static void show_diagnostic(json_t *record, const Source *source) {
 }
 
 static void show_message(const char *severity, const char *message) {
-  g_autoptr(json_t) record =
-      json_pack("{ss so s[]}", "severity", severity, "message", json_text(message), "notes");
+  g_autofree char *wrapped =
+      state.err_terminal
+          ? terminal_wrap(message, (int)(state.log->len + strlen(severity) + strlen(": ")), 2)
+          : NULL;
+  g_autoptr(json_t) record = json_pack("{ss so s[]}", "severity", severity, "message",
+                                       json_text(wrapped ?: message), "notes");
   show_diagnostic(record, NULL);
   flush_log();
 }

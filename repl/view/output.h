@@ -31,7 +31,10 @@ void output_set_interactive(bool interactive);
 void output_printf(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void output_text(Style style, Span text);
 
-/// The same, but off a terminal the bytes pass unchanged.
+/// Ends a line that has reached `column` with a text, which on a terminal is broken between words.
+void output_wrapped(Style style, int column, int indent, const char *text);
+
+/// Off a terminal the bytes pass unchanged.
 void output_bytes(Span bytes);
 void output_ir(Span ir);
 

@@ -22,6 +22,24 @@ bool terminal_is_capable(void) {
   return strcmp(g_getenv("TERM") ?: "dumb", "dumb") != 0;
 }
 
+char *terminal_wrap(const char *text, int column, int indent) {
+  int width = CLAMP(terminal_size().columns - 1, 40, 120);
+  GString *out = g_string_new(NULL);
+  for (Span rest = span_of(text), line; span_next_line(&rest, &line); column = 0) {
+    bool is_prose = !span_starts_with(line, " ") && !span_starts_with(line, "exec @");
+    for (int room = MAX(width - column, 1); is_prose && (int)line.length > room;
+         room = width - indent) {
+      const char *space = memrchr(line.data, ' ', room + 1) ?: memchr(line.data, ' ', line.length);
+      if (!space)
+        break;
+      g_string_append_printf(out, "%.*s\n%*s", (int)(space - line.data), line.data, indent, "");
+      line = span_between(space + strspn(space, " "), span_end(line));
+    }
+    text_append(span_between(line.data, rest.length ? rest.data : strchr(line.data, '\0')), out);
+  }
+  return g_string_free(out, false);
+}
+
 static bool overflows(Span text) {
   TerminalSize size = terminal_size();
   int rows = 0;

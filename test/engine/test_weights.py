@@ -56,10 +56,11 @@ class Elided(Case):
                     self.assertLess(max(len(each["output"]) for each in done), 1000)
 
     def test_new_bytes_for_a_resource_are_a_change(self):
-        self.write("m.mlir", holding("resource").replace("arith.constant", "arith.constant {faulty.reweigh}"))
-        done = records("set elide 64", "apply faulty-reweigh", "apply faulty-reweigh", "diff 0 2", flags=["m.mlir"],
-                       program=FAULTY)
-        self.assertEqual([len(changed_lines(each)) for each in done[-3:]], [2, 2, 2])
+        for marks in "faulty.reweigh", "faulty.reweigh, faulty.in_place":
+            self.write("m.mlir", holding("resource").replace("arith.constant", f"arith.constant {{{marks}}}"))
+            done = records("set elide 64", "apply faulty-reweigh", "apply faulty-reweigh", "diff 0 2", flags=["m.mlir"],
+                           program=FAULTY)
+            self.assertEqual([len(changed_lines(each)) for each in done[-3:]], [2, 2, 2])
 
     def test_a_changed_value_is_a_change_on_the_page(self):
         self.write("m.mlir", holding("inline"))

@@ -4,7 +4,7 @@ import tempfile
 import unittest
 
 from browser import Browser
-from harness import FAULTS, FAULTY, INPUTS, OPT, Case, shell, triggering
+from harness import FAULTS, FAULTY, INPUTS, LLVM, OPT, Case, call, shell, triggering, wait_until
 
 LOOPS = INPUTS / "loops.mlir"
 LOWERING = "add cse,lower-affine,cse,convert-scf-to-cf,convert-arith-to-llvm"
@@ -35,7 +35,7 @@ class Page(Case):
         self.assertEqual(self.browser.seen("Runtime.exceptionThrown"), [])
         self.assertEqual(self.browser.seen("Log.entryAdded"), [])
         requests = self.browser.seen("Network.requestWillBeSent")
-        self.assertEqual([each["request"]["url"] for each in requests],
+        self.assertEqual([each["request"]["url"] for each in requests if not each["request"]["url"].startswith("data:")],
                          [(self.folder / "r.html").as_uri()])
 
     def marked(self, selector):
@@ -86,15 +86,104 @@ class Page(Case):
 
     def test_a_failed_pipeline_is_reported_as_far_as_it_went(self):
         page = self.show(FAULTS / "crash.mlir", "add cse,faulty-crash,cse", program=FAULTY)
-        self.assertIn("SIGFPE", page.texts("body > p.failed")[0])
+        self.assertIn("SIGFPE", page.texts("body > pre.failed")[0])
+        self.assertRegex(page.texts("body > pre.failed")[0], r"\n  in   .*\n  from ")
         self.assertEqual(page.texts("td.failed"), ["failed\n", "not run\n"])
+
+    def lines(self, wanted):
+        """The reader's lines, once one of them has the text."""
+        wait_until(lambda: wanted in "".join(self.browser.texts("#lines > *")))
+        return self.browser.texts("#lines > *")
+
+    def test_a_failure_has_its_diagnostics_and_its_input(self):
+        source = self.write("m.mlir", additions(1) + triggering("fail"))
+        page = self.show(source, "define talk ! echo said-before >&2; cat", "add talk,canonicalize,faulty-fail", program=FAULTY)
+        log, = page.texts("body > pre.log")
+        self.assertRegex(log, r"m.mlir:\d+:\d+: error: ")
+        self.assertNotIn("said-before", log)
+        self.assertEqual(page.texts("#step-1 .log"), ["said-before\n"])
+        page.click("body > p a", "input")
+        self.assertNotIn("addi %arg0", "".join(self.lines("return %arg0")))
+
+    def test_every_step_can_be_read_whole_and_searched(self):
+        source = self.write("m.mlir", additions(3000).replace("constant 0", "constant 5"))
+        steps = "add cse,convert-arith-to-llvm,cse"
+        page = self.show(source, steps)
+        self.assertEqual(page.texts("#step-2 > pre"), [])
+        for step in range(4):
+            printed = self.succeeds(shell(steps, f"print {step}", flags=[source])).rstrip().split("\n")
+            page.evaluate(f"location.hash = '#ir-{step}:2990'")
+            wait_until(lambda: page.evaluate("which.value") == str(step))
+            shown = self.lines(printed[2989])
+            first = int(page.evaluate("document.querySelector('#lines > *').dataset.line"))
+            self.assertLess(len(shown), 60)
+            self.assertEqual([line[1:] for line in shown if line.strip()], printed[first - 1:first - 1 + len(shown)])
+        page.evaluate("location.hash = '#ir-0'")
+        self.lines("arith.constant")
+        page.press("/")
+        page.ask("Input.insertText", text="llvm.add %2999,")
+        page.press("Enter")
+        self.lines("llvm.add %2999,")
+        self.assertEqual(page.texts("#hits a"), ["step 2 (1)", "step 3 (1)"])
+        self.assertEqual(page.texts("#lines .current mark"), ["llvm.add %2999,"])
+        page.evaluate("needle.value = ''")
+        page.click("#step-2 > summary")
+        page.click("#step-2 .long a")
+        self.lines("-    %0 = arith.addi")
+
+    def test_it_can_be_run_again(self):
+        page = self.show(LOOPS, "define tidy canonicalize,cse", "add tidy,lower-affine")
+        self.assertRegex(page.texts("#versions")[0], r"mlirsh \d.*MLIR \d")
+        self.write("input.mlir", page.evaluate("unpack('source').text()"))
+        done = call("sh", "-c", page.texts("#command")[0], env={"PATH": f"{LLVM}/bin:/usr/bin:/bin"})
+        self.assertEqual(self.succeeds(done), shell("add canonicalize,cse,lower-affine", "run", flags=[LOOPS]).stdout)
+        page.click("#copy")
+        self.assertEqual(page.evaluate("getSelection().toString()").strip(), page.texts("#command")[0].strip())
+
+    def test_a_link_opens_its_step_at_the_top_and_back_returns(self):
+        page = self.show(LOOPS, LOWERING)
+
+        def is_at_top(name):
+            return page.evaluate(f"byId('{name}').open && Math.abs(byId('{name}').getBoundingClientRect().top) < 20")
+
+        page.click("#table a", "convert-arith-to-llvm")
+        wait_until(lambda: is_at_top("step-5"))
+        page.evaluate("location.hash = '#step-4.2'")
+        wait_until(lambda: is_at_top("step-4.2"))
+        page.evaluate("history.back()")
+        wait_until(lambda: is_at_top("step-5"))
+        self.assertEqual(page.texts("body")[0].count("not valid"), len(page.texts("[id^=rewrites] > .note")))
+
+    def test_the_keyboard_and_a_narrow_window(self):
+        page = self.show(LOOPS, LOWERING)
+        page.evaluate("document.querySelector('#step-2 .op[tabindex=\"0\"]').focus()")
+        page.press("ArrowDown")
+        page.press("Enter")
+        self.assertEqual(page.texts("#step-2 > pre .chosen"), page.texts("#step-2 > pre .op")[1:2])
+        page.ask("Emulation.setDeviceMetricsOverride", width=420, height=800, deviceScaleFactor=1, mobile=False)
+        self.addCleanup(page.ask, "Emulation.clearDeviceMetricsOverride")
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        self.assertLessEqual(page.evaluate("document.documentElement.scrollWidth"), 420)
+
+    def test_the_removed_one_of_two_equal_constants_has_its_own_history(self):
+        page = self.show(LOOPS, "add cse")
+        page.click("#step-1 > pre del", "arith.constant 7")
+        self.assertEqual(page.texts("#trail .chosen"), ["This is arith.constant: in the source, gone after step 1"])
+
+    def test_the_table_and_the_chart(self):
+        page = self.show(LOOPS, "add strip-debuginfo,cse")
+        rows = page.evaluate("[...byId('table').rows].slice(1).map(row => [...row.cells].map(c => c.textContent.trim()))")
+        self.assertEqual([row[1] for row in rows], ["source", "strip-debuginfo", "cse"])
+        self.assertEqual(int(rows[2][3]), int(rows[2][2]) - int(rows[0][2]))
+        self.assertEqual((rows[1][4], page.texts("#step-1 > summary")), ("locations only", ["1 strip-debuginfo locations only"]))
+        self.assertEqual(page.texts("#chart svg:first-of-type title"), [f"{row[0]} {row[1]}: {row[2]}" for row in rows])
 
     def test_a_large_step_is_not_looked_into(self):
         weights = f'memref.global @w : memref<600000xi8> = dense<"0x{"0102" * 300000}">\n'
         for ir in (additions(1000), additions(1) + weights):
             page = self.show(self.write("m.mlir", ir), "add canonicalize")
             self.assertEqual(page.texts(".op, details details"), [])
-            self.assertIn("0 of the 1 steps", page.texts("body > .note")[0])
+            self.assertIn("0 of the 1 steps", page.texts("#changes + .note")[0])
             self.assertIn("at most 1,000 ops", page.texts("#step-1 .note")[0])
 
     def test_each_rewrite_has_the_name_and_diff_that_the_shell_gives(self):

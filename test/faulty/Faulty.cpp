@@ -123,6 +123,10 @@ struct Reweigh : Fault<Reweigh> {
       MLIRContext freed;
     }
     auto handle = op->getAttrOfType<DenseResourceElementsAttr>("value").getRawHandle();
+    if (op->hasAttr("faulty.in_place")) {
+      handle.getBlob()->getMutableData().back()++;
+      return;
+    }
     std::vector<char> bytes = handle.getBlob()->getData().vec();
     bytes.back()++;
     handle.getResource()->setBlob(HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, 1));

@@ -12,6 +12,12 @@ EXAMPLES = [
     ("affine.apply", "%r = affine.apply affine_map<()[s0] -> (7 mod s0)>()[%n]", 1, -1),
     ("affine.min", "%r = affine.min affine_map<()[s0] -> (3, 7 ceildiv s0)>()[%n]", 1, -1),
     ("affine.linearize_index", "%r = affine.linearize_index disjoint [%c0, %n] by (4, 8) : index", 7, 8),
+    ("affine.linearize_index", "%r = affine.linearize_index [%c0, %c0] by (%n, 4611686018427387904) : index", 1, 2),
+    ("vector.reduction", """%v = arith.constant dense<1.0> : vector<2xf32>
+        %i = arith.index_cast %n : index to i32
+        %x = arith.sitofp %i : i32 to f32
+        %y = arith.divf %x, %x : f32
+        %s = vector.reduction <add>, %v, %y fastmath<nnan> : vector<2xf32> into f32""", 1, 0),
     ("affine.delinearize_index", "%q, %r = affine.delinearize_index %c0 into (%n) : index, index", 1, -1),
     ("memref.load", GRID + """scf.for %i = %c0 to %n step %c1 {
         %x = memref.load %m[%c0, %i] : memref<4x4xi32> }""", 4, 5),
@@ -80,6 +86,14 @@ class Preconditions(Case):
                              ("pack-remainder", "canonicalize"), ("collapse-subview", "fold-memref-alias-ops")):
             with self.subTest(name):
                 self.assertIn("same", self.succeeds(self.on(name, f"add {passes}", "check")))
+
+    def test_no_step_is_blamed_for_an_access_that_may_be_misaligned(self):
+        self.write("k.mlir", """func.func @f(%m: memref<8xf32>, %i: index) -> vector<4xf32> {
+          %v = vector.load %m[%i] {alignment = 16} : memref<8xf32>, vector<4xf32>
+          return %v : vector<4xf32> }""")
+        done = shell("add convert-vector-to-llvm", "check", flags=["k.mlir"])
+        self.assertIn("states an alignment", done.stdout)
+        self.assertNotIn("changes what", done.stderr)
 
     def test_an_empty_tensor_has_no_contents(self):
         self.succeeds(self.on("returns-empty", "add linalg-generalize-named-ops,linalg-fuse-elementwise-ops", "check"))

@@ -99,7 +99,8 @@ static void visit(OpCounter *counter, MlirOperation op, int depth) {
                    .depth = depth,
                    .is_isolated = has_regions && mlirshOperationIsIsolated(op),
                    .has_body = has_regions && !mlirBlockIsNull(op_first_block(op))};
-  if (mlirOperationGetNumOperands(op))
+  // A faulty pass may have left a null operand, which the verifier is yet to see.
+  if (mlirOperationGetNumOperands(op) && !mlirValueIsNull(mlirOperationGetOperand(op, 0)))
     facts.first_operand = mlirValueGetType(mlirOperationGetOperand(op, 0));
   census_add_op(counter, facts);
   for (intptr_t i = 0, n = mlirOperationGetNumResults(op); i < n; i++)

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "lib/diff/elided.h"
+#include "lib/worker/ir/context.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/mlir/Constants.h"
 
@@ -10,7 +11,8 @@ static bool has_used_addresses;
 
 static uint64_t tag_of(const PrintStyle *style, const void *address, Span bytes) {
   enum { QUICKLY_HASHED = 64 << 10 };
-  if (style->tagging != TAG_BY_ADDRESS || (bytes.data && bytes.length <= QUICKLY_HASHED))
+  if (style->tagging != TAG_BY_ADDRESS || (bytes.data && bytes.length <= QUICKLY_HASHED) ||
+      (address == bytes.data && mlirshContextMayWriteResource(context_for_jobs(), bytes.data)))
     return XXH3_64bits(bytes.data, bytes.length);
   has_used_addresses = true;
   return (uintptr_t)address;

@@ -77,6 +77,14 @@ void mlirshContextSetResource(MlirContext context, MlirStringRef name, MlirStrin
     entry->setBlob(UnmanagedAsmResourceBlob::allocateWithAlign({bytes.data, bytes.length}, 1));
 }
 
+bool mlirshContextMayWriteResource(MlirContext context, const char *bytes) {
+  auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
+  return llvm::any_of(blobs.getBlobManager().blobMap, [&](auto &entry) {
+    const AsmResourceBlob *blob = entry.second.getBlob();
+    return blob && blob->data.data() == bytes && blob->isMutable();
+  });
+}
+
 void mlirshContextForgetResources(MlirContext context) {
   static std::vector<std::shared_ptr<DialectResourceBlobManager>> retired; // Attributes point here.
   auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(context));

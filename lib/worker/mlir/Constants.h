@@ -27,6 +27,9 @@ void mlirshContextForgetResources(MlirContext context);
 /// The blobs that there are now will never be freed, so no other bytes can get their addresses.
 void mlirshContextPinResources(MlirContext context);
 
+/// Whether these are the bytes of a resource that a pass may write to. Those of bytecode are not.
+bool mlirshContextMayWriteResource(MlirContext context, const char *bytes);
+
 #ifdef __cplusplus
 }
 #endif

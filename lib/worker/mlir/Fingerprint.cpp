@@ -1,5 +1,6 @@
 #include "lib/worker/mlir/Fingerprint.h"
 
+#include <llvm/Support/xxhash.h>
 #include <mlir/CAPI/IR.h>
 #include <mlir/IR/BuiltinDialect.h>
 #include <mlir/IR/DialectResourceBlobManager.h>
@@ -80,12 +81,14 @@ struct Fingerprint {
 MlirshFingerprint mlirshOperationFingerprint(MlirOperation op) {
   Fingerprint fingerprint;
   fingerprint.visit(*unwrap(op));
-  // A pass can give a resource new bytes and keep its handle.
+  // A pass can give a resource new bytes and keep its handle, or write to those that may change.
   auto &blobs = DenseResourceElementsHandle::getManagerInterface(unwrap(op)->getContext());
   if (!unwrap(op)->getParentOp())
     for (auto &entry : blobs.getBlobManager().blobMap)
       if (const AsmResourceBlob *blob = entry.second.getBlob())
         fingerprint.result.structure +=
-            size_t(llvm::hash_combine(blob->data.data(), blob->data.size()));
+            size_t(llvm::hash_combine(blob->data.data(), blob->data.size())) +
+            (blob->isMutable() ? llvm::xxh3_64bits(StringRef(blob->data.data(), blob->data.size()))
+                               : 0);
   return fingerprint.result;
 }

@@ -57,14 +57,18 @@ static void guard_if(Guard *guard) {
                      mlirIntegerSetGetNumDims(set));
 }
 
+/// Gives the product of the basis so far, which must fit an index.
+static Term *extend_basis(Guard *guard, Term *product, Term *size) {
+  require(guard, both(less(number(0), size), at_most(size, quotient(number(INT64_MAX), product))));
+  return times(product, size);
+}
+
 /// A basis may leave out its outermost entry. If it has one, passes take it for a bound.
 static void guard_delinearize(Guard *guard) {
   intptr_t next = 1;
   Term *product = number(1);
-  for (Term **size = mixed_list(guard, "static_basis", &next); *size; size++) {
-    require(guard, less(number(0), *size));
-    product = times(product, *size);
-  }
+  for (Term **size = mixed_list(guard, "static_basis", &next); *size; size++)
+    product = extend_basis(guard, product, *size);
   if (list_length(guard, "static_basis") == mlirOperationGetNumResults(guard->op))
     require(guard, below(term_of(operand(guard, 0)), product));
 }
@@ -75,15 +79,17 @@ static void guard_linearize(Guard *guard) {
   MlirAttribute flag = mlirshOperationGetProperty(guard->op, span_of("disjoint"));
   bool is_disjoint =
       !mlirAttributeIsNull(flag) && (!mlirAttributeIsABool(flag) || mlirBoolAttrGetValue(flag));
+  Term *product = number(1);
   for (Term **size = mixed_list(guard, "static_basis", &next); *size; size++, index++) {
-    require(guard, less(number(0), *size));
+    product = extend_basis(guard, product, *size);
     if (is_disjoint)
       require(guard, below(term_of(operand(guard, index)), *size));
   }
 }
 
 static const char DIVISORS[] = "its divisors must be positive";
-static const char BASIS[] = "its basis must be positive, and its indices inside it";
+static const char BASIS[] =
+    "its basis must be positive and fit an index, and its indices inside it";
 
 const Precondition affine_preconditions[] = {
     {.ops = "affine.@(apply|min|max|?(vector_)@(load|store))",

@@ -31,6 +31,9 @@ HANDLE_QUERY(assert_preconditions) {
   for (guint i = 1; i < ops->len; i++) {
     MlirOperation op = op_at(ops, i);
     const char *name = op_name(op);
+    if (request->with_assumed && op_is(op, "@(vector|memref).*@(load|store|gather|scatter)") &&
+        !mlirAttributeIsNull(op_attribute(op, "alignment")))
+      return fail(error, FAILURE_UNSUPPORTED, "%s states an alignment", name);
     if (!g_hash_table_contains(by_name, name))
       g_hash_table_insert(by_name, (gpointer)name, preconditions_of(name, request->with_assumed));
     const GPtrArray *preconditions = g_hash_table_lookup(by_name, name);

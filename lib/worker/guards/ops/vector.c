@@ -78,7 +78,33 @@ static void guard_transfer_start(Guard *guard) {
       require(guard, at_most(number(0), indices[i]));
 }
 
+/// The lowering leaves the flags off the op that takes in the accumulator.
+static void guard_accumulator(Guard *guard) {
+  enum { ORDERED = 7 };
+  MlirAttribute flags = op_attribute(guard->op, "fastmath");
+  g_autofree char *text = mlirAttributeIsNull(flags) ? NULL : attribute_text(flags, NULL);
+  if (!text || mlirOperationGetNumOperands(guard->op) < 2 ||
+      !mlirTypeIsAFloat(mlirValueGetType(result(guard))) ||
+      !g_regex_match_simple("<.*(nnan|ninf|fast)", text, G_REGEX_RAW, 0))
+    return;
+  MlirContext context = mlirOperationGetContext(guard->op);
+  MlirValue given = operand(guard, 1);
+  MlirValue zero =
+      value_add(guard->at, (NewOp){"arith.subf", mlirValueGetType(given),
+                                   .operands = (MlirValue[]){given, given}, .count = 2});
+  require(guard,
+          term_of(value_add(
+              guard->at,
+              (NewOp){"arith.cmpf", mlirIntegerTypeGet(context, 1),
+                      .operands = (MlirValue[]){zero, zero}, .count = 2, .key = "predicate",
+                      .attribute = mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), ORDERED)})));
+}
+
 const Precondition vector_preconditions[] = {
+    {.ops = "vector.reduction",
+     .apply = guard_accumulator,
+     .kind = RULE_ASSUMED,
+     .message = "its flags need a finite accumulator"},
     {.ops = "vector.transfer_@(read|write)", .apply = guard_transfer},
     {.ops = "vector.transfer_@(read|write)", .apply = guard_transfer_start, .kind = RULE_ASSUMED},
     {.ops = "vector.transfer_@(read|write)", .apply = guard_masked_transfer, .kind = RULE_ASSUMED},

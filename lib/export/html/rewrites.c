@@ -1,5 +1,5 @@
 // The descent into a step: each rewrite with its N.K, its name and its diff.
-#include "lib/export/html.h"
+#include "lib/export/html/page.h"
 #include "lib/session/place_diff.h"
 #include "lib/session/rewrite_lists.h"
 
@@ -21,7 +21,7 @@ static bool append_obstacle(GString *out, GError **failure, GError **error) {
   return true;
 }
 
-static bool append_change(const Page *page, int step, int k, GError **error) {
+static bool append_change(Page *page, int step, int k, GString *complaint, GError **error) {
   Session *session = page->session;
   Place places[2];
   g_auto(Comparison) comparison = {0};
@@ -31,16 +31,18 @@ static bool append_change(const Page *page, int step, int k, GError **error) {
   g_autoptr(Census) census = place_census(session, places[1], error);
   if (!census)
     return false;
-  // That is usual in the middle of a conversion that ends well.
-  if (census->cause)
-    g_string_append_printf(page->out, "<p class=%s>", step > page->known ? "failed" : "note");
-  append_field(page->out, "The IR is not valid here: ", census->cause, "</p>");
+  // In a step that ends well it is said once, for the whole list.
+  if (census->cause && step > page->known && strcmp(census->cause, complaint->str) != 0)
+    append_field(page->out, "<p class=failed>The IR is not valid here: ", census->cause, "</p>");
+  if (census->cause || step > page->known)
+    g_string_assign(complaint, census->cause ?: "");
   g_autofree char *place = g_strdup_printf("%d.%d", step, k);
-  html_append_diff(page->out, &comparison, place, 0);
+  html_append_diff(page, &comparison, place, 0);
   return true;
 }
 
-static bool append_rewrite(const Page *page, int step, const Rewrite *rewrite, GError **error) {
+static bool append_rewrite(Page *page, int step, const Rewrite *rewrite, GString *complaint,
+                           GError **error) {
   GString *out = page->out;
   int k = rewrite->number;
   engine_report_progress(page->session->engine, "rewrite %d.%d", step, k);
@@ -54,7 +56,7 @@ static bool append_rewrite(const Page *page, int step, const Rewrite *rewrite, G
   append_field(out, "; erased ", rewrite->erased, "");
   g_string_append(out, "</span></summary>");
   g_autoptr(GError) failure = NULL;
-  if (!append_change(page, step, k, &failure) && !append_obstacle(out, &failure, error))
+  if (!append_change(page, step, k, complaint, &failure) && !append_obstacle(out, &failure, error))
     return false;
   g_string_append(out, "</details>\n");
   return true;
@@ -81,15 +83,19 @@ static bool append_list(Page *page, int step, const Rewrites *rewrites, GError *
                            "<p class=note>%s are shown: the limit is %d for a step and %d "
                            "for the page. `rewrites %d` in mlirsh lists them all.</p>\n",
                            shown ? part : "None", REWRITES_A_STEP, REWRITES_A_PAGE, step);
+  g_autoptr(GString) complaint = g_string_new(NULL);
   for (int i = first; i < first + shown; i++)
-    if (!append_rewrite(page, step, rewrites->all->pdata[i], error))
+    if (!append_rewrite(page, step, rewrites->all->pdata[i], complaint, error))
       return false;
+  if (complaint->len && !has_failed)
+    g_string_append(out, "<p class=note>Between some of these the IR is not valid. That is normal "
+                         "in the middle of a step.</p>");
   g_string_append(out, "</details>\n");
   return true;
 }
 
 bool html_append_rewrites(Page *page, int step, GError **error) {
-  if (page->facts[step - 1].is_large || page->facts[step].is_large) {
+  if (page_is_large(page, step - 1) || page_is_large(page, step)) {
     g_string_append_printf(page->out,
                            "<p class=note>Rewrites are shown for " SMALL_IR ". "
                            "`rewrites %d` in mlirsh lists this step's.</p>\n",

@@ -1,7 +1,7 @@
 // Which op each op comes from, step by step, for the page's script. It is {names, steps}. A step is
 // null, or has arrays with an item for each op: `lines`, `names` (indices), and if the step could
 // be followed, `parents` (indices in the step before, or -1) and `kept`.
-#include "lib/export/html.h"
+#include "lib/export/html/page.h"
 #include "lib/support/json.h"
 
 static json_t *step_in(const json_t *lineage, int step) {
@@ -54,7 +54,7 @@ static void add_parent(json_t *step, int index, bool is_kept) {
 
 static bool add_parents(const Page *page, int step, const OpLines *listed, json_t *described,
                         GError **error) {
-  if (!page->facts[step].changed) {
+  if (row_of(page->rows, step)->state != STEP_CHANGED) {
     for (int i = 0; i < listed->ops.count; i++)
       add_parent(described, i, true);
     return true;
@@ -90,7 +90,7 @@ json_t *html_lineage(const Page *page, GError **error) {
   for (int step = 0; step <= page->known; step++) {
     json_array_append_new(json_object_get(lineage, "steps"), json_null());
     g_autoptr(GError) failure = NULL;
-    if (!page->facts[step].is_large && plan_can(page->session->plan, CAN_RUN_PASSES))
+    if (!page_is_large(page, step) && plan_can(page->session->plan, CAN_RUN_PASSES))
       describe_step(page, step, lineage, &failure);
     if (failure && failure_kind(failure) == FAILURE_INTERRUPTED) {
       fail_with(error, &failure);
@@ -111,7 +111,8 @@ void html_append_lineage_note(const Page *page) {
   g_string_append(page->out, "<p class=note>");
   if (followed)
     g_string_append(page->out,
-                    "Click an op in a step's diff to mark where it came from and what it became. ");
+                    "Click an op in a step's diff to mark where it came from and what it became. "
+                    "With the keyboard, Tab to a diff, choose with the arrows, and press Enter. ");
   if (followed < page->known && plan_can(page->session->plan, CAN_RUN_PASSES))
     g_string_append_printf(page->out,
                            "Ops are followed through %d of the %d steps. It is tried for " SMALL_IR

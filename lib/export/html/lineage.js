@@ -1,4 +1,4 @@
-// Clicking an op marks it, where it came from and what it became. html_lineage.c writes the data.
+// Clicking an op marks it, where it came from and what it became. lineage.c writes the data.
 "use strict";
 
 const data = JSON.parse(document.getElementById("lineage").textContent);
@@ -26,14 +26,29 @@ data.steps.forEach((listed, step) => {
 });
 
 const opOfRow = new Map();
-for (const row of document.querySelectorAll("[data-at]")) {
-  const [step, line] = row.dataset.at.split(":");
-  const op = opsByLine[step].get(Number(line));
-  if (op) {
+for (const diff of document.querySelectorAll("pre:has([data-at])")) {
+  const rows = [...diff.querySelectorAll("[data-at]")];
+  const stepOf = row => Number(row.dataset.at.split(":")[0]);
+  const opAt = row => opsByLine[stepOf(row)].get(Number(row.dataset.at.split(":")[1]));
+  const removed = new Set(rows.filter(row => row.matches("del")).map(opAt));
+  const added = new Set(rows.filter(row => row.matches("ins")).map(opAt));
+  for (const row of rows) {
+    let op = opAt(row);
+    // Of two equal ops a diff may show the wrong one as removed. That row stands for the other.
+    if (op && row.matches("del") && op.last > stepOf(row) && !added.has(op)) {
+      const gone = [...opsByLine[stepOf(row)].values()].find(
+          other => other.name === op.name && other.last === stepOf(row) && !removed.has(other));
+      if (gone)
+        removed.add(op = gone);
+    }
+    if (!op)
+      continue;
     op.rows.push(row);
     opOfRow.set(row, op);
     row.classList.add("op");
+    row.tabIndex = -1;
   }
+  diff.querySelector(".op")?.setAttribute("tabindex", 0);
 }
 
 const origins = op => op.parent ? [...origins(op.parent), op.parent] : [];
@@ -91,10 +106,23 @@ function choose(op) {
   mark(outcomes(op).sort((a, b) => a.step - b.step), "outcome", "Became");
 }
 
+const toggle = row => choose(row.classList.contains("chosen") ? null : opOfRow.get(row));
+
 document.addEventListener("click", event => {
   const row = event.target.closest(".op");
   if (row && getSelection().isCollapsed)
-    choose(row.classList.contains("chosen") ? null : opOfRow.get(row));
+    toggle(row);
 });
-document.addEventListener("keydown", event => event.key === "Escape" && choose(null));
+document.addEventListener("keydown", event => {
+  const row = event.target.closest(".op"), way = {ArrowUp: -1, ArrowDown: 1}[event.key];
+  if (event.key === "Escape")
+    choose(null);
+  else if (row && event.key === "Enter")
+    toggle(row);
+  else if (row && way) {
+    const rows = [...row.parentNode.querySelectorAll(".op")];
+    rows[rows.indexOf(row) + way]?.focus();
+    event.preventDefault();
+  }
+});
 trail.querySelector("button").onclick = () => choose(null);
