@@ -44,7 +44,8 @@ class Attached(Case):
 
     def assert_as_linked(self, path, *commands):
         def told(record):
-            return record["ok"], record["output"], record.get("error", {}).get("message")
+            # mlirsh does not look up the lines of its own program.
+            return record["ok"], record["output"], re.sub(r" at \S+\.cpp:\d+", "", record.get("error", {}).get("message", ""))
         linked = records(*commands, flags=[path], program=FAULTY)
         attached = records(*commands, flags=[*ATTACHED, path])
         self.assertEqual(len(linked), len(commands) + 1)

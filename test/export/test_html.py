@@ -4,6 +4,7 @@ import tempfile
 import unittest
 
 from browser import Browser
+from firefox import Firefox
 from harness import FAULTS, FAULTY, INPUTS, LLVM, OPT, Case, call, shell, triggering, wait_until
 
 LOOPS = INPUTS / "loops.mlir"
@@ -148,8 +149,8 @@ class Page(Case):
 
         page.click("#table a", "convert-arith-to-llvm")
         wait_until(lambda: is_at_top("step-5"))
-        page.evaluate("location.hash = '#step-4.2'")
-        wait_until(lambda: is_at_top("step-4.2"))
+        page.evaluate("location.hash = '#step-5.2'")
+        wait_until(lambda: is_at_top("step-5.2"))
         page.evaluate("history.back()")
         wait_until(lambda: is_at_top("step-5"))
         self.assertEqual(page.texts("body")[0].count("not valid"), len(page.texts("[id^=rewrites] > .note")))
@@ -240,6 +241,20 @@ class Page(Case):
         tool = self.write("tool", f'#!/bin/sh\nexec {OPT} "$@"\n')
         tool.chmod(0o755)
         return tool
+
+
+class InFirefox(Case):
+    def test_reading_searching_and_marking(self):
+        self.succeeds(shell(LOWERING, "export html r.html", flags=[LOOPS]))
+        page = Firefox(self.enterContext(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        self.addCleanup(page.close)
+        page.ask("Navigate", url=(self.folder / "r.html").as_uri())
+        wait_until(lambda: "affine.for" in "".join(page.texts("#lines > *")))
+        page.act("ElementSendKeys", "#needle", text="llvm.icmp\ue007")
+        wait_until(lambda: page.texts("#lines .current mark") == ["llvm.icmp"])
+        self.assertRegex("".join(page.texts("#hits a")), r"^step 5 \(\d\)$")
+        page.act("ElementClick", "#step-2 > pre ins.op")
+        self.assertIn("made by step 2", page.texts("#trail .chosen")[0])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What `reduce` keeps and shrinks, and the stack of a crash."""
 import json
+import re
 import unittest
 
 from harness import FAULTY, FAULTY_PLUGIN, INPUTS, MLIRSH, OPT, Case, call, records, shell, triggering
@@ -13,7 +14,7 @@ class Stack(Case):
         error = records(f"load {self.write('m.mlir', text)}", *commands, flags=flags, program=program)[-1]["error"]
         self.assertEqual(error["kind"], "crash")
         for name in error["stack"]:
-            self.assertIn(f" {name}\n", error["message"] + "\n")
+            self.assertRegex(error["message"], rf"(?m) {re.escape(name)}( at \S+:\d+)?$")
         return error
 
     def test_in_a_pass_that_is_linked_or_a_plugin(self):

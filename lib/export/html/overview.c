@@ -99,7 +99,8 @@ static void append_steps(const Page *page) {
                          "<h2 id=steps>Steps and timing</h2>\n<p>%s in all. A pass leads to its "
                          "changes, and a count of ops to the whole IR.\n",
                          figure_seconds(total).text);
-  append_chart(page);
+  if (page->known)
+    append_chart(page);
   g_string_append(page->out,
                   "<div class=wide><table id=table>\n<tr><th>Step<th "
                   "class=left>Pass<th>Ops<th>Change<th class=left>Effect<th>Time<th>Share\n");
