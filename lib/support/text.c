@@ -70,6 +70,10 @@ void text_collect(Span piece, void *array) {
   g_ptr_array_add(array, span_copy(piece));
 }
 
+bool name_matches(const char *glob, const char *name) {
+  return name && (strpbrk(glob, "*?[") ? fnmatch(glob, name, 0) == 0 : strstr(name, glob) != NULL);
+}
+
 bool text_matches_any(const char *word, const char *const *globs) {
   EACH_STRING (glob, globs)
     if (fnmatch(glob, word, 0) == 0)

@@ -66,6 +66,8 @@ void text_write(Span piece, void *file);
 void text_collect(Span piece, void *array);
 
 bool text_matches_any(const char *word, const char *const *globs);
+/// A word with no wildcard may be any part of a name, since those of patterns and passes are long.
+bool name_matches(const char *glob, const char *name);
 
 /// A GCompareFunc for arrays of strings.
 int text_compare(gconstpointer a, gconstpointer b);

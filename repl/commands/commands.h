@@ -80,8 +80,6 @@ void confirm_plan(const Shell *shell, const char *verb);
 bool write_output_file(Shell *shell, const json_t *arguments, Span contents, bool is_ir,
                        GError **error);
 
-/// A word with no wildcard may be any part of a name, since those of patterns and passes are long.
-bool name_matches(const char *glob, const char *name);
 /// Shows how the steps up to two places differ. If the IR does too, the places become where it
 /// starts to.
 bool diff_steps(Session *session, Place places[2], bool *differs, GError **error);

@@ -1,6 +1,4 @@
 // Listing the rewrites of a step.
-#include <fnmatch.h>
-
 #include "lib/session/rewrite_lists.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/suites.h"
@@ -9,10 +7,6 @@
 typedef struct {
   const char *glob, *symbol;
 } Filter;
-
-bool name_matches(const char *glob, const char *name) {
-  return name && (strpbrk(glob, "*?[") ? fnmatch(glob, name, 0) == 0 : strstr(name, glob) != NULL);
-}
 
 static bool is_chosen(Filter filter, const Rewrite *rewrite) {
   return (!filter.symbol || g_strcmp0(filter.symbol, rewrite->symbol) == 0) &&

@@ -45,7 +45,8 @@ class Attached(Case):
     def assert_as_linked(self, path, *commands):
         def told(record):
             # mlirsh does not look up the lines of its own program.
-            return record["ok"], record["output"], re.sub(r" at \S+\.cpp:\d+", "", record.get("error", {}).get("message", ""))
+            message = record.get("error", {}).get("message", "")
+            return record["ok"], record["output"], re.sub(r" at \S+\.cpp:\d+", "", message)
         linked = records(*commands, flags=[path], program=FAULTY)
         attached = records(*commands, flags=[*ATTACHED, path])
         self.assertEqual(len(linked), len(commands) + 1)

@@ -33,7 +33,8 @@ def other_words(text, chance):
 
 def another_pass(text, chance):
     added = chance.choice((b" --canonicalize", b" --cse"))
-    return re.sub(rb"(RUN: mlir-opt (?!.*pass-pipeline)[^|\n]*?) *\| *FileCheck", rb"\1" + added + b" | FileCheck", text)
+    return re.sub(rb"(RUN: mlir-opt (?!.*pass-pipeline)[^|\n]*?) *\| *FileCheck",
+                  rb"\1" + added + b" | FileCheck", text)
 
 
 def one_directive(text, chance):
@@ -41,7 +42,8 @@ def one_directive(text, chance):
 
 
 def without_checks(text):
-    return [re.split(rb"\s*// *[\w-]+:", line)[0].rstrip() for line in text.splitlines() if not ANY_DIRECTIVE.match(line)]
+    return [re.split(rb"\s*// *[\w-]+:", line)[0].rstrip()
+            for line in text.splitlines() if not ANY_DIRECTIVE.match(line)]
 
 
 def changed_lines(before, after):
@@ -93,8 +95,8 @@ def main():
             if result != "repaired" or options.verbose:
                 print(f"{result}: {how}: {source}: {answer.get('output') or answer['error']['message'][:300]}")
     for how, counts in tally.items():
-        print(f"{how}: {counts['repaired']} repaired, with {counts['lines']} lines of diff; {counts['refused']} refused; "
-              f"{counts['wrong']} wrong")
+        print(f"{how}: {counts['repaired']} repaired, with {counts['lines']} lines of diff; "
+              f"{counts['refused']} refused; {counts['wrong']} wrong")
     return any(counts["wrong"] for counts in tally.values())
 
 

@@ -36,7 +36,8 @@ class Page(Case):
         self.assertEqual(self.browser.seen("Runtime.exceptionThrown"), [])
         self.assertEqual(self.browser.seen("Log.entryAdded"), [])
         requests = self.browser.seen("Network.requestWillBeSent")
-        self.assertEqual([each["request"]["url"] for each in requests if not each["request"]["url"].startswith("data:")],
+        urls = [each["request"]["url"] for each in requests]
+        self.assertEqual([url for url in urls if not url.startswith("data:")],
                          [(self.folder / "r.html").as_uri()])
 
     def marked(self, selector):
@@ -98,7 +99,8 @@ class Page(Case):
 
     def test_a_failure_has_its_diagnostics_and_its_input(self):
         source = self.write("m.mlir", additions(1) + triggering("fail"))
-        page = self.show(source, "define talk ! echo said-before >&2; cat", "add talk,canonicalize,faulty-fail", program=FAULTY)
+        page = self.show(source, "define talk ! echo said-before >&2; cat", "add talk,canonicalize,faulty-fail",
+                         program=FAULTY)
         log, = page.texts("body > pre.log")
         self.assertRegex(log, r"m.mlir:\d+:\d+: error: ")
         self.assertNotIn("said-before", log)
@@ -173,10 +175,12 @@ class Page(Case):
 
     def test_the_table_and_the_chart(self):
         page = self.show(LOOPS, "add strip-debuginfo,cse")
-        rows = page.evaluate("[...byId('table').rows].slice(1).map(row => [...row.cells].map(c => c.textContent.trim()))")
+        rows = page.evaluate(
+            "[...byId('table').rows].slice(1).map(row => [...row.cells].map(c => c.textContent.trim()))")
         self.assertEqual([row[1] for row in rows], ["source", "strip-debuginfo", "cse"])
         self.assertEqual(int(rows[2][3]), int(rows[2][2]) - int(rows[0][2]))
-        self.assertEqual((rows[1][4], page.texts("#step-1 > summary")), ("locations only", ["1 strip-debuginfo locations only"]))
+        self.assertEqual((rows[1][4], page.texts("#step-1 > summary")),
+                         ("locations only", ["1 strip-debuginfo locations only"]))
         self.assertEqual(page.texts("#chart svg:first-of-type title"), [f"{row[0]} {row[1]}: {row[2]}" for row in rows])
 
     def test_a_large_step_is_not_looked_into(self):

@@ -223,11 +223,15 @@ struct NarrowResult : OpRewritePattern<arith::AddIOp> {
   }
 };
 
+template <typename... Each> LogicalResult rewrite(Operation *root) {
+  RewritePatternSet patterns(root->getContext());
+  patterns.add<Each...>(root->getContext());
+  return applyPatternsGreedily(root, std::move(patterns));
+}
+
 template <typename Self, typename... Each> struct Rewriting : Fault<Self> {
   void strike(Operation *) {
-    RewritePatternSet patterns(&this->getContext());
-    patterns.add<Each...>(&this->getContext());
-    if (failed(applyPatternsGreedily(this->getOperation(), std::move(patterns))))
+    if (failed(rewrite<Each...>(this->getOperation())))
       this->signalPassFailure();
   }
 };
@@ -259,10 +263,10 @@ struct Misbehave : OpRewritePattern<arith::AddIOp> {
   }
 };
 
-struct InPattern : Rewriting<InPattern, Misbehave, DoubleToAdd> {
+struct InPattern : Fault<InPattern> {
   static constexpr const char *argument = "faulty-pattern";
-  void strike(Operation *op) {
-    Rewriting::strike(op);
+  void strike(Operation *) {
+    (void)rewrite<Misbehave, DoubleToAdd>(getOperation());
     signalPassFailure();
   }
 };

@@ -135,10 +135,12 @@ class Suites(Case):
     def test_coverage_has_three_kinds_of_pattern(self):
         with Live(program=FAULTY) as live:
             def coverage(passes, *changes):
-                parts = [SEEDS.replace("-> i32 {", "-> i32 attributes {faulty.patterns} {").replace(*each) for each in changes]
+                parts = [SEEDS.replace("-> i32 {", "-> i32 attributes {faulty.patterns} {").replace(*each)
+                         for each in changes]
                 self.write("t.mlir", f"// RUN: mlir-opt %s --split-input-file {passes}\n" + "// -----\n".join(parts))
                 rows = live.ok("rewrites --summary --tests t.mlir")["result"]["patterns"]
-                return {row["name"].removeprefix("faulty::"): (row["applied"], row["tried"], row.get("reason")) for row in rows}
+                return {row["name"].removeprefix("faulty::"): (row["applied"], row["tried"], row.get("reason"))
+                        for row in rows}
 
             self.assertEqual(coverage("--faulty-patterns", ("2 :", "3 :"), ("2 :", "5 :")),
                              {"DoubleToAdd": (0, 2, None), "AddToSubtract": (0, 0, None), "AddToShift": (0, 0, None)})
@@ -209,7 +211,8 @@ class Explaining(Case):
         self.assertIn("did you mean 'arith.addi'", typo["error"]["message"])
 
     def test_an_issue_has_what_it_takes_to_see_the_fault(self):
-        self.write("in.mlir", "// ```\n" + TEST.split("// -----")[0].replace("miscompile}", "miscompile, faulty.crash}"))
+        self.write("in.mlir",
+                   "// ```\n" + TEST.split("// -----")[0].replace("miscompile}", "miscompile, faulty.crash}"))
         with Live(program=FAULTY) as live:
             live.ok("load in.mlir")
             for step, words in ("faulty-miscompile", "exec @add"), ("faulty-crash", "The stack"):

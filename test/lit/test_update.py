@@ -30,7 +30,8 @@ class Update(Case):
     def updated(self, text, load="t.mlir --run", passes="--canonicalize"):
         path = pathlib.Path("t.mlir")
         path.write_bytes(text.encode())
-        self.succeeds(shell(f"load {load}", "filecheck --update", "filecheck" if "--run" in load else "filecheck --all"))
+        self.succeeds(shell(f"load {load}", "filecheck --update",
+                            "filecheck" if "--run" in load else "filecheck --all"))
         if passes:
             printed = call(OPT, path, passes, "--split-input-file").stdout
             self.succeeds(call(FILECHECK, path, "--enable-var-scope", stdin=printed))
@@ -42,7 +43,8 @@ class Update(Case):
         self.assertEqual(path.read_text(), text)
 
     def test_only_the_wrong_word_changes(self):
-        for right, wrong in (("muli", "shli"), ("constant 2", "constant 3"), ("@f", "@old_f"), ("TWO]] : i32", "TWO]] : i64"),
+        for right, wrong in (("muli", "shli"), ("constant 2", "constant 3"), ("@f", "@old_f"),
+                             ("TWO]] : i32", "TWO]] : i64"),
                              ("%[[A]], %[[B]]", "%[[B]], %[[A]]"), ("B:.*]]: i32", "B:.*]]: f32"),
                              ("CHECK:   return", "CHECK-NOT:   return")):
             with self.subTest(wrong):
@@ -58,9 +60,12 @@ class Update(Case):
         gone = "".join(LINES[:4] + ["//  CHECK-NEXT:   arith.xori\n"] + LINES[4:])
         self.assertEqual(self.updated(RUN + gone + BODY), RUN + RIGHT + BODY)
         added = self.updated(RUN + "".join(LINES[:3] + LINES[4:]) + BODY)
-        self.assertRegex(added, r"CHECK-NEXT:   %\[\[(\w+):.*\]\] = arith.addi %\[\[A\]\], %\[\[B\]\] : i32\n.*muli %\[\[\1\]\]")
+        self.assertRegex(added,
+                         r"CHECK-NEXT:   %\[\[(\w+):.*\]\] = arith.addi %\[\[A\]\], %\[\[B\]\] : i32\n"
+                         r".*muli %\[\[\1\]\]")
         plain = [line.replace(" CHECK-NEXT", "      CHECK") for line in LINES]
-        self.assertEqual(self.updated(RUN + "".join(plain[i] for i in (0, 1, 3, 2, 4, 5, 6)) + BODY), RUN + "".join(plain) + BODY)
+        self.assertEqual(self.updated(RUN + "".join(plain[i] for i in (0, 1, 3, 2, 4, 5, 6)) + BODY),
+                         RUN + "".join(plain) + BODY)
 
     def test_a_check_that_matches_in_the_next_function_is_the_one_to_move(self):
         checks = "// CHECK: func @{0}\n// CHECK: arith.{1}\n// CHECK: arith.{2}\n// CHECK: arith.muli\n"
@@ -87,7 +92,8 @@ class Update(Case):
     def test_counts_and_forbidden_lines(self):
         self.assertIn("COUNT-3: arith.", self.updated(RUN + "// CHECK-COUNT-5: arith.\n" + BODY))
         strict = RUN.replace("%s\n", "%s --implicit-check-not=arith.muli\n")
-        self.assertRegex(self.updated(strict + "// CHECK: addi\n// CHECK: return\n" + BODY), "addi\n// CHECK: .*muli.*\n// CHECK: return")
+        self.assertRegex(self.updated(strict + "// CHECK: addi\n// CHECK: return\n" + BODY),
+                         "addi\n// CHECK: .*muli.*\n// CHECK: return")
 
     def test_refusals_change_nothing(self):
         wrong = RIGHT.replace("muli", "shli") + BODY

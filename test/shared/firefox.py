@@ -16,7 +16,7 @@ class Firefox:
                                         env=dict(os.environ, HOME=profile), stdout=subprocess.DEVNULL,
                                         stderr=subprocess.DEVNULL)
         port = folder / "MarionetteActivePort"
-        wait_until(lambda: port.exists() and port.read_text(), 120)
+        wait_until(lambda: port.exists() and port.read_text())
         with socket.create_connection(("127.0.0.1", int(port.read_text()))) as connection:
             self.stream = connection.makefile("rwb")
         self.receive()

@@ -251,11 +251,13 @@ static Range extent_of(const Pattern *pattern, const Range *ranges, const GArray
     last--;
   Range all = {ranges[first].from, ranges[last].to};
   const Word *words = (const Word *)pattern->words->data;
-  while (first-- > 0 && all.from > 0 &&
-         is_same_sort(words[first].text, join(line, all.from - 1, all.from)))
+  for (int i = first - 1;
+       i >= 0 && all.from > 0 && is_same_sort(words[i].text, join(line, all.from - 1, all.from));
+       i--)
     all.from--;
-  while (++last < count && all.to < (int)line->len &&
-         is_same_sort(words[last].text, join(line, all.to, all.to + 1)))
+  for (int i = last + 1; i < count && all.to < (int)line->len &&
+                         is_same_sort(words[i].text, join(line, all.to, all.to + 1));
+       i++)
     all.to++;
   return all;
 }
@@ -264,7 +266,8 @@ static Range extent_of(const Pattern *pattern, const Range *ranges, const GArray
 static void append_piece(GString *out, Span piece, Span gap, Span in_line) {
   if (out->len && g_ascii_isspace(in_line.data[-1])) {
     text_append(gap.length ? gap : span_of(" "), out);
-  } else if (out->len && strchr("[{", *piece.data) && out->str[out->len - 1] == *piece.data) {
+  } else if (out->len && piece.data && strchr("[{", *piece.data) &&
+             out->str[out->len - 1] == *piece.data) {
     g_string_truncate(out, out->len - 1); // The two would start a hole.
     g_string_append(out, *piece.data == '[' ? "{{\\[}}" : "{{[{]}}");
   }

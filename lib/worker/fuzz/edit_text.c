@@ -17,6 +17,8 @@ static GArray *find_all(const char *pattern, Span text) {
     g_hash_table_insert(compiled, g_strdup(pattern),
                         g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
   GArray *found = g_array_new(false, false, sizeof(Span));
+  if (!text.data)
+    return found;
   g_autoptr(GMatchInfo) match = NULL;
   g_regex_match_full(g_hash_table_lookup(compiled, pattern), text.data, (gssize)text.length, 0, 0,
                      &match, NULL);

@@ -160,12 +160,14 @@ static void report_failure(Trial *trial, const char *parts, GError **error) {
 static bool update_parts(Trial *trial, GError **error) {
   enum { MOST_TURNS = 3 };
   LitRun *run = &trial->run;
-  Span original = run->whole, before = {0};
+  Span original = run->whole;
   run->updates = true;
-  for (int turn = 0; turn < MOST_TURNS && before.data != run->whole.data; turn++) {
-    before = run->whole;
+  for (int turn = 0; turn < MOST_TURNS; turn++) {
+    const char *before = run->whole.data;
     if (!run_lines(run, trial->lines, &(Outcome){0}, &(const RunLine *){NULL}, error))
       return false;
+    if (run->whole.data == before)
+      break;
   }
   run->updates = false;
   if (trial->part) {

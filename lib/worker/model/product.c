@@ -22,7 +22,7 @@ static Kind kind_of(const Product *product, int loop) {
 
 static Offsets offsets_of(const Product *product, Kind kind) {
   Offsets offsets = {1};
-  g_assert(product->count <= PRODUCT_LOOPS);
+  g_assert(product->count >= 0 && product->count <= PRODUCT_LOOPS);
   for (int loop = 0; loop < product->count; loop++)
     offsets.count *= kind_of(product, loop) == kind ? product->loops[loop].extent : 1;
   for (int operand = 0; operand < PRODUCT_OPERANDS; operand++) {
