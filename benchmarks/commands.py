@@ -74,6 +74,8 @@ COMMANDS = [
     ("bench", {}),
     ("check", {}, f"for step in 0 1 2 3 4; do {RUN} | LOWER | RUNNER; done"),
     ("sweep 2 top-down=true,false", {"step": 2, "choices": ["top-down=true,false"]}),
+    ("fuzz --variants 20", {"variants": 20}),
+    (f"record {RUN} -o /dev/null", {"command": f"{RUN} -o /dev/null"}, RUN),
     ("define p cse", {"name": "p", "body": "cse"}),
     ("gdb 1 -batch", None),
     ("passes", {}, f"{OPT} --list-passes"),
@@ -189,7 +191,7 @@ def prepare(folder, text):
 
 
 def main(*chosen):
-    names = {each["name"] for each in records("help")[0]["result"]["commands"]}
+    names = {each["name"] for each in records("help all")[0]["result"]["commands"]}
     assert names == {each[0].split()[0] for each in COMMANDS} | UNTIMED, names
     os.environ.update(EDITOR="sed -i 1s/$/\\ /", VISUAL="")
     with tempfile.TemporaryDirectory() as top:

@@ -1,7 +1,8 @@
 """Random commands against a model of the session, with mlir-opt as the judge of every answer.
 
 Checkpoints are starved and killed from outside, interrupts arrive, files change on disk, and the shell
-is killed and resumed. Then twins.py compares a resumed shell with one that never ended.
+is killed and resumed. All that is done with MLIR linked in and attached to a tool, with recordings in between.
+Then twins.py compares a resumed shell with one that never ended.
 
 Usage: test/run test/engine/test_model.py [COMMANDS [SEED]]
 """
@@ -16,7 +17,7 @@ import tempfile
 
 import generate
 import twins
-from harness import FAULTS, FAULTY, FAULTY_PLUGIN, INPUTS, ROOT, children, kill, opt
+from harness import ATTACHED, FAULTS, FAULTY, FAULTY_PLUGIN, INPUTS, MLIRSH, ROOT, STATIC_OPT, children, kill, opt
 from prompted import Prompted
 
 # Large enough that its steps are verified in other processes, and one of the steps breaks it.
@@ -32,6 +33,7 @@ FOLDER = tempfile.TemporaryDirectory()
 CHANGING = pathlib.Path(FOLDER.name) / "changing.mlir"  # A source, which stays as it was loaded.
 LIBRARY = pathlib.Path(FOLDER.name) / "library.mlir"  # A file that a step reads when it runs.
 STEPS += [f"transform-preload-library{{transform-library-paths={LIBRARY}}}", "transform-interpreter"] * 3
+RECORDED = "a recording, which has been undone"
 SCHEDULE = """module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
     transform.annotate %root "mark.VERSION" : !transform.any_op
@@ -92,6 +94,8 @@ class Model:
             return f"remove {at}", exists and self.commit(source, rest)
         if kind == "move":
             return f"move {at} {to}", exists and self.commit(source, rest[:to - 1] + [steps[at - 1]] + rest[to - 1:])
+        if kind == "redo" and self.redo[-1:] == [RECORDED]:
+            return "show", True
         if kind in ("undo", "redo"):
             return kind, self.travel(*((self.undo, self.redo) if kind == "undo" else (self.redo, self.undo)))
         if kind == "mark":
@@ -110,7 +114,7 @@ class Model:
 
 def disturb(shell, chance):
     victims = random.Random(chance.random())  # How many children there are must not steer later commands.
-    kill(pid for pid in children(shell.pid) if victims.random() < 0.5)
+    kill(pid for pid in children(shell.pid) if pid != shell.tool and victims.random() < 0.5)
 
 
 def check_run(shell, model, chance):
@@ -136,6 +140,18 @@ def check_find(shell, model, chance):
         op, step, model.plan, shell.screen[-500:])
 
 
+def check_recording(shell, model, chance):
+    source, steps = model.plan
+    expected = oracle(source, steps, model.generic, model.library)
+    if expected is None or not steps:
+        return
+    assert shell.ask(f"record {STATIC_OPT} {source} -o {os.devnull} '--pass-pipeline={pipeline(steps)}'")[0], (
+        model.plan, shell.screen[-500:])
+    assert shell.ask("print") == (True, expected), (model.plan, shell.screen[-500:])
+    assert shell.ask("undo")[0]
+    model.redo = [RECORDED]
+
+
 def live_one_life(shell, model, chance, count):
     for _ in range(count):
         if chance.random() < 0.05:
@@ -143,7 +159,7 @@ def live_one_life(shell, model, chance, count):
         if chance.random() < 0.1:
             model.change_files()
         if chance.random() < 0.35:
-            chance.choice([check_run, check_run, check_find])(shell, model, chance)
+            chance.choice([check_run] * 6 + [check_find] * 3 + [check_recording])(shell, model, chance)
             continue
         command, should_succeed = model.edit()
         if command == "undo" and not should_succeed:
@@ -153,17 +169,24 @@ def live_one_life(shell, model, chance, count):
     assert descriptors < 80 and len(children(shell.pid)) < 80, descriptors
 
 
+def live(chance, left, program, *flags):
+    model, flags = Model(chance), (*flags, SOURCES[0])
+    with tempfile.TemporaryDirectory() as home:
+        while left:
+            life = min(left, chance.choice([3, 30, 30, 300]))
+            with Prompted(*flags, home=home, program=program) as shell:
+                shell.tool = children(shell.pid)[0] if program == MLIRSH else None  # Only `reload` starts it again.
+                shell.ask("set memory 3M")
+                live_one_life(shell, model, chance, life)
+                shell.end(chance.choice([signal.SIGKILL, signal.SIGHUP]))
+            left, flags, model.undo, model.redo = left - life, ["--resume"], [], []
+
+
 def main(count=1200, seed=1):
     chance = random.Random(int(seed))
-    model = Model(chance)
-    left, flag = int(count), SOURCES[0]
-    while left:
-        life = min(left, chance.choice([3, 30, 30, 300]))
-        with Prompted(flag, home=FOLDER.name, program=FAULTY) as shell:
-            shell.ask("set memory 3M")
-            live_one_life(shell, model, chance, life)
-            shell.end(chance.choice([signal.SIGKILL, signal.SIGHUP]))
-        left, flag, model.undo, model.redo = left - life, "--resume", [], []
+    attached = int(count) // 3
+    live(chance, int(count) - attached, FAULTY)
+    live(chance, attached, MLIRSH, *ATTACHED)
     print(f"{count} commands agreed with mlir-opt, on {oracle.cache_info().currsize} different questions")
     twins.check(chance, int(count) // 2)
 

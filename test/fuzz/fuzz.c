@@ -8,17 +8,23 @@
 #include "lib/irtext/disguise.h"
 #include "lib/irtext/generic.h"
 #include "lib/irtext/namesakes.h"
+#include "lib/irtext/numbers.h"
+#include "lib/lit/checks/pattern.h"
+#include "lib/lit/checks/sheet.h"
 #include "lib/lit/text/directives.h"
 #include "lib/lit/text/parts.h"
 #include "lib/log/state.h"
+#include "lib/log/text_ops.h"
 #include "lib/pipeline/command_line.h"
 #include "lib/pipeline/help_text.h"
 #include "lib/pipeline/host.h"
 #include "lib/pipeline/parameters.h"
 #include "lib/pipeline/resolve.h"
 #include "lib/pipeline/shell_line.h"
+#include "lib/resume/snapshot.h"
 #include "lib/support/file.h"
 #include "lib/worker/check/printed.h"
+#include "lib/worker/fuzz/edits.h"
 #include "lib/worker/ir/context.h"
 #include "lib/worker/setup.h"
 #include "lib/worker/values/literal.h"
@@ -74,6 +80,46 @@ static void fuzz_lit(Span text) {
   g_autoptr(GBytes) last =
       lit_part(text, "fuzz", &(SourceChoice){.chunk = lit_part_count(text)}, NULL);
   g_assert_nonnull(last);
+}
+
+/// The text is both the test and the output, whose last line each pattern is reworded for.
+static void fuzz_checks(Span text) {
+  g_auto(Sheet) sheet = sheet_read(text, STRINGS("CHECK"), STRINGS("RUN"));
+  g_autoptr(GString) out = sheet_text(&sheet);
+  g_assert_true(strlen(text.data) < text.length || span_equal(span_of_string(out), text));
+  checks_write(out, text, text, "CHECK");
+  const char *end = strrchr(text.data, '\n');
+  Span line = end ? span_of(end + 1) : (Span){0};
+  g_autoptr(PatternWriter) writer = writer_new(text);
+  EACH (const Check, check, sheet.lines) {
+    if (check->kind == CHECK_NONE || !line.length)
+      continue;
+    g_autoptr(Pattern) pattern =
+        pattern_new(span_of(check->pattern), check_is_literal(check), writer->values);
+    g_free(pattern_reword(pattern, writer, line, pattern_likeness(pattern, line) < 0.5));
+  }
+}
+
+static void fuzz_ir_text(Span text) {
+  g_array_unref(text_ops_read(text));
+  g_array_unref(numbers_find(text));
+  g_autoptr(GRand) chance = g_rand_new_with_seed(text.length);
+  g_autoptr(GPtrArray) ops = g_ptr_array_new();
+  g_ptr_array_add(ops, "arith.addi");
+  g_autoptr(GString) edited = g_string_new(text.data);
+  for (int i = 0; i < 8; i++)
+    edit_text(&(Editor){chance, ops, text.data}, edited);
+}
+
+static GBytes *find_text(const char *name, const char *original G_GNUC_UNUSED,
+                         void *data G_GNUC_UNUSED) {
+  return span_to_bytes(span_of(name ?: ""));
+}
+
+static void fuzz_saved_session(Span text) {
+  g_autoptr(json_t) snapshot = json_loadb(text.data, text.length, 0, NULL);
+  if (snapshot)
+    snapshot_restore(&shell.session, snapshot, find_text, NULL);
 }
 
 static void fuzz_log(Span text) {
@@ -166,10 +212,11 @@ static void fuzz_mcp(Span text) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static const char letters[] = "spfrldtmghoa";
+  static const char letters[] = "spfrldtmghoaciv";
   static void (*const targets[])(Span) = {
-      fuzz_script,     fuzz_pipeline, fuzz_flags,       fuzz_lit,  fuzz_log,        fuzz_text,
-      fuzz_completion, fuzz_mcp,      fuzz_tool_output, fuzz_help, fuzz_parameters, fuzz_argument};
+      fuzz_script,     fuzz_pipeline,   fuzz_flags,  fuzz_lit,         fuzz_log,
+      fuzz_text,       fuzz_completion, fuzz_mcp,    fuzz_tool_output, fuzz_help,
+      fuzz_parameters, fuzz_argument,   fuzz_checks, fuzz_ir_text,     fuzz_saved_session};
   const char *letter = size > 1 && data[0] ? strchr(letters, data[0]) : NULL;
   if (!letter)
     return -1;

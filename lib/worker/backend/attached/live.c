@@ -25,7 +25,8 @@ static bool load(Module *module, const Source *source, GError **error) {
       .input = span_of_bytes(source->bytes), .name = source->name, .kind = FAILURE_PARSE};
   if (attached->tool.read(module, change, error))
     return true;
-  g_prefix_error(error, "reading %s ", source->name);
+  g_prefix_error(error, failure_kind(*error) == FAILURE_IO ? "reading %s: " : "reading %s ",
+                 source->name);
   return false;
 }
 
