@@ -151,7 +151,8 @@ bool print_bytecode(Text producer, FILE *out);
 /// It changes when a resource gets other bytes.
 uint64_t blobs_fingerprint(void);
 /// How often one has got other bytes than those that it was first seen with.
-uint64_t blobs_count_changes(void);
+/// This is quick, and sets `is_partial` if that meant leaving writable bytes unread.
+uint64_t blobs_count_changes(bool *is_partial);
 /// It is for the resources that are made from now on.
 void blobs_follow(void);
 /// Frees a context, and forgets its resources.

@@ -59,16 +59,20 @@ void say_printed(SymbolKey print, const void *object) {
 
 // ---- Resources
 
-/// The start of DialectResourceBlobManager::BlobEntry.
+/// DialectResourceBlobManager::BlobEntry.
 typedef struct {
   Text key, bytes;
+  Word alignment, deleter[4];
+  uint8_t is_mutable;
+  _Alignas(Word) uint8_t has_blob;
 } BlobEntry;
 
 typedef struct Blob {
   BlobEntry *entry;
   void *manager;
   Text seen;
-  uint64_t changes; // So that new bytes at an old address are not taken for the old ones.
+  uint64_t seen_contents; // A hash, or 0.
+  uint64_t changes;       // So that new bytes at an old address are not taken for the old ones.
   struct Blob *next;
 } Blob;
 
@@ -100,15 +104,35 @@ static uint64_t identity_of(Blob *blob) {
   return XXH3_64bits_withSeed(&blob->seen, sizeof blob->seen, blob->changes);
 }
 
+/// The bytes that a pass may change where they are.
+static Text writable(const Blob *blob) {
+  return blob->entry->has_blob == 1 && blob->entry->is_mutable == 1 ? blob->entry->bytes
+                                                                    : (Text){0};
+}
+
+static uint64_t hash_of(Text bytes) {
+  return XXH3_64bits(bytes.data, bytes.length);
+}
+
 uint64_t blobs_fingerprint(void) {
   uint64_t sum = 0;
   for (Blob *blob = blobs; blob; blob = blob->next)
-    sum += identity_of(blob);
+    sum += identity_of(blob) + hash_of(writable(blob));
   return sum;
 }
 
-uint64_t blobs_count_changes(void) {
-  blobs_fingerprint();
+uint64_t blobs_count_changes(bool *is_partial) {
+  size_t budget = 256 << 10;
+  for (Blob *blob = blobs; blob; blob = blob->next) {
+    identity_of(blob);
+    Text bytes = writable(blob);
+    bool is_read = bytes.length <= budget;
+    *is_partial |= !is_read;
+    budget -= is_read ? bytes.length : 0;
+    uint64_t contents = is_read ? hash_of(bytes) : 0;
+    blob_changes += contents && blob->seen_contents && contents != blob->seen_contents;
+    blob->seen_contents = contents;
+  }
   return blob_changes;
 }
 
@@ -153,9 +177,9 @@ static AgentRequest printing;
 static uint64_t tag_of(Text bytes) {
   bool by_address = printing.flags & PRINT_BY_ADDRESS && bytes.length > QUICKLY_HASHED;
   for (Blob *blob = blobs; by_address && blob; blob = blob->next)
-    if (blob->entry->bytes.data == bytes.data)
+    if (blob->entry->bytes.data == bytes.data && !writable(blob).length)
       return identity_of(blob);
-  return XXH3_64bits(bytes.data, bytes.length);
+  return hash_of(bytes);
 }
 
 /// MLIR encodes a blob before it finds it too long, so it gets one that is only just so. With tags,

@@ -196,8 +196,9 @@ typedef struct {
   int32_t pid;          ///< Of a checkpoint.
   uint32_t moment, ops; ///< The ops are those in the op of the pass.
   bool changed, relocated, failed;
-  bool ends_idly; ///< A pass has changed nothing since the last step.
-  bool is_spare;  ///< A replay from the checkpoint before could get here too.
+  bool is_partial; ///< Some writable resources were not compared.
+  bool ends_idly;  ///< A pass has changed nothing since the last step.
+  bool is_spare;   ///< A replay from the checkpoint before could get here too.
   uint64_t trail; ///< A hash of the run so far that no address goes into. A replay answers with it.
   uint64_t nanoseconds;
 } Note;

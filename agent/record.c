@@ -19,6 +19,7 @@ enum { MOST_NAMES = 1024, CHECKPOINT_NANOSECONDS = 200000000 };
 /// What an op holds.
 typedef struct {
   uint64_t hashes[3];
+  bool is_partial;
   uint32_t counts[MOST_NAMES]; // By the number of the name.
 } Measure;
 
@@ -254,7 +255,7 @@ static void measure(Op *op, Measure *into) {
   self->measuring = into;
   ir_fingerprint_shape(op, into->hashes, count_op);
   pthread_mutex_lock(&printing);
-  into->hashes[0] += blobs_count_changes();
+  into->hashes[0] += blobs_count_changes(&into->is_partial);
   pthread_mutex_unlock(&printing);
 }
 
@@ -314,7 +315,8 @@ static void end_step(Note note, Op *op, const Measure *before, const Measure *af
 
 static Note compare(NoteKind kind, const Measure *before, const Measure *after) {
   return (Note){kind, .changed = before->hashes[0] != after->hashes[0],
-                .relocated = before->hashes[1] != after->hashes[1]};
+                .relocated = before->hashes[1] != after->hashes[1],
+                .is_partial = after->is_partial};
 }
 
 /// Whatever has happened since the last step, and is not this frame's doing, gets a step of its

@@ -8,8 +8,9 @@
 /// The ops whose preconditions lib/worker/guards knows, if they have any, and the exceptions.
 static const char KNOWN_OPS[] = "@(affine|arith|bufferization|builtin|cf|complex|func|index|linalg|"
                                 "llvm|math|memref|scf|tensor|transform|ub|vector).*";
-static const char UNKNOWN_OPS[] = "@(*.dma_*|*.scatter|tensor.gather|linalg.winograd_*|"
-                                  "memref.distinct_objects|llvm.inline_asm)";
+static const char UNKNOWN_OPS[] =
+    "@(*.dma_*|*.scatter|*.gather|*.reshape|linalg.winograd_*|memref.distinct_objects|"
+    "vector.@(masked*|expandload|compressstore)|llvm.inline_asm|llvm.intr.matrix.*)";
 
 static char *unknown_ops(const Census *census) {
   g_autoptr(GString) names = g_string_new(NULL);

@@ -84,6 +84,7 @@ static GPtrArray *sort_into_runs(Recording *recording) {
     }
     if (entry.note.kind == NOTE_CHECKPOINT)
       entry.checkpoint = recording->checkpoints->pdata[checkpoints++];
+    recording->is_partial |= entry.note.is_partial;
     GArray *run = g_hash_table_lookup(run_of_thread, thread);
     if (entry.note.kind == NOTE_PROBLEM)
       g_ptr_array_add(recording->problems, (gpointer)note_next_text(&entry.texts));

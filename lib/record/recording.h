@@ -41,6 +41,7 @@ typedef struct {
   GPtrArray *checkpoints;
   GPtrArray *problems;        ///< Why passes were not recorded.
   char *lacks[GROUP_IF_USED]; ///< As in an Attachment.
+  bool is_partial;            ///< As in some Note.
   bool has_mlir;              ///< Some program had its symbols.
   int lifeline;               ///< The checkpoints end when it is closed.
   GPtrArray *held_plans;

@@ -118,6 +118,10 @@ bool record_program(Shell *shell, const char *command, GError **error) {
     session_warn(session, "some passes are missing, since %s", problem);
   if (recording->lacks[GROUP_BASE])
     session_warn(session, "a part of it was not recorded, since %s", recording->lacks[GROUP_BASE]);
+  if (recording->is_partial)
+    session_warn(session,
+                 "the weights are too large to read after each pass, so mlirsh cannot "
+                 "tell if an unchanged step overwrote some; those of bytecode are read-only");
   output_result("steps", json_integer(plan_length(plan)));
   if (*error)
     explain_failure(session, recording, error);

@@ -4,7 +4,7 @@ import pathlib
 import unittest
 
 import generate
-from harness import FAULTY, OPT, Case, Live, call, children, kill, records, shell
+from harness import ATTACHED, FAULTY, MLIRSH, OPT, Case, Live, call, children, kill, records, shell
 
 BUFFERIZE = "one-shot-bufferize{bufferize-function-boundaries}"
 HOLDERS = {
@@ -58,9 +58,10 @@ class Elided(Case):
     def test_new_bytes_for_a_resource_are_a_change(self):
         for marks in "faulty.reweigh", "faulty.reweigh, faulty.in_place":
             self.write("m.mlir", holding("resource").replace("arith.constant", f"arith.constant {{{marks}}}"))
-            done = records("set elide 64", "apply faulty-reweigh", "apply faulty-reweigh", "diff 0 2", flags=["m.mlir"],
-                           program=FAULTY)
-            self.assertEqual([len(changed_lines(each)) for each in done[-3:]], [2, 2, 2])
+            for program, flags in (FAULTY, []), (MLIRSH, ATTACHED):
+                done = records("set elide 64", "apply faulty-reweigh", "apply faulty-reweigh", "diff 0 2",
+                               flags=[*flags, "m.mlir"], program=program)
+                self.assertEqual([len(changed_lines(each)) for each in done[-3:]], [2, 2, 2])
 
     def test_a_changed_value_is_a_change_on_the_page(self):
         self.write("m.mlir", holding("inline"))

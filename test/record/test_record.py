@@ -176,10 +176,15 @@ class Tool(Recorded):
         self.assertEqual(lined["result"]["changes"], [{"change": "options", "a": 1, "b": 1}])
 
     def test_new_bytes_of_a_resource_are_a_change(self):
-        self.write("in.mlir", WEIGHTS)
-        _, listed, diff = records(f"record {STATIC_OPT} in.mlir --symbol-dce --faulty-reweigh", "list", "diff")
-        self.assertEqual([row["state"] for row in listed["result"]["steps"]], ["unchanged", "changed"])
-        self.assertIn('w: "0x', diff["output"])
+        command = f"record {STATIC_OPT} in.mlir --symbol-dce --faulty-reweigh"
+        for marks in "faulty.reweigh", "faulty.reweigh, faulty.in_place":
+            self.write("in.mlir", WEIGHTS.replace("faulty.reweigh", marks))
+            recorded, listed, diff = records(command, "list", "diff")
+            self.assertEqual([row["state"] for row in listed["result"]["steps"]], ["unchanged", "changed"])
+            self.assertIn('w: "0x', diff["output"])
+            self.assertNotIn("cannot tell", str(recorded))
+        self.write("in.mlir", WEIGHTS.replace("1xi32", "100000xi32").replace("07000000", "07000000" * 100000))
+        self.assertIn("cannot tell", str(records(f"{command} -o out.mlir")))
 
     def test_a_report(self):
         self.succeeds(shell(f"record {TOOL}", "export html report.html"))
