@@ -30,6 +30,17 @@ class Verdicts(Case):
         self.assertEqual((record["ok"], states(record)), (True, ["reference", "same"]))
         self.assertGreater(record["result"]["functions"][0]["compared"], 500)
 
+    def test_blame_says_what_the_guards_cannot_see(self):
+        self.write("m.mlir", """func.func @f(%m: memref<4xi32>, %on: vector<4xi1>, %v: vector<4xi32>) -> vector<4xi32> {
+          %zero = arith.constant 0 : index
+          %read = vector.maskedload %m[%zero], %on, %v : memref<4xi32>, vector<4xi1>, vector<4xi32> into vector<4xi32>
+          %sum = arith.addi %read, %v : vector<4xi32>
+          return %sum : vector<4xi32>
+        }""")
+        record = records("define bug ! sed s/addi/subi/", "add bug", "check", flags=["m.mlir"])[-1]
+        self.assertEqual(states(record), ["reference", "differs"])
+        self.assertIn("unless the input breaks a precondition of vector.maskedload", record["error"]["message"])
+
     def test_correct_passes_are_not_blamed(self):
         self.assert_not_blamed("conv", "convert-linalg-to-affine-loops")
         self.assert_not_blamed("unrolled", "affine-loop-unroll{unroll-factor=4}")
