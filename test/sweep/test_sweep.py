@@ -124,7 +124,7 @@ class Sweep(Case):
         (self.folder / "examples").mkdir()
         for name in ("kernel.mlir", "kernel.transform.mlir"):
             self.write(f"examples/{name}", (ROOT / "examples" / name).read_text().replace("128", "16"))
-        lines = (ROOT / "docs" / "kernels.md").read_text().split("```")[1].replace("M=2,4", "M=2").strip()
+        lines = (ROOT / "docs" / "running.md").read_text().split("```")[1].replace("M=2,4", "M=2").strip()
         done = records(lines)
         self.assertEqual([record.get("error") for record in done if not record["ok"]], [])
         self.assertEqual([row["compared"] for row in done[3]["result"]["variants"]], [True, True])
