@@ -91,7 +91,7 @@ static int open_out(int sink, GError **error) {
   return fd;
 }
 
-Job *job_start(const Process *checkpoint, JobRequest request, Span question, int sink,
+Job *job_start(Process *checkpoint, JobRequest request, Span question, int sink,
                const Settings *settings, GError **error) {
   g_autoptr(Job) job = job_new();
   job->time_limit = settings->timeout;
@@ -118,6 +118,8 @@ Job *job_start(const Process *checkpoint, JobRequest request, Span question, int
     close(ends[0]);
     return NULL;
   }
+  if (checkpoint && pid == checkpoint->pid)
+    checkpoint->reaped = true; // It is the job now, and no longer that handle's to kill.
   job->process = process_adopt(pid, ends[0]);
   return g_steal_pointer(&job);
 }

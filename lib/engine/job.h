@@ -30,7 +30,7 @@ struct Job {
 /// Starts a request, whose status it fills in, in a fork of `checkpoint`, or of the shell if
 /// that is null. Returns null with no error if the checkpoint turns out to be dead.
 /// `sink` is as in a Question.
-Job *job_start(const Process *checkpoint, JobRequest request, Span question, int sink,
+Job *job_start(Process *checkpoint, JobRequest request, Span question, int sink,
                const Settings *settings, GError **error);
 
 /// Watches a fork that `parent` announced.

@@ -91,6 +91,7 @@ static Job *start_from(const PlanJob *self, const Node *node, int from, const Qu
                                 .wrapped = !plan || plan_wraps_in_module(plan),
                                 .slice = slice,
                                 .query = self->query,
+                                .is_last = self->engine->ending,
                                 .stays = self->premise},
                    span_of_string(request), question ? question->sink : 0, self->engine->settings,
                    error);

@@ -36,6 +36,7 @@ static StepRun query_run; // It lists the files that the query has read.
 
 /// The way through a job's steps.
 typedef struct {
+  bool saves;     // Checkpoints are of use.
   double unsaved; // Seconds since the last checkpoint.
   Verifiers verifiers;
 } Progress;
@@ -138,7 +139,7 @@ static bool report(const SliceStep *step, const StepRun *run, bool more, Progres
     census.reproducer_is_unverified =
         g_strcmp0(json_get_string(module.reproducer, "verify_each"), "false") == 0;
   }
-  if (!census.invalid && more &&
+  if (!census.invalid && more && progress->saves &&
       (progress->unsaved > WORTH_A_CHECKPOINT || (step && step->has_effects)))
     return fork_checkpoint(message, step, progress);
   message.stays = !more;
@@ -207,7 +208,7 @@ static bool run_step(const Slice *slice, const SliceStep *step, StepRun *run, GE
 static void work(const JobRequest *request) {
   g_autoptr(GError) error = NULL;
   const Slice *slice = request->slice;
-  Progress progress = {0};
+  Progress progress = {.saves = !request->is_last};
   if (request->source) {
     double started = clock_seconds();
     if (!module_load(&module, request->source, &error))
@@ -259,7 +260,7 @@ static void begin_job(const JobRequest *request, const int fds[JOB_FD_COUNT]) {
   limit_memory(&settings);
 }
 
-/// Waits as a checkpoint. Returns a request in the fork that is to do it.
+/// Waits as a checkpoint. Returns a request in the process that is to do it.
 static JobRequest *serve(void) {
   if (module.measures.size > LARGE_MODULE || process_own_memory(getpid()) > WORTH_RELEASING)
     allocator_release();
@@ -273,7 +274,9 @@ static JobRequest *serve(void) {
         channel_receive(uplink_socket(), JobRequest_type(), fds, JOB_FD_COUNT);
     if (!request)
       _exit(0);
-    pid_t pid = backend.fork(&module);
+    if (request->is_last)
+      channel_send(uplink_socket(), Forked_type(), &(Forked){getpid()}, NULL, 0);
+    pid_t pid = request->is_last ? 0 : backend.fork(&module);
     if (pid == 0) {
       begin_job(request, fds);
       return g_steal_pointer(&request);

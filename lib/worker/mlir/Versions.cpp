@@ -55,6 +55,10 @@ MlirBlock mlirBlockGetPredecessor(MlirBlock block, intptr_t position) {
   return wrap(*std::next(unwrap(block)->pred_begin(), position));
 }
 
+MlirLocation mlirValueGetLocation(MlirValue value) {
+  return wrap(unwrap(value).getLoc());
+}
+
 MlirType mlirLLVMFunctionTypeGetReturnType(MlirType type) {
   return wrap(cast<LLVM::LLVMFunctionType>(unwrap(type)).getReturnType());
 }

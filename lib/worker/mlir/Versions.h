@@ -24,6 +24,7 @@ MlirLogicalResult mlirApplyPatternsAndFoldGreedilyWithOp(MlirOperation, MlirFroz
 #if LLVM_VERSION_MAJOR < 21
 intptr_t mlirBlockGetNumPredecessors(MlirBlock);
 MlirBlock mlirBlockGetPredecessor(MlirBlock, intptr_t position);
+MlirLocation mlirValueGetLocation(MlirValue);
 MlirType mlirLLVMFunctionTypeGetReturnType(MlirType);
 void mlirOpPrintingFlagsPrintNameLocAsPrefix(MlirOpPrintingFlags);
 bool mlirLocationIsACallSite(MlirLocation);
