@@ -140,13 +140,19 @@ static bool on_trial(Trial *trial, void *data) {
   return true;
 }
 
+/// Some rules name the passes of other projects.
+static bool is_one_known_pass(const char *pipeline) {
+  g_autofree char *name = g_strndup(pipeline, strcspn(pipeline, "{"));
+  return !strpbrk(pipeline, " ,") && catalog_find(name);
+}
+
 static GPtrArray *passes_for(const Leftovers *counts) {
   GPtrArray *passes = g_ptr_array_new_null_terminated(1, NULL, true);
   for (const Rule *rule = lowering_rules; rule->when; rule++) {
     g_auto(Leftovers) triggers = rule_triggers(rule, counts);
     if (leftovers_exist(&triggers) && rule_serves(rule, "llvm") && rule->pipeline &&
         !(rule->flags & RULE_FORMULAS) && !(rule->flags & RULE_PRELOADS) &&
-        !strpbrk(rule->pipeline, " ,") &&
+        is_one_known_pass(rule->pipeline) &&
         !g_ptr_array_find_with_equal_func(passes, rule->pipeline, g_str_equal, NULL))
       g_ptr_array_add(passes, (gpointer)rule->pipeline);
   }

@@ -206,6 +206,7 @@ class Explaining(Case):
         one, dialect, linalg, typo = records("help arith.addi", "help scf", "help linalg.matmul", "help arith.addii")
         for words in "Integer addition", "$lhs `,` $rhs", "  lhs: ", "overflowFlags: ":
             self.assertIn(words, one["output"])
+        self.assertEqual(one["result"]["passes"], ["convert-to-llvm", "cse", "canonicalize"])
         self.assertNotIn("<td>", one["output"] + linalg["output"])
         self.assertIn("scf.for", [op["name"] for op in dialect["result"]["ops"]])
         self.assertIn("did you mean 'arith.addi'", typo["error"]["message"])

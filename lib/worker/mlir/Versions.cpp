@@ -3,6 +3,7 @@
 #include <mlir/CAPI/IR.h>
 #include <mlir/CAPI/Support.h>
 #include <mlir/Dialect/LLVMIR/LLVMTypes.h>
+#include <mlir/IR/IRMapping.h>
 #include <mlir/Transforms/GreedyPatternRewriteDriver.h>
 
 using namespace mlir;
@@ -47,6 +48,15 @@ MlirLogicalResult mlirApplyPatternsAndFoldGreedilyWithOp(MlirOperation op,
 #endif
 
 #if LLVM_VERSION_MAJOR < 21
+MlirOperation mlirshOperationClone(MlirOperation op) {
+  IRMapping mapping;
+  Operation *clone = unwrap(op)->clone(mapping);
+  for (auto [original, copy] : mapping.getOperationMap())
+    if (!original->isRegistered() && original->getPropertiesStorageSize())
+      copy->copyProperties(original->getPropertiesStorage());
+  return wrap(clone);
+}
+
 intptr_t mlirBlockGetNumPredecessors(MlirBlock block) {
   return std::distance(unwrap(block)->pred_begin(), unwrap(block)->pred_end());
 }

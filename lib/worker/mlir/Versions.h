@@ -22,6 +22,9 @@ MlirLogicalResult mlirApplyPatternsAndFoldGreedilyWithOp(MlirOperation, MlirFroz
 #endif
 
 #if LLVM_VERSION_MAJOR < 21
+/// MLIR's own loses the properties of unregistered ops.
+#define mlirOperationClone mlirshOperationClone
+MlirOperation mlirshOperationClone(MlirOperation);
 intptr_t mlirBlockGetNumPredecessors(MlirBlock);
 MlirBlock mlirBlockGetPredecessor(MlirBlock, intptr_t position);
 MlirLocation mlirValueGetLocation(MlirValue);
