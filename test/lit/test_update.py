@@ -50,6 +50,19 @@ class Update(Case):
             with self.subTest(wrong):
                 self.assertEqual(self.updated(RUN + RIGHT.replace(right, wrong) + BODY), RUN + RIGHT + BODY)
 
+    def test_unordered_lines_that_differ_only_in_a_variable(self):
+        right = RUN + """// CHECK: func @f(%[[A:.*]]: f32, %[[B:.*]]: f32)
+        // CHECK-DAG: %[[X:.*]] = math.exp %[[A]] : f32
+        // CHECK-DAG: %[[Y:.*]] = math.exp %[[B]] : f32
+        // CHECK: return %[[X]], %[[Y]]
+        func.func @f(%a: f32, %b: f32) -> (f32, f32) {
+          %y = math.exp %b : f32
+          %x = math.exp %a : f32
+          return %x, %y : f32, f32
+        }
+        """
+        self.assertEqual(self.updated(right.replace("[[A]] : f32", "[[A]] : f64")), right)
+
     def test_a_test_that_passes_is_not_written(self):
         path = self.write("t.mlir", RUN + RIGHT + BODY)
         before = path.stat()

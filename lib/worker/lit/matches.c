@@ -126,14 +126,16 @@ bool line_starts_unit(Span line) {
 typedef struct {
   int index;
   const Check *check;
-  Pattern *pattern; // With any value for each variable.
-  int line;         // That it has matched, or -1.
+  Pattern *pattern;
+  int line; // That it has matched, or -1.
 } Rival;
 
-static void add_rival(const Matches *matches, GArray *rivals, guint place, int index) {
+/// With null for `values`, a variable stands for any value.
+static void add_rival(const Matches *matches, GArray *rivals, guint place, int index,
+                      json_t *values) {
   const Check *check = sheet_at(&matches->sheet, index);
   Rival rival = {
-      index, check, pattern_new(span_of(check->pattern), check_is_literal(check), NULL),
+      index, check, pattern_new(span_of(check->pattern), check_is_literal(check), values),
       check->match.data && !check->has_failed ? matches_line_of(matches, check->match.data) : -1};
   g_array_insert_val(rivals, place, rival);
 }
@@ -150,7 +152,7 @@ static bool takes_a_line(const Check *check) {
 static void find_rivals(const Matches *matches, const Miss *miss, GArray *rivals,
                         GArray *unordered) {
   bool is_label = miss->check->kind == CHECK_LABEL;
-  add_rival(matches, rivals, 0, miss->index);
+  add_rival(matches, rivals, 0, miss->index, NULL);
   for (int i = miss->index - 1; i >= miss->block && !is_label && rivals->len <= LOOKBACK; i--) {
     const Check *check = sheet_at(&matches->sheet, i);
     if (!check->match.data || check->kind == CHECK_SAME)
@@ -158,7 +160,7 @@ static void find_rivals(const Matches *matches, const Miss *miss, GArray *rivals
     if (!takes_a_line(check) || matches_claim(matches, &(Miss){.index = i, .block = miss->block},
                                               matches_line_of(matches, check->match.data)))
       break;
-    add_rival(matches, rivals, 0, i);
+    add_rival(matches, rivals, 0, i, NULL);
   }
   for (int i = miss->index + 1;
        i < (int)matches->sheet.lines->len && rivals->len + unordered->len < LOOKAHEAD; i++) {
@@ -166,9 +168,9 @@ static void find_rivals(const Matches *matches, const Miss *miss, GArray *rivals
     if (check->kind == CHECK_LABEL && !is_label)
       break;
     if (is_label ? check->kind == CHECK_LABEL : takes_a_line(check))
-      add_rival(matches, rivals, rivals->len, i);
+      add_rival(matches, rivals, rivals->len, i, NULL);
     else if (!is_label && check->kind == CHECK_DAG)
-      add_rival(matches, unordered, 0, i);
+      add_rival(matches, unordered, 0, i, matches->writer->values);
   }
 }
 
