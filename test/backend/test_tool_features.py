@@ -113,6 +113,10 @@ func.func @f(%x: i32) -> i32 {
         self.succeeds(self.run_shell("add cse,test-greedy-patterns", "filecheck", text=self.TEST))
         self.fails(self.run_shell("add cse", "filecheck", text=self.TEST), "test.op_b")
 
+    def test_the_tool_does_not_stand_in_for_another_driver(self):
+        text = self.TEST.replace("my-opt", "mlir-transform-opt")
+        self.fails(self.run_shell("filecheck --all", text=text), "cannot follow mlir-transform-opt")
+
     def test_a_line_may_not_write_files(self):
         text = self.TEST.replace("%s -test", "%s --log-actions-to=written -test")
         self.fails(self.run_shell("filecheck --all", text=text), "writes a file")

@@ -195,6 +195,10 @@ bool stage_opt(Stage *stage, GError **error) {
   const char *program = stage_words(stage)[0], *name = take_input(stage, error);
   if (!name)
     return false;
+  // Despite its name, it has a driver of its own, which does more than run passes.
+  static const char INTERPRETER[] = "(^|/)mlir-transform-opt(-\\d+)?$";
+  if (matches(INTERPRETER, program) && !matches(INTERPRETER, host_config()->tool ?: ""))
+    return stage_refuse(error, "%s: no other *-opt can stand in for it", program);
   note_verification(stage);
   if (stage->run->stand_in)
     return stand_in(stage, name, error);
