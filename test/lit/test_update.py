@@ -63,6 +63,10 @@ class Update(Case):
         """
         self.assertEqual(self.updated(right.replace("[[A]] : f32", "[[A]] : f64")), right)
 
+    def test_a_check_keeps_every_byte(self):
+        right = RUN + RIGHT.replace("return %[[R]]", "return %[[R]]{{(\u00c5)?}} : i32") + BODY
+        self.assertEqual(self.updated(right.replace("muli %[[", "shli %[[")), right)
+
     def test_a_test_that_passes_is_not_written(self):
         path = self.write("t.mlir", RUN + RIGHT + BODY)
         before = path.stat()

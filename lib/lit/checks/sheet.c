@@ -32,7 +32,8 @@ Sheet sheet_read(Span text, const char *const *prefixes, const char *const *comm
       "^(.*?)(?<![-\\w])(?:(?:%s):(*COMMIT)(*FAIL)|(%s))"
       "(-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\\d+)|)((?:\\{LITERAL\\})?:[ \\t]*)(.*)",
       comment, prefix);
-  g_autoptr(GRegex) directive = g_regex_new(form, G_REGEX_RAW, 0, NULL);
+  // Without DOTALL, a dot stops at a form feed, or at the byte 0x85 inside a UTF-8 character.
+  g_autoptr(GRegex) directive = g_regex_new(form, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
   for (Span rest = text, line; span_next_line(&rest, &line);) {
     Check check = {
         .head = keep(&sheet, line), .prefix = "", .suffix = "", .gap = "", .pattern = ""};
