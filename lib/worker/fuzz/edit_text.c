@@ -85,7 +85,8 @@ static bool edit_number(const Editor *editor, GString *text) {
     return false;
   PrintedNumber number = g_array_index(numbers, PrintedNumber, editor_pick(editor, numbers->len));
   Span another = g_array_index(numbers, PrintedNumber, editor_pick(editor, numbers->len)).text;
-  Span old = span_between(number.text.data - (number.text.data[-1] == '-'), span_end(number.text));
+  bool is_negative = number.text.data > text->str && number.text.data[-1] == '-';
+  Span old = span_between(number.text.data - is_negative, span_end(number.text));
   g_autofree char *new = number.kind == NUMBER_FLOAT ? g_strdup(any_of(editor, FLOATS))
                                                      : other_integer(editor, old, another);
   return replace(text, old, new);

@@ -11,7 +11,7 @@ static json_t *read_heading(Span line) {
   heading = heading
                 ?: g_regex_new("^(?:(\\S.*?):(\\d+):(\\d+): |<unknown>:0: |loc\\(.*?\\): )?"
                                "(error|warning|note|remark): (.*)",
-                               G_REGEX_RAW, 0, NULL);
+                               G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   if (!g_regex_match_full(heading, line.data, (gssize)line.length, 0, 0, &match, NULL))
     return NULL;
