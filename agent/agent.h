@@ -3,6 +3,7 @@
 #ifndef MLIRSH_AGENT_AGENT_H
 #define MLIRSH_AGENT_AGENT_H
 
+#include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -175,6 +176,35 @@ bool pass_is_adaptor(void *pass);
 Text pass_name(void *pass);
 /// It changes when a program that this one started has ended.
 long faults_of_children(void);
+
+// ---- describe.c
+
+/// The agent has one stream and one list of resources, and a fork must not find them in use.
+extern pthread_mutex_t print_lock;
+
+void print_into(FILE *out, SymbolKey print, const void *object);
+/// False if the action crashes.
+bool dare(void (*action)(void *), void *argument);
+/// Writes the pass, the nest of the op and its symbol, each ended by a NUL, from the start of
+/// `out`.
+void describe_step(void *pass, Op *op, FILE *out);
+
+// ---- measure.c
+
+enum { MOST_NAMES = 1024 };
+
+/// What an op holds.
+typedef struct {
+  uint64_t hashes[3];
+  bool is_partial;
+  uint32_t counts[MOST_NAMES]; // By the number of the name.
+} Measure;
+
+/// Call it before and after each run of a pass manager, which may have a context of its own.
+void measure_forget_context(void);
+void measure(Op *op, Measure *into);
+/// Writes each name whose count changed, and by how much. Gives the number of ops after.
+uint32_t measure_write_changes(const Measure *before, const Measure *after, FILE *out);
 
 // ---- record.c
 

@@ -1,8 +1,6 @@
 // Noting each pass that a program runs. A replay goes through the same code, and stops at a moment.
 #define XXH_INLINE_ALL
 #include <fcntl.h>
-#include <pthread.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -14,14 +12,7 @@
 #include "agent/agent.h"
 #include "agent/wire.h"
 
-enum { MOST_NAMES = 1024, CHECKPOINT_NANOSECONDS = 200000000 };
-
-/// What an op holds.
-typedef struct {
-  uint64_t hashes[3];
-  bool is_partial;
-  uint32_t counts[MOST_NAMES]; // By the number of the name.
-} Measure;
+enum { CHECKPOINT_NANOSECONDS = 200000000 };
 
 /// A pass, an adaptor or a pass manager that is running.
 typedef struct Frame {
@@ -44,25 +35,12 @@ typedef struct {
   uint64_t trail, overhead, last_checkpoint;
   long faults;
   bool has_opened;
-  Measure *measuring;
   void *manager;
-  Table name_numbers, kind_hashes; // These two and the next are of one context.
-  Storage *print_state;
-  FILE *scratch;
-  char *scratch_text;
-  size_t scratch_length;
-  struct {
-    char *text;
-    uint64_t hash;
-  } names[MOST_NAMES];
-  uint32_t name_count;
 } Recorder;
 
 static _Thread_local Recorder *self;
 static char notes_path[64], lifeline_path[64];
 static ino_t notes_inode;
-/// The agent has one stream and one list of resources, and a fork must not find them in use.
-static pthread_mutex_t printing = PTHREAD_MUTEX_INITIALIZER;
 static int runs_under_way;
 /// The last ASK_REPLAY.
 static struct {
@@ -117,148 +95,6 @@ static void send_note(Note note) {
   fseek(self->texts, 0, SEEK_SET);
 }
 
-static void print_into(FILE *out, SymbolKey print, const void *object) {
-  ((void (*)(const void *, void *, bool))functions[print])(object, stream_to(out), false);
-}
-
-static _Thread_local sigjmp_buf *way_out;
-
-static void escape(int number) {
-  if (way_out)
-    siglongjmp(*way_out, 1);
-  signal(number, SIG_DFL);
-}
-
-/// False if it crashes.
-static bool dare(void (*action)(void *), void *argument) {
-  static const int fatal[] = {SIGSEGV, SIGABRT, SIGILL};
-  struct sigaction old[3], own = {.sa_handler = escape, .sa_flags = SA_NODEFER};
-  for (int i = 0; i < 3; i++)
-    sigaction(fatal[i], &own, &old[i]);
-  sigjmp_buf here;
-  way_out = &here;
-  volatile bool survived = false;
-  if (!sigsetjmp(here, false)) {
-    action(argument);
-    survived = true;
-  }
-  way_out = NULL;
-  for (int i = 0; i < 3; i++)
-    sigaction(fatal[i], &old[i], NULL);
-  return survived;
-}
-
-static void print_with_options(void *pass) {
-  print_into(self->texts, SYMBOL_PRINT_PASS, pass);
-}
-
-/// MLIR crashes on an option whose value has no name. Such a pass is given by its name alone.
-static void print_pass(void *pass) {
-  if (functions[SYMBOL_PRINT_PASS] && dare(print_with_options, pass))
-    return;
-  fseek(self->texts, 0, SEEK_SET);
-  fwrite(pass_name(pass).data, 1, pass_name(pass).length, self->texts);
-}
-
-static void print_nest(Op *op) {
-  if (ir_parent(op)) {
-    print_nest(ir_parent(op));
-    fputc(' ', self->texts);
-  }
-  print_into(self->texts, SYMBOL_PRINT_NAME, &op->name);
-}
-
-static void describe(void *pass, Op *op) {
-  AgentOp described = ir_describe(op);
-  pthread_mutex_lock(&printing);
-  print_pass(pass);
-  fputc('\0', self->texts);
-  print_nest(op);
-  fputc('\0', self->texts);
-  if (described.detail)
-    print_into(self->texts, SYMBOL_PRINT_ATTRIBUTE, &described.detail);
-  fputc('\0', self->texts);
-  pthread_mutex_unlock(&printing);
-}
-
-// ---- Measuring
-
-static uint64_t hash_scratch(void) {
-  fflush(self->scratch);
-  fseek(self->scratch, 0, SEEK_SET);
-  return XXH3_64bits(self->scratch_text, self->scratch_length);
-}
-
-/// The names past the limit share the last number.
-static uint32_t number_for(Op *op) {
-  print_into(self->scratch, SYMBOL_PRINT_NAME, &op->name);
-  uint64_t hash = hash_scratch();
-  uint32_t number = 0;
-  while (number < self->name_count && self->names[number].hash != hash)
-    number++;
-  if (number < self->name_count || number == MOST_NAMES - 1)
-    return number;
-  self->names[number].text = strndup(self->scratch_text, self->scratch_length);
-  self->names[number].hash = hash;
-  return self->name_count++;
-}
-
-/// Large constants are left out, since a replay would have to read them all.
-static void print_kind(void *given) {
-  enum { LONGEST_CONSTANT = 256 };
-  Op *op = given;
-  print_into(self->scratch, SYMBOL_PRINT_NAME, &op->name);
-  for (unsigned i = 0; i < op->result_count; i++)
-    print_into(self->scratch, SYMBOL_PRINT_TYPE, &(void *){ir_result_type(op, i)});
-  if (!functions[SYMBOL_ATTRIBUTES_OF] || !functions[SYMBOL_NEW_BARE_STATE] ||
-      !functions[SYMBOL_PRINT_WITH_STATE])
-    return;
-  if (!self->print_state) {
-    Storage flags;
-    CALL(void, NEW_PRINT_FLAGS, Storage *)(&flags);
-    if (functions[SYMBOL_ELIDE_ELEMENTS])
-      CALL(void, ELIDE_ELEMENTS, Storage *, long)(&flags, LONGEST_CONSTANT);
-    self->print_state = malloc(sizeof(Storage));
-    CALL(void, NEW_BARE_STATE, Storage *, void *, Storage *, void *, void *)(
-        self->print_state, CALL(void *, CONTEXT_OF, void *)(&op->location), &flags, NULL, NULL);
-  }
-  void *attributes = CALL(void *, ATTRIBUTES_OF, Op *)(op);
-  CALL(void, PRINT_WITH_STATE, void *, void *, Storage *,
-       bool)(&attributes, stream_to(self->scratch), self->print_state, false);
-}
-
-/// Gives a hash that no address goes into.
-static uint64_t count_op(Op *op, uint64_t kind) {
-  uint32_t *number = table_at(&self->name_numbers, (Word)op->name);
-  uint32_t *hash = table_at(&self->kind_hashes, kind);
-  if (*hash == UINT32_MAX || *number == UINT32_MAX) {
-    pthread_mutex_lock(&printing);
-    *number = *number == UINT32_MAX ? number_for(op) : *number;
-    dare(print_kind, op);
-    *hash = (uint32_t)hash_scratch() / 2;
-    pthread_mutex_unlock(&printing);
-  }
-  self->measuring->counts[*number]++;
-  return *hash;
-}
-
-/// A pass manager may have a context of its own.
-static void forget_context(void) {
-  table_empty(&self->name_numbers);
-  table_empty(&self->kind_hashes);
-  free(self->print_state);
-  self->print_state = NULL;
-}
-
-static void measure(Op *op, Measure *into) {
-  *into = (Measure){0};
-  self->measuring = into;
-  ir_fingerprint_shape(op, into->hashes, count_op);
-  pthread_mutex_lock(&printing);
-  into->hashes[0] += blobs_count_changes(&into->is_partial);
-  pthread_mutex_unlock(&printing);
-}
-
 // ---- Moments
 
 static void pause_replay(bool ok) {
@@ -283,9 +119,9 @@ static void consider_checkpoint(void) {
   if (!is_needed && nanoseconds() - self->last_checkpoint < CHECKPOINT_NANOSECONDS)
     return;
   char name[WIRE_NAME_BYTES] = "";
-  pthread_mutex_lock(&printing);
+  pthread_mutex_lock(&print_lock);
   int pid = checkpoint_leave(lifeline_path, name);
-  pthread_mutex_unlock(&printing);
+  pthread_mutex_unlock(&print_lock);
   goal.to = self->moment;
   fwrite(name, 1, strlen(name) + 1, self->texts);
   send_note((Note){NOTE_CHECKPOINT, .pid = pid, .is_spare = !is_needed});
@@ -296,12 +132,7 @@ static void consider_checkpoint(void) {
 
 /// The moment after a step, which took `op` from one measure to another.
 static void end_step(Note note, Op *op, const Measure *before, const Measure *after) {
-  for (uint32_t i = 0; i < self->name_count; i++) {
-    note.ops += after->counts[i];
-    if (before->counts[i] != after->counts[i])
-      fprintf(self->texts, "%s%c%d%c", self->names[i].text, 0,
-              (int)(after->counts[i] - before->counts[i]), 0);
-  }
+  note.ops = measure_write_changes(before, after, self->texts);
   self->top = ir_top(op);
   self->trail =
       XXH3_64bits_withSeed(&after->hashes[2], sizeof(uint64_t), self->trail + note.failed);
@@ -370,7 +201,7 @@ static bool record_pass(void *pass, Op *op, void *analyses, bool verifies, unsig
     else
       measure(op, &frame.measure);
     if (!nowhere)
-      describe(pass, op);
+      describe_step(pass, op, self->texts);
     suspect_nobody();
     self->moment++;
     send_note((Note){NOTE_BEGIN});
@@ -401,7 +232,7 @@ static bool record_pass(void *pass, Op *op, void *analyses, bool verifies, unsig
 /// It is tried once, and in a fork, since the program must not crash if it fails.
 static bool can_read(Op *op) {
   static bool *holds;
-  pthread_mutex_lock(&printing);
+  pthread_mutex_lock(&print_lock);
   if (!holds) {
     holds = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t pid = fork();
@@ -415,7 +246,7 @@ static bool can_read(Op *op) {
     if (!*holds)
       record_note_problem("its MLIR lays out ops in a way that mlirsh does not know");
   }
-  pthread_mutex_unlock(&printing);
+  pthread_mutex_unlock(&print_lock);
   return *holds;
 }
 
@@ -426,7 +257,6 @@ static bool begin_run(Op *op) {
   if (!self) {
     self = calloc(1, sizeof *self);
     self->texts = open_memstream(&self->text, &self->text_length);
-    self->scratch = open_memstream(&self->scratch_text, &self->scratch_length);
   }
   self->notes = notes;
   self->top = NULL;
@@ -456,13 +286,13 @@ static bool record_manager(void *manager, Op *op) {
   bool is_outermost = !self || !self->frame;
   if (is_outermost && !begin_run(op))
     return CALL(bool, RUN_MANAGER, void *, Op *)(manager, op);
-  forget_context();
+  measure_forget_context();
   self->manager = manager;
   Frame frame = {.op = op};
   enter(&frame);
   bool ok = CALL(bool, RUN_MANAGER, void *, Op *)(manager, op);
   leave(&frame);
-  forget_context();
+  measure_forget_context();
   if (is_outermost)
     end_run();
   return ok;
@@ -478,9 +308,9 @@ void *record_manager_now(void) {
 }
 
 static void free_context(void *context) {
-  pthread_mutex_lock(&printing);
+  pthread_mutex_lock(&print_lock);
   blobs_free_context(context);
-  pthread_mutex_unlock(&printing);
+  pthread_mutex_unlock(&print_lock);
 }
 
 void record_start(void) {
