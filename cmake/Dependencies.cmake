@@ -1,6 +1,6 @@
 find_package(MLIR REQUIRED CONFIG HINTS ${LLVM_PREFIX}/lib/cmake/mlir)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED glib-2.0>=2.74 jansson ncursesw readline libseccomp libxxhash zlib)
+pkg_check_modules(LIBS REQUIRED glib-2.0>=2.74 jansson ncursesw readline libpcre2-8 libseccomp libxxhash zlib)
 
 # Z3 is not linked. A job that needs it loads it by this name.
 find_path(Z3_INCLUDE_DIR z3.h PATH_SUFFIXES z3 REQUIRED)

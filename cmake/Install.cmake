@@ -77,6 +77,6 @@ set(CPACK_INSTALL_PREFIX /usr)
 set(llvm ${LLVM_VERSION_MAJOR})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "binutils, gdb, less, libomp-${llvm}-dev, libz3-4")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "cmake, libglib2.0-dev, libjansson-dev, libmlir-${llvm}-dev, libncurses-dev, libreadline-dev, libseccomp-dev, libxxhash-dev, llvm-${llvm}-dev")
+  "cmake, libglib2.0-dev, libjansson-dev, libmlir-${llvm}-dev, libncurses-dev, libpcre2-dev, libreadline-dev, libseccomp-dev, libxxhash-dev, llvm-${llvm}-dev")
 include(cmake/Archive.cmake)
 include(CPack)

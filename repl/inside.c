@@ -8,6 +8,7 @@
 
 #include "lib/support/file.h"
 #include "lib/support/program.h"
+#include "lib/support/regex.h"
 
 #ifndef MLIRSH_MLIR_LIBRARY
 #define MLIRSH_MLIR_LIBRARY ""
@@ -54,14 +55,9 @@ static bool loads_our_mlir(const char *path) {
   if (!program_capture(STRINGS("env", "LD_TRACE_LOADED_OBJECTS=1", path), span_of(""), NULL,
                        &result, NULL))
     return false;
-  g_autoptr(GRegex) line =
-      g_regex_new("^\\slibMLIR\\.so\\S* => (.*) \\(0x", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  Span listing = span_of_bytes(result.out);
-  if (!g_regex_match_full(line, listing.data ?: "", (gssize)listing.length, 0, 0, &match, NULL))
-    return false;
-  g_autofree char *library = g_match_info_fetch(match, 1);
-  return file_same(library, MLIRSH_MLIR_LIBRARY);
+  g_autofree char *library =
+      regex_capture("(?m)^\\slibMLIR\\.so\\S* => (.*) \\(0x", span_of_bytes(result.out), 1);
+  return library && file_same(library, MLIRSH_MLIR_LIBRARY);
 }
 
 static const char *find_obstacle(HostConfig *host, const char *path, const char *library) {

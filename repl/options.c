@@ -2,6 +2,7 @@
 
 #include "lib/support/error.h"
 #include "lib/support/program.h"
+#include "lib/support/regex.h"
 
 static Options options;
 
@@ -140,7 +141,7 @@ static bool check(char **rest, GError **error) {
 static void take_tool_flags(char **words) {
   bool has_tool = false;
   for (; *words && strcmp(*words, "--") != 0; words++)
-    has_tool |= g_regex_match_simple("^--?opt(=|$)", *words, G_REGEX_RAW, 0);
+    has_tool |= regex_matches("^--?opt(=|$)", *words);
   if (!has_tool || !*words)
     return;
   options.host.tool_flags = words[1] ? g_strdupv(words + 1) : NULL;

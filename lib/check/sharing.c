@@ -1,6 +1,7 @@
 // Whether the lowering of a reference has a part in common with a step.
 #include "lib/check/routes.h"
 #include "lib/pipeline/resolve.h"
+#include "lib/support/regex.h"
 
 /// The passes of a registered pipeline, as MLIR prints them; empty if it cannot be built. Beside a
 /// tool that starts a process, so the answers are kept.
@@ -42,13 +43,10 @@ static bool add_pass(const Step *pass, void *data) {
   if (!entry || !entry->is_pipeline)
     return false;
   // MLIR prints some options in a form that cannot be parsed, so only the names are read.
-  g_autoptr(GRegex) word =
-      g_regex_new("(\\{(?:[^{}]++|(?1))*+\\})|([-\\w.]++)(?!\\()|[-\\w.]++", G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  for (g_regex_match(word, spell_out(passes->engine, pass, entry), 0, &match);
-       g_match_info_matches(match); g_match_info_next(match, NULL)) {
-    g_autofree char *name = g_match_info_fetch(match, 2);
-    if (name && *name)
+  Span pipeline = span_of(spell_out(passes->engine, pass, entry));
+  EACH_MATCH (word, "(\\{(?:[^{}]++|(?1))*+\\})|([-\\w.]++)(?!\\()|[-\\w.]++", pipeline) {
+    g_autofree char *name = span_copy(word.group[2]);
+    if (*name)
       add_name(passes, name);
   }
   return false;

@@ -2,6 +2,7 @@
 
 #include "lib/exec/handover.h"
 #include "lib/support/interrupt.h"
+#include "lib/support/regex.h"
 
 static Subject *subject_new(const char *name) {
   Subject *subject = g_new(Subject, 1);
@@ -156,9 +157,7 @@ static Span constants_of(const Round *round, const char *name, bool are_floats, 
 
 /// The type of the numbers in a type, which a pass such as bufferization leaves as it is.
 static char *number_type(const char *type) {
-  g_autoptr(GRegex) number = g_regex_new("index|(?<![a-wyz])([su]?i|b?f)\\d\\w*", 0, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  return g_regex_match(number, type, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+  return regex_capture("index|(?<![a-wyz])([su]?i|b?f)\\d\\w*", span_of(type), 0);
 }
 
 static bool hold_the_same_numbers(const char *const *a, const char *const *b) {

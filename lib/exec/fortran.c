@@ -3,6 +3,7 @@
 #include "lib/protocol/counts.h"
 #include "lib/protocol/kinds.h"
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 
 typedef struct {
   char *symbol;
@@ -19,23 +20,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Header, header_clear)
 
 /// Takes lines off `rest` up to the next that starts a function with a body.
 static bool next_header(Span *rest, Header *header) {
-  static GRegex *pattern;
-  pattern = pattern
-                ?: g_regex_new("^ *(?:func|llvm)\\.func [\\w ]*@([\\w.$]+)"
-                               "(\\((?:\"[^\"]*\"|[^()\"]++|(?2))*+\\))"
-                               "(?:.*\\bfir\\.internal_name = \"([\\w.$]+)\")?.*\\{$",
-                               G_REGEX_RAW, 0, NULL);
+  static const char PATTERN[] = "^ *(?:func|llvm)\\.func [\\w ]*@([\\w.$]+)"
+                                "(\\((?:\"[^\"]*\"|[^()\"]++|(?2))*+\\))"
+                                "(?:.*\\bfir\\.internal_name = \"([\\w.$]+)\")?.*\\{$";
   header_clear(header);
   for (Span line; span_next_line(rest, &line);) {
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!span_find(line, ".func ") ||
-        !g_regex_match_full(pattern, line.data, (gssize)line.length, 0, 0, &match, NULL))
+    RegexMatch match = span_find(line, ".func ") ? regex_find(PATTERN, line) : (RegexMatch){0};
+    if (!match.found)
       continue;
-    *header =
-        (Header){.symbol = g_match_info_fetch(match, 1),
-                 .arguments = g_match_info_fetch(match, 2),
-                 .first_name =
-                     g_match_info_get_match_count(match) > 3 ? g_match_info_fetch(match, 3) : NULL};
+    *header = (Header){.symbol = span_copy(match.group[1]),
+                       .arguments = span_copy(match.group[2]),
+                       .first_name = match.group[3].data ? span_copy(match.group[3]) : NULL};
     return true;
   }
   return false;
@@ -50,39 +45,35 @@ static json_t *first_names(Span ir) {
 }
 
 /// An array keeps the order of its subscripts, so its first dimension has the shortest stride.
-static char *as_memref(const char *type) {
-  g_autoptr(GRegex) reference =
-      g_regex_new("^!fir\\.ref<(?:!fir\\.array<)?((?:\\d+x)*)(u?i\\d+|b?f\\d+|complex<b?f\\d+>|"
-                  "!fir\\.logical<([1248])>)>+$",
-                  0, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match(reference, type, 0, &match))
-    return g_strdup(type);
-  g_autofree char *sizes = g_match_info_fetch(match, 1), *element = g_match_info_fetch(match, 2);
+static char *as_memref(Span type) {
+  RegexMatch match =
+      regex_find("^!fir\\.ref<(?:!fir\\.array<)?((?:\\d+x)*)(u?i\\d+|b?f\\d+|complex<b?f\\d+>|"
+                 "!fir\\.logical<([1248])>)>+$",
+                 type);
+  if (!match.found)
+    return span_copy(type);
+  g_autofree char *sizes = span_copy(match.group[1]);
   g_autoptr(GString) strides = g_string_new(NULL);
   guint64 stride = 1;
   for (char *at = sizes; *at; at++) {
     g_string_append_printf(strides, "%s%" G_GUINT64_FORMAT, strides->len ? ", " : "", stride);
     stride *= g_ascii_strtoull(at, &at, 10);
   }
-  g_autofree char *logical_size =
-      g_match_info_get_match_count(match) > 3 ? g_match_info_fetch(match, 3) : NULL;
-  return g_strdup_printf("memref<%s%s, strided<[%s]>, \"" REFERENCE_SPACE "%s\">", sizes,
-                         logical_size ? "i1" : element, strides->str, logical_size ?: "");
+  Span logical_size = match.group[3],
+       element = logical_size.length ? span_of("i1") : match.group[2];
+  return g_strdup_printf("memref<%s%.*s, strided<[%s]>, \"" REFERENCE_SPACE "%.*s\">", sizes,
+                         SPAN_ARGS(element), strides->str, (int)logical_size.length,
+                         logical_size.data ?: "");
 }
 
 static json_t *argument_types(Span ir) {
-  g_autoptr(GRegex) argument =
-      g_regex_new("%\\w+: ([!\\w.]+(<(?:->|[^<>]|(?2))*+>)?)", G_REGEX_RAW, 0, NULL);
   json_t *functions = json_object();
   for (g_auto(Header) header = {0}; next_header(&ir, &header);) {
     if (!strstr(header.arguments, "!fir."))
       continue;
     json_t *types = json_array();
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(argument, header.arguments, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-      g_autofree char *type = g_match_info_fetch(match, 1), *passed = as_memref(type);
+    EACH_MATCH (match, "%\\w+: ([!\\w.]+(<(?:->|[^<>]|(?2))*+>)?)", span_of(header.arguments)) {
+      g_autofree char *passed = as_memref(match.group[1]);
       json_array_append_new(types, json_text(passed));
     }
     json_object_set_new(functions, header.first_name ?: header.symbol, types);

@@ -4,6 +4,7 @@
 #include "lib/irtext/ir_text.h"
 #include "lib/session/rewrite_lists.h"
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 
 #define SUFFIX "_variant"
 
@@ -39,12 +40,10 @@ static Pieces split(const char *text, guint number) {
     text_append(op, is_own(line, symbol) ? pieces.own : pieces.rest);
     rest = span_between(span_end(op), span_end(rest));
   }
-  g_autoptr(GRegex) name =
-      g_regex_new(g_string_append(names, "(*F))(?![\\w.$-])")->str, G_REGEX_RAW, 0, NULL);
-  g_autofree char *replacement = g_strdup_printf("\\0" SUFFIX "%u", number);
-  g_autofree char *renamed =
-      name ? g_regex_replace(name, pieces.own->str, -1, 0, replacement, 0, NULL) : NULL;
-  g_string_assign(pieces.own, renamed ?: "");
+  g_string_append(names, "(*F))(?![\\w.$-])");
+  g_autofree char *replacement = g_strdup_printf("${0}" SUFFIX "%u", number);
+  g_autofree char *renamed = regex_replace(names->str, pieces.own->str, replacement);
+  g_string_assign(pieces.own, renamed);
   return pieces;
 }
 

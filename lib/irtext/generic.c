@@ -1,6 +1,7 @@
 #include "lib/irtext/generic.h"
 
 #include "lib/irtext/ir_text.h"
+#include "lib/support/regex.h"
 
 #define RESOURCES "\n{-#"
 #define STRING "\"(?:[^\"\\\\]|\\\\.)*+\""
@@ -45,40 +46,28 @@ GBytes *generic_external_resources(Span print) {
   return g_string_free_to_bytes(out);
 }
 
-/// The first group of the pattern's match in a line, or null.
-static char *capture(const GRegex *pattern, Span line) {
-  g_autoptr(GMatchInfo) match = NULL;
-  return g_regex_match_full(pattern, line.data, (gssize)line.length, 0, 0, &match, NULL)
-             ? g_match_info_fetch(match, 1)
-             : NULL;
-}
-
-static GRegex *compile(const char *pattern) {
-  return g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-}
-
 GBytes *generic_outline(Span body) {
-  g_autoptr(GRegex) op = compile("^ *(?:%[^\"=]*= )?(" STRING ")\\(");
-  g_autoptr(GRegex) symbol = compile("[{ ](sym_name = " STRING ")");
-  g_autoptr(GRegex) location = compile("( loc\\(#\\w+\\))$");
-  g_autoptr(GRegex) alias = compile("^(#\\w+) = loc\\(");
-  g_autoptr(GRegex) position = compile("(" STRING ":\\d+:\\d+)");
+  const char *op = "^ *(?:%[^\"=]*= )?(" STRING ")\\(";
+  const char *symbol = "[{ ](sym_name = " STRING ")";
+  const char *location = "( loc\\(#\\w+\\))$";
+  const char *alias = "^(#\\w+) = loc\\(";
+  const char *position = "(" STRING ":\\d+:\\d+)";
   GString *out = g_string_new(NULL);
   for (Span line; span_next_line(&body, &line);) {
-    g_autofree char *defined = capture(alias, line);
-    g_autofree char *name = capture(op, line);
+    g_autofree char *defined = regex_capture(alias, line, 1);
+    g_autofree char *name = regex_capture(op, line, 1);
     Span code = span_trim(line);
     if (defined) {
-      g_autofree char *place = capture(position, line);
+      g_autofree char *place = regex_capture(position, line, 1);
       g_string_append_printf(out, "%s = loc(%s)\n", defined, place ?: "unknown");
     } else if (span_starts_with(code, "}, {")) {
       g_string_append(out, "}, {\n");
     } else if (name && ir_text_opens_region(line)) {
-      g_autofree char *property = capture(symbol, line);
+      g_autofree char *property = regex_capture(symbol, line, 1);
       g_string_append_printf(out, property ? "%s() <{%s}> ({\n" : "%s() ({\n", name, property);
     } else if (name || span_starts_with(code, "})")) {
-      g_autofree char *attribute = capture(symbol, line);
-      g_autofree char *place = capture(location, line);
+      g_autofree char *attribute = regex_capture(symbol, line, 1);
+      g_autofree char *place = regex_capture(location, line, 1);
       g_string_append_printf(out, "%s%s {%s} : () -> ()%s\n", name ?: "}", name ? "()" : ")",
                              attribute ?: "", place ?: "");
     }

@@ -7,13 +7,14 @@
 #include "lib/protocol/slice.h"
 #include "lib/session/files.h"
 #include "lib/support/interrupt.h"
+#include "lib/support/regex.h"
 
 /// These have no setting, and go to MLIR as they are. None of them touches a file.
 static bool is_printing_flag(const char *word) {
   return !run_line_follows(word) &&
-         g_regex_match_simple("^--mlir-(print-(ir-(before|after|module)|skip-regions|"
-                              "assume-verified|elementsattrs)|pretty-debuginfo)",
-                              word, G_REGEX_RAW, 0);
+         regex_matches("^--mlir-(print-(ir-(before|after|module)|skip-regions|"
+                       "assume-verified|elementsattrs)|pretty-debuginfo)",
+                       word);
 }
 
 static bool is_replayed(const char *word) {
@@ -85,8 +86,7 @@ static StandIn *stand_in_new(Session *session, const char *command, GError **err
 static char *implied_command(const Source *source, GError **error) {
   Span text = source_is_bytecode(source) ? span_of("") : span_of_bytes(source->bytes);
   bool checks = lit_uses_prefix(text, "CHECK"),
-       expects =
-           g_regex_match_simple("expected-(error|warning|note|remark)", text.data, G_REGEX_RAW, 0);
+       expects = regex_matches("expected-(error|warning|note|remark)", text.data);
   if (checks || expects)
     return g_strconcat("mlir-opt %s", expects ? " -verify-diagnostics" : "",
                        checks ? " | FileCheck %s --enable-var-scope=false" : "", NULL);

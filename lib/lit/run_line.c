@@ -7,6 +7,7 @@
 #include "lib/session/steps.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 
 bool run_line_choose(Source *source, Span file, GError **error) {
   g_autoptr(LitTest) test = lit_read_directives(file);
@@ -104,8 +105,7 @@ bool run_line_follows(const char *word) {
   if (loads_present_plugin(word))
     return true;
   if (g_str_has_prefix(word, "| "))
-    return g_regex_match_simple("[ /%](FileCheck|mlir-(cpu-)?runner|mlir-translate|cat)[^/]*$",
-                                word, G_REGEX_RAW, 0);
+    return regex_matches("[ /%](FileCheck|mlir-(cpu-)?runner|mlir-translate|cat)[^/]*$", word);
   if (!g_str_has_prefix(word, "--")) // Of the input files, only the test itself is read.
     return !g_str_has_suffix(word, ".mlir");
   g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));

@@ -2,6 +2,7 @@
 
 #include "lib/irtext/ir_text.h"
 #include "lib/support/error.h"
+#include "lib/support/regex.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -62,26 +63,19 @@ static GBytes *without_terminal_codes(GBytes *log) {
   return g_string_free_to_bytes(out);
 }
 
-/// How many bytes at the start of `line` match, or -1.
-static int matched_length(const GRegex *regex, Span line) {
-  g_autoptr(GMatchInfo) match = NULL;
-  int end = -1;
-  if (g_regex_match_full(regex, line.data, (gssize)line.length, 0, 0, &match, NULL))
-    g_match_info_fetch_pos(match, 0, NULL, &end);
-  return end;
-}
-
-static GRegex *compile(const char *pattern) {
-  return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_ANCHORED | G_REGEX_OPTIMIZE, 0, NULL);
+/// How many bytes of `line` a pattern that starts with ^ matches, or -1.
+static int matched_length(const char *pattern, Span line) {
+  RegexMatch match = regex_find(pattern, line);
+  return match.found ? (int)match.group[0].length : -1;
 }
 
 /// Matches what is like `prefix` but for its numbers, their padding, and the letters of a date.
 /// With `same_label`, the number at its end must be the same.
-static GRegex *prefix_regex(Span prefix, bool same_label) {
-  g_autoptr(GRegex) number = compile(" *[0-9]+(?:[A-Za-z]+(?![A-Za-z]))?");
-  g_autoptr(GRegex) date = compile("(?:[A-Z][a-z]{2}|[AP]M)(?=,? +[0-9A-Z]|[]/-])");
-  g_autoptr(GRegex) label = compile(" *[0-9]+(?:: |> *)$");
-  g_autoptr(GString) pattern = g_string_new(NULL);
+static char *prefix_regex(Span prefix, bool same_label) {
+  const char *number = "^ *[0-9]+(?:[A-Za-z]+(?![A-Za-z]))?";
+  const char *date = "^(?:[A-Z][a-z]{2}|[AP]M)(?=,? +[0-9A-Z]|[]/-])";
+  const char *label = "^ *[0-9]+(?:: |> *)$";
+  GString *pattern = g_string_new("^");
   for (int length = 0; prefix.length; prefix = span_between(prefix.data + length, span_end(prefix)))
     if ((length = matched_length(number, prefix)) > 0) {
       if (same_label && matched_length(label, prefix) > 0)
@@ -96,18 +90,18 @@ static GRegex *prefix_regex(Span prefix, bool same_label) {
       g_string_append_printf(pattern, span_trim(prefix).length ? "\\x%02x" : "(?:\\x%02x|$)",
                              (guchar)*prefix.data);
     }
-  return compile(pattern->str);
+  return g_string_free(pattern, false);
 }
 
 typedef struct {
-  GRegex *any; // What stands before each line; null if nothing does.
-  GRegex *own; // The same, for only the program that wrote the dumps: CTest mixes several.
+  char *any;   // What stands before each line; null if nothing does.
+  char *own;   // The same, for only the program that wrote the dumps: CTest mixes several.
   bool padded; // Blanks were added to the ends of lines.
 } Margins;
 
 static void margins_clear(Margins *margins) {
-  g_clear_pointer(&margins->any, g_regex_unref);
-  g_clear_pointer(&margins->own, g_regex_unref);
+  g_free(margins->any);
+  g_free(margins->own);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Margins, margins_clear)
 
@@ -119,9 +113,9 @@ static Span before_heading(Span line) {
   return (Span){line.data, 0};
 }
 
-static bool any_line_matches(const GRegex *regex, Span text) {
+static bool any_line_matches(const char *pattern, Span text) {
   for (Span line; span_next_line(&text, &line);)
-    if (matched_length(regex, line) >= 0)
+    if (matched_length(pattern, line) >= 0)
       return true;
   return false;
 }
@@ -130,8 +124,7 @@ static bool any_line_matches(const GRegex *regex, Span text) {
 /// that lacked a newline, and then IR must follow. A heading may have lost its prefix to the
 /// start of a selection, and then a later one shows it.
 static bool find_margins(Span log, const char *name, Margins *margins, GError **error) {
-  g_autoptr(GRegex) ir =
-      compile("[#!][\\w.$-]+ = |%|\"\\w+\\.|module |[A-Za-z_]\\w*\\.[\\w.]+[ (]");
+  const char *ir = "^(?:[#!][\\w.$-]+ = |%|\"\\w+\\.|module |[A-Za-z_]\\w*\\.[\\w.]+[ (])";
   Span rest = log, lead = {"", 0};
   for (const char *at = NULL; (at = log_next_heading(rest));) {
     const char *newline = memrchr(rest.data, '\n', at - rest.data);
@@ -141,12 +134,12 @@ static bool find_margins(Span log, const char *name, Margins *margins, GError **
     span_next_line(&(Span){rest.data, rest.length}, &next);
     margins->padded = span_end(line)[-1] == ' ';
     lead = before_heading(line);
-    g_autoptr(GRegex) any =
+    g_autofree char *any =
         lead.length && lead.length < PREFIX_LIMIT ? prefix_regex(lead, false) : NULL;
     if (any && next.length && matched_length(any, next) >= 0) {
-      g_autoptr(GRegex) own = prefix_regex(lead, true);
+      g_autofree char *own = prefix_regex(lead, true);
       // A number that never comes again counts lines, and is no label.
-      margins->own = g_regex_ref(any_line_matches(own, rest) ? own : any);
+      margins->own = g_strdup(any_line_matches(own, rest) ? own : any);
       margins->any = g_steal_pointer(&any);
       return true;
     }

@@ -4,6 +4,7 @@
 #include "lib/lower/stages.h"
 #include "lib/lower/trial.h"
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 
 enum { DESCENT_LIMIT = 80, FULL_SEARCH_LIMIT = 3, MANY_OWN_PASSES = 300 };
 
@@ -239,7 +240,7 @@ static bool is_hurried(const Search *search) {
 }
 
 static bool is_named_as_lowering(const PassEntry *entry) {
-  return g_regex_match_simple("conver|lower|legalize|decompose|bufferiz|-to-", entry->name, 0, 0);
+  return regex_matches("conver|lower|legalize|decompose|bufferiz|-to-", entry->name);
 }
 
 /// Tries the user's own passes and those named after the highest ops, or with `full` all the

@@ -5,6 +5,7 @@
 #include "lib/pipeline/shell_line.h"
 #include "lib/pipeline/tool_help.h"
 #include "lib/support/error.h"
+#include "lib/support/regex.h"
 
 /// mlir-opt's own flags, besides those that start with one of `flag_prefixes`.
 static const char *const tool_flags[] = {"allow-unregistered-dialect",
@@ -204,8 +205,7 @@ static bool check_input(const Reader *reader, const char *const *words, guint in
     return refuse_word(reader, word, "is a pass, but has no dashes before it");
   if (*word == '@')
     return refuse_word(reader, word, "is a file of flags, which is not read; paste its words");
-  if (earlier ||
-      !(follows_program || g_regex_match_simple("^-$|^%|/|\\w\\.\\w", word, G_REGEX_RAW, 0)))
+  if (earlier || !(follows_program || regex_matches("^-$|^%|/|\\w\\.\\w", word)))
     return refuse_word(reader, word, "is neither a flag nor the input file");
   return true;
 }

@@ -53,7 +53,7 @@ GPtrArray *help_text_take_options(Span *rest) {
     } else if (option && span_starts_with(line, "    =")) {
       Span help;
       g_autofree char *value = span_copy(split_description(line, &help));
-      json_object_set_new(option->values, value, json_text_n(help.data, help.length));
+      json_object_set_new(option->values, value, json_span(help));
     }
   }
   return options;

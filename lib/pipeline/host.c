@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include "lib/support/file.h"
+#include "lib/support/regex.h"
 
 static HostConfig *config = &(HostConfig){0};
 static GPtrArray *running_files; // The tool and its libraries, if the shell is inside it.
@@ -57,14 +58,14 @@ void host_attach(const Attachment *attachment, const Backend *backend) {
 
 bool host_has_driver_flag(const HostConfig *host, bool after_reading) {
   EACH_STRING (flag, host->tool_flags)
-    if (g_regex_match_simple(
+    if (regex_matches(
             "^--?(verify-|split-input|output-split|emit-bytecode|run-reproducer|log-|remarks|"
             "mlir-(print-ir|timing|pass-|debug-counter|generate-reproducer))",
-            flag, G_REGEX_RAW, 0) ||
+            flag) ||
         (!after_reading &&
-         g_regex_match_simple("^--?(allow-unreg|irdl|no-implicit-module|load-|disable-verifier|"
-                              "mlir-(diagnostic|disable-diagnostic|very-unsafe))",
-                              flag, G_REGEX_RAW, 0)))
+         regex_matches("^--?(allow-unreg|irdl|no-implicit-module|load-|disable-verifier|"
+                       "mlir-(diagnostic|disable-diagnostic|very-unsafe))",
+                       flag)))
       return true;
   return false;
 }

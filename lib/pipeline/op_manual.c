@@ -2,6 +2,7 @@
 
 #include "lib/support/file.h"
 #include "lib/support/program.h"
+#include "lib/support/regex.h"
 
 static const char HEADING[] = "\n### `";
 
@@ -49,18 +50,18 @@ char *op_manual_describe(const OpEntry *entry) {
       {"^(<!--|```|</?table>|<tr><th>|\\| :-|\\| \\w+ \\| Description).*\\n", ""},
       {"^<tr><td><code>(.*?)</code></td><td>.*?</td><td>(?:<details><summary>)?([^<]*)(?s:.*?)</"
        "td></tr>",
-       "  \\1: \\2"},
-      {"^\\| `?(.*?)`? \\| (.*?)(?: \\|)?$", "  \\1: \\2"},
-      {"^#### (.*)\\n\\n", "\\1\n"},
-      {"\\A\\s*_(.*)_$", "\\1"},
+       "  $1: $2"},
+      {"^\\| `?(.*?)`? \\| (.*?)(?: \\|)?$", "  $1: $2"},
+      {"^#### (.*)\\n\\n", "$1\n"},
+      {"\\A\\s*_(.*)_$", "$1"},
       {"^operation ::= ", "  "},
       {"\\n{3,}", "\n\n"},
   };
   char *text = span_copy(entry->section);
   for (size_t i = 0; i < G_N_ELEMENTS(EDITS); i++) {
-    g_autoptr(GRegex) pattern = g_regex_new(EDITS[i][0], G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autofree char *pattern = g_strconcat("(?m)", EDITS[i][0], NULL);
     g_autofree char *old = text;
-    text = g_regex_replace(pattern, old, -1, 0, EDITS[i][1], 0, NULL);
+    text = regex_replace(pattern, old, EDITS[i][1]);
   }
   return g_strstrip(text);
 }

@@ -1,6 +1,6 @@
 // Undoes what web pages, word processors and terminals do to a command that is copied from them.
 #include "lib/pipeline/command_line.h"
-#include "lib/support/base.h"
+#include "lib/support/regex.h"
 
 #define QUOTED "(?:'[^']*'|\"(?:[^\"\\\\]|\\\\.)*+\")(*SKIP)(*FAIL)|"
 #define DASH "[\\x{2010}-\\x{2015}\\x{2212}\\x{FE63}\\x{FF0D}]"
@@ -18,19 +18,16 @@ static const char *const repairs[][2] = {
      "\\S+)??|[\\w.-]*[~/:]\\S*|(?:ba|z)?sh\\S*)? ?(?:[$#%>+\\x{276F}\\x{279C}]|//) +",
      ""},
     {QUOTED "(?<!\\S)\\\\(?:\\s+|$)|(?<!\\S)#.*", " "},
-    {"^\\s*`([^`]*)`\\s*$", "\\1"},
+    {"^\\s*`([^`]*)`\\s*$", "$1"},
 };
 
 char *pasted_clean(const char *text) {
   char *clean = g_utf8_make_valid(text, -1);
   bool is_plain = g_str_is_ascii(text) && !strpbrk(text, " \t\n\\`:");
   for (size_t i = 0; !is_plain && i < G_N_ELEMENTS(repairs); i++) {
-    g_autoptr(GRegex) pattern = g_regex_new(repairs[i][0], 0, 0, NULL);
-    char *repaired = g_regex_replace(pattern, clean, -1, 0, repairs[i][1], 0, NULL);
-    if (repaired) {
-      g_free(clean);
-      clean = repaired;
-    }
+    g_autofree char *pattern = g_strconcat("(*UTF)(*UCP)(*ANY)", repairs[i][0], NULL);
+    g_autofree char *old = clean;
+    clean = regex_replace(pattern, old, repairs[i][1]);
   }
   return clean;
 }

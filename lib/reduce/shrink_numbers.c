@@ -1,6 +1,7 @@
 #include "lib/reduce/shrink_numbers.h"
 
 #include "lib/irtext/numbers.h"
+#include "lib/support/regex.h"
 
 static bool is_subject(const PrintedNumber *number, NumbersEdit edit) {
   switch (edit) {
@@ -125,6 +126,5 @@ static GString *lines_with(json_t *ops, Span text) {
 bool numbers_change_shapes_of(json_t *ops, Span before, Span after) {
   g_autoptr(GString) old = lines_with(ops, before);
   g_autoptr(GString) new = lines_with(ops, after);
-  return !g_string_equal(old, new) &&
-         g_regex_match_simple("[<x:]\\d+x|<\\[[?,]*\\d", old->str, G_REGEX_RAW, 0);
+  return !g_string_equal(old, new) && regex_matches("[<x:]\\d+x|<\\[[?,]*\\d", old->str);
 }

@@ -3,6 +3,7 @@
 #include "lib/pipeline/host.h"
 #include "lib/protocol/slice.h"
 #include "lib/support/file.h"
+#include "lib/support/regex.h"
 
 static GBytes *script_text(const Plan *plan, const char *file) {
   if (strcmp(file, plan->source->name) == 0)
@@ -27,13 +28,9 @@ static char *name_of(const Plan *plan, const Handle *handle) {
   const char *place = line.data + handle->column - 1;
   if (!handle->result.given)
     return g_strndup(place, strcspn(place, ": \t\n"));
-  g_autofree char *before =
-      span_copy(span_between(place - MIN(place - text.data, LONGEST_NAMES), place));
-  g_autoptr(GRegex) results = g_regex_new(
-      "(%[-\\w$.]+(:\\d+)?\\s*,\\s*)*%[-\\w$.]+(:\\d+)?(?=\\s*=\\s*$)", G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
+  Span before = span_between(place - MIN(place - text.data, LONGEST_NAMES), place);
   g_autofree char *list =
-      g_regex_match(results, before, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+      regex_capture("(%[-\\w$.]+(:\\d+)?\\s*,\\s*)*%[-\\w$.]+(:\\d+)?(?=\\s*=\\s*$)", before, 0);
   g_auto(GStrv) groups = g_strsplit(list ?: "", ",", -1);
   int left = handle->result.value;
   for (char **group = groups; *group; group++) {

@@ -6,6 +6,7 @@
 #include "lib/irtext/bytecode.h"
 #include "lib/lit/text/parts.h"
 #include "lib/pipeline/host.h"
+#include "lib/support/regex.h"
 
 static bool looks_like_llvm_ir(Span text) {
   Span line;
@@ -18,9 +19,8 @@ static bool looks_like_llvm_ir(Span text) {
 }
 
 static bool lacks_dialect(const char *cause) {
-  return g_regex_match_simple(
-      "unregistered dialect|' not found for custom op|^dialect '.*' is unknown", cause, G_REGEX_RAW,
-      0);
+  return regex_matches("unregistered dialect|' not found for custom op|^dialect '.*' is unknown",
+                       cause);
 }
 
 static void advise_on_dialect(GError **error) {

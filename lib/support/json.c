@@ -1,13 +1,13 @@
 #include "lib/support/json.h"
 
 json_t *json_text(const char *text) {
-  return json_text_n(text, strlen(text));
+  return json_span(span_of(text));
 }
 
-json_t *json_text_n(const char *text, size_t length) {
-  if (g_utf8_validate_len(text ?: "", length, NULL))
-    return json_stringn_nocheck(text ?: "", length);
-  g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
+json_t *json_span(Span text) {
+  if (g_utf8_validate_len(text.data ?: "", text.length, NULL))
+    return json_stringn_nocheck(text.data ?: "", text.length);
+  g_autofree char *valid = g_utf8_make_valid(text.data, (gssize)text.length);
   return json_string_nocheck(valid);
 }
 

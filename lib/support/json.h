@@ -2,11 +2,11 @@
 #ifndef MLIRSH_SUPPORT_JSON_H
 #define MLIRSH_SUPPORT_JSON_H
 
-#include "lib/support/base.h"
+#include "lib/support/text.h"
 
 /// A JSON string of any bytes; what is not UTF-8 becomes U+FFFD.
 json_t *json_text(const char *text);
-json_t *json_text_n(const char *text, size_t length);
+json_t *json_span(Span text);
 
 /// An array of the strings in a null-terminated list, and the reverse. The strings are borrowed.
 json_t *json_from_strings(const char *const *strings);

@@ -5,6 +5,7 @@
 #include "lib/session/provider.h"
 #include "lib/session/source_lines.h"
 #include "lib/session/steps.h"
+#include "lib/support/regex.h"
 #include "repl/commands/commands.h"
 #include "repl/view/views.h"
 
@@ -148,8 +149,7 @@ static bool blame(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
   int step = json_get_int(arguments, "step");
   const char *subject = json_get_string(arguments, "subject");
-  g_autofree char *glob =
-      g_regex_match_simple("(^|:)\\d+$", subject, G_REGEX_RAW, 0) ? NULL : op_glob(subject);
+  g_autofree char *glob = regex_matches("(^|:)\\d+$", subject) ? NULL : op_glob(subject);
   if (glob && !source_takes_pipeline(session->plan->source))
     return show_history(session, step, glob, error);
   if (!backend_require(plan_backend(session->plan), CAN_RUN_PASSES, "blame LINE", error))

@@ -6,6 +6,7 @@
 #include "lib/reduce/reduce.h"
 #include "lib/session/place_diff.h"
 #include "lib/support/interrupt.h"
+#include "lib/support/regex.h"
 #include "repl/commands/commands.h"
 #include "repl/view/terminal.h"
 #include "repl/view/views.h"
@@ -26,8 +27,7 @@ static void cut_effect(GString *effect, int width) {
   if ((int)effect->len <= width)
     return;
   while (strrchr(effect->str, ' ') &&
-         ((int)effect->len + 4 > width ||
-          g_regex_match_simple(" ([-+]\\d+|[.]+)$", effect->str, G_REGEX_RAW, 0)))
+         ((int)effect->len + 4 > width || regex_matches(" ([-+]\\d+|[.]+)$", effect->str)))
     g_string_truncate(effect, strrchr(effect->str, ' ') - effect->str);
   g_string_append(effect, " ...");
 }

@@ -1,6 +1,7 @@
 #include "repl/mcp/message.h"
 
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 
 enum { MESSAGE_LIMIT = 64 << 20, MEMBER_LIMIT = 1024 };
 
@@ -10,12 +11,8 @@ static void end_member(MessageReader *reader) {
       "\"(?:[^\"\\\\\\x00-\\x1f]|\\\\[\"\\\\/bfnrt]|\\\\u[0-9a-fA-F]{4})*\")\\s*$";
   const GString *member = reader->member;
   if (!reader->id && member->len < MEMBER_LIMIT && strstr(member->str, "\"id\"") &&
-      g_utf8_validate_len(member->str, member->len, NULL)) {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (g_regex_match(regex, member->str, 0, &match))
-      reader->id = g_match_info_fetch(match, 1);
-  }
+      g_utf8_validate_len(member->str, member->len, NULL))
+    reader->id = regex_capture(pattern, span_of_string(member), 1);
   g_string_truncate(reader->member, 0);
 }
 

@@ -126,7 +126,7 @@ static json_t *page_result(const GString *text, size_t offset, json_t *structure
   bool more = end < text->str + text->len;
   const char *newline = more ? memrchr(start, '\n', end - start) : NULL;
   end = newline ? newline + 1 : more ? g_utf8_find_prev_char(start, end + 1) : end;
-  json_t *page = json_text_n(start, end - start);
+  json_t *page = json_span(span_between(start, end));
   json_t *content = json_pack("[{ss sO}]", "type", "text", "text", page);
   json_object_set_new(structured, "text", page);
   if (more) {

@@ -241,10 +241,9 @@ bool output_end_command(GError **error) {
 }
 
 json_t *output_take_record(void) {
-  json_t *record =
-      json_pack("{so so so so}", "output", json_text_n(state.text->str, state.text->len), "result",
-                state.result, "diagnostics", state.diagnostics, "log",
-                json_text_n(state.log->str, state.log->len));
+  json_t *record = json_pack("{so so so so}", "output", json_span(span_of_string(state.text)),
+                             "result", state.result, "diagnostics", state.diagnostics, "log",
+                             json_span(span_of_string(state.log)));
   g_string_truncate(state.text, 0);
   g_string_truncate(state.log, 0);
   state.result = json_object();

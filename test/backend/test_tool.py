@@ -115,6 +115,12 @@ class Tool(Case):
         self.assertEqual((first["severity"], first["file"], first["line"]), ("error", "bad.mlir", 2))
         self.assertIn("see current operation", first["notes"][0]["message"])
 
+    def test_a_message_keeps_each_character(self):
+        self.write("Å….mlir", '"Åà….op"() : () -> ()')
+        first = self.beside("load Å….mlir", text=DEAD)[0]["diagnostics"][0]
+        self.assertEqual((first["file"], first["line"]), ("Å….mlir", 1))
+        self.assertIn(first["message"], call(OPT, "Å….mlir").stderr.split("error: ")[1].split("\n"))
+
     def test_what_a_pass_prints_is_no_part_of_the_ir(self):
         self.write("t.mlir", PRINTS)
         expected = call(OPT, "t.mlir").stdout

@@ -1,6 +1,7 @@
 #include "lib/lit/checks/pattern.h"
 
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 
 enum { MOST_WORDS = 1000, LONGEST_HOLE = 200 };
 
@@ -18,12 +19,12 @@ typedef struct {
 struct Pattern {
   GArray *words;
   GPtrArray *terms; // Its names and numbers, outside any hole.
-  GRegex *whole;    // Null if PCRE cannot read it.
+  char *whole;      // Its regular expression.
   bool is_literal;
 };
 
 static void append_escaped(GString *regex, Span text) {
-  g_autofree char *escaped = g_regex_escape_string(text.data, (int)text.length);
+  g_autofree char *escaped = regex_escape(text);
   g_string_append(regex, escaped);
 }
 
@@ -80,11 +81,6 @@ static void word_clear(void *word) {
   g_ptr_array_unref(((Word *)word)->defined);
 }
 
-static GRegex *compile(const char *start, const GString *regex, const char *end) {
-  g_autofree char *text = g_strconcat(start, regex->str, end, NULL);
-  return g_regex_new(text, G_REGEX_RAW, 0, NULL);
-}
-
 Pattern *pattern_new(Span text, bool is_literal, const json_t *values) {
   Pattern *pattern = g_new(Pattern, 1);
   *pattern = (Pattern){g_array_new(false, false, sizeof(Word)),
@@ -120,19 +116,15 @@ Pattern *pattern_new(Span text, bool is_literal, const json_t *values) {
     g_array_append_val(pattern->words, word);
     rest = span_between(at, end);
   }
-  pattern->whole = compile("", whole, "");
+  pattern->whole = g_strdup(whole->str);
   return pattern;
 }
 
 void pattern_free(Pattern *pattern) {
   g_array_unref(pattern->words);
   g_ptr_array_unref(pattern->terms);
-  g_clear_pointer(&pattern->whole, g_regex_unref);
+  g_free(pattern->whole);
   g_free(pattern);
-}
-
-static bool matches(const GRegex *regex, Span text) {
-  return regex && g_regex_match_full(regex, text.data, (gssize)text.length, 0, 0, NULL, NULL);
 }
 
 double pattern_likeness(const Pattern *pattern, Span line) {
@@ -144,8 +136,9 @@ double pattern_likeness(const Pattern *pattern, Span line) {
     all += length;
     found += 2 * kept > length ? kept : 0;
   }
-  return found == all && matches(pattern->whole, line) ? PATTERN_MATCHES
-                                                       : (double)found / (double)MAX(all, 1);
+  return found == all && regex_find(pattern->whole, line).found
+             ? PATTERN_MATCHES
+             : (double)found / (double)MAX(all, 1);
 }
 
 static GArray *split_words(Span line) {
@@ -200,9 +193,8 @@ static void fill_row(const Pattern *pattern, int index, const GArray *line, Cell
   const Word *word = &g_array_index(pattern->words, Word, index);
   bool is_last = index + 1 == (int)pattern->words->len;
   // A pattern may start or end inside a name, as `func` does in `func.func`.
-  g_autoptr(GRegex) regex = word->is_stale ? NULL
-                                           : compile(index ? "^" : "^(?:\\S*?\\W)??", word->regex,
-                                                     is_last ? "(?:\\b[\\w.]*)?$" : "$");
+  g_autofree char *regex = g_strconcat(index ? "^" : "^(?:\\S*?\\W)??", word->regex->str,
+                                       is_last ? "(?:\\b[\\w.]*)?$" : "$", NULL);
   int count = (int)line->len;
   for (int j = count - 1; j >= 0; j--) {
     int skipping = row[j + 1].score - (index ? SKIP : 0);
@@ -217,7 +209,8 @@ static void fill_row(const Pattern *pattern, int index, const GArray *line, Cell
       // A wildcard takes all that it can, and a variable as little.
       int score = below[j + taken].score + CHARACTER * (word->weight + 1) +
                   (word->defined->len ? -SKIP * taken : taken);
-      if (score >= row[j].score && matches(regex, join(line, j, j + taken)))
+      if (score >= row[j].score && !word->is_stale &&
+          regex_find(regex, join(line, j, j + taken)).found)
         row[j] = (Cell){score, taken, true};
     }
   }

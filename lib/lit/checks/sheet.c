@@ -1,5 +1,7 @@
 #include "lib/lit/checks/sheet.h"
 
+#include "lib/support/regex.h"
+
 static const char *const SUFFIXES[] = {
     [CHECK_NONE] = "",        [CHECK_PLAIN] = "",       [CHECK_NEXT] = "-NEXT",
     [CHECK_SAME] = "-SAME",   [CHECK_NOT] = "-NOT",     [CHECK_DAG] = "-DAG",
@@ -12,11 +14,6 @@ static void check_free(void *check) {
 
 static const char *keep(Sheet *sheet, Span text) {
   return g_string_chunk_insert_len(sheet->texts, text.data, (gssize)text.length);
-}
-
-static const char *keep_group(Sheet *sheet, const GMatchInfo *match, int group) {
-  g_autofree char *text = g_match_info_fetch(match, group);
-  return keep(sheet, span_of(text));
 }
 
 static char *either(const char *const *words) {
@@ -32,19 +29,17 @@ Sheet sheet_read(Span text, const char *const *prefixes, const char *const *comm
       "^(.*?)(?<![-\\w])(?:(?:%s):(*COMMIT)(*FAIL)|(%s))"
       "(-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\\d+)|)((?:\\{LITERAL\\})?:[ \\t]*)(.*)",
       comment, prefix);
-  // Without DOTALL, a dot stops at a form feed, or at the byte 0x85 inside a UTF-8 character.
-  g_autoptr(GRegex) directive = g_regex_new(form, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
   for (Span rest = text, line; span_next_line(&rest, &line);) {
     Check check = {
         .head = keep(&sheet, line), .prefix = "", .suffix = "", .gap = "", .pattern = ""};
     check.end =
         keep(&sheet, span_between(span_end(line), rest.length ? rest.data : span_end(text)));
-    g_autoptr(GMatchInfo) match = NULL;
-    if (span_find(line, ":") && g_regex_match(directive, check.head, 0, &match)) {
+    RegexMatch match = span_find(line, ":") ? regex_find(form, line) : (RegexMatch){0};
+    if (match.found) {
       const char **parts[] = {&check.head, &check.prefix, &check.suffix, &check.gap,
                               &check.pattern};
       for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        *parts[i] = keep_group(&sheet, match, (int)i + 1);
+        *parts[i] = keep(&sheet, match.group[i + 1]);
       for (check.kind = CHECK_COUNT; !g_str_has_prefix(check.suffix, SUFFIXES[check.kind]);)
         check.kind--;
     }

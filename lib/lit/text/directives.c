@@ -3,6 +3,7 @@
 #include "lib/lit/text/features.h"
 #include "lib/support/json.h"
 #include "lib/support/program.h"
+#include "lib/support/regex.h"
 
 enum { RUN_LINE_LIMIT = 1 << 20, CONDITION_ROUNDS = 64 };
 
@@ -33,26 +34,24 @@ bool lit_is_directive(Span line) {
 }
 
 /// A condition that is not known takes its first branch, so that the line can still be loaded.
-static gboolean choose_branch(const GMatchInfo *match, GString *out, void *obstacle) {
-  g_autofree char *condition = g_match_info_fetch(match, 1);
-  Truth truth = features_test(g_strstrip(condition));
-  if (truth == TRUTH_UNKNOWN)
-    obstruct(obstacle, "%%if %s depends on the suite's configuration", condition);
-  g_autofree char *branch = g_match_info_fetch(match, truth == TRUTH_NO ? 3 : 2);
-  g_string_append(out, branch ?: "");
-  return false;
-}
-
 static void choose_branches(GString *command, RunLine *line) {
+  static const char INNERMOST[] =
+      "%if ([^%]*)%\\{((?:(?!%if |%\\}).)*+)%\\}(?:\\s*%else\\s*%\\{((?:(?!%if "
+      "|%\\}).)*+)%\\}|(?!\\s*%else))";
   for (int round = 0; round < CONDITION_ROUNDS && strstr(command->str, "%if "); round++) {
-    g_autoptr(GRegex) innermost =
-        g_regex_new("%if ([^%]*)%\\{((?:(?!%if |%\\}).)*+)%\\}(?:\\s*%else\\s*%\\{((?:(?!%if "
-                    "|%\\}).)*+)%\\}|(?!\\s*%else))",
-                    G_REGEX_RAW, 0, NULL);
-    g_autofree char *chosen = g_regex_replace_eval(innermost, command->str, -1, 0, 0, choose_branch,
-                                                   (void *)&line->obstacle, NULL);
-    if (chosen)
-      g_string_assign(command, chosen);
+    g_autofree char *old = g_strdup(command->str);
+    const char *done = old;
+    g_string_truncate(command, 0);
+    EACH_MATCH (match, INNERMOST, span_of(old)) {
+      g_autofree char *condition = span_copy(span_trim(match.group[1]));
+      Truth truth = features_test(condition);
+      if (truth == TRUTH_UNKNOWN)
+        obstruct(&line->obstacle, "%%if %s depends on the suite's configuration", condition);
+      text_append(span_between(done, match.group[0].data), command);
+      text_append(match.group[truth == TRUTH_NO ? 3 : 2], command);
+      done = span_end(match.group[0]);
+    }
+    g_string_append(command, done);
   }
 }
 
@@ -66,7 +65,7 @@ static void add_line(LitTest *test, GString *command, const json_t *definitions)
       g_string_replace(command, json_get_string(pair, "name"), value, 0);
   }
   choose_branches(command, &line);
-  if (g_regex_match_simple("%%(*SKIP)(*FAIL)|%T", command->str, G_REGEX_RAW, 0))
+  if (regex_matches("%%(*SKIP)(*FAIL)|%T", command->str))
     obstruct(&line.obstacle, "%%T is an error since LLVM 22's lit; use %%t");
   line.command = g_strdup(g_strstrip(command->str));
   LIST_APPEND(test->lines, line);
@@ -206,10 +205,8 @@ char *lit_expand(const char *text, const char *path, const char **unknown) {
 }
 
 bool lit_uses_prefix(Span text, const char *prefix) {
-  g_autofree char *escaped = g_regex_escape_string(prefix, -1);
+  g_autofree char *escaped = regex_escape(span_of(prefix));
   g_autofree char *pattern = g_strdup_printf(
       "(?<![-\\w])%s(-(NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\\d+))?(\\{LITERAL\\})?:", escaped);
-  g_autoptr(GRegex) directive = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-  return directive &&
-         g_regex_match_full(directive, text.data, (gssize)text.length, 0, 0, NULL, NULL);
+  return regex_find(pattern, text).found;
 }

@@ -2,6 +2,7 @@
 
 #include <llvm/Config/llvm-config.h>
 
+#include "lib/support/regex.h"
 #include "lib/support/text.h"
 
 enum { CONDITION_LIMIT = 1000 };
@@ -12,7 +13,7 @@ static bool names(const char *name, const char *feature) {
   g_string_replace(pattern, "}}", ")\\Q", 0);
   g_string_replace(pattern, "{{", "\\E(", 0);
   g_string_append(g_string_prepend(pattern, "^\\Q"), "\\E$");
-  return g_regex_match_simple(pattern->str, feature, G_REGEX_RAW, 0);
+  return regex_matches(pattern->str, feature);
 }
 
 static Truth test_feature(const char *name) {
@@ -22,9 +23,8 @@ static Truth test_feature(const char *name) {
                                 ("target=" LLVM_DEFAULT_TARGET_TRIPLE)))
     if (names(name, feature))
       return TRUTH_YES;
-  return g_regex_match_simple("^(system-|target=|(a|hwa|m|t|ub)san$|false$)", name, G_REGEX_RAW, 0)
-             ? TRUTH_NO
-             : TRUTH_UNKNOWN;
+  return regex_matches("^(system-|target=|(a|hwa|m|t|ub)san$|false$)", name) ? TRUTH_NO
+                                                                             : TRUTH_UNKNOWN;
 }
 
 static bool take(const char **at, const char *sign) {

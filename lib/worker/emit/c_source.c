@@ -4,6 +4,7 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
+#include "lib/support/regex.h"
 #include "lib/worker/ir/diagnostic.h"
 #include "lib/worker/ir/walk.h"
 
@@ -19,7 +20,7 @@ static bool is(MlirOperation op, const char *name) {
 }
 
 static bool check_name(const char *name, GError **error) {
-  if (g_regex_match_simple("^(?!(" KEYWORDS ")$)[A-Za-z_$][\\w$]*$", name, G_REGEX_RAW, 0))
+  if (regex_matches("^(?!(" KEYWORDS ")$)[A-Za-z_$][\\w$]*$", name))
     return true;
   fail(error, FAILURE_UNSUPPORTED, "C or C++ does not allow the name '%s'", name);
   failure_advise(error, "rename @%s, with only letters, digits and _, and to no keyword", name);

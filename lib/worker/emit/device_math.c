@@ -3,6 +3,7 @@
 #include <glob.h>
 
 #include "lib/pipeline/host.h"
+#include "lib/support/regex.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/jit/builder.h"
 
@@ -14,7 +15,7 @@ static char *match_field(MlirOperation kernels, const char *name, const char *va
   if (mlirAttributeIsNull(targets))
     return NULL;
   g_autofree char *pattern = g_strdup_printf("#nvvm\\.target<[^>]*\\b%s = %s", name, value);
-  return g_regex_split_simple(pattern, attribute_text(targets, NULL), 0, 0)[1];
+  return regex_capture(pattern, span_of(attribute_text(targets, NULL)), 1);
 }
 
 const char *nvvm_target_field(MlirOperation kernels, const char *name, const char *usual) {
@@ -183,7 +184,7 @@ static bool check_symbol(LLVMValueRef symbol, GError **error) {
       text_matches_any(
           name, STRINGS("llvm.*", "__nvvm_reflect", "vprintf", "malloc", "free", "__assertfail")))
     return true;
-  if (!g_regex_match_simple("^([A-Za-z]|[_$][\\w$])[\\w$]*$", name, G_REGEX_RAW, 0)) {
+  if (!regex_matches("^([A-Za-z]|[_$][\\w$])[\\w$]*$", name)) {
     fail(error, FAILURE_UNSUPPORTED, "PTX does not allow the name '%s'", name);
     failure_advise(error, "rename its function or global, with only letters, digits and _");
     return false;

@@ -1,5 +1,6 @@
 #include "lib/worker/explain/conflicts.h"
 
+#include "lib/support/regex.h"
 #include "lib/worker/ir/walk.h"
 
 static Site operand_site(MlirOperation op, int number) {
@@ -21,26 +22,22 @@ static Site argument_site(MlirOperation op, int number) {
 /// Reads a name such as "C_0[READ: 1]" into `marked`, which has a Cause for each "C_0". False if it
 /// is not one of the analysis's.
 static bool read_mark(GHashTable *marked, GPtrArray *causes, MlirOperation op, const char *name) {
-  static GRegex *form;
-  form = form
-             ?: g_regex_new("^([CW]_\\d+)\\[([A-Z-]+): (result |bbArg |)(\\d+)]$", G_REGEX_RAW, 0,
-                            NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match(form, name, 0, &match))
+  RegexMatch match =
+      regex_find("^([CW]_\\d+)\\[([A-Z-]+): (result |bbArg |)(\\d{1,9})]$", span_of(name));
+  if (!match.found)
     return false;
-  g_auto(GStrv) parts = g_match_info_fetch_all(match);
-  const char *id = parts[1], *role = parts[2];
-  int number = 0;
-  text_to_int(parts[4], 0, G_MAXINT, &number);
+  g_autofree char *id = span_copy(match.group[1]);
+  Span role = match.group[2], kind = match.group[3];
+  int number = (int)strtol(match.group[4].data, NULL, 10);
   Cause *cause = g_hash_table_lookup(marked, id);
   if (!cause) {
     g_ptr_array_add(causes, cause = g_new0(Cause, 1));
     g_hash_table_insert(marked, g_strdup(id), cause);
   }
-  bool is_operand = !*parts[3] && number < mlirOperationGetNumOperands(op);
+  bool is_operand = !kind.length && number < mlirOperationGetNumOperands(op);
   if (is_operand)
-    *(strcmp(role, "READ") == 0 ? &cause->read : &cause->write) = operand_site(op, number);
-  else if (*id == 'W' && strcmp(parts[3], "bbArg ") == 0)
+    *(span_is(role, "READ") ? &cause->read : &cause->write) = operand_site(op, number);
+  else if (*id == 'W' && span_is(kind, "bbArg "))
     cause->read_only = argument_site(op, number);
   else if (*id == 'W' && number < mlirOperationGetNumResults(op))
     cause->read_only = (Site){

@@ -1,5 +1,6 @@
 #include "lib/irtext/numbers.h"
 #include "lib/protocol/record.h"
+#include "lib/support/regex.h"
 #include "lib/worker/fuzz/edits.h"
 
 #define INTEGER_TYPE "i\\d+|index"
@@ -11,20 +12,10 @@ static const char *any_of(const Editor *editor, const char *const *words) {
 
 /// What the first group of a pattern matches in a text, as Spans. Other matches are passed over.
 static GArray *find_all(const char *pattern, Span text) {
-  static GHashTable *compiled;
-  compiled = compiled ?: g_hash_table_new(g_str_hash, g_str_equal);
-  if (!g_hash_table_contains(compiled, pattern))
-    g_hash_table_insert(compiled, g_strdup(pattern),
-                        g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
   GArray *found = g_array_new(false, false, sizeof(Span));
-  if (!text.data)
-    return found;
-  g_autoptr(GMatchInfo) match = NULL;
-  g_regex_match_full(g_hash_table_lookup(compiled, pattern), text.data, (gssize)text.length, 0, 0,
-                     &match, NULL);
-  for (int start = 0, end = 0; g_match_info_matches(match); g_match_info_next(match, NULL))
-    if (g_match_info_fetch_pos(match, 1, &start, &end) && start >= 0)
-      g_array_append_vals(found, (Span[]){span_between(text.data + start, text.data + end)}, 1);
+  EACH_MATCH (match, pattern, text)
+    if (match.group[1].data)
+      g_array_append_val(found, match.group[1]);
   return found;
 }
 

@@ -60,15 +60,15 @@ static json_t *record_new(const char *severity, const char *message, MlirLocatio
   MlirLocation position = location_position(location);
   if (!mlirLocationIsNull(position)) {
     Span file = mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(position));
-    json_object_update_new(
-        record, json_pack("{so si si}", "file", json_text_n(file.data, file.length), "line",
-                          mlirLocationFileLineColRangeGetStartLine(position), "column",
-                          mlirLocationFileLineColRangeGetStartColumn(position)));
+    json_object_update_new(record,
+                           json_pack("{so si si}", "file", json_span(file), "line",
+                                     mlirLocationFileLineColRangeGetStartLine(position), "column",
+                                     mlirLocationFileLineColRangeGetStartColumn(position)));
     const char *text = json_string_value(json_object_getn(texts, file.data, file.length));
     if (text) {
       Span line =
           span_lines(span_of(text), json_get_int(record, "line"), json_get_int(record, "line"));
-      json_object_set_new(record, "quote", json_text_n(line.data, line.length));
+      json_object_set_new(record, "quote", json_span(line));
     }
   }
   return record;

@@ -30,7 +30,7 @@ void module_add_cause(const Module *module, GError **error) {
 }
 
 void module_note_reproducer(Span key, Span value, void *entries) {
-  json_object_setn_new(entries, key.data, key.length, json_text_n(value.data, value.length));
+  json_object_setn_new(entries, key.data, key.length, json_span(value));
 }
 
 bool module_wants_threads(const Module *module) {

@@ -6,6 +6,7 @@
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"
+#include "lib/support/regex.h"
 #include "lib/worker/mlir/Demangle.h"
 
 const char *symbols_path(const char *object) {
@@ -79,9 +80,7 @@ char *symbols_function_name(const char *symbol) {
   g_autofree char *name = mlirshDemangleFunction(mangled);
   if (!name)
     return NULL;
-  g_autoptr(GRegex) noise =
-      g_regex_new("\\(anonymous namespace\\)::|operator[-<>=()]+(*SKIP)(*F)|"
-                  "(<(?:[^<>]++|(?1))*+>)|(\\((?:[^()]++|(?2))*+\\))( const)?",
-                  G_REGEX_RAW, 0, NULL);
-  return g_regex_replace_literal(noise, name, -1, 0, "", 0, NULL) ?: g_strdup(name);
+  return regex_replace("\\(anonymous namespace\\)::|operator[-<>=()]+(*SKIP)(*F)|"
+                       "(<(?:[^<>]++|(?1))*+>)|(\\((?:[^()]++|(?2))*+\\))( const)?",
+                       name, "");
 }

@@ -6,6 +6,7 @@
 #include "lib/pipeline/command_line.h"
 #include "lib/pipeline/shell_line.h"
 #include "lib/support/file.h"
+#include "lib/support/regex.h"
 
 static bool stage_cat(Stage *stage, GError **error) {
   EACH_STRING (name, stage->words->len > 1 ? stage_words(stage) + 1 : STRINGS("-")) {
@@ -60,7 +61,7 @@ static StageProgram find_program(const char *word) {
     return stage_opt;
   for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
     g_autofree char *pattern = g_strdup_printf("(^|/)(%s)(-\\d+)?$", programs[i].pattern);
-    if (g_regex_match_simple(pattern, word, G_REGEX_RAW, 0))
+    if (regex_matches(pattern, word))
       return programs[i].program;
   }
   return NULL;

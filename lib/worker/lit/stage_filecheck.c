@@ -6,6 +6,7 @@
 #include "lib/pipeline/command_line.h"
 #include "lib/support/file.h"
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 #include "lib/worker/lit/stage.h"
 #include "lib/worker/lit/update.h"
 #include "lib/worker/mlir/FileCheck.h"
@@ -57,7 +58,7 @@ static json_t *read_flags(const char *const *words, GError **error) {
     const char *word = words[i];
     if (*word != '-' && !json_object_get(flags, "file")) {
       json_object_set_new(flags, "file", json_string_nocheck(word));
-    } else if (g_regex_match_simple("^-D[^=]+=", word, G_REGEX_RAW, 0)) {
+    } else if (regex_matches("^-D[^=]+=", word)) {
       json_array_append_new(json_object_get(flags, "defines"), json_string_nocheck(word + 2));
     } else if (*word != '-' || !(read_value(words, &i, flags) || read_switch(word, flags))) {
       stage_refuse(error, "FileCheck's %s", word);

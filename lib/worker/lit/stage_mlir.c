@@ -7,23 +7,20 @@
 #include "lib/support/copies.h"
 #include "lib/support/file.h"
 #include "lib/support/program.h"
+#include "lib/support/regex.h"
 #include "lib/worker/lit/stage.h"
 #include "lib/worker/mlir/Drivers.h"
 #include "lib/worker/mlir/Registry.h"
-
-static bool matches(const char *pattern, const char *text) {
-  return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
 
 /// The index of the word that names the input file, or 0.
 static guint find_input(const Stage *stage) {
   const char *const *words = stage_words(stage);
   for (guint i = 1; words[i]; i++) {
-    bool is_value =
-        matches("^--?(p|pass-pipeline|irdl-file|shared-libs|e|log-actions-to)$", words[i - 1]);
+    bool is_value = regex_matches("^--?(p|pass-pipeline|irdl-file|shared-libs|e|log-actions-to)$",
+                                  words[i - 1]);
     if (!is_value && (strcmp(words[i], "-") == 0 || strcmp(words[i], stage->run->path) == 0 ||
                       g_hash_table_contains(stage->run->files, words[i]) ||
-                      matches("^/|^[^-(]*\\.\\w+$", words[i])))
+                      regex_matches("^/|^[^-(]*\\.\\w+$", words[i])))
       return i;
   }
   return 0;
@@ -39,11 +36,12 @@ static const char *take_input(Stage *stage, GError **error) {
     const char *obstacle = NULL;
     if (strstr(word, LIT_TEMPORARY))
       obstacle = "%t can only be an input or an output";
-    else if (*word == '@' || matches("^--?(h$|help|version$|list-passes|show-dialects|dump-object-"
-                                     "file|link-nested-modules|mlir-enable-debugger-hook)",
-                                     word))
+    else if (*word == '@' ||
+             regex_matches("^--?(h$|help|version$|list-passes|show-dialects|dump-object-"
+                           "file|link-nested-modules|mlir-enable-debugger-hook)",
+                           word))
       obstacle = "only the real program has that";
-    else if (host_config()->sandboxed && matches("irdl-file|library-paths", word))
+    else if (host_config()->sandboxed && regex_matches("irdl-file|library-paths", word))
       obstacle = "reading another file needs --mcp-allow-all";
     if (obstacle) {
       stage_refuse(error, "%s: %s", word, obstacle);
@@ -57,38 +55,29 @@ static const char *take_input(Stage *stage, GError **error) {
 static void blame_errors(Stage *stage, const char *name) {
   g_autoptr(GBytes) log = file_map(stage->err);
   Span text = span_of_bytes(log);
-  g_autofree char *escaped = g_regex_escape_string(name, -1);
+  g_autofree char *escaped = regex_escape(span_of(name));
   g_autofree char *pattern =
-      g_strdup_printf("^(within split at )?%s:(\\d+)( offset :\\d+)?:\\d+: error: ", escaped);
-  g_autoptr(GRegex) place = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  g_regex_match_full(place, text.data ?: "", (gssize)text.length, 0, 0, &match, NULL);
-  for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-    g_autofree char *within = g_match_info_fetch(match, 1);
-    g_autofree char *digits = g_match_info_fetch(match, 2);
+      g_strdup_printf("(?m)^(within split at )?%s:(\\d+)( offset :\\d+)?:\\d+: error: ", escaped);
+  EACH_MATCH (match, pattern, text) {
+    g_autofree char *digits = span_copy(match.group[2]);
     int line = 0;
     text_to_int(digits, 0, G_MAXINT - 1, &line);
     // A part is named after the line of the marker before it.
-    stage_blame(stage, stage->input, line + (*within && line > 1));
+    stage_blame(stage, stage->input, line + (match.group[1].data && line > 1));
   }
 }
 
 static void note_verification(const Stage *stage) {
   EACH_STRING (word, stage_words(stage))
-    if (matches("^--?verify-diagnostics", word))
+    if (regex_matches("^--?verify-diagnostics", word))
       json_object_set_new(stage->run->checked, "diagnostics", json_true());
 }
 
 /// MLIR's test passes are not linked in. In a pipeline, mlir-opt would take one for a mistake.
 static bool check_test_passes(const char *word, GError **error) {
-  g_autoptr(GRegex) test_pass = g_regex_new("(?<=[(,])\\s*\\Ktest-[-\\w]+", G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  for (g_regex_match(test_pass, word, 0, &match); g_match_info_matches(match);
-       g_match_info_next(match, NULL)) {
-    g_autofree char *name = g_match_info_fetch(match, 0);
-    if (mlirshPassLookup(span_of(name)) == MlirshNotRegistered)
-      return stage_refuse(error, "%s: there is no such pass here", name);
-  }
+  EACH_MATCH (match, "(?<=[(,])\\s*\\Ktest-[-\\w]+", span_of(word))
+    if (mlirshPassLookup(match.group[0]) == MlirshNotRegistered)
+      return stage_refuse(error, "%.*s: there is no such pass here", SPAN_ARGS(match.group[0]));
   return true;
 }
 
@@ -98,10 +87,10 @@ static bool use_extensions(Stage *stage, GError **error) {
   bool has_irdl = false;
   for (guint i = 1; i < stage->words->len; i++) {
     const char *word = stage_words(stage)[i];
-    has_irdl |= matches("^--?irdl-file", word);
+    has_irdl |= regex_matches("^--?irdl-file", word);
     if (!check_test_passes(word, error))
       return false;
-    if (!matches("^--?load-(pass|dialect)-plugin", word))
+    if (!regex_matches("^--?load-(pass|dialect)-plugin", word))
       continue;
     if (!host->pass_plugins && !host->dialect_plugins)
       return stage_refuse(error, "%s: start mlirsh with that flag", word);
@@ -197,14 +186,14 @@ bool stage_opt(Stage *stage, GError **error) {
     return false;
   // Despite its name, it has a driver of its own, which does more than run passes.
   static const char INTERPRETER[] = "(^|/)mlir-transform-opt(-\\d+)?$";
-  if (matches(INTERPRETER, program) && !matches(INTERPRETER, host_config()->tool ?: ""))
+  if (regex_matches(INTERPRETER, program) && !regex_matches(INTERPRETER, host_config()->tool ?: ""))
     return stage_refuse(error, "%s: no other *-opt can stand in for it", program);
   note_verification(stage);
   if (stage->run->stand_in)
     return stand_in(stage, name, error);
   if (stage->run->module->backend->abilities & CAN_GIVE_COMMAND)
     return run_program(stage, host_tool_command(stage_words(stage) + 1), name, error);
-  if (!matches("(^|/)mlir-opt(-\\d+)?$", program) && !host_is_extended() &&
+  if (!regex_matches("(^|/)mlir-opt(-\\d+)?$", program) && !host_is_extended() &&
       !host_config()->embeds_dialects)
     return stage_refuse(error, "%s: it is not mlir-opt, and no plugin stands in for it", program);
   if (!use_extensions(stage, error) ||
@@ -230,7 +219,7 @@ bool stage_translate(Stage *stage, GError **error) {
   if (!name)
     return false;
   EACH_STRING (word, stage_words(stage))
-    if (matches("^--?test-", word))
+    if (regex_matches("^--?test-", word))
       return stage_refuse(error, "%s: MLIR's test translations are not linked in", word);
   note_verification(stage);
   name = name_input(stage, name);

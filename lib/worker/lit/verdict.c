@@ -1,16 +1,10 @@
 // Lit's verdict on a test, and on each of its parts.
 
 #include "lib/lit/text/parts.h"
+#include "lib/support/regex.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/lit/stage.h"
 #include "lib/worker/mlir/Registry.h"
-static char *first_match(const char *pattern, Span text) {
-  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  return g_regex_match_full(regex, text.data, (gssize)text.length, 0, 0, &match, NULL)
-             ? g_match_info_fetch(match, 0)
-             : NULL;
-}
 
 /// MLIR's own mlir-opt has test dialects, so a failure in a text that uses them shows nothing.
 static bool check_dialects(const LitRun *run, Span text, GError **error) {
@@ -19,11 +13,11 @@ static bool check_dialects(const LitRun *run, Span text, GError **error) {
   if (run->stand_in || run->module->backend->abilities & CAN_GIVE_COMMAND ||
       g_ptr_array_find_with_equal_func(dialects, "test", g_str_equal, NULL))
     return true;
-  g_autofree char *name =
-      first_match("//.*dialects:.*\\Ktest|//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/])"
-                  "(test(_dyn|_irdl_to_cpp)?([.<]|(?=:))|transform\\.([\\w.]*[._])?test[_.]|test_(?"
-                  "=\\w+ [^=])|(?<=\")test-)[-\\w.]*",
-                  text);
+  g_autofree char *name = regex_capture(
+      "//.*dialects:.*\\Ktest|//.*(*SKIP)(*FAIL)|(?<![-\\w.$@%/])"
+      "(test(_dyn|_irdl_to_cpp)?([.<]|(?=:))|transform\\.([\\w.]*[._])?test[_.]|test_(?"
+      "=\\w+ [^=])|(?<=\")test-)[-\\w.]*",
+      text, 0);
   return !name ||
          stage_refuse(error, "%s: MLIR's test dialects and passes are not linked in", name);
 }
@@ -37,8 +31,7 @@ static bool run_lines(LitRun *run, RunLineList lines, Outcome *outcome, const Ru
     if (line->obstacle)
       return stage_refuse(error, "RUN line %d: %s", line->number, line->obstacle);
     // A failure that the line expects might come only from the lack of a dialect.
-    if (g_regex_match_simple("(^|\\s)not\\s|\\|\\||;", command, G_REGEX_RAW, 0) &&
-        !check_dialects(run, run->text, error))
+    if (regex_matches("(^|\\s)not\\s|\\|\\||;", command) && !check_dialects(run, run->text, error))
       return false;
     if (!script_run_line(run, command, outcome, error))
       return false;
@@ -135,8 +128,8 @@ static bool try_parts(Trial *trial, GError **error) {
 static bool check_reach(const Trial *trial, GError **error) {
   if (!trial->part || trial->part == trial->count || !trial->failing[trial->part + 1])
     return true;
-  g_autofree char *open = first_match("(?s)\\w-NOT:(?!.*//\\s*[A-Z][-\\w]*(?<!-NOT):)",
-                                      lit_part_text(trial->run.whole, trial->part));
+  g_autofree char *open = regex_capture("(?s)\\w-NOT:(?!.*//\\s*[A-Z][-\\w]*(?<!-NOT):)",
+                                        lit_part_text(trial->run.whole, trial->part), 0);
   return !open || stage_refuse(error, "the last CHECK-NOT into part %d, which does not pass here",
                                trial->part + 1);
 }

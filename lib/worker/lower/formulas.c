@@ -2,6 +2,7 @@
 
 #include <mlir-c/BuiltinTypes.h>
 
+#include "lib/support/regex.h"
 #include "lib/worker/ir/walk.h"
 
 // The operands are %a, %b and %c, and the results %r and %s. $T is the type of %a, $U that of %b
@@ -185,8 +186,7 @@ static char *call_of(MlirOperation op, Platform platform) {
 
 static char *integers_like(MlirType type, unsigned width) {
   char *text = g_strdup_printf(mlirTypeIsAVector(type) ? "i%u>" : "i%u", width);
-  return g_regex_replace(g_regex_new("(^|(?<=[\\d\\]]x))[a-z]\\w*>?$", 0, 0, NULL), type_text(type),
-                         -1, 0, text, 0, NULL);
+  return regex_replace("(^|(?<=[\\d\\]]x))[a-z]\\w*>?$", type_text(type), text);
 }
 
 /// The bits of the least normal number. For another type it is text that does not parse.
@@ -202,8 +202,8 @@ static const char *least_normal(MlirType type) {
 static char *spell_constants(const char *text, const char *pattern, const char *name,
                              MlirType type) {
   char *constant = g_strdup_printf(
-      mlirTypeIsAVector(type) ? "arith.constant dense<\\1> : %s" : "arith.constant \\1 : %s", name);
-  return g_regex_replace(g_regex_new(pattern, 0, 0, NULL), text, -1, 0, constant, 0, NULL);
+      mlirTypeIsAVector(type) ? "arith.constant dense<$1> : %s" : "arith.constant $1 : %s", name);
+  return regex_replace(pattern, text, constant);
 }
 
 static char *function_of(MlirOperation op, const char *body) {
@@ -217,8 +217,8 @@ static char *function_of(MlirOperation op, const char *body) {
   char *whole = g_strdup_printf("func.func @formula(%s) -> (%s) {\n%s\nreturn %s : %s }",
                                 first_of("%a: $T, %b: $U, %c: $T", mlirOperationGetNumOperands(op)),
                                 types, body, first_of("%r, %s", results), types);
-  whole = spell_constants(whole, "\\$\\((.*?)\\)", "$T", type);
-  GString *text = g_string_new(spell_constants(whole, "\\$\\[(.*?)\\]", "$I", type));
+  whole = spell_constants(whole, "\\$\\((.*?)\\)", "$$T", type);
+  GString *text = g_string_new(spell_constants(whole, "\\$\\[(.*?)\\]", "$$I", type));
   MlirAttribute predicate = op_attribute(op, "predicate");
   const char *const values[][2] = {
       {"$T", type_text(type)},

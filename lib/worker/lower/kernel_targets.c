@@ -2,6 +2,7 @@
 
 #include <mlir-c/BuiltinTypes.h>
 
+#include "lib/support/regex.h"
 #include "lib/worker/ir/query.h"
 #include "lib/worker/ir/walk.h"
 
@@ -28,7 +29,7 @@ static const char *target_in(MlirOperation op, const char *name) {
 
 static bool has_capability(const char *target, const char *capability) {
   g_autofree char *pattern = g_strdup_printf("^[^]]*\\b%s\\b", capability);
-  return target && g_regex_match_simple(pattern, target, 0, 0);
+  return target && regex_matches(pattern, target);
 }
 
 /// Null for a gpu.module that `lower` will give its own target, which has every capability.

@@ -4,6 +4,7 @@
 #include <mlir-c/BuiltinTypes.h>
 
 #include "lib/support/file.h"
+#include "lib/support/regex.h"
 #include "lib/worker/ir/walk.h"
 #include "lib/worker/values/cells.h"
 
@@ -24,9 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Array, array_clear)
 /// The header is a Python dictionary. This gives what the group in `pattern` matches of a value.
 static char *header_field(const char *header, const char *key, const char *pattern) {
   g_autofree char *whole = g_strdup_printf("['\"]%s['\"]\\s*:\\s*%s", key, pattern);
-  g_autoptr(GRegex) regex = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  return g_regex_match(regex, header, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+  return regex_capture(whole, span_of(header), 1);
 }
 
 /// Says what is wrong with the file, if anything is.

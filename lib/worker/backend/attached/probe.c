@@ -3,6 +3,7 @@
 #include "lib/diff/elided.h"
 #include "lib/irtext/bytecode.h"
 #include "lib/pipeline/catalog.h"
+#include "lib/support/regex.h"
 #include "lib/worker/backend/attached/backend.h"
 #include "lib/worker/backend/attached/events.h"
 #include "lib/worker/backend/attached/mirror.h"
@@ -145,7 +146,7 @@ static bool probe_tags(Module *module, GError **error) {
       .elide_elements = {true, 1}, .elide_resources = {true, 2}, .tagging = TAG_BY_ADDRESS};
   const char *text = print(module, style, error), *mark = strchr(text, ELIDED_TAG_MARK);
   return expect(mark && g_ascii_strtoull(mark + 1, NULL, 16) &&
-                    g_regex_match_simple("blob: \"0x01000000\\w{16}\"", text, 0, 0),
+                    regex_matches("blob: \"0x01000000\\w{16}\"", text),
                 "how it elides constants", error);
 }
 

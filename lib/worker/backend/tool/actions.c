@@ -2,6 +2,7 @@
 
 #include "lib/protocol/topics.h"
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 
 #define ACTION "^\\[thread [^]]*\\] begins .*?Action "
 #define PASS ACTION "`pass-execution` +running `(.*?)` on Operation `(.*?)`(?:[^@{]*?( @[^ (]+))?"
@@ -10,56 +11,49 @@
 
 typedef struct {
   bool on[TOPIC_COUNT];
-  GRegex *pass, *pattern;
   int driver; // The topic of the driver that began last.
   json_t *counts;
   FILE *out;
 } Reader;
 
-static void report_pass(const Reader *reader, const GMatchInfo *match) {
-  g_autofree char *text = g_match_info_expand_references(match, "\\1 runs on \\2\\3", NULL);
+static void report_pass(const Reader *reader, const RegexMatch *match) {
+  g_autofree char *symbol = span_copy(match->group[3]);
   if (reader->on[TOPIC_PASS_MANAGER])
-    fprintf(reader->out, "[%s] %s\n", own_topics[TOPIC_PASS_MANAGER].name, text);
+    fprintf(reader->out, "[%s] %.*s runs on %.*s%s\n", own_topics[TOPIC_PASS_MANAGER].name,
+            SPAN_ARGS(match->group[1]), SPAN_ARGS(match->group[2]), symbol);
 }
 
-static void report_attempt(const Reader *reader, const GMatchInfo *match) {
+static void report_attempt(const Reader *reader, const RegexMatch *match) {
   int topic = reader->on[reader->driver] ? reader->driver : TOPIC_PATTERNS;
   if (!reader->on[topic])
     return;
-  g_autofree char *whole = g_match_info_fetch(match, 1);
-  g_autofree char *name = topic_pattern_name(span_of(whole));
-  g_autofree char *op = g_match_info_fetch(match, 2);
-  g_autofree char *brief = text_abridge(op ?: "an op");
+  g_autofree char *name = topic_pattern_name(match->group[1]);
+  g_autofree char *op = span_copy(match->group[2]);
+  g_autofree char *brief = text_abridge(*op ? op : "an op");
   fprintf(reader->out, "[%s] tried %s on %s\n", own_topics[topic].name, name, brief);
   json_count(reader->counts, name, 1);
 }
 
-static void read_line(Reader *reader, const char *line) {
-  g_autoptr(GMatchInfo) pass = NULL;
-  g_autoptr(GMatchInfo) pattern = NULL;
-  if (g_regex_match(reader->pass, line, 0, &pass)) {
-    report_pass(reader, pass);
+static void read_line(Reader *reader, Span line) {
+  RegexMatch pass = regex_find(PASS, line), pattern = regex_find(PATTERN, line);
+  if (pass.found) {
+    report_pass(reader, &pass);
     reader->driver = TOPIC_PATTERNS;
-  } else if (g_regex_match(reader->pattern, line, 0, &pattern)) {
-    report_attempt(reader, pattern);
-  } else if (strstr(line, "Action GreedyPatternRewriteIteration")) {
+  } else if (pattern.found) {
+    report_attempt(reader, &pattern);
+  } else if (span_find(line, "Action GreedyPatternRewriteIteration")) {
     reader->driver = TOPIC_GREEDY;
-  } else if (strstr(line, "Action apply-conversion")) {
+  } else if (span_find(line, "Action apply-conversion")) {
     reader->driver = TOPIC_CONVERSION;
   }
 }
 
 void tool_actions_report(Span log, const char *const *topics, FILE *out) {
-  g_autoptr(GRegex) pass = g_regex_new(PASS, G_REGEX_RAW, 0, NULL);
-  g_autoptr(GRegex) pattern = g_regex_new(PATTERN, G_REGEX_RAW, 0, NULL);
   g_autoptr(json_t) counts = json_object();
-  Reader reader = {
-      .pass = pass, .pattern = pattern, .driver = TOPIC_PATTERNS, .counts = counts, .out = out};
+  Reader reader = {.driver = TOPIC_PATTERNS, .counts = counts, .out = out};
   topics_choose(topics, reader.on);
-  for (Span line; span_next_line(&log, &line);) {
-    g_autofree char *text = span_copy(line);
-    read_line(&reader, text);
-  }
+  for (Span line; span_next_line(&log, &line);)
+    read_line(&reader, line);
   if (!reader.on[TOPIC_PATTERNS] && !reader.on[TOPIC_GREEDY] && !reader.on[TOPIC_CONVERSION])
     return;
   g_autoptr(GPtrArray) names = json_keys_by_count(counts);
@@ -70,29 +64,23 @@ void tool_actions_report(Span log, const char *const *topics, FILE *out) {
         out);
 }
 
-static Rewrite read_attempt(const GMatchInfo *match, const GRegex *generic_op) {
-  g_autofree char *whole = g_match_info_fetch(match, 1);
-  g_autofree char *op = g_match_info_fetch(match, 2);
-  Rewrite attempt = {.name = topic_pattern_name(span_of(whole))};
-  g_autoptr(GMatchInfo) parts = NULL;
-  if (op && g_regex_match(generic_op, op, 0, &parts)) {
-    attempt.op = g_match_info_fetch(parts, 1);
-    if (g_match_info_get_match_count(parts) > 2)
-      attempt.location = g_match_info_expand_references(parts, "\\2\\3", NULL);
-  }
+static Rewrite read_attempt(const RegexMatch *match) {
+  Rewrite attempt = {.name = topic_pattern_name(match->group[1])};
+  RegexMatch op = regex_find(GENERIC_OP, match->group[2]);
+  if (op.found)
+    attempt.op = span_copy(op.group[1]);
+  if (op.group[2].data)
+    attempt.location = g_strdup_printf("%.*s%.*s", SPAN_ARGS(op.group[2]), SPAN_ARGS(op.group[3]));
   return attempt;
 }
 
 RewriteList tool_actions_attempts(Span log) {
-  g_autoptr(GRegex) pattern = g_regex_new(PATTERN, G_REGEX_RAW, 0, NULL);
-  g_autoptr(GRegex) generic_op = g_regex_new(GENERIC_OP, G_REGEX_RAW, 0, NULL);
   GArray *attempts = g_array_new(false, false, sizeof(Rewrite));
   for (Span line; span_next_line(&log, &line);) {
-    g_autofree char *text = span_copy(line);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(pattern, text, 0, &match))
+    RegexMatch match = regex_find(PATTERN, line);
+    if (!match.found)
       continue;
-    Rewrite attempt = read_attempt(match, generic_op);
+    Rewrite attempt = read_attempt(&match);
     g_array_append_val(attempts, attempt);
   }
   return (RewriteList){(Rewrite *)attempts->data, (int)attempts->len};

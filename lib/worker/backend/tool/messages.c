@@ -1,26 +1,23 @@
 #include "lib/worker/backend/tool/messages.h"
 
 #include "lib/support/json.h"
+#include "lib/support/regex.h"
 #include "lib/worker/ir/diagnostic.h"
 
 /// The record of a diagnostic that starts with this line, or null.
 static json_t *read_heading(Span line) {
-  static GRegex *heading;
-  if (!span_find(line, ": "))
+  static const char HEADING[] = "^(?:(\\S.*?):(\\d+):(\\d+): |<unknown>:0: |loc\\(.*?\\): )?"
+                                "(error|warning|note|remark): (.*)";
+  RegexMatch match = span_find(line, ": ") ? regex_find(HEADING, line) : (RegexMatch){0};
+  if (!match.found)
     return NULL;
-  heading = heading
-                ?: g_regex_new("^(?:(\\S.*?):(\\d+):(\\d+): |<unknown>:0: |loc\\(.*?\\): )?"
-                               "(error|warning|note|remark): (.*)",
-                               G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  if (!g_regex_match_full(heading, line.data, (gssize)line.length, 0, 0, &match, NULL))
-    return NULL;
-  g_auto(GStrv) parts = g_match_info_fetch_all(match);
-  json_t *record = json_pack("{ss so}", "severity", parts[4], "message", json_text(parts[5]));
-  if (*parts[1])
-    json_object_update_new(record, json_pack("{so si si}", "file", json_text(parts[1]), "line",
-                                             (int)strtol(parts[2], NULL, 10), "column",
-                                             (int)strtol(parts[3], NULL, 10)));
+  const Span *parts = match.group;
+  json_t *record =
+      json_pack("{so so}", "severity", json_span(parts[4]), "message", json_span(parts[5]));
+  if (parts[1].data)
+    json_object_update_new(record, json_pack("{so si si}", "file", json_span(parts[1]), "line",
+                                             (int)strtol(parts[2].data, NULL, 10), "column",
+                                             (int)strtol(parts[3].data, NULL, 10)));
   return record;
 }
 
@@ -81,13 +78,9 @@ void tool_messages_pass_on(const Module *module, Span messages) {
 /// The wall time of a row at the top of the report's tree, unless it is not about passes. With
 /// threads there is a column of user time before it.
 static double row_seconds(Span line) {
-  g_autofree char *row = span_copy(line);
-  g_auto(GStrv) parts =
-      g_regex_split_simple("([\\d.]+) \\( *[\\d.]+%\\)  (?=[^\\s\\d])", row, G_REGEX_RAW, 0);
-  if (g_strv_length(parts) != 3 ||
-      g_strv_contains(STRINGS("Parser", "Output", "Rest", "Total"), parts[2]))
-    return 0;
-  return g_ascii_strtod(parts[1], NULL);
+  RegexMatch row =
+      regex_find("([\\d.]+) \\( *[\\d.]+%\\)  (?=[^\\s\\d])(?!(Parser|Output|Rest|Total)$)", line);
+  return row.found ? g_ascii_strtod(row.group[1].data, NULL) : 0;
 }
 
 double tool_messages_take_timing(GBytes **messages) {

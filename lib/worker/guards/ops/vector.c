@@ -1,4 +1,5 @@
 // The preconditions of vector ops. Lanes and masked accesses are guarded in the LLVM IR.
+#include "lib/support/regex.h"
 #include "lib/worker/guards/ops/rules.h"
 
 static bool writes(const Guard *guard) {
@@ -85,7 +86,7 @@ static void guard_accumulator(Guard *guard) {
   g_autofree char *text = mlirAttributeIsNull(flags) ? NULL : attribute_text(flags, NULL);
   if (!text || mlirOperationGetNumOperands(guard->op) < 2 ||
       !mlirTypeIsAFloat(mlirValueGetType(result(guard))) ||
-      !g_regex_match_simple("<.*(nnan|ninf|fast)", text, G_REGEX_RAW, 0))
+      !regex_matches("<.*(nnan|ninf|fast)", text))
     return;
   MlirContext context = mlirOperationGetContext(guard->op);
   MlirValue given = operand(guard, 1);
