@@ -140,6 +140,7 @@ void mcp_listen(const char *progress G_GNUC_UNUSED, void *unused G_GNUC_UNUSED) 
 
 static void serve_request(Shell *shell, const Message *request) {
   input.running = request;
+  shell->at_last_command = input.ended && !input.waiting.length;
   g_autoptr(json_t) outcome = mcp_outcome(shell, request);
   input.running = NULL;
   if (input.cancelled) // A cancelled request gets no reply.
