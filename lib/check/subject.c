@@ -1,8 +1,13 @@
 #include "lib/check/subject.h"
 
+#include <math.h>
+
 #include "lib/exec/handover.h"
 #include "lib/support/interrupt.h"
 #include "lib/support/regex.h"
+
+/// A screen takes no more functions once their arguments have this size together.
+enum { SCREENED_BYTES = 1 << 20 };
 
 static Subject *subject_new(const char *name) {
   Subject *subject = g_new(Subject, 1);
@@ -327,17 +332,24 @@ static bool execute_all(const Round *round, const GPtrArray *subjects, Lowering 
                         GError **error) {
   g_autoptr(GPtrArray) group = g_ptr_array_new();
   g_autoptr(GPtrArray) models = g_ptr_array_new();
+  double room = round->order->only_screens ? SCREENED_BYTES : INFINITY;
   EACH (Subject, subject, subjects) {
     if (how == LOWER_GUARDED ? subject->is_hopeless : !subject->samples)
       continue;
     subject_forget_step(subject);
     subject->problem = g_strdup(obstacle_to(subject, round->functions));
+    if (subject->problem)
+      continue;
+    const FunctionInfo *function = functions_find(round->functions, subject->name);
     g_autoptr(GError) failure = NULL;
-    if (!subject->problem && !function_check_memory(functions_find(round->functions, subject->name),
-                                                    engine_settings(round->engine), &failure))
+    if (!function_check_memory(function, engine_settings(round->engine), &failure)) {
       subject->problem = g_strdup(failure->message);
-    if (!subject->problem)
+    } else if (room < 0 && how == LOWER_GUARDED) {
+      subject->problem = g_strdup("the functions before it have large arguments");
+    } else {
+      room -= function->input_bytes;
       g_ptr_array_add(is_model(round, subject) ? models : group, subject);
+    }
   }
   return execute_group(round, how, (Subject *const *)group->pdata, (int)group->len, error) &&
          execute_group(round, how, (Subject *const *)models->pdata, (int)models->len, error) &&

@@ -128,6 +128,7 @@ Job *job_adopt(const Job *parent, pid_t pid, int socket) {
   Job *job = job_new();
   job->process = process_adopt(pid, socket);
   job->time_limit = parent->time_limit;
+  job->deadline = parent->deadline;
   job->memory_limit = parent->memory_limit;
   return job;
 }
@@ -194,7 +195,8 @@ static void enforce_limits(Job *job, double seconds, bool weigh) {
       job->times_everything || !job->status || job->status->step || job->status->in_program;
   if (interrupt_requested())
     stop(job, FAILURE_INTERRUPTED);
-  else if (timed && job->time_limit > 0 && job->elapsed > job->time_limit)
+  else if ((timed && job->time_limit > 0 && job->elapsed > job->time_limit) ||
+           (job->deadline > 0 && clock_seconds() > job->deadline))
     stop(job, FAILURE_TIMEOUT);
   else if (weigh && holds_too_much(job))
     stop(job, FAILURE_MEMORY);

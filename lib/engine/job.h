@@ -15,6 +15,7 @@ struct Job {
   bool has_sink;         ///< That goes to a disk.
   off_t relayed;         ///< How much of the log has gone to `on_log`.
   double time_limit;     ///< For one step or activity; 0 for none.
+  double deadline;       ///< For the whole job, by clock_seconds; or 0.
   bool times_everything; ///< Even parsing, printing and compiling.
   int64_t memory_limit;
   double elapsed; ///< In the present step or activity.

@@ -140,9 +140,8 @@ bool plan_job_start(PlanJob *self, const Question *question, GError **error) {
   job->time_limit =
       shorter(job->time_limit, has_own_limit ? question->time_limit : engine->quiet_limit);
   job->time_limit = shorter(job->time_limit, engine->strict_limit);
-  if (engine->deadline > 0)
-    job->time_limit = shorter(job->time_limit, MAX(engine->deadline - clock_seconds(), 1e-3));
-  job->times_everything = engine->strict_limit > 0 || engine->deadline > 0;
+  job->deadline = engine->deadline;
+  job->times_everything = engine->strict_limit > 0;
   return true;
 }
 

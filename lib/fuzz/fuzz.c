@@ -13,7 +13,7 @@
 #include "lib/support/json.h"
 
 /// A job varies one function. The first jobs are short, so that a short run still takes several.
-enum { FIRST_JOB = 8, VARIANTS_PER_JOB = 192 };
+enum { FIRST_JOB = 8, VARIANTS_PER_JOB = 256 };
 enum { MOST_SCREENED = 32, MOST_SCREENED_BYTES = 24 << 10, MOST_ALONE = 2 };
 /// A kind of change that has cost N is judged with the chance PATIENCE / (PATIENCE + N).
 enum { PATIENCE = 8, COST_OF_TRY = 1, COST_OF_UNKNOWN = 4, COST_OF_FAULT = 40 };
@@ -225,6 +225,20 @@ static bool run_round(Fuzzer *fuzzer, const Plan *seed, GError **error) {
   return !*error;
 }
 
+/// A variant that runs away must not fill the machine, and one with huge arguments is not worth its
+/// time.
+static void run_thrifty_round(Fuzzer *fuzzer, const Plan *seed, GError **error) {
+  enum { LEAST_MEMORY = 384 << 20, MEMORY_PER_BYTE = 64 };
+  Settings *settings = &fuzzer->session->settings;
+  int64_t set = settings->job_memory;
+  if (set == SETTING_AUTO)
+    settings->job_memory =
+        MIN(settings_job_memory(settings),
+            LEAST_MEMORY + MEMORY_PER_BYTE * (int64_t)g_bytes_get_size(seed->source->bytes));
+  run_round(fuzzer, seed, error);
+  settings->job_memory = set;
+}
+
 static bool fuzz_in_lane(Session *session, Lane *lane, void *data, GError **error) {
   const FuzzOrder *order = ((const Search *)data)->order;
   int share = (order->variants + lane_count(lane) - 1 - lane_number(lane)) / lane_count(lane);
@@ -248,7 +262,7 @@ static bool fuzz_in_lane(Session *session, Lane *lane, void *data, GError **erro
     size_t known = json_object_size(fuzzer.rewrites);
     g_autoptr(Plan) seed = draw_seed(&fuzzer, error);
     if (seed)
-      run_round(&fuzzer, seed, error);
+      run_thrifty_round(&fuzzer, seed, error);
     FuzzTotals news = fuzzer.news;
     fuzzer.news = (FuzzTotals){0};
     fuzzer.variants_left -= news.variants;

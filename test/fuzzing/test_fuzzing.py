@@ -75,6 +75,11 @@ class Fuzzing(Case):
         self.assertEqual([each["file"] for each in findings], ["findings/crash-2.mlir"])
         self.assertEqual(pathlib.Path("findings/crash-1.mlir").read_text(), "mine")
 
+    def test_a_pass_that_runs_away_is_stopped_early(self):
+        live = self.live("faulty-memory", text=SEEDS.replace("%x, %x :", "%x, %x {faulty.memory} :"))
+        finding, = live.ask("fuzz --variants 30")["result"]["findings"]
+        self.assertRegex(finding["message"], "the limit is 384")
+
     def test_a_crash_on_a_program_that_is_undefined_is_dropped(self):
         live = self.live("faulty-crash", text="""func.func @f() {
           "cf.br"()[^next] {faulty.crash} : () -> ()
