@@ -83,9 +83,11 @@ static pid_t launch(const Process *checkpoint, const JobRequest *request,
 static int open_out(int sink, GError **error) {
   if (!sink)
     return file_in_memory((Span){0}, error);
-  int fd = ftruncate(sink, 0) == 0 && lseek(sink, 0, SEEK_SET) == 0
-               ? fcntl(sink, F_DUPFD_CLOEXEC, 0)
-               : -1;
+  // On ext4, closing a file that has been truncated starts to write all of it to the disk.
+  int fd =
+      (lseek(sink, 0, SEEK_END) == 0 || ftruncate(sink, 0) == 0) && lseek(sink, 0, SEEK_SET) == 0
+          ? fcntl(sink, F_DUPFD_CLOEXEC, 0)
+          : -1;
   if (fd < 0)
     fail_errno(error, "write the output");
   return fd;
