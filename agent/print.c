@@ -186,7 +186,7 @@ static uint64_t tag_of(Text bytes) {
 /// that one holds the tag.
 static void print_blob(void *builder, Text key, Text bytes, unsigned alignment) {
   uint64_t *stand_in = bytes.length >= printing.subject ? calloc(1, printing.subject) : NULL;
-  if (stand_in && printing.flags & PRINT_BLOBS)
+  if (printing.flags & PRINT_BLOBS)
     say((AgentMessage){SAY_BLOB, .words = {(Word)bytes.data, bytes.length}}, key);
   if (stand_in) {
     *stand_in = printing.flags & (PRINT_BY_ADDRESS | PRINT_BY_CONTENT) ? tag_of(bytes) : 0;

@@ -172,6 +172,8 @@ bool judge_difference(Checker *checker, const Round *round, Subject *subject, St
   row->has_error = standard->files && subject->finding->difference->kind == DIFFERENT_NUMBER;
   row->error = subject->finding->error;
   accuse(checker, round->plan, subject, &fault, error);
+  if (!subject->finding->is_proved && subject_runs_backwards(subject, round->functions))
+    failure_advise(error, "its new parallel loops were run backwards, which `exec` does not do");
   subject->compared = MAX(subject->compared, MAX(subject->finding->compared, 1));
   bool is_step = fault.kind == FAULT_IN_STEP;
   if (is_step && subject->last_good == plan_length(round->plan) - 1)

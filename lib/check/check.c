@@ -243,7 +243,14 @@ static bool add_stage(Checker *checker, Stage stage) {
 
 static void blame_source(Checker *checker, GError **error) {
   int right = ((const Subject *)checker->subjects->pdata[0])->last_good;
+  const StepVerdict *first = checker->report->steps.at;
+  while (first->verdict != VERDICT_DIFFERS)
+    first++;
   fail_with(error, &checker->wrong_source);
+  if (right <= 0 && first->step)
+    failure_advise(error,
+                   "any step up to %d may be at fault, since nothing before it could be executed",
+                   first->step);
   if (right > 0)
     failure_advise(
         error,
@@ -282,7 +289,7 @@ static CheckReport *check_stages(Checker *checker, GError **error) {
   }
   // IR that is the same does the same, but only a function that can be executed is vouched for.
   EACH (const Subject, subject, checker->subjects)
-    checker->has_compared |= !has_changed && subject->samples;
+    checker->has_compared |= !has_changed && subject->samples && !checker->order->standard.files;
   CheckReport *report = checker->report;
   if (!*error && checker->wrong_source)
     blame_source(checker, error);

@@ -27,6 +27,7 @@ typedef struct {
   Version versions[2];
   Samples one; // The sample that shows the difference.
   Executable usual[2];
+  bool goes_backwards;
 } Retrial;
 
 /// Null if it cannot be run so.
@@ -101,8 +102,10 @@ static bool prepare(const Retrial *retrial, int side, Executable *executable) {
   g_autoptr(GError) failure = NULL;
   const Version *version = &retrial->versions[side];
   return executable_prepare(retrial->engine, version->plan, STRINGS(version->function->name),
-                            retrial->subject->function->is_model ? LOWER_CHECKED | LOWER_AS_MODEL
-                                                                 : LOWER_CAUTIOUSLY,
+                            retrial->subject->function->is_model
+                                ? LOWER_CHECKED | LOWER_AS_MODEL
+                                : LOWER_CAUTIOUSLY |
+                                      (side && retrial->goes_backwards ? LOWER_BACKWARDS : 0),
                             executable, &failure);
 }
 
@@ -135,7 +138,8 @@ Fault routes_find_fault(const Round *round, const Subject *subject) {
                      .subject = subject,
                      .versions = {{subject->plan, subject->function},
                                   {round->plan, functions_find(round->functions, subject->name)}},
-                     .one = samples_that_show(subject->samples, subject->finding)};
+                     .one = samples_that_show(subject->samples, subject->finding),
+                     .goes_backwards = subject_runs_backwards(subject, round->functions)};
   Fault fault =
       subject->function->is_model ? retry_model(&retrial) : retry(&retrial, subject->finding);
   executable_clear(&retrial.usual[0]);

@@ -238,7 +238,7 @@ static void take_finding(Subject *subject, const Executable *executable, Lowerin
 typedef struct {
   const Round *round;
   const char *const *names;
-  unsigned as_model;
+  unsigned manner;
 } Outlook;
 
 /// The engine keeps the steps, so the next round finds them done.
@@ -247,7 +247,7 @@ static void lower_next_round(const void *data) {
   g_auto(Executable) executable = {0};
   g_autoptr(GError) failure = NULL;
   executable_prepare(outlook->round->engine, outlook->round->next, outlook->names,
-                     LOWER_CHECKED | outlook->as_model, &executable, &failure);
+                     LOWER_CHECKED | outlook->manner, &executable, &failure);
 }
 
 /// In a hurry, far less is too much for the guards.
@@ -259,6 +259,19 @@ static bool is_model(const Round *round, const Subject *subject) {
   return function->is_model || (round->order->is_hasty && function->work > HASTY_WORK);
 }
 
+bool subject_runs_backwards(const Subject *subject, const Functions *functions) {
+  return subject->samples && !subject->function->is_model &&
+         !subject->function->hints.has_parallel_loops && !subject->samples->standard.files &&
+         functions_find(functions, subject->name)->hints.has_parallel_loops;
+}
+
+/// The flags of Lowering that the subject needs. Those with the same ones are lowered together.
+static unsigned manner_of(const Round *round, const Subject *subject) {
+  return is_model(round, subject)                            ? LOWER_AS_MODEL
+         : subject_runs_backwards(subject, round->functions) ? LOWER_BACKWARDS
+                                                             : 0;
+}
+
 static bool execute_together(const Round *round, Lowering how, Subject *const *group, int count,
                              GError **error) {
   bool is_sampling = how == LOWER_GUARDED;
@@ -266,8 +279,8 @@ static bool execute_together(const Round *round, Lowering how, Subject *const *g
   for (int i = 0; i < count; i++)
     names[i] = group[i]->name;
   g_auto(Executable) executable = {0};
-  unsigned as_model = is_model(round, group[0]) ? LOWER_AS_MODEL : 0;
-  if (!executable_prepare(round->engine, round->plan, names, how | as_model, &executable, error))
+  unsigned manner = manner_of(round, group[0]);
+  if (!executable_prepare(round->engine, round->plan, names, how | manner, &executable, error))
     return false;
   g_autofree Callee *callees = g_new(Callee, count);
   g_autoptr(GPtrArray) constants = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -289,7 +302,7 @@ static bool execute_together(const Round *round, Lowering how, Subject *const *g
   Question question = is_sampling ? EXECUTION(sample, &executable, &sampling)
                                   : EXECUTION(compare, &executable, &comparing);
   question.meanwhile = round->next ? lower_next_round : NULL;
-  question.data = &(Outlook){round, names, as_model};
+  question.data = &(Outlook){round, names, manner};
   g_auto(Reply) reply = {0};
   if (!engine_ask(round->engine, &question, &reply, error))
     return false;
@@ -330,8 +343,7 @@ static bool execute_group(const Round *round, Lowering how, Subject *const *grou
 
 static bool execute_all(const Round *round, const GPtrArray *subjects, Lowering how,
                         GError **error) {
-  g_autoptr(GPtrArray) group = g_ptr_array_new();
-  g_autoptr(GPtrArray) models = g_ptr_array_new();
+  g_autoptr(GPtrArray) ready = g_ptr_array_new();
   double room = round->order->only_screens ? SCREENED_BYTES : INFINITY;
   EACH (Subject, subject, subjects) {
     if (how == LOWER_GUARDED ? subject->is_hopeless : !subject->samples)
@@ -348,12 +360,20 @@ static bool execute_all(const Round *round, const GPtrArray *subjects, Lowering 
       subject->problem = g_strdup("the functions before it have large arguments");
     } else {
       room -= function->input_bytes;
-      g_ptr_array_add(is_model(round, subject) ? models : group, subject);
+      g_ptr_array_add(ready, subject);
     }
   }
-  return execute_group(round, how, (Subject *const *)group->pdata, (int)group->len, error) &&
-         execute_group(round, how, (Subject *const *)models->pdata, (int)models->len, error) &&
-         interrupt_check(error);
+  for (unsigned manner = 0; manner <= LOWER_BACKWARDS; manner += LOWER_AS_MODEL) {
+    g_autoptr(GPtrArray) group = g_ptr_array_new();
+    for (guint i = 0; i < ready->len;)
+      if (manner_of(round, ready->pdata[i]) == manner)
+        g_ptr_array_add(group, g_ptr_array_steal_index(ready, i));
+      else
+        i++;
+    if (!execute_group(round, how, (Subject *const *)group->pdata, (int)group->len, error))
+      return false;
+  }
+  return interrupt_check(error);
 }
 
 bool subjects_sample(const Round *round, const GPtrArray *subjects, GError **error) {

@@ -73,4 +73,7 @@ bool functions_alike(const FunctionInfo *a, const FunctionInfo *b);
 Callee subject_callee(const Subject *subject, const FunctionInfo *function,
                       const Executable *executable);
 
+/// Parallel loops that a step has made are run backwards, which shows if their order matters.
+bool subject_runs_backwards(const Subject *subject, const Functions *functions);
+
 #endif

@@ -119,16 +119,31 @@ Plan *plan_isolate(Engine *engine, const Plan *plan, const char *const *names, G
   return plan_with_step(plan, STEP_OF_QUERY(isolate, &(Isolation){names}));
 }
 
+/// The plan as it is, if that cannot be done.
+static Plan *plan_going_backwards(Engine *engine, const Plan *plan) {
+  g_autoptr(GError) failure = NULL;
+  const Census *census = engine_census(engine, plan, plan_length(plan), &failure);
+  g_autoptr(Plan) ready = census && json_object_get(census->ops, "affine.parallel")
+                              ? plan_with_step(plan, step_new(NULL, "lower-affine", NULL, NULL))
+                              : plan_ref(plan);
+  g_autoptr(Plan) reversed = plan_with_step(ready, STEP_OF_QUERY(reverse_parallel_loops, NULL));
+  return plan_ref(
+      census && engine_reach(engine, reversed, plan_length(reversed), &failure) ? reversed : plan);
+}
+
 bool executable_prepare(Engine *engine, const Plan *plan, const char *const *names, unsigned how,
                         Executable *executable, GError **error) {
   executable->is_model = how & LOWER_AS_MODEL;
-  how &= ~LOWER_AS_MODEL;
+  bool goes_backwards = how & LOWER_BACKWARDS;
+  how &= ~(LOWER_AS_MODEL | LOWER_BACKWARDS);
   g_autoptr(Plan) held = plan_hand_over(engine, plan, plan_length(plan), error);
   if (held)
     plan_replace(&held, fortran_restore_names(engine, plan, held, NULL));
   g_autoptr(Plan) needed = held ? plan_isolate(engine, held, names, error) : NULL;
   g_autoptr(Plan) copy =
       needed ? plan_without_clashes(engine, needed, &executable->renamed, error) : NULL;
+  if (copy && goes_backwards)
+    plan_replace(&copy, plan_going_backwards(engine, copy));
   const Census *census = copy ? engine_census(engine, copy, plan_length(copy), error) : NULL;
   if (!census)
     return false;

@@ -19,10 +19,11 @@ Plan *plan_isolate(Engine *engine, const Plan *plan, const char *const *names, G
 
 typedef enum {
   LOWER_FREELY,
-  LOWER_CAUTIOUSLY,   ///< With no optimisation.
-  LOWER_CHECKED,      ///< That, and with GUARD_STATED.
-  LOWER_GUARDED,      ///< That, and with GUARD_ASSUMED.
-  LOWER_AS_MODEL = 4, ///< With one of the last two: in kernels, and for no other guards.
+  LOWER_CAUTIOUSLY,    ///< With no optimisation.
+  LOWER_CHECKED,       ///< That, and with GUARD_STATED.
+  LOWER_GUARDED,       ///< That, and with GUARD_ASSUMED.
+  LOWER_AS_MODEL = 4,  ///< With one of the last two: in kernels, and for no other guards.
+  LOWER_BACKWARDS = 8, ///< With any: parallel loops go from their last iteration to their first.
 } Lowering;
 
 typedef struct {

@@ -37,8 +37,11 @@ static Plan *lower_foreign_ops(Engine *engine, const Plan *plan, GError **error)
     fail(error, FAILURE_UNSUPPORTED,
          "mlirsh cannot compile these ops, and found no passes of %s that lower them: %s",
          host_program_name(), failure_detail(failure)->cause);
-    failure_advise(error, "add the passes that do, or use an earlier step; `lower llvm` tries all "
-                          "of the tool's passes");
+    g_autoptr(GPtrArray) dialects = catalog_dialects();
+    failure_advise(error, "add the passes that do, or use an earlier step%s",
+                   g_ptr_array_find_with_equal_func(dialects, "llvm", g_str_equal, NULL)
+                       ? "; `lower llvm` tries all of the tool's passes"
+                       : "");
   } else if (!lowered) {
     fail_with(error, &failure);
   }

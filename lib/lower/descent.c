@@ -276,8 +276,15 @@ static bool try_catalog(Search *search, Descent *descent, bool full) {
       best = trial;
     }
   }
+  // A dialect's own bufferization removes none of its ops, but its lowering may need that first.
+  EACH (const Trial, trial, trials)
+    if (!best && !full && trial->census && trial->census->changed &&
+        strstr(trial->pass, "bufferiz") && pass_is_users_own(catalog_find(trial->pass)) &&
+        names_a_dialect(catalog_find(trial->pass), highest.ops) &&
+        !has_chosen(descent, trial->pass))
+      best = trial;
   g_autoptr(Plan) plan = best ? with_steps(descent, best->steps) : NULL;
-  return plan && advance(search, descent, plan, best->pass, &highest);
+  return plan && advance(search, descent, plan, best->pass, most ? &highest : NULL);
 }
 
 static bool has_unknown_dialect(json_t *highest, const char *target) {

@@ -139,7 +139,7 @@ static GuiltyRewrite *narrow(Search *search, GError **error) {
   if (!list_points(search, error))
     return NULL;
   if (!search->points) {
-    fail(error, FAILURE_UNSUPPORTED, "it made no rewrite when it was run again");
+    fail(error, FAILURE_UNSUPPORTED, "it makes no rewrite that can be seen here");
     return NULL;
   }
   Bounds bounds = {0, search->points};

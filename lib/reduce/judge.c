@@ -205,7 +205,9 @@ GError *judge_begin(Judge *judge, Plan **start, GError **error) {
     g_autoptr(CheckReport) report = NULL;
     failure = failure_of_steps(judge, plan, &judge->symptom, &report);
     bool is_blamed = failure && failure_detail(failure)->step;
-    if (is_blamed && is_large && report && report->culprit && report->culprit->wrong.seen)
+    // Arguments that are given hold the function's types as they are.
+    if (is_blamed && (is_large || texts_count(judge->order.literals)) && report &&
+        report->culprit && report->culprit->wrong.seen)
       start_at_culprit(judge, report->culprit, start, &failure);
     if (is_blamed && !judge->is_cut_out)
       prepare_checks(judge, plan, failure);

@@ -3,5 +3,6 @@
 
 void session_warn(Session *session, const char *format, ...) {
   FORMATTED(text, format);
-  g_ptr_array_add(session->warnings, g_steal_pointer(&text));
+  if (!g_ptr_array_find_with_equal_func(session->warnings, text, g_str_equal, NULL))
+    g_ptr_array_add(session->warnings, g_steal_pointer(&text));
 }

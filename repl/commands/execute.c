@@ -65,9 +65,13 @@ static GStrv array_files(const json_t *arguments, const char *key, GError **erro
 }
 
 static bool check_outputs(Session *session, char **files, bool force, GError **error) {
-  EACH_STRING (file, files)
+  g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  EACH_STRING (file, files) {
+    if (*file && !g_hash_table_add(named, g_canonicalize_filename(file, NULL)))
+      return fail(error, FAILURE_USAGE, "--out names %s twice, and one value would be lost", file);
     if (*file && !session_check_output(session, file, force, error))
       return false;
+  }
   return true;
 }
 

@@ -57,6 +57,9 @@ static void show_totals(const FuzzTotals *totals) {
 
 static bool fuzz(Shell *shell, json_t *arguments, GError **error) {
   Session *session = &shell->session;
+  EACH_STRING (limit, STRINGS("seconds", "variants"))
+    if (json_object_get(arguments, limit) && !json_get_int(arguments, limit))
+      return fail(error, FAILURE_USAGE, "the number of %s must be at least 1", limit);
   g_autoptr(GPtrArray) parts = tests_parts(session, arguments, error);
   if (*error)
     return false;

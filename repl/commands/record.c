@@ -96,7 +96,8 @@ static void explain_failure(Session *session, const Recording *recording, GError
     output_result("pattern", json_text(pattern));
   if (!interrupt_requested())
     explain_by_replay(session, recording, step, error);
-  failure_advise(error, "the recording is kept; `export reproducer FILE` writes that pass's input");
+  failure_advise(error, "the recording is kept; `export reproducer FILE` writes that pass's input "
+                        "(a script needs --keep-going)");
 }
 
 bool record_program(Shell *shell, const char *command, GError **error) {

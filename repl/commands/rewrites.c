@@ -138,7 +138,15 @@ static bool rewrites(Shell *shell, json_t *arguments, GError **error) {
                    PLURAL(found->all->len), step, (int)strcspn(found->failure->message, "\n"),
                    found->failure->message);
   } else if (!found->all->len) {
-    output_message("note", "step %d changes nothing", step);
+    g_autoptr(GError) failure = NULL;
+    const Plan *plan = shell->session.plan;
+    const Census *census = source_takes_pipeline(plan->source)
+                               ? engine_census(shell->session.engine, plan, step, &failure)
+                               : NULL;
+    output_message("note", "step %d %s", step,
+                   census && census->changed
+                       ? "changes the IR, but by no rewrite that can be seen here; use `diff`"
+                       : "changes nothing");
   }
   return true;
 }

@@ -1,4 +1,5 @@
 """A step may add no poison that reaches an output, and may round otherwise only where the source lets it."""
+import re
 import unittest
 
 import planted
@@ -171,13 +172,95 @@ class Planted(Case):
                     self.assertEqual(row["state"], "differs", bad)
 
 
-class Inputs(Case):
+class Inputs(Pairs):
     def test_a_large_constant_of_a_step_is_no_size(self):
         path = self.write("f.mlir", """func.func @f(%m: memref<?x?xi32>, %a: i32) -> i32 {
           %r = arith.addi %a, %a : i32 return %r : i32 }""")
         checked = records("define big ! sed 's/return/%k = arith.constant 1000 : index return/'", "add big", "check",
                           flags=[path])[-1]
         self.assertGreater(checked["result"]["functions"][0]["compared"], 500)
+
+    def test_a_size_just_past_a_steps_constant_is_tried(self):
+        for limit in 100, 1024:
+            self.assert_state("differs", """func.func @f(%m: memref<?xi32>, %x: i32) {
+              %c0 = arith.constant 0 : index
+              %n = memref.dim %m, %c0 : memref<?xi32>
+              %end = FAULT
+              affine.for %i = 0 to %end { affine.store %x, %m[%i] : memref<?xi32> }
+              return
+            }""", "affine.apply affine_map<()[n] -> (n)>()[%n]", f"affine.min affine_map<()[n] -> (n, {limit})>()[%n]")
+
+    def test_open_strides_and_offsets_vary_and_exec_takes_them(self):
+        for layout in "[?, 1]", "[8, 1], offset: ?", "[?, ?], offset: ?":
+            kind = f"memref<2x3xi32, strided<{layout}>>"
+            plain = "memref<2x3xi32, strided<[8, 1]>>" if "8" in layout else "memref<2x3xi32>"
+            path = self.write("f.mlir", f"""func.func @f(%m: {kind}) -> i32 {{
+              %r = affine.load %m[1, 1] : {kind} return %r : i32 }}""")
+            cast = (f"%p = memref.reinterpret_cast %arg0 to offset: [0], sizes: [2, 3], "
+                    f"strides: [{8 if '8' in layout else 3}, 1] "
+                    f": {kind} to {plain} %0 = affine.load %p[1, 1] : {plain}")
+            with self.subTest(layout), Live() as live:
+                for command in f"load {path}", f"define bug ! sed 's/%0 = affine.load.*/{cast}/'", "add bug":
+                    live.ok(command)
+                line = re.search("exec @f .*", live.ask("check")["error"]["message"])[0]
+                wrong = live.ok(line)["output"]
+                live.ok("clear")
+                self.assertNotEqual(live.ok(line)["output"], wrong)
+
+
+COUNTER = """memref.global VISIBILITY @g : memref<SIZExi32> = dense<0>
+func.func @f(%x: i32) -> i32 {
+  %g = memref.get_global @g : memref<SIZExi32>
+  FAULT
+  return %x : i32
+}"""
+SHIFT = """func.func @f(%m: memref<16xi32>) {
+  FAULT {
+    %v = affine.load %m[%i - DISTANCE] : memref<16xi32>
+    %w = arith.addi %v, %v : i32
+    affine.store %w, %m[%i] : memref<16xi32>
+  }
+  return
+}"""
+
+
+class Effects(Pairs):
+    def test_a_public_variable_is_an_output(self):
+        for size in "2", "5000":
+            text, store = COUNTER.replace("SIZE", size), f"affine.store %x, %g[1] : memref<{size}xi32>"
+            self.assert_state("differs", text.replace("VISIBILITY", ""), store, "")
+            self.assert_state("same", text.replace("VISIBILITY", ""), store, f"{store} {store}")
+            self.assert_state("same", text.replace("VISIBILITY", '"private"'), store, "")
+
+    def test_a_loop_may_become_parallel_only_if_its_order_does_not_matter(self):
+        for distance, state in ("0", "same"), ("3", "differs"):
+            self.assert_state(state, SHIFT.replace("DISTANCE", distance), "affine.for %i = 3 to 14 step 3",
+                              "affine.parallel (%i) = (3) to (14) step (3)")
+
+    def test_a_result_may_not_lie_in_the_stack(self):
+        self.assert_state("differs", """func.func @f(%x: i32) -> memref<i32> {
+          %m = memref.FAULT() : memref<i32>
+          memref.store %x, %m[] : memref<i32>
+          return %m : memref<i32>
+        }""", "alloc", "alloca")
+
+    def test_what_shows_the_sign_of_a_free_zero_is_not_blamed(self):
+        for shows in "arith.divf %one, %z", "math.copysign %one, %z":
+            text = f"""func.func @f(%a: f32, %b: f32) -> f32 {{
+              %one = arith.constant 1.0 : f32
+              %z = FAULT : f32
+              %r = {shows} : f32
+              return %r : f32
+            }}"""
+            self.assert_state("same", text, "arith.maxnumf %a, %b", "arith.maxnumf %b, %a")
+            self.assert_state("differs", text, "arith.maxnumf %a, %b", "arith.minnumf %a, %b")
+
+    def test_a_rounding_mode_is_not_executed_as_another(self):
+        path = self.write("f.mlir", """func.func @f(%a: f32) -> f16 {
+          %r = arith.truncf %a toward_zero : f32 to f16 return %r : f16 }""")
+        self.fails(shell("exec 1.0009", flags=[path]), "rounding mode")
+        self.fails(shell("define bug ! sed 's/ toward_zero//'", "add bug", "check", flags=[path]),
+                   "nothing could be compared")
 
 
 class Wording(Pairs):

@@ -103,6 +103,7 @@ class Fuzzing(Case):
     def test_what_cannot_be_meant_is_refused(self):
         self.write("in.mlir", SEEDS)
         self.fails(shell("fuzz", flags=["in.mlir"]), "no steps")
+        self.fails(shell("add cse", "fuzz --variants 0", flags=["in.mlir"]), "at least 1")
         self.fails(shell("fuzz --tests none/*.mlir"), "no test at none/*.mlir")
         self.fails(shell("fuzz --tests in.mlir"), "it runs no pass")
         self.fails(shell("check @f --tests in.mlir"), "no other argument")

@@ -101,6 +101,18 @@ class Update(Case):
         other = "// -----\n" + wrong.replace("@f", "@g")
         self.assertEqual(self.updated(RUN + wrong + other, "t.mlir --chunk 1 --run", None), RUN + RIGHT + BODY + other)
 
+    def test_a_check_is_not_mended_from_another_part(self):
+        first = "// CHECK-LABEL: func @f\n// CHECK: arith.addi\n" + BODY
+        second = "// -----\n// CHECK: arith.xori\nfunc.func @g(%x: f32) -> f32 {\n  return %x : f32\n}\n"
+        self.assertRegex(self.updated(RUN + first + second), r"-----\n// CHECK: return .* f32\n")
+
+    def test_an_argument_that_takes_a_values_place_is_captured(self):
+        body = "func.func @f(%x: i32, %y: i32) -> i32 {\n  %z = arith.subi %y, %x : i32\n"
+        checks = "// CHECK-LABEL: func @f\n// CHECK: arith.subi\n"
+        self.updated(RUN + checks + body + "  return %y : i32\n}\n")
+        printed = call(OPT, "t.mlir", "--canonicalize").stdout
+        self.assertEqual(call(FILECHECK, "t.mlir", stdin=printed.replace("return %arg1", "return %arg0")).returncode, 1)
+
     def test_a_test_without_checks_gets_them_with_each_function(self):
         text = self.updated(RUN + BODY + "// -----\n" + BODY.replace("@f", "@g"), "t.mlir")
         self.assertEqual(re.findall(r"^(?:// CHECK-LABEL:|func.func).*?@(\w)", text, re.M), list("ffgg"))

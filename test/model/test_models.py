@@ -46,6 +46,20 @@ class Running(Model):
                 self.assertEqual(read_npy("got.npy"), read_npy("plain.npy"))
                 self.assertNotEqual(read_npy("other.npy"), read_npy("plain.npy"))
 
+    def test_an_attached_tool_hands_over_resources_of_any_size(self):
+        for count in range(1, 13):
+            self.write("r.mlir", f"""func.func @main() -> i32 {{
+              %w = arith.constant dense_resource<w> : tensor<{count}xi32>
+              %last = arith.constant {count - 1} : index
+              %r = tensor.extract %w[%last] : tensor<{count}xi32>
+              return %r : i32
+            }}
+            {{-# dialect_resources: {{ builtin: {{ w: "0x04000000{"07000000" * count}" }} }} #-}}""")
+            self.assertEqual(self.succeeds(shell("exec", flags=[*ATTACHED, "r.mlir"])), "7\n", count)
+
+    def test_two_values_are_not_written_to_one_file(self):
+        self.fails(shell("exec in.npy --out x.npy,./x.npy", flags=["m.mlir"]), "twice")
+
     def test_sums_of_products_have_the_bits_of_plain_loops(self):
         chance = random.Random(2)
         for case in range(4):
@@ -135,6 +149,17 @@ class Expecting(Model):
         self.assertEqual([row["state"] for row in rows], ["same"] * 4)
         self.assertEqual({0 < row["error"] < 1e-2 for row in rows}, {True})
         self.assertEqual([row["state"] for row in live.ok("check")["result"]["steps"]][:2], ["reference", "same"])
+
+    def test_a_mask_widens_no_other_numbers_tolerance(self):
+        self.write("same.mlir", "func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> { return %x : tensor<?xf32> }")
+        for numbers, wrong in ([-1e9, 2, -1e9], [-1e9, 2.1, -1e9]), ([-1e4, -9997, 0.5], [-1e4, -9997, 0.6]):
+            self.write("x.npy", npy((3,), numbers))
+            self.write("near.npy", npy((3,), [each * (1 + 1e-5) for each in numbers]))
+            self.write("far.npy", npy((3,), wrong))
+            self.succeeds(shell("check x.npy --expect near.npy", flags=["same.mlir"]))
+            self.fails(shell("check x.npy --expect far.npy", flags=["same.mlir"]), "1 of 3 elements differs")
+        self.write("none.npy", npy((0,), []))
+        self.fails(shell("check none.npy --expect none.npy", flags=["same.mlir"]), "nothing could be compared")
 
     def test_the_source_is_judged_too(self):
         wrong = list(VALUES[-1])

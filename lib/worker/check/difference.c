@@ -23,12 +23,25 @@ typedef struct {
   double largest_error;
 } Comparer;
 
-static double scale_of(const Element *element, const Cells *cells) {
-  double scale = 0;
+static double largest_below(const Element *element, const Cells *cells, double limit) {
+  double largest = 0;
   for (int64_t index = 0; element->is_float && index < cells_count(cells); index++) {
     double size = fabs(element_to_double(element, cells_get(cells, index)));
-    if (size > scale && isfinite(size) && isfinite(cells_uncertainty(cells, index)))
-      scale = size;
+    if (size > largest && size < limit && isfinite(cells_uncertainty(cells, index)))
+      largest = size;
+  }
+  return largest;
+}
+
+/// A model masks scores with a number such as -1e9, which is no measure for the others.
+static double scale_of(const Callee *callee, const Element *element, const Cells *cells) {
+  enum { MASK_FACTOR = 256 };
+  double scale = largest_below(element, cells, INFINITY);
+  while ((callee->has_kernels || callee->samples->standard.files) && scale > MASK_FACTOR) {
+    double rest = fmax(largest_below(element, cells, scale / 2), 1);
+    if (rest * MASK_FACTOR > scale)
+      break;
+    scale = rest;
   }
   return scale;
 }
@@ -37,8 +50,9 @@ static void find_widest_scales(Comparer *comparer) {
   double *scales = g_new0(double, comparer->frame.input_count + comparer->frame.output_count + 1);
   EACH_ITEM (sample, comparer->callee->samples->valid)
     for (int i = 0; i < sample->outputs.count; i++)
-      scales[i] = fmax(
-          scales[i], scale_of(&frame_output(&comparer->frame, i)->element, &sample->outputs.at[i]));
+      scales[i] =
+          fmax(scales[i], scale_of(comparer->callee, &frame_output(&comparer->frame, i)->element,
+                                   &sample->outputs.at[i]));
   comparer->widest_scales = scales;
 }
 
@@ -78,9 +92,9 @@ static Difference *cell_difference(Comparer *comparer, const Sample *sample, int
   const Value *value = frame_output(&comparer->frame, index);
   const Element *element = &value->element;
   const Cells *expected = &sample->outputs.at[index];
-  Tolerance tolerance = tolerance_for(comparer->callee, sample, comparer->module->settings,
-                                      element->is_float ? element : NULL,
-                                      scale_of(element, expected), comparer->widest_scales[index]);
+  Tolerance tolerance = tolerance_for(
+      comparer->callee, sample, comparer->module->settings, element->is_float ? element : NULL,
+      scale_of(comparer->callee, element, expected), comparer->widest_scales[index]);
   Sightings *sightings = &comparer->sightings;
   sightings->saw_nonzero |= tolerance.scale > 0;
   g_auto(Cells) now = cells_of(value);
@@ -137,6 +151,10 @@ static Difference *first_difference(Comparer *comparer, const Sample *sample,
       fail(error, FAILURE_UNSUPPORTED, "a result has another shape now");
       return NULL;
     }
+    if (!difference && cells_count(expected) && harness_is_freed(comparer->harness, value))
+      difference = difference_new((Difference){
+          .kind = NOW_UNDEFINED,
+          .now = "an output lies in freed memory, or in the stack of a call that has ended"});
     if (!difference && cells_count(expected))
       difference = cell_difference(comparer, sample, i);
     if (difference)
@@ -261,7 +279,8 @@ static bool compare_function(Module *module, Harness *harness, const Callee *cal
     if (!frame_load(frame, sample->inputs, harness_allocate, error))
       return false;
     RunLimits limits = {.seconds = seconds_allowed(callee, sample),
-                        .fill = callee->samples->is_doubtful ? 0 : 0x5a};
+                        .fill = callee->samples->is_doubtful ? 0 : 0x5a,
+                        .globals = callee->function.hints.globals};
     RunOutcome outcome = harness_call(harness, packed, frame->slots->pdata, limits);
     Difference *difference = difference_of(&comparer, sample, &outcome, error);
     if (*error)

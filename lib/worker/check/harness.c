@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/worker/check/globals.h"
 #include "lib/worker/check/numbers.h"
 #include "lib/worker/guards/guards.h"
 #include "lib/worker/guards/marks.h"
@@ -49,7 +50,7 @@ static bool capture_output(GError **error) {
   return true;
 }
 
-static Span take_output(GString *printed) {
+static void take_output(GString *printed) {
   archives_flush();
   fflush(stdout);
   off_t size = lseek(STDOUT_FILENO, 0, SEEK_CUR);
@@ -59,7 +60,6 @@ static Span take_output(GString *printed) {
     lseek(STDOUT_FILENO, 0, SEEK_SET);
   }
   stubs_take_calls(printed);
-  return span_of_string(printed);
 }
 
 Harness *harness_new(Module *module, CalleeList callees, int level, Watch watch, GError **error) {
@@ -70,7 +70,8 @@ Harness *harness_new(Module *module, CalleeList callees, int level, Watch watch,
     EACH_STRING (name, hints->externals)
       g_ptr_array_add(externals, (gpointer)name);
     harness->is_model |= callee->has_kernels;
-    harness->measures |= watch == WATCH_ROUNDING && hints_are_loose(hints);
+    harness->measures |=
+        watch == WATCH_ROUNDING && (hints_are_loose(hints) || hints->ignores_zero_sign);
     harness->rounding.all_may_change |= hints->is_translated;
   }
   harness->rounding.tolerance = module->settings->tolerance;
@@ -135,13 +136,17 @@ RunOutcome harness_call(Harness *harness, Packed function, void **slots, RunLimi
   outcome.end = trap_call(run, harness, seconds, &outcome.reason);
   outcome.ticks = allowed - hosted.ticks_left;
   outcome.unwritten = hosted.unwritten;
-  // The calls of stand-ins are listed after the output, in another order.
-  Mark worst = MARK_FIXED;
+  // Variables and the calls of stand-ins are listed after the output, with one mark for all.
+  g_autoptr(GString) globals = g_string_new(NULL);
+  Mark worst = globals_describe(limits.globals, globals);
   for (guint i = 0; i < marks.printed->len; i++)
     worst = MAX(worst, g_array_index(marks.printed, PrintedMark, i).mark);
   marks_print(worst);
+  g_string_truncate(harness->printed, 0);
   if (harness->needs.calls_out)
-    outcome.printed = take_output(harness->printed);
+    take_output(harness->printed);
+  g_string_append(harness->printed, globals->str);
+  outcome.printed = span_of_string(harness->printed);
   return outcome;
 }
 
@@ -151,6 +156,12 @@ bool harness_is_written(Harness *harness, const void *at, size_t size) {
   const Block *block = heap_find(at);
   return block && block->kind != BLOCK_FREED && block_holds(block, at, size) &&
          block_is_written(block, at, size);
+}
+
+bool harness_is_freed(const Harness *harness, const Value *value) {
+  const void *at = value_cell_address(value, 0);
+  const Block *block = harness && harness->guarded && heap_holds(at) ? heap_find(at) : NULL;
+  return block && block->kind == BLOCK_FREED;
 }
 
 Mark harness_mark_of(const Value *value, int64_t index) {

@@ -15,6 +15,7 @@ typedef struct {
   int64_t ticks;  ///< Guarded only; 0 for no limit.
   double seconds; ///< 0 for no limit. A program with threads has no ticks, so it needs this.
   int fill;       ///< The byte in fresh heap and stack memory.
+  const char *const *globals; ///< Those whose contents are added to the output.
 } RunLimits;
 
 typedef struct {
@@ -44,6 +45,8 @@ void *harness_allocate(size_t size);
 RunOutcome harness_call(Harness *harness, Packed function, void **slots, RunLimits limits);
 /// Guarded: whether these bytes are in live memory, and have been written.
 bool harness_is_written(Harness *harness, const void *at, size_t size);
+/// For an output with at least one cell. False unless there is a harness, and it is guarded.
+bool harness_is_freed(const Harness *harness, const Value *value);
 /// That of a cell of an output, after a call.
 Mark harness_mark_of(const Value *value, int64_t index);
 

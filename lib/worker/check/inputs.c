@@ -3,7 +3,13 @@
 #include "lib/worker/check/numbers.h"
 #include "lib/worker/values/literal.h"
 
-enum { USUAL_SIZE = 4, LARGEST_TILE = 64, LARGEST_SIZE = 1 << 16, MOST_CELLS = 1 << 20 };
+enum {
+  USUAL_SIZE = 4,
+  LARGEST_TILE = 64,
+  LARGEST_RARE = 1 << 12,
+  LARGEST_SIZE = 1 << 16,
+  MOST_CELLS = 1 << 20
+};
 
 /// A dynamic size that the user has not given.
 typedef struct {
@@ -19,8 +25,10 @@ struct InputSearch {
   GivenValue *given; // For each argument.
   LIST_OF(OpenSize) open;
   IntList likely_sizes; // In the order in which they are first tried.
+  IntList rare_sizes;   // Just past the larger constants of later steps.
   LIST_OF(CellsList) accepted;
   int attempts, exact_attempts;
+  bool is_stretched; // The last input has a rare size.
 };
 
 static int64_t *size_at(const InputSearch *search, const OpenSize *open) {
@@ -94,6 +102,8 @@ InputSearch *input_search_new(Frame *frame, const Hints *hints, const char *cons
       int64_t constant = ((const int64_t *)hints->integers.data)[i];
       if (constant > 0 && constant <= (i < own ? LARGEST_SIZE : LARGEST_TILE))
         add_likely_size(search, constant + step);
+      else if (step && constant > 0 && constant <= LARGEST_RARE)
+        LIST_APPEND(search->rare_sizes, (int)constant + 1);
     }
   static const int past_usual_factors[] = {2, 1, 3, 8, 9, 16, 17, 33, 67};
   for (size_t i = 0; i < G_N_ELEMENTS(past_usual_factors); i++)
@@ -109,6 +119,8 @@ bool input_search_is_fixed(const InputSearch *search) {
 }
 
 void input_search_accept(InputSearch *search, CellsList input) {
+  if (search->is_stretched && search->accepted.count) // Its like would be dear.
+    return;
   LIST_APPEND(search->accepted, input);
 }
 
@@ -125,10 +137,29 @@ static int any_size(const InputSearch *search) {
                           one_in(search, 3) ? 12 : 5);
 }
 
+/// One dimension gets a large size, and so does at most one equal to it in each other argument.
+static void stretch(InputSearch *search) {
+  const OpenSize *chosen = &search->open.at[RANDOM_BELOW(search->random, search->open.count)];
+  int64_t old = *size_at(search, chosen),
+          new = search->rare_sizes.at[RANDOM_BELOW(search->random, search->rare_sizes.count)];
+  int done = -1;
+  search->is_stretched = true;
+  EACH_ITEM (open, search->open)
+    if (open == chosen || (open->argument != chosen->argument && open->argument != done &&
+                           *size_at(search, open) == old && !one_in(search, 3))) {
+      *size_at(search, open) = new;
+      done = open->argument;
+    }
+}
+
 /// Sizes that are equal often have to be, so they mostly change together.
-static void vary_sizes(const InputSearch *search, CellsList model) {
+static void vary_sizes(InputSearch *search, CellsList model) {
   EACH_ITEM (open, search->open)
     *size_at(search, open) = model.at[open->argument].sizes.at[open->dimension];
+  if (search->rare_sizes.count && one_in(search, 64)) {
+    stretch(search);
+    return;
+  }
   if (one_in(search, 2))
     return;
   int64_t old =
@@ -140,7 +171,7 @@ static void vary_sizes(const InputSearch *search, CellsList model) {
       *size_at(search, open) = new;
 }
 
-static void choose_sizes(const InputSearch *search, const CellsList *model) {
+static void choose_sizes(InputSearch *search, const CellsList *model) {
   if (!search->open.count)
     return;
   if (model) {
@@ -248,8 +279,13 @@ static void adjust_scalar(const InputSearch *search, CellsList input, const Cell
 /// The argument after those in `input`.
 static Cells next_argument(const InputSearch *search, CellsList input, const CellsList *model,
                            NumberStyle style) {
-  const Value *value = &search->frame->values[input.count];
+  Value *value = &search->frame->values[input.count];
   const GivenValue *given = &search->given[input.count];
+  if (value_layout_is_open(value) && !given->cells && !given->sets_layout && given->alias < 0 &&
+      !search->hints->assumes_layout)
+    value_spread(value, search->accepted.count && one_in(search, 2)
+                            ? 1 + RANDOM_BELOW(search->random, 3)
+                            : 0);
   for (int i = 0; given->alias >= 0 && given->alias < input.count && input.at && i < value->rank;
        i++)
     value_sizes(value)[i] = input.at[given->alias].sizes.at[i];
@@ -277,6 +313,7 @@ CellsList input_search_next(InputSearch *search) {
       search->accepted.count && !one_in(search, 8)
           ? &search->accepted.at[RANDOM_BELOW(search->random, search->accepted.count)]
           : NULL;
+  search->is_stretched = false;
   choose_sizes(search, model);
   limit_sizes(search);
   NumberStyle style = style_of_attempt(search);

@@ -71,8 +71,10 @@ static bool call(Sampler *sampler, CellsList input, int fill, RunOutcome *outcom
       sampler->harness, sampler->packed, sampler->frame.slots->pdata,
       (RunLimits){.ticks = sampler->limit,
                   .seconds = sampler->limit && !sampler->is_model ? LONGEST_SECONDS : 0,
-                  .fill = fill});
-  sampler->spent += outcome->ticks;
+                  .fill = fill,
+                  .globals = sampler->hints->globals});
+  sampler->spent +=
+      outcome->ticks + (sampler->hints->globals ? (int64_t)outcome->printed.length : 0);
   EACH_ITEM (cells, input)
     sampler->spent += TICKS_A_CELL * cells_count(cells);
   if (outcome->end != RUN_FINISHED)

@@ -34,9 +34,13 @@ Tolerance tolerance_for(const Callee *callee, const Sample *sample, const Settin
   if (standard->is_chosen)
     return (Tolerance){
         .is_flat = true, .spread = standard->absolute, .relative = standard->relative};
-  if (standard->files)
-    return (Tolerance){.is_flat = true, .spread = usual * scale};
   tolerance.is_chosen = settings->tolerance != settings_defaults.tolerance;
+  if (standard->files)
+    return (Tolerance){.is_flat = true,
+                       .relative = !element              ? 0
+                                   : tolerance.is_chosen ? settings->tolerance
+                                                         : usual,
+                       .floor = scale};
   if (tolerance.is_chosen) {
     tolerance.relative = settings->tolerance;
     tolerance.floor = fmin(widest_scale, 1);
@@ -60,7 +64,8 @@ Agreement tolerance_judge(const Tolerance *tolerance, double expected, double go
   if (tolerance->is_flat)
     return expected == got || (isfinite(expected) &&
                                fabs(expected - got) <=
-                                   tolerance->spread + tolerance->relative * fabs(expected))
+                                   tolerance->spread +
+                                       tolerance->relative * fmax(tolerance->floor, fabs(expected)))
                ? AGREES
                : DISAGREES;
   if (expected == got)

@@ -18,11 +18,11 @@ typedef struct {
   double relative;
   double floor;   ///< Smaller numbers may differ as much as one of this size.
   double spread;  ///< What any number that is not fixed may differ by, besides.
-  double scale;   ///< The largest finite magnitude among them.
+  double scale;   ///< The largest finite magnitude among them, but for masks.
   double ulp;     ///< Relative, of their type.
   double largest; ///< Of their type.
   bool ignores_zero_sign;
-  bool is_flat; ///< Only `spread` and `relative` count, as the two tolerances of NumPy's allclose.
+  bool is_flat; ///< Only `spread`, `relative` and `floor` count, as in NumPy's allclose.
 } Tolerance;
 
 /// `element` is null for printed numbers. `scale` is for this input, and `widest_scale` for all.

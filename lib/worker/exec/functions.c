@@ -163,9 +163,13 @@ static FunctionInfo describe(TopOps tops, TopOp *top, const Declarations *declar
     function.work += each->work;
   function.is_model = function.work > MODEL_WORK;
   function.operations = function.is_lowered ? 0 : operations_of(top->op, symbols);
-  if (g_ptr_array_find_with_equal_func(top->words, "bufferization.buffer_layout", g_str_equal,
-                                       NULL))
+  if (top_has_word(top, "bufferization.buffer_layout"))
     function.obstacle = "an argument has a buffer layout that its type does not show";
+  EACH (const TopOp, each, reached)
+    if (top_has_word(each, "arith.truncf"))
+      EACH_STRING (mode, STRINGS("toward_zero", "upward", "downward", "to_nearest_away"))
+        if (top_has_word(each, mode))
+          function.obstacle = "the compiled code would ignore the rounding mode of an arith.truncf";
 #ifdef __x86_64__
   EACH (const TopOp, each, reached)
     if (each->has_scalable_vectors)

@@ -53,6 +53,12 @@ Hints hints_of(const GPtrArray *reached) {
   EACH (const TopOp, top, reached)
     if (is_function(top->op) && mlirBlockIsNull(op_first_block(top->op)))
       g_ptr_array_add(externals, g_strdup(op_symbol(top->op)));
+  GPtrArray *globals = texts_new();
+  EACH (const TopOp, top, reached)
+    if (op_is(top->op, "@(memref|llvm.mlir).global") && !top_has_word(top, "private") &&
+        !top_has_word(top, "internal") && !top_has_word(top, "constant"))
+      g_ptr_array_add(globals, g_strdup(op_symbol(top->op)));
+  hints.globals = texts_of(globals);
   EACH (const TopOp, top, reached)
     hints.form ^= (int)top->form;
   hints.externals = texts_of(externals);
@@ -74,6 +80,10 @@ Hints hints_of(const GPtrArray *reached) {
           word, STRINGS("complex.div", "complex.pow*", "complex.*sqrt", "complex.log*",
                         "complex.exp*", "complex.*tan*", "complex.sin", "complex.cos",
                         "complex.abs", "complex.sign", "complex.angle"));
+      hints.has_parallel_loops |=
+          text_matches_any(word, STRINGS("affine.parallel", "scf.parallel", "scf.forall"));
+      hints.assumes_layout |= text_matches_any(
+          word, STRINGS("*.collapse_shape", "*.assume_alignment", "*_pointer*", "*.dma_*"));
       hints.may_not_end |= text_matches_any(word, STRINGS("scf.while", "cf.*br"));
       hints.has_narrow_domain |=
           text_matches_any(word, STRINGS("tosa.*", "quant.*", "sparse_tensor.*"));

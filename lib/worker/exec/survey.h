@@ -19,6 +19,10 @@ static inline bool is_function(MlirOperation op) {
   return strcmp(op_name(op), "func.func") == 0 || strcmp(op_name(op), "llvm.func") == 0;
 }
 
+static inline bool top_has_word(const TopOp *top, const char *word) {
+  return g_ptr_array_find_with_equal_func(top->words, word, g_str_equal, NULL);
+}
+
 /// `reached` has the TopOp of a function, and of all that it refers to.
 Hints hints_of(const GPtrArray *reached);
 

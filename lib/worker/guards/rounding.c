@@ -50,8 +50,18 @@ static bool may_change(const Rounding *rounding, LLVMValueRef instruction) {
   return site_of(instruction)->precision || rounding->all_may_change;
 }
 
+static bool may_give_either_zero(LLVMValueRef instruction) {
+  return type_is_float(LLVMTypeOf(instruction)) &&
+         (calls_any(instruction, STRINGS("llvm.maxnum.*", "llvm.minnum.*", "*.reduce.fmax.*",
+                                         "*.reduce.fmin.*")) ||
+          (LLVMCanValueUseFastMathFlags(instruction) && !LLVMIsAPHINode(instruction) &&
+           LLVMGetFastMathFlags(instruction) & LLVMFastMathNoSignedZeros));
+}
+
 bool rounding_starts_at(const Rounding *rounding, LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  if (may_give_either_zero(instruction))
+    return true;
   if (rounds_emulated(instruction))
     return may_change(rounding, instruction);
   return type_is_float(LLVMTypeOf(instruction)) && may_change(rounding, instruction) &&
@@ -186,6 +196,23 @@ static LLVMValueRef unknown_if(const Emitter *emitter, LLVMValueRef condition,
                                       shadow_filled(emitter, shadow, MARK_UNKNOWN), shadow, ""));
 }
 
+static LLVMValueRef is_zero(const Emitter *emitter, LLVMValueRef number) {
+  return LLVMBuildFCmp(emitter->builder, LLVMRealOEQ, number, LLVMConstNull(LLVMTypeOf(number)),
+                       "");
+}
+
+/// A zero with any mark may have either sign, so nothing is known of what shows that sign.
+static LLVMValueRef after_sign_of(const Subject *subject, unsigned index, LLVMValueRef shadow) {
+  const Emitter *emitter = subject->emitter;
+  LLVMValueRef number = LLVMGetOperand(subject->instruction, index);
+  if (!can_move(subject, index) || type_lanes(LLVMTypeOf(number)) != type_lanes(LLVMTypeOf(shadow)))
+    return shadow;
+  return unknown_if(emitter,
+                    LLVMBuildAnd(emitter->builder, is_zero(emitter, number),
+                                 is_above(emitter, subject->shadows[index], MARK_FIXED), ""),
+                    shadow);
+}
+
 /// An integer is either certain or unknown.
 static LLVMValueRef of_decision(const Subject *subject, LLVMValueRef inherited) {
   const Emitter *emitter = subject->emitter;
@@ -257,9 +284,8 @@ static LLVMValueRef of_other(const Subject *subject, LLVMValueRef inherited) {
   return inherited;
 }
 
-LLVMValueRef rounding_shadow(const Emitter *emitter, const Rounding *rounding,
-                             LLVMValueRef instruction, const LLVMValueRef *shadows) {
-  Subject subject = {emitter, rounding, instruction, shadows};
+static LLVMValueRef of_instruction(Subject subject) {
+  LLVMValueRef instruction = subject.instruction;
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMFAdd:
   case LLVMFSub:
@@ -277,6 +303,22 @@ LLVMValueRef rounding_shadow(const Emitter *emitter, const Rounding *rounding,
       return by_rule(&subject, RULE_FUSED, 3);
     if (calls_any(instruction, STRINGS("*.reduce.fadd.*")))
       return by_rule(&subject, RULE_TOTAL, 2);
-    return of_other(&subject, shadow_of_all(emitter, instruction, shadows));
+    return of_other(&subject, shadow_of_all(subject.emitter, instruction, subject.shadows));
   }
+}
+
+LLVMValueRef rounding_shadow(const Emitter *emitter, const Rounding *rounding,
+                             LLVMValueRef instruction, const LLVMValueRef *shadows) {
+  Subject subject = {emitter, rounding, instruction, shadows};
+  LLVMValueRef shadow = of_instruction(subject);
+  if (LLVMIsABitCastInst(instruction) || calls_any(instruction, STRINGS("*atan2*", "*pow*")))
+    shadow = after_sign_of(&subject, 0, shadow);
+  if (calls_any(instruction, STRINGS("*atan2*", "*copysign*")))
+    shadow = after_sign_of(&subject, 1, shadow);
+  if (!may_give_either_zero(instruction))
+    return shadow;
+  return shadow_merge(emitter, shadow,
+                      LLVMBuildSelect(emitter->builder, is_zero(emitter, instruction),
+                                      shadow_filled(emitter, shadow, mark_of_bound(0)), shadow,
+                                      ""));
 }

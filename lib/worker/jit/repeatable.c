@@ -22,12 +22,34 @@ static void begin_function(const Emitter *emitter, const char *name) {
   LLVMSetCurrentDebugLocation2(emitter->builder, NULL);
 }
 
+static GHashTable *variables;
+
+const Variable *repeatable_variable(const char *name) {
+  return g_hash_table_lookup(variables, name);
+}
+
+static void note_variable(const Emitter *emitter, LLVMValueRef global, const char *start,
+                          size_t size) {
+  LLVMTypeRef type = LLVMGlobalGetValueType(global);
+  while (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+    type = LLVMGetElementType(type);
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  size_t width = LLVMABISizeOfType(emitter->layout, type);
+  bool is_plain = (kind == LLVMIntegerTypeKind && width <= sizeof(uint64_t)) ||
+                  kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+  Variable variable = {start, size, is_plain ? width : 0, kind != LLVMIntegerTypeKind};
+  g_hash_table_insert(variables, g_strdup(code_name(global)),
+                      g_memdup2(&variable, sizeof variable));
+}
+
 /// Points the uses of each global of a kind at a block, and emits the copy of its first value.
 static void move_globals(const Emitter *emitter, BlockKind kind) {
   for (LLVMValueRef global = LLVMGetFirstGlobal(emitter->module); global;
        global = LLVMGetNextGlobal(global)) {
     if (LLVMIsDeclaration(global) || g_str_has_prefix(code_name(global), "llvm.") ||
-        LLVMIsThreadLocal(global) || !LLVMGetFirstUse(global) ||
+        LLVMIsThreadLocal(global) ||
+        (!LLVMGetFirstUse(global) &&
+         (kind == BLOCK_CONSTANT || LLVMGetLinkage(global) == LLVMPrivateLinkage)) ||
         kind != (LLVMIsGlobalConstant(global) ? BLOCK_CONSTANT : BLOCK_GLOBAL))
       continue;
     size_t size = LLVMABISizeOfType(emitter->layout, LLVMGlobalGetValueType(global));
@@ -35,6 +57,8 @@ static void move_globals(const Emitter *emitter, BlockKind kind) {
         heap_allocate(size, LLVMPreferredAlignmentOfGlobal(emitter->layout, global), kind);
     if (!block)
       continue;
+    if (kind == BLOCK_GLOBAL)
+      note_variable(emitter, global, block->start, size);
     LLVMValueRef address = emit_word(emitter, (uintptr_t)block->start);
     LLVMReplaceAllUsesWith(global, LLVMConstIntToPtr(address, LLVMTypeOf(global)));
     EMIT_CALL(emitter, emitter->pointer, memcpy, emit_address(emitter, block->start), global,
@@ -70,6 +94,7 @@ void repeatable_rewrite(LLVMModuleRef module, bool moves_constants) {
       LLVMReplaceAllUsesWith(function, emit_address(&emitter, replacement));
     fill_stack(&emitter, function);
   }
+  variables = g_hash_table_new(g_str_hash, g_str_equal);
   begin_function(&emitter, REPEATABLE_LOAD);
   if (moves_constants)
     move_globals(&emitter, BLOCK_CONSTANT);

@@ -1,6 +1,7 @@
 #include "lib/worker/lit/matches.h"
 
 #include "lib/irtext/ir_text.h"
+#include "lib/lit/text/parts.h"
 
 enum { LOOKBACK = 8, LOOKAHEAD = 24 };
 
@@ -191,6 +192,23 @@ static double worth(const Rival *rival, Span line, bool near) {
   return near || likeness > 0.7 ? likeness + 0.01 : 0;
 }
 
+/// The output of the part of the test that a directive stands in. It is all of the output unless
+/// both have the same parts, and other parts have directives too.
+static Span output_of_part(const Matches *matches, int index) {
+  g_autoptr(GString) test = sheet_text(&matches->sheet);
+  Span text = span_of_string(test);
+  int first = index, last = index;
+  for (int i = 0; i < (int)matches->sheet.lines->len; i++)
+    if (sheet_at(&matches->sheet, i)->kind != CHECK_NONE) {
+      first = MIN(first, i);
+      last = MAX(last, i);
+    }
+  return lit_part_of_line(text, first + 1) != lit_part_of_line(text, last + 1) &&
+                 lit_part_count(text) == lit_part_count(matches->output)
+             ? lit_part_text(matches->output, lit_part_of_line(text, index + 1))
+             : matches->output;
+}
+
 /// What it is worth to pair each rival with each line, row by row.
 static double *rate_pairs(const Matches *matches, const Miss *miss, const GArray *rivals,
                           const GArray *unordered, int from) {
@@ -198,18 +216,22 @@ static double *rate_pairs(const Matches *matches, const Miss *miss, const GArray
   double *gains = g_new0(double, (size_t)rivals->len *count + 1);
   g_autoptr(Pattern) exact = pattern_new(span_of(miss->check->pattern),
                                          check_is_literal(miss->check), matches->writer->values);
-  bool in_unit = true;
+  Span part = output_of_part(matches, miss->index);
+  bool in_unit = true, starts_part = matches_line(matches, miss->from).data < part.data;
   for (int j = 0; j < count; j++) {
     Span line = matches_line(matches, from + j);
     in_unit = (in_unit || from + j <= miss->from) && !line_starts_unit(line);
-    bool is_op = in_unit && span_trim(line).length > 1 && !span_starts_with(line, "//");
+    bool in_part = line.data >= part.data && line.data < span_end(part);
+    bool is_op = in_part && (starts_part ? !line_starts_unit(line) : in_unit) &&
+                 span_trim(line).length > 1 && !span_starts_with(line, "//");
     bool is_free = !is_wanted(unordered, line), is_taken = matches_claim(matches, miss, from + j);
     for (guint i = 0; i < rivals->len; i++) {
       const Rival *rival = &g_array_index(rivals, Rival, i);
       double gain = worth(rival, line,
                           is_op && (rival->check->kind != CHECK_NEXT ||
                                     rival->index != miss->index || from + j == miss->from));
-      gain = is_free || gain >= PATTERN_MATCHES ? gain : 0;
+      gain = (is_free && (in_part || rival->index != miss->index)) || gain >= PATTERN_MATCHES ? gain
+                                                                                              : 0;
       if (rival->line == from + j) // What passes changes only for a good reason.
         gain = PATTERN_MATCHES + 0.5;
       else if (rival->index == miss->index && gain > 0)

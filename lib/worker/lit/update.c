@@ -76,6 +76,28 @@ static bool move_up(Matches *matches, const Miss *miss, const Pattern *pattern) 
   return false;
 }
 
+/// Goes on along a line that an earlier directive matches, up to an argument that is defined there.
+static bool capture_argument(Matches *matches, const Miss *miss, const char *argument) {
+  Span line = matches_line(matches, matches_line_of(matches, argument));
+  const char *colon = argument + strcspn(argument, ": ,\n");
+  int index = -1;
+  for (int i = miss->block; i < miss->index; i++) {
+    Span match = sheet_at(&matches->sheet, i)->match;
+    if (match.data && match.data <= span_end(line) && span_end(match) >= line.data)
+      index = i;
+  }
+  const Check *last = index < 0 ? NULL : sheet_at(&matches->sheet, index);
+  if (*colon != ':' || !last || last->kind == CHECK_DAG || last->kind == CHECK_NOT ||
+      span_end(last->match) > argument)
+    return false;
+  matches_locate(matches, miss->index);
+  g_autoptr(GString) pattern = g_string_new(NULL);
+  writer_append(matches->writer, pattern,
+                span_trim(span_between(span_end(last->match), colon + 1)));
+  sheet_insert(&matches->sheet, index + 1, miss->check, CHECK_SAME, pattern->str);
+  return true;
+}
+
 static void reword(Matches *matches, const Miss *miss, const Pattern *pattern, Span line) {
   Check *check = miss->check;
   const char *unnamed = writer_find_unnamed(matches->writer, line);
@@ -83,10 +105,13 @@ static void reword(Matches *matches, const Miss *miss, const Pattern *pattern, S
   g_autofree char *text =
       pattern_reword(pattern, matches->writer, line, check->repairs > REWORDINGS);
   // Where a variable gives way to a new value, the op that makes that one is checked too.
-  if (unnamed && json_object_size(matches->writer->values) > variables &&
-      strstr(check->pattern, "[[") && check->repairs == 1 &&
-      unnamed > sheet_at(&matches->sheet, miss->block)->match.data &&
-      !matches_claim(matches, miss, matches_line_of(matches, unnamed))) {
+  bool has_new_value =
+      unnamed && json_object_size(matches->writer->values) > variables && check->repairs == 1;
+  if (has_new_value && check->kind != CHECK_SAME && capture_argument(matches, miss, unnamed)) {
+    check->repairs--;
+  } else if (has_new_value && strstr(check->pattern, "[[") &&
+             unnamed > sheet_at(&matches->sheet, miss->block)->match.data &&
+             !matches_claim(matches, miss, matches_line_of(matches, unnamed))) {
     matches_locate(matches, miss->index);
     add_check(matches, index_for(matches, miss, unnamed), check,
               check->kind == CHECK_DAG ? CHECK_DAG : CHECK_PLAIN,

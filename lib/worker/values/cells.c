@@ -8,6 +8,8 @@ Cells cells_like(const Value *value) {
   Cells cells = {.width = element_width(&value->element)};
   for (int i = 0; i < value->rank; i++)
     LIST_APPEND(cells.sizes, (int)value_sizes(value)[i]);
+  EACH_ITEM (word, value->layout)
+    LIST_APPEND(cells.layout, *word);
   size_t size = value_cell_count(value) * cells.width;
   cells.numbers = (Span){g_malloc0(size), size};
   return cells;
@@ -21,6 +23,7 @@ Cells cells_of(const Value *value) {
 
 void cells_clear(Cells *cells) {
   g_free(cells->sizes.at);
+  g_free(cells->layout.at);
   g_free((char *)cells->numbers.data);
   g_free((char *)cells->uncertainty.data);
   *cells = (Cells){0};

@@ -57,6 +57,9 @@ bool frame_load(Frame *frame, CellsList inputs, void *(*allocate)(size_t), GErro
     const Cells *cells = &inputs.at[i];
     if (!take_sizes(value, cells))
       return fail(error, FAILURE_UNSUPPORTED, "argument %d has another shape now", i);
+    value->layout = (IntList){0};
+    for (int word = 0; word < cells->layout.count && value_layout_is_open(value); word++)
+      LIST_APPEND(value->layout, cells->layout.at[word]);
     if (cells->alias.given) {
       value_alias(value, &frame->values[cells->alias.value]);
       continue;

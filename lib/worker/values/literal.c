@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 #include "lib/worker/ir/walk.h"
@@ -159,7 +160,26 @@ static bool read_bytes(Reader *reader) {
   return expect(reader, "\"");
 }
 
-/// Reads the rest of the text as the argument's type, and takes the sizes that it states.
+static bool take_layout(Reader *reader, MlirType type) {
+  Value *value = reader->value;
+  if (!mlirTypeIsAMemRef(type) || !value_layout_is_open(value) ||
+      !mlirAttributeIsAStridedLayout(mlirMemRefTypeGetLayout(type)))
+    return true;
+  g_autofree int64_t *words = g_new(int64_t, value->rank + 1);
+  mlirMemRefTypeGetStridesAndOffset(type, words + 1, words);
+  for (int i = 0; i <= value->rank; i++)
+    if (mlirShapedTypeIsDynamicStrideOrOffset(words[i]))
+      return true;
+  for (int i = 0; i <= value->rank; i++) {
+    if (ABS(words[i]) > INT_MAX)
+      return refuse(reader, "a stride or its offset is too large");
+    LIST_APPEND(value->layout, (int)words[i]);
+  }
+  return true;
+}
+
+/// Reads the rest of the text as the argument's type, and takes the sizes and layout that it
+/// states.
 static bool read_type(Reader *reader) {
   Value *value = reader->value;
   MlirType type = mlirTypeParseGet(mlirTypeGetContext(value->type), span_trim(span_of(reader->at)));
@@ -177,7 +197,7 @@ static bool read_type(Reader *reader) {
     if (!mlirShapedTypeIsDynamicDim(type, i) &&
         !set_extent(reader, i, mlirShapedTypeGetDimSize(type, i)))
       return false;
-  return true;
+  return take_layout(reader, type);
 }
 
 static bool has_open_size(const Value *value) {
@@ -238,6 +258,7 @@ static bool is_type(const char *text) {
 
 bool literal_read(Value *value, const char *text, GivenValue *given, GError **error) {
   *given = (GivenValue){.alias = -1};
+  value->layout = (IntList){0};
   for (int i = 0; i < value->rank; i++)
     if (value_size_is_open(value, i))
       value_sizes(value)[i] = -1;
@@ -255,6 +276,7 @@ bool literal_read(Value *value, const char *text, GivenValue *given, GError **er
     return false;
   for (int i = 0; i < value->rank; i++)
     given->sets_sizes |= value_size_is_open(value, i) && value_sizes(value)[i] >= 0;
+  given->sets_layout = value->layout.count;
   if (is_random)
     return true;
   if (cells->len && cells->len == value_cell_count(value) &&

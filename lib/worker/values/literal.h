@@ -7,7 +7,7 @@
 typedef struct {
   int alias; ///< The argument that it shares a buffer with, or -1. The caller checks that it can.
   const char *file; ///< Or null.
-  bool sets_sizes;
+  bool sets_sizes, sets_layout;
   uint64_t *cells; ///< Null if they are to be random.
   /// The cells repeat to fill the value: a splat has 1, or 2 if it is complex.
   int64_t cell_count;

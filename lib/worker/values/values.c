@@ -152,6 +152,16 @@ bool value_size_is_open(const Value *value, int dimension) {
   return is_dynamic(value->declared[WORD_SIZES + dimension]);
 }
 
+bool value_layout_is_open(const Value *value) {
+  if (!mlirTypeIsAMemRef(value->type) || value->is_reference ||
+      !mlirAttributeIsAStridedLayout(mlirMemRefTypeGetLayout(value->type)))
+    return false;
+  bool is_open = is_dynamic(value->declared[WORD_OFFSET]);
+  for (int i = 0; i < value->rank; i++)
+    is_open |= is_dynamic(declared_strides(value)[i]);
+  return is_open;
+}
+
 int64_t value_room(const Value *value, int dimension) {
   const int64_t *strides = declared_strides(value);
   int64_t room = INT64_MAX, own = strides[dimension];
@@ -185,24 +195,46 @@ static int64_t reach(const Value *value, int dimension) {
   return times(ABS(strides_of(value)[dimension]), MAX(value_sizes(value)[dimension] - 1, 0));
 }
 
-/// Each stride that the type leaves open steps over all that is laid out so far, from the last
-/// dimension to the first.
+/// Each stride that is still open steps over all that is laid out so far and a gap, from the last
+/// dimension to the first. It sets the offset too, and gives the items from the lowest to the
+/// highest.
+static int64_t lay_out(Value *value, int gap, int64_t *below) {
+  int64_t *strides = strides_of(value), extent = 1;
+  for (int i = 0; i < value->rank; i++) {
+    strides[i] = declared_strides(value)[i];
+    if (is_dynamic(strides[i]) && value->layout.count)
+      strides[i] = value->layout.at[i + 1];
+    if (!is_dynamic(strides[i])) {
+      extent = plus(extent, reach(value, i));
+      *below = plus(*below, strides[i] < 0 ? reach(value, i) : 0);
+    }
+  }
+  for (int i = value->rank - 1; i >= 0; i--)
+    if (is_dynamic(strides[i])) {
+      strides[i] = plus(extent, gap);
+      extent = plus(extent, reach(value, i));
+    }
+  value->words[WORD_OFFSET] = !is_dynamic(value->declared[WORD_OFFSET])
+                                  ? value->declared[WORD_OFFSET]
+                              : value->layout.count ? value->layout.at[0]
+                                                    : plus(*below, gap);
+  return extent;
+}
+
+void value_spread(Value *value, int gap) {
+  int64_t below = 0;
+  value->layout = (IntList){0};
+  if (!gap || plus(lay_out(value, gap, &below), ABS(value->words[WORD_OFFSET])) > INT_MAX / 2)
+    return;
+  LIST_APPEND(value->layout, (int)value->words[WORD_OFFSET]);
+  for (int i = 0; i < value->rank; i++)
+    LIST_APPEND(value->layout, (int)strides_of(value)[i]);
+}
+
 bool value_allocate(Value *value, void *(*allocate)(size_t), GError **error) {
   if (value->rank < 0)
     return true;
-  int64_t *strides = strides_of(value), extent = 1, below = 0;
-  memcpy(strides, declared_strides(value), value->rank * sizeof *strides);
-  for (int i = 0; i < value->rank; i++)
-    if (!is_dynamic(strides[i])) {
-      extent = plus(extent, reach(value, i));
-      below = plus(below, strides[i] < 0 ? reach(value, i) : 0);
-    }
-  for (int i = value->rank - 1; i >= 0; i--)
-    if (is_dynamic(strides[i])) {
-      strides[i] = extent;
-      extent = plus(extent, reach(value, i));
-    }
-  int64_t offset = is_dynamic(value->declared[WORD_OFFSET]) ? below : value->declared[WORD_OFFSET];
+  int64_t below = 0, extent = lay_out(value, 0, &below), offset = value->words[WORD_OFFSET];
   // A fixed offset can leave items before the data pointer, which stays aligned.
   int64_t size = item_size(&value->item), alignment = MAX(value->item.alignment, BUFFER_ALIGNMENT);
   char *memory = NULL;
@@ -211,6 +243,8 @@ bool value_allocate(Value *value, void *(*allocate)(size_t), GError **error) {
     int64_t first = offset - below, items = value_cell_count(value) ? MAX(first + extent, 0) : 0;
     margin = align_up(MAX(-first, 0) * size, BUFFER_ALIGNMENT);
     memory = allocate(margin + alignment - BUFFER_ALIGNMENT + items * size);
+    if (memory && value->layout.count) // A program may read the gaps.
+      memset(memory, 0, margin + alignment - BUFFER_ALIGNMENT + items * size);
   }
   if (!memory) {
     g_autofree char *type = value_type_text(value);
@@ -218,7 +252,6 @@ bool value_allocate(Value *value, void *(*allocate)(size_t), GError **error) {
   }
   value->words[WORD_ALLOCATED] = (intptr_t)memory;
   value->words[WORD_DATA] = align_up((intptr_t)memory + margin, alignment);
-  value->words[WORD_OFFSET] = offset;
   return true;
 }
 
@@ -392,9 +425,14 @@ void values_take_results(Value *outputs, guint count, const void *buffer) {
 char *value_type_text(const Value *value) {
   if (value->rank < 0)
     return type_text(value->type);
-  GString *text = g_string_new("tensor<");
+  GString *text = g_string_new(value->layout.count ? "memref<" : "tensor<");
   for (int i = 0; i < value->rank; i++)
     g_string_append_printf(text, "%" G_GINT64_FORMAT "x", value_sizes(value)[i]);
   mlirTypePrint(value->item.type, text_append, text);
+  g_string_append(text, value->layout.count ? ", strided<[" : "");
+  for (int i = 1; i < value->layout.count; i++)
+    g_string_append_printf(text, "%s%d", i > 1 ? ", " : "", value->layout.at[i]);
+  if (value->layout.count)
+    g_string_append_printf(text, "], offset: %d>", value->layout.at[0]);
   return g_string_free(g_string_append_c(text, '>'), false);
 }

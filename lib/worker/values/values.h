@@ -27,7 +27,8 @@ typedef struct {
   Item item;
   /// An item's bytes; or a descriptor: two pointers, the offset, the sizes and the strides.
   int64_t *words;
-  int64_t *declared;    ///< The descriptor as the type gives it, with what is dynamic.
+  int64_t *declared; ///< The descriptor as the type gives it, with what is dynamic.
+  IntList layout;    ///< If not empty, the offset and strides for those that the type leaves open.
   const char *returned; ///< Where a call left the bytes of `words`, if it is a result.
 } Value;
 
@@ -39,6 +40,11 @@ int64_t *value_sizes(const Value *value);
 
 /// Whether the size is dynamic in the type.
 bool value_size_is_open(const Value *value, int dimension);
+
+/// Whether its type is a memref's that spells out a `?` for the offset or a stride.
+bool value_layout_is_open(const Value *value);
+/// Gives `layout` a gap of so many items before the first, and between those of each dimension.
+void value_spread(Value *value, int gap);
 
 /// The greatest size at which a dimension does not run into one with a longer fixed stride.
 int64_t value_room(const Value *value, int dimension);
@@ -76,7 +82,8 @@ const void *value_cell_address(const Value *value, int64_t index);
 /// "[1, 2]", "[3].re", or "" for a scalar.
 char *value_cell_name(const Value *value, int64_t index);
 
-/// Its type with the present sizes; a memref is given as a tensor, as in a literal.
+/// Its type with the present sizes; a memref with no `layout` is given as a tensor, as in a
+/// literal.
 char *value_type_text(const Value *value);
 
 /// As a literal; its numbers as element_append prints them.

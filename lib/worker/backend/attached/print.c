@@ -30,7 +30,7 @@ static GString *words_for(PrintStyle style, bool is_trusting) {
 }
 
 /// Flags cannot be taken back, so a fork of the twin prints. `lines`, if given, gains the line of
-/// each op by its address, or else `cut` each elided resource with its address. It gives false
+/// each op by its address, or else `cut` each resource with its address. It gives false
 /// without an error if invalid IR crashed a trusting printer.
 static bool print_in_fork(Module *module, const PrintStyle *style, bool is_trusting, int file,
                           GHashTable *lines, ResourceList *cut, GError **error) {
@@ -166,7 +166,7 @@ static void find_in_source(const Attached *attached, ResourceList resources) {
 }
 
 bool attached_hand_over(Module *module, Handover *handover, FILE *out, GError **error) {
-  enum { LONGEST_PRINTED = 64, ALIGNMENT = 64 };
+  enum { LONGEST_PRINTED = 1, ALIGNMENT = 64 }; // No resource is in the text.
   const Attached *attached = attached_state(module);
   PrintStyle style = {.debug_info = true,
                       .elide_resources = {attached_has(module, GROUP_TAGS), LONGEST_PRINTED}};
