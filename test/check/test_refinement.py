@@ -237,6 +237,17 @@ class Effects(Pairs):
             self.assert_state(state, SHIFT.replace("DISTANCE", distance), "affine.for %i = 3 to 14 step 3",
                               "affine.parallel (%i) = (3) to (14) step (3)")
 
+    def test_a_race_that_the_source_has_is_not_the_steps(self):
+        path = self.write("f.mlir", """func.func @f(%a: memref<4xi32>, %b: memref<i32>) {
+          linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>],
+                          iterator_types = ["parallel"]} ins(%a : memref<4xi32>) outs(%b : memref<i32>) {
+          ^bb0(%x: i32, %y: i32):
+            linalg.yield %x : i32
+          }
+          return
+        }""")
+        self.succeeds(shell("add convert-linalg-to-parallel-loops", "check", flags=[path]))
+
     def test_a_result_may_not_lie_in_the_stack(self):
         self.assert_state("differs", """func.func @f(%x: i32) -> memref<i32> {
           %m = memref.FAULT() : memref<i32>

@@ -1,6 +1,9 @@
 // What the text of a function says about testing it.
 #include <float.h>
 #include <fnmatch.h>
+#include <mlir-c/AffineExpr.h>
+#include <mlir-c/AffineMap.h>
+#include <mlir-c/BuiltinAttributes.h>
 
 #include "lib/worker/exec/survey.h"
 
@@ -45,6 +48,40 @@ static void note_numbers(const char *word, GArray *integers, GArray *floats) {
     g_array_append_val(integers, (int64_t){(int64_t)g_ascii_strtoull(at, &at, 10)});
 }
 
+static bool has_result_for(MlirAffineMap map, intptr_t dimension) {
+  bool found = false;
+  for (intptr_t i = 0; i < mlirAffineMapGetNumResults(map); i++)
+    found |= mlirAffineExprEqual(mlirAffineMapGetResult(map, i),
+                                 mlirAffineDimExprGet(mlirAffineMapGetContext(map), dimension));
+  return found;
+}
+
+/// Whether parallel iterations of a linalg.generic may write one element.
+static bool may_race(MlirOperation generic) {
+  MlirAttribute maps = op_attribute(generic, "indexing_maps"),
+                kinds = op_attribute(generic, "iterator_types");
+  intptr_t count = mlirArrayAttrGetNumElements(maps),
+           outputs = mlirOperationGetNumOperands(mlirBlockGetTerminator(op_first_block(generic)));
+  for (intptr_t loop = 0; loop < mlirArrayAttrGetNumElements(kinds); loop++) {
+    g_autofree char *kind = attribute_text(mlirArrayAttrGetElement(kinds, loop), NULL);
+    for (intptr_t i = count - outputs; strstr(kind, "parallel") && i < count; i++)
+      if (!has_result_for(mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)), loop))
+        return true;
+  }
+  return false;
+}
+
+static bool has_parallel_loops(MlirOperation function) {
+  g_autoptr(GPtrArray) ops = op_list(function);
+  for (guint i = 0; i < ops->len; i++) {
+    const char *name = op_name(op_at(ops, i));
+    if (g_strv_contains(STRINGS("affine.parallel", "scf.parallel", "scf.forall"), name) ||
+        (strcmp(name, "linalg.generic") == 0 && may_race(op_at(ops, i))))
+      return true;
+  }
+  return false;
+}
+
 Hints hints_of(const GPtrArray *reached) {
   Hints hints = {.precision = DBL_MANT_DIG};
   GArray *integers = g_array_new(false, false, sizeof(int64_t)),
@@ -59,8 +96,10 @@ Hints hints_of(const GPtrArray *reached) {
         !top_has_word(top, "internal") && !top_has_word(top, "constant"))
       g_ptr_array_add(globals, g_strdup(op_symbol(top->op)));
   hints.globals = texts_of(globals);
-  EACH (const TopOp, top, reached)
+  EACH (const TopOp, top, reached) {
     hints.form ^= (int)top->form;
+    hints.has_parallel_loops |= has_parallel_loops(top->op);
+  }
   hints.externals = texts_of(externals);
   EACH (const TopOp, top, reached)
     EACH (const char, word, top->words) {
@@ -80,8 +119,6 @@ Hints hints_of(const GPtrArray *reached) {
           word, STRINGS("complex.div", "complex.pow*", "complex.*sqrt", "complex.log*",
                         "complex.exp*", "complex.*tan*", "complex.sin", "complex.cos",
                         "complex.abs", "complex.sign", "complex.angle"));
-      hints.has_parallel_loops |=
-          text_matches_any(word, STRINGS("affine.parallel", "scf.parallel", "scf.forall"));
       hints.assumes_layout |= text_matches_any(
           word, STRINGS("*.collapse_shape", "*.assume_alignment", "*_pointer*", "*.dma_*"));
       hints.may_not_end |= text_matches_any(word, STRINGS("scf.while", "cf.*br"));
