@@ -255,6 +255,13 @@ class Effects(Pairs):
           return %m : memref<i32>
         }""", "alloc", "alloca")
 
+    def test_an_argument_that_the_source_frees_is_no_output(self):
+        self.assert_state("same", """func.func @f(%m: memref<i32>, %x: i32) -> i32 {
+          memref.dealloc %m : memref<i32>
+          FAULT
+          return %x : i32
+        }""", "", "%unused = arith.addi %x, %x : i32")
+
     def test_what_shows_the_sign_of_a_free_zero_is_not_blamed(self):
         for shows in "arith.divf %one, %z", "math.copysign %one, %z":
             text = f"""func.func @f(%a: f32, %b: f32) -> f32 {{

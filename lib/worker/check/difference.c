@@ -151,7 +151,8 @@ static Difference *first_difference(Comparer *comparer, const Sample *sample,
       fail(error, FAILURE_UNSUPPORTED, "a result has another shape now");
       return NULL;
     }
-    if (!difference && cells_count(expected) && harness_is_freed(comparer->harness, value))
+    if (!difference && cells_count(expected) && isfinite(cells_uncertainty(expected, 0)) &&
+        harness_is_freed(comparer->harness, value))
       difference = difference_new((Difference){
           .kind = NOW_UNDEFINED,
           .now = "an output lies in freed memory, or in the stack of a call that has ended"});
