@@ -1,5 +1,6 @@
 // Deciding whether a difference shows a fault and whose it is, and saying so.
 #include "lib/check/checker.h"
+#include "lib/check/difference.h"
 #include "lib/check/routes.h"
 #include "lib/pipeline/resolve.h"
 

@@ -1,5 +1,6 @@
 #include "lib/check/routes.h"
 
+#include "lib/check/difference.h"
 #include "lib/lower/lower.h"
 #include "lib/lower/trial.h"
 

@@ -35,12 +35,6 @@ bool subjects_add_one(GPtrArray *subjects, const Functions *functions, const cha
 /// Each public function, or each private one.
 void subjects_add_all(GPtrArray *subjects, const Functions *functions, bool are_public);
 
-/// Indented lines.
-char *statistics_describe(const Statistics *statistics);
-char *difference_describe(const Difference *difference);
-/// Either may be null.
-bool differences_equal(const Difference *a, const Difference *b);
-
 /// Keeps only what shows its difference: the formula, or the one sample that its finding names.
 void subject_keep_failing_input(Subject *subject);
 /// Takes away its finding and its problem.

@@ -1,4 +1,5 @@
 #include "lib/sweep/reference.h"
+#include "lib/check/difference.h"
 
 enum { EFFORT = 64 };
 /// Under guards such a function takes long, and gets only one input anyway.

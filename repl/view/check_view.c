@@ -1,4 +1,5 @@
 // The verdicts of `check`.
+#include "lib/check/difference.h"
 #include "lib/support/json.h"
 #include "repl/view/output.h"
 #include "repl/view/views.h"

@@ -1,4 +1,5 @@
 // The value that `check` has found to go wrong first.
+#include "lib/check/difference.h"
 #include "lib/support/json.h"
 #include "repl/view/output.h"
 #include "repl/view/views.h"

@@ -73,8 +73,8 @@ static bool call(Sampler *sampler, CellsList input, int fill, RunOutcome *outcom
                   .seconds = sampler->limit && !sampler->is_model ? LONGEST_SECONDS : 0,
                   .fill = fill,
                   .globals = sampler->hints->globals});
-  sampler->spent +=
-      outcome->ticks + (sampler->hints->globals ? (int64_t)outcome->printed.length : 0);
+  sampler->spent += outcome->ticks +
+                    (texts_count(sampler->hints->globals) ? (int64_t)outcome->printed.length : 0);
   EACH_ITEM (cells, input)
     sampler->spent += TICKS_A_CELL * cells_count(cells);
   if (outcome->end != RUN_FINISHED)
